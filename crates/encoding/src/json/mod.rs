@@ -1,0 +1,25 @@
+//! The strict JSON reader.
+//!
+//! It refuses duplicate keys, lone surrogates and nesting past [`MAX_DEPTH`], reads floats exactly
+//! and keeps every digit of an integer. Its errors name a place and never quote a value.
+
+mod deserialize;
+mod error;
+mod number;
+mod object;
+mod read;
+mod split;
+mod token;
+mod value;
+pub(crate) mod write;
+
+pub use deserialize::{from_str, from_str_noting_unknown};
+pub use error::{Error, ErrorKind};
+pub use number::Number;
+pub use object::Object;
+pub use read::{items, member, parse, parse_lenient};
+pub use split::{Piece, Split};
+pub use value::Value;
+
+/// The deepest nesting of arrays and objects that is read or written.
+pub const MAX_DEPTH: usize = 128;

@@ -1,0 +1,120 @@
+//! Reading whole values.
+
+use std::collections::HashSet;
+
+use super::{Error, ErrorKind, Object, Value, token::Tokens};
+
+/// Reads `text` as exactly one JSON value.
+pub fn parse(text: &str) -> Result<Value, Error> {
+    whole(text, &|| Err(ErrorKind::LoneSurrogate.into()))
+}
+
+/// As [`parse`], but a lone surrogate spoils only its own string, which becomes
+/// [`Value::Undecodable`].
+pub fn parse_lenient(text: &str) -> Result<Value, Error> {
+    whole(text, &|| Ok(Value::Undecodable))
+}
+
+/// The text of the member `key`, if `text` is an object that has it.
+///
+/// Reading stops there, so what follows is unchecked. This suits choosing how to read a document.
+pub fn member<'a>(text: &'a str, key: &str) -> Result<Option<&'a str>, Error> {
+    Tokens::over(text, |tokens| {
+        if tokens.peek() != Some(b'{') {
+            return skip(tokens).map(|()| None);
+        }
+        tokens.open()?;
+        let mut index = 0;
+        while tokens.has_item(index, b'}')? {
+            let own = tokens.key()?.ok_or(ErrorKind::LoneSurrogate)?;
+            let value = tokens.span(skip).map_err(|error| error.within(&own))?;
+            if own == key {
+                return Ok(Some(value));
+            }
+            index += 1;
+        }
+        Ok(None)
+    })
+}
+
+/// The text of each item of the array `text`, to be read one at a time.
+pub fn items(text: &str) -> Result<Vec<&str>, Error> {
+    Tokens::over(text, |tokens| {
+        if tokens.peek() != Some(b'[') {
+            return Err(Error::shape("expected an array"));
+        }
+        let items = array(tokens, |tokens| tokens.span(skip))?;
+        tokens.end().map(|()| items)
+    })
+}
+
+type OnUndecodable = dyn Fn() -> Result<Value, Error>;
+
+fn whole(text: &str, undecodable: &OnUndecodable) -> Result<Value, Error> {
+    Tokens::over(text, |tokens| {
+        let value = value(tokens, undecodable)?;
+        tokens.end().map(|()| value)
+    })
+}
+
+fn value(tokens: &mut Tokens, undecodable: &OnUndecodable) -> Result<Value, Error> {
+    match tokens.peek() {
+        Some(b'n') => tokens.literal("null").map(|()| Value::Null),
+        Some(b't') => tokens.literal("true").map(|()| true.into()),
+        Some(b'f') => tokens.literal("false").map(|()| false.into()),
+        Some(b'"') => {
+            tokens.string()?.map_or_else(undecodable, |text| Ok(text.into_owned().into()))
+        }
+        Some(b'[') => array(tokens, |tokens| value(tokens, undecodable)).map(Value::Array),
+        Some(b'{') => object(tokens, undecodable),
+        _ => tokens.number().map(Value::Number),
+    }
+}
+
+fn array<'a, T>(
+    tokens: &mut Tokens<'a>,
+    item: impl Fn(&mut Tokens<'a>) -> Result<T, Error>,
+) -> Result<Vec<T>, Error> {
+    tokens.open()?;
+    let mut items = Vec::new();
+    while tokens.has_item(items.len(), b']')? {
+        items.push(item(tokens).map_err(|error| error.within(items.len()))?);
+    }
+    Ok(items)
+}
+
+fn object(tokens: &mut Tokens, undecodable: &OnUndecodable) -> Result<Value, Error> {
+    tokens.open()?;
+    let (mut members, mut spoiled) = (Vec::new(), None);
+    while tokens.has_item(members.len(), b'}')? {
+        let key = tokens.key()?;
+        if key.is_none() {
+            spoiled = Some(undecodable()?);
+        }
+        let key = key.unwrap_or_default().into_owned();
+        let value = value(tokens, undecodable).map_err(|error| error.within(&key))?;
+        members.push((key, value));
+    }
+    spoiled.map_or_else(|| Object::from_members(members).map(Value::Object), Ok)
+}
+
+/// Checks one value as strictly as [`parse`] does, without keeping it.
+pub(super) fn skip(tokens: &mut Tokens) -> Result<(), Error> {
+    match tokens.peek() {
+        Some(b'"') => Ok(tokens.string()?.map(drop).ok_or(ErrorKind::LoneSurrogate)?),
+        Some(b'[') => array(tokens, skip).map(drop),
+        Some(b'{') => {
+            tokens.open()?;
+            let mut keys = HashSet::new();
+            while tokens.has_item(keys.len(), b'}')? {
+                let key = tokens.key()?.ok_or(ErrorKind::LoneSurrogate)?;
+                skip(tokens).map_err(|error| error.within(&key))?;
+                if let Some(key) = keys.replace(key) {
+                    return Err(Error::from(ErrorKind::DuplicateKey).within(key));
+                }
+            }
+            Ok(())
+        }
+        _ => value(tokens, &|| Ok(Value::Null)).map(drop),
+    }
+}
