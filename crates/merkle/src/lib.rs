@@ -1,0 +1,18 @@
+#![doc = include_str!("../README.md")]
+#![forbid(unsafe_code)]
+
+#[cfg(feature = "arp")]
+mod arp;
+#[cfg(feature = "astp")]
+mod astp;
+mod path;
+mod scheme;
+mod tree;
+
+#[cfg(feature = "arp")]
+pub use arp::Arp;
+#[cfg(feature = "astp")]
+pub use astp::Astp;
+pub use path::{Path, PathError};
+pub use scheme::Scheme;
+pub use tree::{Tree, root};
