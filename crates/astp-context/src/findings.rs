@@ -1,0 +1,98 @@
+use encoding::Digest;
+
+use crate::{EntryHash, Violation};
+
+encoding::vocabulary! {
+    /// A hash that a document states and a verifier recomputes, by its JSON name.
+    Member {
+        ContentHash = "content_hash",
+        EntryHash = "entry_hash",
+        TombstoneHash = "tombstone_hash",
+        ContextTreeRoot = "context_tree_root",
+        ContextManifestHash = "context_manifest_hash",
+        SpineRoot = "spine_root",
+        SignalManifestHash = "signal_manifest_hash",
+        StructuralManifestHash = "structural_manifest_hash",
+        ExclusionHash = "exclusion_hash",
+        EpisodeRootHash = "episode_root_hash",
+    }
+}
+
+/// What recomputing a document found. Only a checker builds one.
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct Findings {
+    reproduced: Vec<(Member, Digest)>,
+    violations: Vec<Violation>,
+    pub(crate) entry_hashes: Vec<EntryHash>,
+}
+
+impl Findings {
+    pub(crate) fn new() -> Self {
+        Self { reproduced: Vec::new(), violations: Vec::new(), entry_hashes: Vec::new() }
+    }
+
+    /// The hashes that were recomputed and found equal to the stated ones.
+    pub fn reproduced(&self) -> &[(Member, Digest)] {
+        &self.reproduced
+    }
+
+    /// Every rule that the document breaks.
+    pub fn violations(&self) -> &[Violation] {
+        &self.violations
+    }
+
+    /// The hash of each entry, in the document's order, where all could be computed.
+    pub fn entry_hashes(&self) -> &[EntryHash] {
+        &self.entry_hashes
+    }
+
+    /// The outermost hash of an intact document: its Episode root, or the spine root of a seal too
+    /// old to have one. `None` if any rule is broken.
+    ///
+    /// Anyone can make an intact document, so compare this with a root you have reason to trust.
+    pub fn intact_root(&self) -> Option<Digest> {
+        let find =
+            |member| self.reproduced.iter().find(|(own, _)| *own == member).map(|(_, hash)| *hash);
+        find(Member::EpisodeRootHash)
+            .or(find(Member::SpineRoot))
+            .filter(|_| self.violations.is_empty())
+    }
+
+    pub(crate) fn fail(&mut self, violation: Violation) {
+        self.violations.push(violation);
+    }
+
+    pub(crate) fn require(&mut self, holds: bool, otherwise: Violation) {
+        if !holds {
+            self.fail(otherwise);
+        }
+    }
+
+    pub(crate) fn note<T>(&mut self, result: Result<T, impl Into<Violation>>) -> Option<T> {
+        result.map_err(|violation| self.fail(violation.into())).ok()
+    }
+
+    /// Compares `computed` with `stated`, and passes it on to the next step.
+    pub(crate) fn compare<H: Into<Digest> + Copy>(
+        &mut self,
+        member: Member,
+        stated: impl Into<Option<H>>,
+        computed: H,
+    ) -> H {
+        match stated.into().map(H::into) {
+            Some(stated) if stated == computed.into() => self.reproduced.push((member, stated)),
+            Some(stated) => {
+                self.fail(Violation::Mismatch { member, stated, computed: computed.into() })
+            }
+            None => self.fail(Violation::Missing(member.as_str())),
+        }
+        computed
+    }
+
+    pub(crate) fn compare_count(&mut self, member: &'static str, stated: Option<u64>, actual: u64) {
+        if let Some(stated) = stated {
+            self.require(stated == actual, Violation::Count { member, stated, actual });
+        }
+    }
+}

@@ -1,0 +1,37 @@
+#![doc = include_str!("../README.md")]
+#![forbid(unsafe_code)]
+
+mod commitment;
+mod entry;
+mod entry_proof;
+mod entry_set;
+mod erasure;
+mod findings;
+mod manifest;
+mod position;
+pub mod proof_of_record;
+mod provision;
+mod seal;
+mod stored_entry;
+mod violation;
+
+pub use astp_core::{self, Digest, EpisodeRoot, Segment, Text, Timestamp, Uuid};
+pub use commitment::{Committer, ContentHash, MAX_CONTENT_LENGTH, Salt, commit};
+pub use entry::{Capture, Entry, EntryHash, EntryType, ErasureState, SideChannel, Verifiability};
+pub use entry_proof::EntryProof;
+pub use entry_set::entry_hashes;
+pub use erasure::{Codicil, HashedTombstone, Tombstone, TombstoneHash};
+pub use findings::{Findings, Member};
+pub use manifest::{ContextTree, ContextTreeRoot, Inclusion, Manifest, ManifestHash, Posture};
+pub use position::Positions;
+pub use proof_of_record::ProofOfRecord;
+pub use provision::{Classification, Provision};
+pub use seal::{Episode, Seal, preimage_v3};
+pub use violation::Violation;
+
+fn sort<T: Ord + Send>(items: &mut [T]) {
+    #[cfg(feature = "rayon")]
+    rayon::slice::ParallelSliceMut::par_sort_unstable(items);
+    #[cfg(not(feature = "rayon"))]
+    items.sort_unstable();
+}

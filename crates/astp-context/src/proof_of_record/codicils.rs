@@ -1,0 +1,57 @@
+//! The codicil chain, which ASTP names but leaves undefined.
+//!
+//! Here each codicil has a `CODICIL_APPEND` record on the episode's audit chain that binds it, and
+//! codicils and erased entries pair off one to one.
+
+use std::collections::HashMap;
+
+use astp_core::audit::verify_chain;
+use encoding::{Uuid, canonical};
+
+use super::ProofOfRecord;
+use crate::{Findings, Violation, erasure::CODICIL_APPEND};
+
+impl ProofOfRecord {
+    pub(super) fn check_codicils(&self, findings: &mut Findings) {
+        let audit = self.audit.as_deref().unwrap_or_default();
+        let chain_key = self
+            .episode_id
+            .parse()
+            .map_or_else(|_| self.episode_id.clone(), |id: Uuid| id.to_string());
+        findings.note(verify_chain(&chain_key, audit));
+        let Some(codicils) = &self.codicils else { return };
+
+        let appends = audit.iter().filter(|record| record.delta_type == CODICIL_APPEND);
+        let mut unclaimed: HashMap<_, _> =
+            appends.map(|record| (&*record.forward_delta, record.delta_sequence)).collect();
+        let hashed = self.sealed_entries().iter().zip(findings.entry_hashes.iter().copied());
+        let mut erased: HashMap<_, _> = hashed
+            .filter(|(entry, _)| entry.is_erased())
+            .map(|pair| (pair.0.entry_id, pair))
+            .collect();
+
+        for codicil in codicils {
+            let chained = codicil.tombstone().filter(|tombstone| {
+                canonical::astp(&tombstone.append_event().forward)
+                    .is_ok_and(|delta| unclaimed.remove(&*delta).is_some())
+            });
+            let Some(tombstone) = chained else {
+                findings.fail(Violation::UnchainedCodicil(codicil.codicil_id));
+                continue;
+            };
+            let witnessed = erased
+                .remove(&tombstone.entry_id)
+                .is_some_and(|(entry, hash)| tombstone.witnesses(entry, hash));
+            findings.require(witnessed, Violation::StrayTombstone(tombstone.tombstone_id));
+        }
+
+        let mut missing: Vec<_> = unclaimed.into_values().collect();
+        missing.sort_unstable();
+        missing.into_iter().for_each(|sequence| findings.fail(Violation::MissingCodicil(sequence)));
+        for entry in
+            self.sealed_entries().iter().filter(|entry| erased.contains_key(&entry.entry_id))
+        {
+            findings.fail(Violation::MissingTombstone(entry.entry_id));
+        }
+    }
+}

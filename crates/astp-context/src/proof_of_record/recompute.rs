@@ -1,0 +1,206 @@
+//! Rebuilding a seal from what its document holds (§9.3).
+
+use astp_core::{
+    Components, ExclusionHash, SignalManifestHash, SpineRoot, StructuralManifestHash, legacy,
+    spine_root,
+};
+use encoding::{Digest, Uuid};
+
+use super::{Profile, ProofOfRecord, Stored, StoredSegment};
+use crate::{
+    Findings, Manifest, ManifestHash, Member, Violation, entry_set::checked_hashes, preimage_v3,
+    seal::foreign_segments,
+};
+
+impl ProofOfRecord {
+    /// Recomputes every hash that the profile allows, and checks every rule.
+    pub fn check(&self) -> Findings {
+        let mut findings = Findings::new();
+        if let Some(version) = findings.note(self.seal.version()) {
+            self.check_members(version, &mut findings);
+            let finished = if version < 2 {
+                self.check_legacy(version, &mut findings)
+            } else {
+                self.check_current(version, &mut findings)
+            };
+            findings.note(finished);
+        }
+        self.check_codicils(&mut findings);
+        findings
+    }
+
+    /// Refuses a member that nothing would check, since a reader would take it for checked.
+    fn check_members(&self, version: u64, findings: &mut Findings) {
+        let (seal, full) = (&self.seal, self.profile == Profile::Full);
+        for (member, present, allowed) in [
+            ("stored", self.stored.is_some(), full),
+            ("codicils", self.codicils.is_some(), full),
+            ("audit", self.audit.is_some(), full),
+            ("structural_manifest_hash", seal.structural_manifest_hash.is_some(), version >= 2),
+            ("context_manifest_hash", seal.context_manifest_hash.is_some(), version == 3),
+            ("capture_posture", seal.capture_posture.is_some(), version == 3),
+            ("context_entry_count", seal.context_entry_count.is_some(), version == 3),
+        ] {
+            findings.require(allowed || !present, Violation::Unexpected(member));
+        }
+        findings.require(!full || self.stored.is_some(), Violation::Missing("stored"));
+        if let (Some(sealed), Some(closed)) = (seal.sealed_at, seal.closed_at) {
+            findings.require(closed <= sealed, Violation::SealedBeforeClosed);
+        }
+        if let Some(stored) = &self.stored {
+            findings.compare_count("leaf_count", seal.leaf_count, stored.segments.len() as u64);
+        }
+    }
+
+    /// Versions 2 and 3 (§5.7).
+    fn check_current(&self, version: u64, findings: &mut Findings) -> Result<(), Violation> {
+        let seal = &self.seal;
+        let episode_id = self.episode_id.parse().or(Err(Violation::Missing("episode_id")))?;
+        let manifest_hash = (version == 3).then(|| self.manifest_hash(episode_id, findings));
+        let manifest_hash = manifest_hash.map(|hash| findings.note(hash));
+        let components = match &self.stored {
+            Some(stored) => self.recomputed_components(episode_id, stored, findings)?,
+            None => Components {
+                episode_id,
+                spine_root: seal.spine_root,
+                signal_manifest_hash: stated(
+                    seal.signal_manifest_hash,
+                    Member::SignalManifestHash,
+                )?,
+                structural_manifest_hash: stated(
+                    seal.structural_manifest_hash,
+                    Member::StructuralManifestHash,
+                )?,
+                exclusion_hash: stated(seal.exclusion_hash, Member::ExclusionHash)?,
+            },
+        };
+        let root = match manifest_hash {
+            None => components.root_v2(),
+            Some(Some(manifest_hash)) => preimage_v3(&components, manifest_hash).finish(),
+            Some(None) => return Ok(()),
+        };
+        findings.compare(Member::EpisodeRootHash, seal.episode_root_hash, root);
+        Ok(())
+    }
+
+    fn recomputed_components(
+        &self,
+        episode_id: Uuid,
+        stored: &Stored,
+        findings: &mut Findings,
+    ) -> Result<Components, Violation> {
+        let seal = &self.seal;
+        let signals = SignalManifestHash::of(&stored.signal_content_hashes);
+        let structure = StructuralManifestHash::of(&stored.structural_member_hashes);
+        let exclusions = ExclusionHash::of(&stored.excluded_content_hashes);
+        let signal_manifest_hash =
+            findings.compare(Member::SignalManifestHash, seal.signal_manifest_hash, signals);
+        let structural_manifest_hash = findings.compare(
+            Member::StructuralManifestHash,
+            seal.structural_manifest_hash,
+            structure,
+        );
+        let exclusion_hash =
+            findings.compare(Member::ExclusionHash, seal.exclusion_hash, exclusions);
+
+        let segments: Option<Vec<_>> = stored.segments.iter().map(StoredSegment::whole).collect();
+        let segments = segments
+            .ok_or(Violation::Missing("node_id, node_type, schema_version or sequence_index"))?;
+        foreign_segments(episode_id, &segments).for_each(|violation| findings.fail(violation));
+        let spine_root =
+            findings.compare(Member::SpineRoot, seal.spine_root, spine_root(&segments)?);
+        Ok(Components {
+            episode_id,
+            spine_root,
+            signal_manifest_hash,
+            structural_manifest_hash,
+            exclusion_hash,
+        })
+    }
+
+    fn manifest_hash(
+        &self,
+        episode_id: Uuid,
+        findings: &mut Findings,
+    ) -> Result<ManifestHash, Violation> {
+        let seal = &self.seal;
+        let posture = seal.capture_posture.ok_or(Violation::MissingPosture);
+        let Some(stored) = &self.stored else {
+            return posture.and(stated(seal.context_manifest_hash, Member::ContextManifestHash));
+        };
+        findings.entry_hashes = checked_hashes(episode_id, &stored.context_entries, findings);
+        let manifest = Manifest::of(posture?, &findings.entry_hashes);
+        findings.compare_count("context_entry_count", seal.context_entry_count, manifest.count);
+        Ok(findings.compare(
+            Member::ContextManifestHash,
+            seal.context_manifest_hash,
+            manifest.hash(),
+        ))
+    }
+
+    /// Versions 0 and 1 (§5.7.2). The oldest of these seals state only a spine root.
+    fn check_legacy(&self, version: u64, findings: &mut Findings) -> Result<(), Violation> {
+        let seal = &self.seal;
+        let (mut spine, mut signals, mut exclusions) =
+            (seal.spine_root, seal.signal_manifest_hash, seal.exclusion_hash);
+        if let Some(stored) = &self.stored {
+            spine = findings.compare(
+                Member::SpineRoot,
+                seal.spine_root,
+                self.legacy_spine(version, stored)?,
+            );
+            let signal_set = legacy::signal_manifest_hash(&stored.signal_content_hashes);
+            let exclusion_set = legacy::exclusion_hash(&stored.excluded_content_hashes);
+            signals = Some(signals.map_or(signal_set, |stated| {
+                findings.compare(Member::SignalManifestHash, stated, signal_set)
+            }));
+            exclusions = Some(exclusions.map_or(exclusion_set, |stated| {
+                findings.compare(Member::ExclusionHash, stated, exclusion_set)
+            }));
+            if seal.episode_root_hash.is_none() {
+                return Ok(());
+            }
+        }
+        let signals = stated(signals, Member::SignalManifestHash)?;
+        let exclusions = stated(exclusions, Member::ExclusionHash)?;
+        findings.compare(
+            Member::EpisodeRootHash,
+            seal.episode_root_hash,
+            legacy::episode_root(spine, signals, exclusions),
+        );
+        Ok(())
+    }
+
+    fn legacy_spine(&self, version: u64, stored: &Stored) -> Result<SpineRoot, Violation> {
+        let segments: Option<Vec<_>> =
+            stored.segments.iter().map(|s| Some((s.position()?, s.content_hash))).collect();
+        let segments = segments.ok_or(Violation::Missing("leaf_index"))?;
+        let episode_id = self
+            .episode_id
+            .parse()
+            .map_or_else(|_| self.episode_id.clone(), |id: Uuid| id.to_string());
+        let episode_id = (version == 1).then_some(&*episode_id);
+        let root = |signals| legacy::Spine { episode_id, segments: &segments, signals }.root();
+        if self.seal.ordering_version == 2 {
+            return Ok(root(&[])?);
+        }
+        // §5.8.1: the hint counts only if it lists the stored signals and reproduces the root.
+        let listed = &stored.signal_content_hashes;
+        let hinted =
+            stored.resolved_signal_order.as_ref().filter(|hint| sorted(hint) == sorted(listed));
+        match hinted.map(|hint| root(hint)) {
+            Some(Ok(reproduced)) if reproduced == self.seal.spine_root => Ok(reproduced),
+            _ => Ok(root(listed)?),
+        }
+    }
+}
+
+fn stated<H>(hash: Option<H>, member: Member) -> Result<H, Violation> {
+    hash.ok_or(Violation::Missing(member.as_str()))
+}
+
+fn sorted(hashes: &[Digest]) -> Vec<Digest> {
+    let mut hashes = hashes.to_vec();
+    hashes.sort_unstable();
+    hashes
+}

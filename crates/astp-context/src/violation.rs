@@ -1,0 +1,128 @@
+use astp_core::{SpineError, audit::ChainError};
+use encoding::{Digest, Uuid};
+
+use crate::Member;
+
+/// A rule of ASTP that an episode or a document breaks.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Violation {
+    /// Content too long for a `BYTES` field.
+    #[error("content is longer than the limit of 4 GiB − 1 (§5.1.1)")]
+    ContentTooLong,
+    /// Streamed content that was not as long as announced.
+    #[error("the content changed length while it was read")]
+    ContentLength,
+    /// The segments make no spine.
+    #[error(transparent)]
+    Spine(#[from] SpineError),
+    /// This segment's parent is another episode.
+    #[error("segment {0} belongs to another episode (§3.4.1)")]
+    ForeignSegment(Uuid),
+    /// This entry names another episode.
+    #[error("entry {0} belongs to another episode (§4.8)")]
+    ForeignEntry(Uuid),
+    /// Two entries have this id.
+    #[error("the entry id {0} is used twice (§5.7.3)")]
+    DuplicateEntry(Uuid),
+    /// This entry resolves something that cannot be resolved.
+    #[error(
+        "entry {0} must resolve a declared-incomplete entry of its episode that resolves nothing itself (§4.8.5)"
+    )]
+    BadResolution(Uuid),
+    /// Low-entropy personal data with a plain commitment.
+    #[error("low-entropy personal data must be salted (G-42)")]
+    Unsalted,
+    /// A version 3 seal with no posture.
+    #[error("a version 3 seal needs a capture posture (G-41)")]
+    MissingPosture,
+    /// An erasure of this entry, which has no content.
+    #[error(
+        "entry {0} is declared incomplete, so it has no content to erase and is never changed (G-41)"
+    )]
+    NothingToErase(Uuid),
+    /// This erased entry still has, or points to, its content or salt.
+    #[error("entry {0} is erased but keeps its content or its salt (G-43)")]
+    HalfErased(Uuid),
+    /// This erased entry has no tombstone.
+    #[error("entry {0} is erased but has no chained tombstone (G-43)")]
+    MissingTombstone(Uuid),
+    /// This tombstone is not about an erased entry as it was sealed, or repeats another.
+    #[error("tombstone {0} is not the one tombstone of an erased entry as sealed (§4.9.3)")]
+    StrayTombstone(Uuid),
+    /// This codicil is altered, or it and the audit chain disagree.
+    #[error("codicil {0} is not a tombstone that the audit chain binds (§4.9.3)")]
+    UnchainedCodicil(Uuid),
+    /// The audit record at this sequence number binds a codicil that is absent.
+    #[error("audit record {0} binds a codicil that is missing or altered (§4.9.3)")]
+    MissingCodicil(u64),
+    /// The audit chain is broken.
+    #[error(transparent)]
+    Audit(#[from] ChainError),
+    /// The seal predates the close.
+    #[error("`sealed_at` is before `closed_at` (G-40)")]
+    SealedBeforeClosed,
+    /// Version identifiers that are unknown, or that do not go together.
+    #[error("the seal's version identifiers name no known construction (§5.8)")]
+    UnknownVersion,
+    /// A member that this version or profile needs is absent or unusable.
+    #[error("`{0}` is missing or malformed, and this version and profile need it")]
+    Missing(&'static str),
+    /// A member that this version or profile does not have.
+    #[error("`{0}` has no place in this version and profile")]
+    Unexpected(&'static str),
+    /// A stated count is not the real one.
+    #[error("`{member}` is {stated}, but should be {actual}")]
+    Count {
+        /// Which count.
+        member: &'static str,
+        /// What the document says.
+        stated: u64,
+        /// What it must equal.
+        actual: u64,
+    },
+    /// The inclusion path is misshapen.
+    #[error("{0} (§9.2)")]
+    Path(#[from] merkle::PathError),
+    /// A stated hash is not the recomputed one.
+    #[error("`{member}` is stated as {stated} but recomputes to {computed}")]
+    Mismatch {
+        /// Which hash.
+        member: Member,
+        /// What the document says.
+        stated: Digest,
+        /// What its inputs give.
+        computed: Digest,
+    },
+}
+
+impl Violation {
+    /// A stable name for the kind of violation.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::ContentTooLong => "content_too_long",
+            Self::ContentLength => "content_length",
+            Self::Spine(_) => "invalid_spine",
+            Self::ForeignSegment(_) => "foreign_segment",
+            Self::ForeignEntry(_) => "foreign_entry",
+            Self::DuplicateEntry(_) => "duplicate_entry",
+            Self::BadResolution(_) => "bad_resolution",
+            Self::Unsalted => "unsalted_personal_data",
+            Self::MissingPosture => "missing_posture",
+            Self::NothingToErase(_) => "nothing_to_erase",
+            Self::HalfErased(_) => "half_erased",
+            Self::MissingTombstone(_) => "missing_tombstone",
+            Self::StrayTombstone(_) => "stray_tombstone",
+            Self::UnchainedCodicil(_) => "unchained_codicil",
+            Self::MissingCodicil(_) => "missing_codicil",
+            Self::Audit(_) => "broken_audit_chain",
+            Self::SealedBeforeClosed => "sealed_before_closed",
+            Self::UnknownVersion => "unknown_version",
+            Self::Missing(_) => "missing_member",
+            Self::Unexpected(_) => "unexpected_member",
+            Self::Count { .. } => "count_mismatch",
+            Self::Path(_) => "invalid_path",
+            Self::Mismatch { .. } => "hash_mismatch",
+        }
+    }
+}
