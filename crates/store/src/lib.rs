@@ -1,0 +1,33 @@
+#![doc = include_str!("../README.md")]
+#![forbid(unsafe_code)]
+
+mod audit;
+mod batch;
+mod browse;
+mod check;
+mod columns;
+mod episode;
+mod erase;
+mod error;
+mod ids;
+mod open;
+mod prove;
+mod recorder;
+mod seal;
+mod secrets;
+
+pub use astp_context::{
+    self, Classification, EntryType, Posture, Provision, Seal, Uuid, proof_of_record::Profile,
+};
+pub use batch::Batch;
+pub use browse::{EpisodeSummary, Found, SegmentSummary};
+pub use check::{CheckReport, Problem};
+pub use erase::{Erased, Erasure};
+pub use error::Error;
+pub use ids::Kind;
+pub use open::Store;
+pub use prove::Disclosure;
+pub use recorder::{MAX_RETAINED_LENGTH, Prepared, Recorder};
+pub use seal::{CLOSING_SEGMENT, RECORDER};
+
+type Result<T, E = Error> = std::result::Result<T, E>;
