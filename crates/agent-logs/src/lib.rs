@@ -1,0 +1,18 @@
+#![doc = include_str!("../README.md")]
+#![forbid(unsafe_code)]
+
+mod error;
+mod event;
+mod format;
+mod log;
+mod message;
+mod sink;
+
+mod events;
+mod openai_chat;
+
+pub use astp_context;
+pub use error::Error;
+pub use event::{Content, Event, Item, Summary};
+pub use format::Format;
+pub use log::{Log, MAX_LINE_LENGTH, Options};

@@ -1,0 +1,151 @@
+//! What the conversation formats share: roles, parts, and an agent's message as a segment.
+
+use astp_context::EntryType;
+use encoding::json::Value;
+
+use crate::{
+    Error, Event,
+    sink::{Origin, Sink},
+};
+
+/// Reads one item of a conversation.
+pub(crate) type ReadItem = fn(&Value, &mut Sink) -> Result<(), Error>;
+/// Records one part of a message's content.
+pub(crate) type ReadPart = fn(&Value, Origin, &mut Sink) -> Result<(), Error>;
+
+/// Reads each item of the array `items`.
+pub(crate) fn each(
+    items: &Value,
+    mut read: impl FnMut(&Value) -> Result<(), Error>,
+) -> Result<(), Error> {
+    let items = items.as_array().ok_or_else(|| Error::shape("expected an array"))?;
+    items
+        .iter()
+        .enumerate()
+        .try_for_each(|(index, item)| read(item).map_err(|error| error.within(index)))
+}
+
+/// Reads a bare array, an object with `messages`, or one loose message of a running conversation.
+/// An object's `system` prompt comes first.
+pub(crate) fn conversation(
+    value: &Value,
+    sink: &mut Sink,
+    item: ReadItem,
+    part: ReadPart,
+) -> Result<(), Error> {
+    if let Some(messages) = value.get("messages") {
+        sink.whole_conversation();
+        pass_over_unread(value, sink);
+        if !value["system"].is_null() {
+            content(value, "system", Origin::of(EntryType::Attachment), sink, part)?;
+        }
+        each(messages, |message| item(message, sink)).map_err(|error| error.within("messages"))
+    } else if value.as_array().is_some() {
+        sink.whole_conversation();
+        each(value, |message| item(message, sink))
+    } else {
+        sink.running_conversation();
+        item(value, sink)
+    }
+}
+
+/// Counts the members of a request or response that a model saw or wrote, but that are no messages.
+pub(crate) fn pass_over_unread(request: &Value, sink: &mut Sink) {
+    for member in ["tools", "functions", "choices", "prompt", "previous_response_id"] {
+        if is_present(&request[member]) {
+            sink.pass_over(member);
+        }
+    }
+}
+
+/// Reads a message by its role.
+pub(crate) fn by_role(message: &Value, sink: &mut Sink, part: ReadPart) -> Result<(), Error> {
+    let entry_type = match message["role"].as_str() {
+        Some("assistant") => {
+            segment(message, sink);
+            return Ok(());
+        }
+        Some("system" | "developer") => EntryType::Attachment,
+        Some("user") => EntryType::External,
+        Some("tool" | "function") => EntryType::ToolOutput,
+        _ => {
+            return Err(Error::shape(
+                "expected one of system, developer, user, assistant, tool, function",
+            )
+            .within("role"));
+        }
+    };
+    if entry_type != EntryType::ToolOutput && message.get("content").is_none() {
+        return Err(Error::shape("the member `content` is missing"));
+    }
+    content(
+        message,
+        "content",
+        Origin::of(entry_type).from(&message["name"]).from(&message["tool_call_id"]),
+        sink,
+        part,
+    )
+}
+
+/// Records the member `key` of `holder`: one entry for each part of an array, else one for it all.
+pub(crate) fn content(
+    holder: &Value,
+    key: &str,
+    origin: Origin,
+    sink: &mut Sink,
+    part: ReadPart,
+) -> Result<(), Error> {
+    match &holder[key] {
+        Value::Array(parts) if parts.is_empty() => sink.value(origin, &Value::Null),
+        parts @ Value::Array(items) if items.iter().any(|item| item.get("type").is_some()) => {
+            return each(parts, |item| part(item, origin, sink)).map_err(|error| error.within(key));
+        }
+        whole => sink.value(origin, whole),
+    }
+    Ok(())
+}
+
+fn is_present(value: &Value) -> bool {
+    !value.is_null() && value.as_array() != Some(&[])
+}
+
+/// The text of an agent's message, if that is all it is.
+fn only_text(message: &Value) -> Option<String> {
+    let extras = [
+        "tool_calls",
+        "function_call",
+        "refusal",
+        "audio",
+        "annotations",
+        "citations",
+        "reasoning",
+        "reasoning_content",
+    ];
+    let is_plain = |value: &Value| !extras.iter().any(|extra| is_present(&value[extra]));
+    fn text(part: &Value) -> Option<&str> {
+        part["text"].as_str().filter(|_| {
+            matches!(part["type"].as_str(), Some("text" | "output_text" | "input_text"))
+        })
+    }
+    match &message["content"] {
+        _ if !is_plain(message) || message.get("role").is_none() => None,
+        Value::String(text) => Some(text.clone()),
+        Value::Array(parts) => {
+            parts.iter().map(|part| text(part).filter(|_| is_plain(part))).collect()
+        }
+        _ => None,
+    }
+}
+
+/// Records an agent's message as a segment: its text, or all of it as JCS when it is more than text.
+pub(crate) fn segment(message: &Value, sink: &mut Sink) {
+    let content = only_text(message).map_or_else(|| sink.jcs(message), Ok).unwrap_or_else(|why| {
+        // The segment keeps its place, and the gap before it says that it is not the whole message.
+        sink.gap(
+            sink.provision(Origin::of(EntryType::External), None),
+            &format!("in the agent's own message, {why}"),
+        );
+        message.to_string()
+    });
+    sink.push(Event::Segment { author: sink.options.agent.clone(), content, ephemeral: false });
+}

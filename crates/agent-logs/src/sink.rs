@@ -1,0 +1,175 @@
+//! Where every format's reader puts what it finds, and how content becomes bytes.
+
+use std::collections::VecDeque;
+
+use astp_context::{EntryType, Provision, Text, Timestamp};
+use data_url::{DataUrl, forgiving_base64};
+use encoding::{canonical, json::Value};
+
+use crate::{Content, Event, Item, Options, Summary, event::tally};
+
+pub(crate) struct Sink {
+    pub options: Options,
+    pub items: VecDeque<Item>,
+    pub summary: Summary,
+    pub conversations: u64,
+    pub line: usize,
+    /// The time that the log gives for the current line.
+    pub time: Option<Timestamp>,
+    /// Whether the next loose message continues the current conversation.
+    continuing: bool,
+}
+
+/// What an entry is, and where it came from.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Origin<'a> {
+    pub entry_type: EntryType,
+    pub source: Option<&'a str>,
+}
+
+impl<'a> Origin<'a> {
+    pub(crate) fn of(entry_type: EntryType) -> Self {
+        Self { entry_type, source: None }
+    }
+
+    /// The same origin, with `source` as its source if that is a string.
+    pub(crate) fn from(self, source: &'a Value) -> Self {
+        Self { source: source.as_str().or(self.source), ..self }
+    }
+
+    /// A file in a user's turn is an attachment; one in a tool's result is still its output.
+    pub(crate) fn file(self) -> Self {
+        match self.entry_type {
+            EntryType::External => Self { entry_type: EntryType::Attachment, ..self },
+            _ => self,
+        }
+    }
+}
+
+impl Sink {
+    pub(crate) fn new(options: Options) -> Self {
+        Self {
+            options,
+            items: VecDeque::new(),
+            summary: Summary::default(),
+            conversations: 0,
+            line: 0,
+            time: None,
+            continuing: false,
+        }
+    }
+
+    pub(crate) fn push(&mut self, event: Event) {
+        let summary = &mut self.summary;
+        match &event {
+            Event::Conversation => self.conversations += 1,
+            Event::Context { provision, content: Content::Incomplete } => {
+                tally(&mut summary.declared_incomplete, provision.entry_type.as_str(), 1)
+            }
+            Event::Context { provision, .. } => {
+                tally(&mut summary.recorded, provision.entry_type.as_str(), 1)
+            }
+            Event::Segment { .. } => tally(&mut summary.recorded, "segment", 1),
+            Event::Signal(_) => tally(&mut summary.recorded, "signal", 1),
+            Event::Warning(_) => {}
+        }
+        self.items.push_back(Item { line: self.line, event });
+    }
+
+    /// Starts a conversation that is whole in the current value.
+    pub(crate) fn whole_conversation(&mut self) {
+        self.push(Event::Conversation);
+        (self.continuing, self.time) = (false, None);
+    }
+
+    /// Continues the conversation of the values before, or starts one.
+    pub(crate) fn running_conversation(&mut self) {
+        if !std::mem::replace(&mut self.continuing, true) {
+            self.push(Event::Conversation);
+        }
+    }
+
+    pub(crate) fn pass_over(&mut self, kind: &str) {
+        tally(&mut self.summary.passed_over, &kind[..kind.floor_char_boundary(64)], 1);
+    }
+
+    pub(crate) fn warn(&mut self, warning: impl ToString) {
+        self.push(Event::Warning(warning.to_string()));
+    }
+
+    pub(crate) fn provision(&self, origin: Origin, media_type: Option<&str>) -> Provision {
+        let mut provision = Provision::new(origin.entry_type, &self.options.agent);
+        provision.provided_at = self.time;
+        provision.source_ref = origin.source.map(Text::from);
+        provision.media_type = media_type.map(Text::from);
+        provision
+    }
+
+    fn bytes(&mut self, origin: Origin, media_type: Option<&str>, bytes: impl Into<Vec<u8>>) {
+        self.push(Event::Context {
+            provision: self.provision(origin, media_type),
+            content: Content::Bytes(bytes.into()),
+        });
+    }
+
+    /// Declares a gap, with a warning that says why.
+    pub(crate) fn gap(&mut self, provision: Provision, why: &str) {
+        self.warn(format_args!("one {} entry is declared incomplete: {why}", provision.entry_type));
+        self.push(Event::Context { provision, content: Content::Incomplete });
+    }
+
+    /// Content that the log only points to.
+    pub(crate) fn pointer(&mut self, origin: Origin) {
+        self.gap(self.provision(origin, None), "the log only points to its content");
+    }
+
+    /// A string as its UTF-8, nothing as no bytes, and anything structured as JCS.
+    pub(crate) fn value(&mut self, origin: Origin, value: &Value) {
+        self.typed_value(origin, None, value);
+    }
+
+    pub(crate) fn typed_value(&mut self, origin: Origin, media_type: Option<&str>, value: &Value) {
+        match value {
+            Value::Null => self.bytes(origin, Some("text/plain"), ""),
+            Value::String(text) => {
+                self.bytes(origin, media_type.or(Some("text/plain")), text.as_str())
+            }
+            _ => match self.jcs(value) {
+                Ok(text) => self.bytes(origin, Some("application/json"), text),
+                Err(why) => self.gap(self.provision(origin, None), &why),
+            },
+        }
+    }
+
+    /// Base64 as its decoded bytes.
+    pub(crate) fn base64(&mut self, origin: Origin, media_type: Option<&str>, data: &Value) {
+        match data.as_str().and_then(|data| forgiving_base64::decode_to_vec(data.as_bytes()).ok()) {
+            Some(bytes) => self.bytes(origin, media_type, bytes),
+            None => self.gap(self.provision(origin, media_type), "its base64 cannot be decoded"),
+        }
+    }
+
+    /// A `data:` URL as its decoded bytes. Any other URL only points to content.
+    pub(crate) fn url(&mut self, origin: Origin, url: &Value) {
+        let data = match url.as_str().map(DataUrl::process) {
+            None | Some(Err(data_url::DataUrlError::NotADataUrl)) => {
+                return self.pointer(origin.from(url));
+            }
+            Some(data) => data.ok(),
+        };
+        match data
+            .and_then(|data| Some((data.mime_type().to_string(), data.decode_to_vec().ok()?.0)))
+        {
+            Some((media_type, bytes)) => self.bytes(origin, Some(&media_type), bytes),
+            None => self.gap(self.provision(origin, None), "its data URL cannot be decoded"),
+        }
+    }
+
+    pub(crate) fn jcs(&mut self, value: &Value) -> Result<String, String> {
+        let text = canonical::jcs(value).map_err(|error| error.kind().to_string())?;
+        if value.is_rounded_by_jcs() {
+            self.warn("an integer beyond 2^53 is rounded, as RFC 8785 requires");
+        }
+        Ok(text)
+    }
+}
