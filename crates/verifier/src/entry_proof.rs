@@ -1,0 +1,99 @@
+//! The verdict on a `ctxseal-entry-proof/1`.
+
+use astp_context::{EntryProof, Findings, Member};
+
+use crate::{
+    Error, Expectations, Verdict,
+    episode::{self, SIDE_CHANNEL, under},
+    expectations::Content,
+};
+
+pub(crate) fn check(
+    proof: &EntryProof,
+    expectations: &Expectations,
+    verdict: &mut Verdict,
+) -> Result<(), Error> {
+    let (findings, entry) = (proof.check(), &proof.entry);
+    episode::report(&findings, verdict);
+    verdict.expect_root(expectations);
+
+    let opened = proof.content.is_some() || expectations.content.is_some();
+    if let Some(content) = expectations.content {
+        open_the_entry(proof, content, verdict)?;
+    } else if !opened && entry.capture.content_hash().is_some() {
+        verdict.skip("content", "content: this proof holds the commitment, not the bytes");
+    }
+    if verdict.intact() {
+        if entry.is_erased() {
+            verdict
+                .pass("erasure_witnessed", "the entry is erased and witnessed by its tombstone")
+                .entries = vec![entry.entry_id];
+            verdict.skip("tombstone_chain", "the tombstone's place in the audit chain: it is unkeyed and outside the root, so intact but never trusted");
+        }
+        episode::report_gaps(std::slice::from_ref(entry), verdict);
+        verdict.skip("stored_nodes", "other entries and the segments: this proof withholds them");
+    }
+
+    let mut fields = under("", &["authored_by"]);
+    fields.extend(under("/seal", &["sealed_at", "closed_at", "leaf_count"]));
+    fields.extend(under("/entry", SIDE_CHANNEL));
+    fields.extend(entry.resolves.map(|_| "/entry/resolves".into()));
+    fields.extend((proof.salt.is_some() && !opened).then(|| "/salt".into()));
+    verdict.not_covered(fields);
+    if expectations.explain {
+        explain(proof, &findings, verdict);
+    }
+    Ok(())
+}
+
+fn open_the_entry(
+    proof: &EntryProof,
+    content: Content,
+    verdict: &mut Verdict,
+) -> Result<(), Error> {
+    let entry = &proof.entry;
+    if entry.capture.salted() && proof.salt.is_none() {
+        let remedy = if entry.is_erased() {
+            "erasure destroyed it"
+        } else {
+            "ask for `ctxseal prove ENTRY --salt`"
+        };
+        verdict.unmet(
+            "salt_needed",
+            format_args!("the entry is salted, so its salt is needed to open it; {remedy}"),
+        );
+    } else if Some(content.commit(proof.salt.as_ref())?) == entry.capture.content_hash() {
+        verdict
+            .pass(
+                "content_matches",
+                format_args!("the content given opens the commitment of entry {}", entry.entry_id),
+            )
+            .entries = vec![entry.entry_id];
+    } else {
+        verdict
+            .unmet("content_mismatch", "the content given does not open this entry's commitment");
+    }
+    Ok(())
+}
+
+fn explain(proof: &EntryProof, findings: &Findings, verdict: &mut Verdict) {
+    if let Some(content_hash) = proof.entry.capture.content_hash() {
+        verdict.step(Member::ContentHash, content_hash);
+    }
+    for &entry_hash in findings.entry_hashes() {
+        verdict.step(Member::EntryHash, entry_hash);
+        for (level, node) in
+            proof.proof.nodes(entry_hash).unwrap_or_default().into_iter().enumerate()
+        {
+            verdict.step(format_args!("tree level {level}"), node);
+        }
+    }
+    for (member, hash) in findings.reproduced() {
+        if matches!(
+            member,
+            Member::ContextTreeRoot | Member::ContextManifestHash | Member::EpisodeRootHash
+        ) {
+            verdict.step(member, *hash);
+        }
+    }
+}

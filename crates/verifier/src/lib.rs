@@ -1,0 +1,14 @@
+#![doc = include_str!("../README.md")]
+#![forbid(unsafe_code)]
+
+mod document;
+mod entry_proof;
+mod episode;
+mod expectations;
+mod proof_of_record;
+mod verdict;
+
+pub use document::{Error, MAX_DOCUMENT_LENGTH, verify};
+pub use encoding::Digest;
+pub use expectations::Expectations;
+pub use verdict::{Finding, Step, Verdict};

@@ -1,0 +1,216 @@
+use encoding::{Digest, Uuid};
+use serde::{Serialize, Serializer, ser::SerializeMap};
+
+use crate::Expectations;
+
+/// One thing that was checked, left unchecked, or found wrong.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Finding {
+    /// A stable name for its kind.
+    pub code: &'static str,
+    /// The same in words. It may hold text from the document, so escape it for where it is shown.
+    pub message: String,
+    /// The entries that it is about, where they are few by nature.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub entries: Vec<Uuid>,
+    /// For `not_covered`: JSON pointers of what no hash covers, with `*` for any index.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub fields: Vec<String>,
+}
+
+/// One hash on the way from content to root.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Step {
+    /// What it is the hash of.
+    pub name: String,
+    /// The hash.
+    pub hash: Digest,
+}
+
+/// The outcome of verifying one document. Only the verifier builds one.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[must_use]
+pub struct Verdict {
+    format: &'static str,
+    intact: bool,
+    anchored: bool,
+    pub(crate) root: Option<Digest>,
+    checks: Vec<Finding>,
+    not_checked: Vec<Finding>,
+    warnings: Vec<Finding>,
+    failures: Vec<Finding>,
+    explanation: Vec<Step>,
+}
+
+impl Verdict {
+    /// Whether the document is intact and met every expectation.
+    pub fn ok(&self) -> bool {
+        self.failures.is_empty()
+    }
+
+    /// Whether its hashes agree with each other. Anyone can make a document of which that is true.
+    pub fn intact(&self) -> bool {
+        self.intact
+    }
+
+    /// Whether it is [ok](Self::ok) and agrees with a root or key that the verifier brought.
+    pub fn trusted(&self) -> bool {
+        self.ok() && self.anchored
+    }
+
+    /// The kind of document.
+    pub fn format(&self) -> &'static str {
+        self.format
+    }
+
+    /// The recomputed root of an intact document that has one.
+    pub fn root(&self) -> Option<Digest> {
+        self.root.filter(|_| self.intact)
+    }
+
+    /// What was recomputed and held.
+    pub fn checks(&self) -> &[Finding] {
+        &self.checks
+    }
+
+    /// What this document gives no way to check.
+    pub fn not_checked(&self) -> &[Finding] {
+        &self.not_checked
+    }
+
+    /// What a reader should know, though nothing failed by it.
+    pub fn warnings(&self) -> &[Finding] {
+        &self.warnings
+    }
+
+    /// Every failure.
+    pub fn failures(&self) -> &[Finding] {
+        &self.failures
+    }
+
+    /// The hashes from content to root, if they were asked for.
+    pub fn explanation(&self) -> &[Step] {
+        &self.explanation
+    }
+
+    pub(crate) fn new(format: &'static str) -> Self {
+        let (checks, not_checked, warnings, failures, explanation) = Default::default();
+        Self {
+            format,
+            intact: true,
+            anchored: false,
+            root: None,
+            checks,
+            not_checked,
+            warnings,
+            failures,
+            explanation,
+        }
+    }
+
+    pub(crate) fn pass(&mut self, code: &'static str, message: impl ToString) -> &mut Finding {
+        add(&mut self.checks, code, message)
+    }
+
+    pub(crate) fn skip(&mut self, code: &'static str, message: impl ToString) -> &mut Finding {
+        add(&mut self.not_checked, code, message)
+    }
+
+    pub(crate) fn warn(&mut self, code: &'static str, message: impl ToString) -> &mut Finding {
+        add(&mut self.warnings, code, message)
+    }
+
+    /// The document contradicts itself or a rule.
+    pub(crate) fn broken(&mut self, code: &'static str, message: impl ToString) {
+        self.intact = false;
+        self.unmet(code, message);
+    }
+
+    /// The document is not what the verifier expected.
+    pub(crate) fn unmet(&mut self, code: &'static str, message: impl ToString) {
+        add(&mut self.failures, code, message);
+    }
+
+    /// The document agrees with something that the verifier brought.
+    pub(crate) fn anchor(&mut self, code: &'static str, message: impl ToString) {
+        self.anchored = true;
+        self.pass(code, message);
+    }
+
+    pub(crate) fn step(&mut self, name: impl ToString, hash: impl Into<Digest>) {
+        self.explanation.push(Step { name: name.to_string(), hash: hash.into() });
+    }
+
+    /// Lists the fields that could be changed with no hash noticing.
+    pub(crate) fn not_covered(&mut self, fields: Vec<String>) {
+        let mut names: Vec<_> =
+            fields.iter().filter_map(|field| field.rsplit('/').find(|name| *name != "*")).collect();
+        names.sort_unstable();
+        names.dedup();
+        let message = format!("no hash covers {}", names.join(", "));
+        self.skip("not_covered", message).fields = fields;
+    }
+
+    /// Compares the recomputed root with the expected one.
+    pub(crate) fn expect_root(&mut self, expectations: &Expectations) {
+        match (expectations.root, self.root()) {
+            (None, _) => {}
+            (Some(expected), Some(root)) if expected == root => {
+                self.anchor("trusted_root", "the root is the one given")
+            }
+            (Some(_), Some(root)) => {
+                self.unmet("root_mismatch", format_args!("the root is {root}, not the one given"))
+            }
+            (Some(_), None) => {
+                self.unmet("root_mismatch", "no root was recomputed to compare with the one given")
+            }
+        }
+    }
+
+    /// Says so if nothing ties an otherwise sound document to the world outside it.
+    pub(crate) fn conclude(mut self) -> Self {
+        if self.ok() && !self.anchored {
+            self.skip("untrusted", "origin: no trusted root or key vouches for this, and anyone can make hashes that agree");
+        }
+        self
+    }
+}
+
+fn add<'a>(
+    list: &'a mut Vec<Finding>,
+    code: &'static str,
+    message: impl ToString,
+) -> &'a mut Finding {
+    list.push_mut(Finding {
+        code,
+        message: message.to_string(),
+        entries: Vec::new(),
+        fields: Vec::new(),
+    })
+}
+
+/// `1 entry`, `2 entries`.
+pub(crate) fn count(count: usize, one: &str, many: &str) -> String {
+    format!("{count} {}", if count == 1 { one } else { many })
+}
+
+impl Serialize for Verdict {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("ok", &self.ok())?;
+        map.serialize_entry("checks", &self.checks)?;
+        map.serialize_entry("not_checked", &self.not_checked)?;
+        map.serialize_entry("warnings", &self.warnings)?;
+        map.serialize_entry("failures", &self.failures)?;
+        map.serialize_entry("intact", &self.intact)?;
+        map.serialize_entry("trusted", &self.trusted())?;
+        map.serialize_entry("format", self.format)?;
+        map.serialize_entry("root", &self.root())?;
+        if !self.explanation.is_empty() {
+            map.serialize_entry("explanation", &self.explanation)?;
+        }
+        map.end()
+    }
+}
