@@ -1,0 +1,115 @@
+//! What every command shares: the global options and the exit status.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use astp_context::Uuid;
+use ctxseal_store::{Batch, Error, Kind, Store};
+use serde::Serialize;
+
+use crate::output::{self, Report};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Status {
+    Done = 0,
+    Refused = 1,
+    CouldNotRun = 2,
+}
+
+impl Status {
+    pub(crate) fn of(error: &anyhow::Error) -> Self {
+        if error.downcast_ref().is_some_and(Error::is_refusal) {
+            Self::Refused
+        } else {
+            Self::CouldNotRun
+        }
+    }
+
+    pub(crate) fn refused_if(refused: bool) -> Self {
+        if refused { Self::Refused } else { Self::Done }
+    }
+}
+
+pub(crate) struct App {
+    pub store: PathBuf,
+    pub json: bool,
+}
+
+impl App {
+    pub(crate) fn store(&self) -> Result<Store> {
+        match Store::open_existing(&self.store) {
+            Err(error @ Error::NoStore(_)) => Err(error.into()),
+            opened => opened.with_context(|| self.store.display().to_string()),
+        }
+    }
+
+    pub(crate) fn store_to_write(&self) -> Result<Store> {
+        Store::open(&self.store).with_context(|| self.store.display().to_string())
+    }
+
+    /// Opens the store, creating it unless `episode` names something that must be in it already.
+    pub(crate) fn destination(&self, episode: Option<&str>) -> Result<(Store, Destination)> {
+        let Some(prefix) = episode else { return Ok((self.store_to_write()?, Destination(None))) };
+        let (store, episode_id) = match prefix.parse() {
+            Ok(episode_id) => (self.store_to_write()?, episode_id),
+            Err(_) => self.find(Kind::Episode, prefix)?,
+        };
+        Ok((store, Destination(Some(episode_id))))
+    }
+
+    /// The store, and the id in it that starts with `prefix`.
+    pub(crate) fn find(&self, kind: Kind, prefix: &str) -> Result<(Store, Uuid)> {
+        let store = self.store()?;
+        let id = store.resolve(kind, prefix)?;
+        Ok((store, id))
+    }
+
+    /// Prints `json` for a script, or what `for_people` writes.
+    pub(crate) fn report(
+        &self,
+        json: &impl Serialize,
+        for_people: impl FnOnce(&mut Report),
+    ) -> Result<()> {
+        if self.json {
+            return output::json_line(json);
+        }
+        let mut report = Report::default();
+        for_people(&mut report);
+        report.print()
+    }
+}
+
+/// The episode that `--episode` names, if it was given.
+#[derive(Clone, Copy)]
+pub(crate) struct Destination(Option<Uuid>);
+
+impl Destination {
+    /// That episode, begun by `author` if it is not there yet.
+    pub(crate) fn episode(self, batch: &Batch, author: &str) -> Result<Uuid, Error> {
+        match self.0.map(|episode_id| batch.episode(episode_id)) {
+            None | Some(Err(Error::NotFound(..))) => batch.begin(author, self.0),
+            Some(found) => Ok(found?.episode_id),
+        }
+    }
+}
+
+/// An argument parser for a closed vocabulary, so that help and completions list its terms.
+/// Case is ignored, and `-` stands for `_`.
+macro_rules! one_of {
+    ($vocabulary:ty) => {{
+        use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+        let loose = |text: &str| text.to_lowercase().replace('_', "-");
+        let terms = <$vocabulary>::ALL.iter().map(|term| {
+            PossibleValue::new(term.as_str())
+                .aliases([loose(term.as_str()), term.as_str().to_lowercase()])
+        });
+        PossibleValuesParser::new(terms).try_map(move |text| {
+            <$vocabulary>::ALL
+                .iter()
+                .copied()
+                .find(|term| loose(term.as_str()) == loose(&text))
+                .ok_or("unknown term")
+        })
+    }};
+}
+pub(crate) use one_of;

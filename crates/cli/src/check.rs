@@ -1,0 +1,41 @@
+//! `check`.
+
+use anyhow::Result;
+use serde_json::json;
+
+use crate::{
+    app::{App, Status},
+    progress,
+};
+
+/// Verify the whole store again: seals, content, audit chains and erasures
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ctxseal check")]
+pub(crate) struct Check {}
+
+impl Check {
+    pub(crate) fn run(self, app: &App) -> Result<Status> {
+        let store = app.store()?;
+        let found = progress::during("checking", || store.check())?;
+        let ok = found.failures.is_empty();
+        let mut json = json!(found);
+        json["ok"] = ok.into();
+        app.report(&json, |report| {
+            report.line(if ok { "The store is intact." } else { "The store FAILED its check." });
+            report.row(&[
+                &"  episodes",
+                &format_args!("{}, of which {} sealed", found.episodes, found.sealed),
+            ]);
+            report.row(&[
+                &"  entries",
+                &format_args!(
+                    "{}, of which {} hashed again from content",
+                    found.entries, found.contents_rehashed
+                ),
+            ]);
+            report.row(&[&"  audit records", &found.audit_records]);
+            found.failures.iter().for_each(|failure| report.row(&[&"  FAILED", &failure.message]));
+        })?;
+        Ok(Status::refused_if(!ok))
+    }
+}

@@ -1,0 +1,89 @@
+//! Reading the files that a user names.
+
+use std::{
+    fmt,
+    fs::File,
+    io::{self, Read},
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, bail, ensure};
+use ctxseal_store::MAX_RETAINED_LENGTH;
+use ctxseal_verifier::MAX_DOCUMENT_LENGTH;
+use encoding::json::{self, ErrorKind};
+
+/// A file, or standard input for `-`.
+#[derive(Debug, Clone)]
+pub(crate) struct Input(PathBuf);
+
+impl From<std::ffi::OsString> for Input {
+    fn from(path: std::ffi::OsString) -> Self {
+        Self(path.into())
+    }
+}
+
+impl fmt::Display for Input {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.path() {
+            Some(path) => path.display().fmt(f),
+            None => f.write_str("standard input"),
+        }
+    }
+}
+
+impl Input {
+    pub(crate) fn file(path: impl Into<PathBuf>) -> Self {
+        Self(path.into())
+    }
+
+    pub(crate) fn path(&self) -> Option<&Path> {
+        (self.0 != Path::new("-")).then_some(&self.0)
+    }
+
+    /// The length of a regular file. A pipe has none.
+    pub(crate) fn length(&self) -> Option<u64> {
+        Some(self.path()?.metadata().ok().filter(|metadata| metadata.is_file())?.len())
+    }
+
+    pub(crate) fn open(&self) -> Result<Box<dyn Read + Send>> {
+        Ok(match self.path() {
+            Some(path) => Box::new(File::open(path)?),
+            None => Box::new(io::stdin()),
+        })
+    }
+
+    /// Runs `read`, naming this input in any error.
+    pub(crate) fn named<T>(&self, read: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
+        read(self).with_context(|| self.to_string())
+    }
+
+    /// All the content of a pipe, whose length has to be known before it can be hashed.
+    pub(crate) fn piped_content(&self) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        let mut content = self.open()?.take(MAX_RETAINED_LENGTH);
+        content.read_to_end(&mut bytes)?;
+        ensure!(
+            content.into_inner().read(&mut [0])? == 0,
+            "content from a pipe is longer than the limit of 512 MiB; name a file instead"
+        );
+        Ok(bytes)
+    }
+
+    /// The whole text of a document.
+    pub(crate) fn text(&self) -> Result<String> {
+        let length = self.length().unwrap_or(0);
+        ensure!(length <= MAX_DOCUMENT_LENGTH, ctxseal_verifier::Error::TooLong);
+        let mut bytes = Vec::new();
+        bytes.try_reserve_exact(length as usize)?;
+        let mut text = encoding::decode(self.open()?).take(MAX_DOCUMENT_LENGTH);
+        text.read_to_end(&mut bytes)?;
+        ensure!(text.into_inner().read(&mut [0])? == 0, ctxseal_verifier::Error::TooLong);
+        String::from_utf8(bytes).or_else(|error| {
+            let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+            bail!(
+                json::Error::from(ErrorKind::NotUtf8)
+                    .from_line(valid.split(|byte| *byte == b'\n').count())
+            )
+        })
+    }
+}

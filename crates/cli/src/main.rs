@@ -1,0 +1,96 @@
+//! The `ctxseal` command: arguments in, reports out. Every rule lives in the libraries.
+#![forbid(unsafe_code)]
+
+mod add;
+mod app;
+mod browse;
+mod check;
+mod erase;
+mod input;
+mod output;
+mod progress;
+mod prove;
+mod record;
+mod seal;
+mod verify;
+
+use std::{path::PathBuf, process::ExitCode};
+
+use app::{App, Status};
+use clap::{Parser, Subcommand};
+
+/// Prove what an AI agent was given
+#[derive(Parser)]
+#[command(
+    name = "ctxseal",
+    version,
+    max_term_width = 100,
+    after_help = "\
+Example:
+  ctxseal record conversation.json --seal declared_only
+
+A file named - is standard input. A stored id may be shortened to a unique prefix.
+Exit status: 0 done or verified; 1 failed verification, or refused by a protocol rule; 2 could not run."
+)]
+struct Cli {
+    /// The store's folder, created by the first write
+    #[arg(
+        long,
+        global = true,
+        env = "CTXSEAL_STORE",
+        default_value = ".ctxseal",
+        value_name = "DIR",
+        display_order = 100
+    )]
+    store: PathBuf,
+    /// Print JSON, for scripts
+    #[arg(long, global = true, display_order = 100)]
+    json: bool,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Record(record::Record),
+    Add(add::Add),
+    Seal(seal::Seal),
+    List(browse::List),
+    Show(browse::Show),
+    Cat(browse::Cat),
+    Find(browse::Find),
+    Export(prove::Export),
+    Prove(prove::Prove),
+    Erase(erase::Erase),
+    Verify(verify::Verify),
+    Check(check::Check),
+}
+
+impl Command {
+    fn run(self, app: &App) -> anyhow::Result<Status> {
+        match self {
+            Self::Verify(command) => return command.run(app),
+            Self::Check(command) => return command.run(app),
+            Self::Record(command) => command.run(app),
+            Self::Add(command) => command.run(app),
+            Self::Seal(command) => command.run(app),
+            Self::List(command) => command.run(app),
+            Self::Show(command) => command.run(app),
+            Self::Cat(command) => command.run(app),
+            Self::Find(command) => command.run(app),
+            Self::Export(command) => command.run(app),
+            Self::Prove(command) => command.run(app),
+            Self::Erase(command) => command.run(app),
+        }
+        .map(|()| Status::Done)
+    }
+}
+
+fn main() -> ExitCode {
+    let Cli { store, json, command } = Cli::parse();
+    let status = command.run(&App { store, json }).unwrap_or_else(|error| {
+        output::note(format_args!("error: {error:#}"));
+        Status::of(&error)
+    });
+    ExitCode::from(status as u8)
+}

@@ -1,0 +1,177 @@
+//! Everything that reaches a terminal or a file. Users' text goes out as text, never as control codes.
+
+use std::{
+    fmt::{self, Display},
+    fs::OpenOptions,
+    io::{self, BufWriter, Write},
+    path::PathBuf,
+};
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+use serde_json::ser::{CompactFormatter, Formatter, PrettyFormatter};
+use tabwriter::TabWriter;
+
+/// Characters that steer a terminal or reorder a line.
+fn is_steering(character: char) -> bool {
+    character.is_control()
+        || matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Shows text with its steering characters as escapes.
+pub(crate) struct Escaped<T>(pub T);
+
+impl<T: Display> Display for Escaped<T> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.0
+            .to_string()
+            .chars()
+            .try_for_each(|c| if is_steering(c) { c.escape_default().fmt(f) } else { c.fmt(f) })
+    }
+}
+
+/// Standard output. Once its reader has gone, the rest is dropped and the exit status stays true.
+pub(crate) struct Stdout;
+
+impl Stdout {
+    fn unless_closed<T>(result: io::Result<T>, otherwise: T) -> io::Result<T> {
+        result.or_else(|error| {
+            if error.kind() == io::ErrorKind::BrokenPipe { Ok(otherwise) } else { Err(error) }
+        })
+    }
+}
+
+impl Write for Stdout {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        Self::unless_closed(io::stdout().write(bytes), bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Self::unless_closed(io::stdout().flush(), ())
+    }
+}
+
+/// Writes a line to standard error.
+pub(crate) fn note(message: impl Display) {
+    let _nowhere_left_to_report = writeln!(io::stderr(), "{}", Escaped(message));
+}
+
+/// Lines for a person, with neighbouring rows aligned in columns.
+#[derive(Default)]
+pub(crate) struct Report(String);
+
+impl Report {
+    pub(crate) fn row(&mut self, cells: &[&dyn Display]) {
+        let cells: Vec<_> = cells.iter().map(|cell| Escaped(cell).to_string()).collect();
+        self.0.extend([cells.join("\t").trim_end(), "\n"]);
+    }
+
+    pub(crate) fn line(&mut self, text: impl Display) {
+        self.row(&[&text]);
+    }
+
+    /// A row for each member of a JSON object that has a value.
+    pub(crate) fn members(&mut self, object: &impl Serialize) {
+        for (name, value) in serde_json::json!(object)
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(_, value)| !value.is_null())
+        {
+            self.row(&[name, &value.as_str().map_or_else(|| value.to_string(), Into::into)]);
+        }
+    }
+
+    pub(crate) fn print(self) -> Result<()> {
+        let mut columns = TabWriter::new(BufWriter::new(Stdout)).minwidth(0);
+        columns.write_all(self.0.as_bytes())?;
+        columns.flush()?;
+        Ok(columns.into_inner()?.flush()?)
+    }
+}
+
+/// `value`, or a dash where there is none.
+pub(crate) fn or_dash(value: Option<impl Display>) -> String {
+    value.map_or_else(|| "-".into(), |value| value.to_string())
+}
+
+/// `1 entry`, `2 entries`.
+pub(crate) fn count(count: impl TryInto<u64>, one: &str, many: &str) -> String {
+    let count = count.try_into().unwrap_or(u64::MAX);
+    format!("{count} {}", if count == 1 { one } else { many })
+}
+
+/// JSON writes characters past U+001F raw, so this escapes the steering ones among them too.
+/// Those occur only inside strings, and serde_json hands over whole characters.
+struct EscapingJson<W>(W);
+
+impl<W: Write> Write for EscapingJson<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if bytes.iter().all(|byte| *byte < 0x7f) {
+            return self.0.write_all(bytes).map(|()| bytes.len());
+        }
+        for character in str::from_utf8(bytes).map_err(io::Error::other)?.chars() {
+            match is_steering(character) {
+                true => write!(self.0, "\\u{:04x}", u32::from(character))?,
+                false => write!(self.0, "{character}")?,
+            }
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
+fn write_json(out: impl Write, formatter: impl Formatter, value: &impl Serialize) -> Result<()> {
+    let mut out = EscapingJson(BufWriter::with_capacity(1 << 16, out));
+    value.serialize(&mut serde_json::Serializer::with_formatter(&mut out, formatter))?;
+    writeln!(out)?;
+    Ok(out.flush()?)
+}
+
+pub(crate) fn json_line(value: &impl Serialize) -> Result<()> {
+    write_json(Stdout, CompactFormatter, value)
+}
+
+/// Where a document goes.
+#[derive(clap::Args)]
+pub(crate) struct Output {
+    /// Write the document to this file, not to standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+impl Output {
+    pub(crate) fn file(&self) -> Option<&PathBuf> {
+        self.output.as_ref().filter(|path| path.as_os_str() != "-")
+    }
+
+    /// Has `write` fill the file or standard output. A new file that is `secret` is owner-only.
+    pub(crate) fn write(
+        &self,
+        secret: bool,
+        write: impl FnOnce(&mut dyn Write) -> Result<()>,
+    ) -> Result<()> {
+        let Some(path) = self.file() else {
+            return write(&mut Stdout).and_then(|()| Ok(Stdout.flush()?));
+        };
+        let file = new_file(secret).create(true).truncate(true).open(path);
+        file.map_err(Into::into)
+            .and_then(|mut file| write(&mut file))
+            .with_context(|| path.display().to_string())
+    }
+
+    pub(crate) fn document(&self, secret: bool, document: &impl Serialize) -> Result<()> {
+        self.write(secret, |out| write_json(out, PrettyFormatter::new(), document))
+    }
+}
+
+pub(crate) fn new_file(secret: bool) -> OpenOptions {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, if secret { 0o600 } else { 0o666 });
+    options.write(true);
+    options
+}

@@ -1,0 +1,44 @@
+//! Signs of life on standard error, at a terminal only. Each clears itself when dropped.
+
+use std::{
+    io::{self, IsTerminal},
+    time::Duration,
+};
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use crate::input::Input;
+
+/// Less than this is over before a bar could be read.
+const WORTH_A_BAR: u64 = 4 << 20;
+
+/// A bar over the bytes of `inputs`; wrap each reader in it.
+pub(crate) fn over(inputs: &[Input], doing: &'static str) -> ProgressBar {
+    match inputs.iter().map(Input::length).sum() {
+        Some(..WORTH_A_BAR) => ProgressBar::hidden(),
+        Some(total) => shown(
+            ProgressBar::new(total),
+            "{msg} [{bar:30}] {bytes} of {total_bytes}, {eta} left",
+            doing,
+        ),
+        None => shown(ProgressBar::no_length(), "{spinner} {msg} {bytes}", doing),
+    }
+}
+
+/// Runs `work`, whose length is unknown, beside a spinner.
+pub(crate) fn during<T>(doing: &'static str, work: impl FnOnce() -> T) -> T {
+    let _spinner = shown(ProgressBar::no_length(), "{spinner} {msg} {elapsed}", doing);
+    work()
+}
+
+fn shown(bar: ProgressBar, template: &str, doing: &'static str) -> ProgressBar {
+    if !io::stderr().is_terminal() {
+        return ProgressBar::hidden();
+    }
+    let style = ProgressStyle::with_template(template)
+        .expect("the templates above are valid")
+        .progress_chars("=> ");
+    let bar = bar.with_style(style).with_message(doing).with_finish(ProgressFinish::AndClear);
+    bar.enable_steady_tick(Duration::from_millis(100));
+    bar
+}

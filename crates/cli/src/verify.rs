@@ -1,0 +1,130 @@
+//! `verify`.
+
+use anyhow::Result;
+use ctxseal_verifier::{Digest, Expectations, Verdict};
+use serde::Serialize;
+use serde_json::json;
+
+use crate::{
+    app::{App, Status},
+    input::Input,
+    output::{self, Report},
+    progress,
+};
+
+/// Verify documents offline, with no store
+///
+/// A document is intact if its hashes agree with each other, and trusted only if they also agree
+/// with a root or key that you give.
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  ctxseal verify proof.json --root 2267…0e88 --content policy.pdf"
+)]
+pub(crate) struct Verify {
+    /// The documents
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<Input>,
+    #[command(flatten)]
+    expected: Expected,
+    /// Show the hashes from content to root
+    #[arg(long)]
+    explain: bool,
+}
+
+/// What the person verifying brings.
+#[derive(clap::Args)]
+pub(crate) struct Expected {
+    /// The root that the document must reach
+    #[arg(long, value_name = "HEX", value_parser = |hex: &str| hex.trim().parse::<Digest>())]
+    root: Option<Digest>,
+    /// A file whose bytes must open an entry's commitment
+    #[arg(long, value_name = "FILE")]
+    content: Option<Input>,
+}
+
+impl Expected {
+    /// Runs `verify` with these expectations.
+    pub(crate) fn with<T>(&self, verify: impl FnOnce(Expectations) -> Result<T>) -> Result<T> {
+        let mut expectations = Expectations::new();
+        if let Some(root) = self.root {
+            expectations = expectations.root(root);
+        }
+        match &self.content {
+            None => verify(expectations),
+            Some(content) if let (Some(path), Some(_)) = (content.path(), content.length()) => {
+                verify(expectations.content_file(path))
+            }
+            Some(content) => verify(expectations.content(&content.named(Input::piped_content)?)),
+        }
+    }
+}
+
+impl Verify {
+    pub(crate) fn run(self, app: &App) -> Result<Status> {
+        self.expected.with(|expectations| {
+            let expectations = expectations.explain(self.explain);
+            let mut worst = Status::Done;
+            for file in &self.files {
+                let verify = || {
+                    file.named(|file| Ok(ctxseal_verifier::verify(&file.text()?, &expectations)?))
+                };
+                worst = worst.max(match progress::during("verifying", verify) {
+                    Ok(verdict) => show(app, file, &verdict)?,
+                    Err(error) => unreadable(app, file, &error)?,
+                });
+            }
+            Ok(worst)
+        })
+    }
+}
+
+pub(crate) fn show(app: &App, file: &Input, verdict: &Verdict) -> Result<Status> {
+    #[derive(Serialize)]
+    struct Line<'a> {
+        #[serde(flatten)]
+        verdict: &'a Verdict,
+        file: String,
+    }
+
+    app.report(&Line { verdict, file: file.to_string() }, |report| {
+        describe(file, verdict, report)
+    })?;
+    Ok(Status::refused_if(!verdict.ok()))
+}
+
+fn unreadable(app: &App, file: &Input, error: &anyhow::Error) -> Result<Status> {
+    output::note(format_args!("error: {error:#}"));
+    let failures = [json!({"code": "unreadable", "message": format!("{error:#}")})];
+    let line = json!({
+        "ok": false, "checks": [], "not_checked": [], "warnings": [], "failures": failures,
+        "intact": false, "trusted": false, "format": null, "root": null, "file": file.to_string(),
+    });
+    app.report(&line, |_| ()).map(|()| Status::CouldNotRun)
+}
+
+fn describe(file: &Input, verdict: &Verdict, report: &mut Report) {
+    let outcome = match (verdict.ok(), verdict.trusted()) {
+        (true, true) => "intact and trusted",
+        (true, false) => "intact",
+        (false, _) => "FAILED",
+    };
+    report.line(format_args!("{file}: {outcome} ({})", verdict.format()));
+    for (label, findings) in [
+        ("  FAILED", verdict.failures()),
+        ("  checked", verdict.checks()),
+        ("  warning", verdict.warnings()),
+        ("  not checked", verdict.not_checked()),
+    ] {
+        findings.iter().for_each(|finding| report.row(&[&label, &finding.message]));
+    }
+    if let Some(root) = verdict.root() {
+        report.row(&[&"  root", &root]);
+    }
+    if !verdict.explanation().is_empty() {
+        report.line("");
+        verdict
+            .explanation()
+            .iter()
+            .for_each(|step| report.row(&[&format_args!("  {}", step.hash), &step.name]));
+    }
+}

@@ -1,0 +1,5 @@
+//! The command, run as a user runs it.
+
+mod main_job;
+mod sandbox;
+mod tampering;
