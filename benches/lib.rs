@@ -1,0 +1,89 @@
+//! Times two things in one run, and prints their ratio as a row of the table in `docs/performance.md`.
+#![forbid(unsafe_code)]
+
+use std::{
+    hint::black_box,
+    time::{Duration, Instant},
+};
+
+use criterion::{Criterion, SamplingMode};
+
+/// Criterion, keeping each benchmark's median.
+pub struct Bench(Criterion);
+
+/// What a ratio should be.
+#[derive(Debug, Clone, Copy)]
+pub enum Target {
+    /// The yardstick takes at least this many times as long as we do.
+    Faster(f64),
+    /// We take at most this many times as much as the yardstick.
+    Within(f64),
+}
+
+impl Bench {
+    /// Takes criterion's usual arguments.
+    pub fn from_args() -> Self {
+        let criterion =
+            Criterion::default().sample_size(10).warm_up_time(Duration::from_millis(500));
+        Self(criterion.measurement_time(Duration::from_secs(3)).configure_from_args())
+    }
+
+    /// The median seconds of one call of `work`, unless a filter left it out.
+    pub fn time<T>(&mut self, name: &str, mut work: impl FnMut() -> T) -> Option<f64> {
+        let mut samples = Vec::new();
+        self.0.benchmark_group(name).sampling_mode(SamplingMode::Flat).bench_function(
+            "time",
+            |bencher| {
+                bencher.iter_custom(|calls| {
+                    let start = Instant::now();
+                    (0..calls).for_each(|_| drop(black_box(work())));
+                    let elapsed = start.elapsed();
+                    samples.push(elapsed.as_secs_f64() / calls as f64);
+                    elapsed
+                });
+            },
+        );
+        median(samples)
+    }
+}
+
+/// The middle sample.
+pub fn median(mut samples: Vec<f64>) -> Option<f64> {
+    samples.sort_by(f64::total_cmp);
+    samples.get(samples.len() / 2).copied()
+}
+
+/// Runs `work` with this many threads.
+pub fn on_threads<T: Send>(threads: usize, work: impl FnOnce() -> T + Send) -> T {
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(threads)
+        .build()
+        .expect("threads can be started")
+        .install(work)
+}
+
+/// Prints a row that compares two times in seconds, if both were measured.
+pub fn compare(work: &str, ours: Option<f64>, against: &str, theirs: Option<f64>, target: Target) {
+    if let (Some(ours), Some(theirs)) = (ours, theirs) {
+        let shown = |seconds| format!("{:.1?}", Duration::from_secs_f64(seconds));
+        row(work, &shown(ours), &format!("{against}: {}", shown(theirs)), ours / theirs, target);
+    }
+}
+
+/// Prints a row, where `ratio` is our figure over the yardstick's.
+pub fn row(work: &str, ours: &str, against: &str, ratio: f64, target: Target) {
+    let (reached, wanted, met) = match target {
+        Target::Faster(times) => (
+            format!("{:.1}× faster", ratio.recip()),
+            format!("{times}× faster"),
+            ratio.recip() >= times,
+        ),
+        Target::Within(times) => {
+            (format!("{ratio:.2}×"), format!("within {times}×"), ratio <= times)
+        }
+    };
+    println!(
+        "| {work} | {ours} | {against} | {reached} | {wanted}{} |",
+        if met { "" } else { ", **missed**" }
+    );
+}

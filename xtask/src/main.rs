@@ -1,0 +1,58 @@
+//! The one door to the workspace's chores.
+#![forbid(unsafe_code)]
+
+mod layers;
+mod shared;
+mod tools;
+mod vectors;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Parser;
+use xshell::{Shell, cmd};
+
+/// The workspace's chores
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Chore {
+    /// Regenerate vectors/ in memory and print a diff; exit 1 on drift
+    Vectors {
+        /// Update the files instead
+        #[arg(long)]
+        write: bool,
+    },
+    /// Check that each crate depends only on its own layer and those below
+    Layers,
+    /// Compare with independent implementations, which are installed under target/
+    Interop {
+        /// Passed on to pytest
+        #[arg(allow_hyphen_values = true)]
+        pytest_arguments: Vec<String>,
+    },
+    /// Check against the published seals, vectors and agent runs in a folder of outside material
+    Shared {
+        /// The folder that holds spec/ and data/
+        folder: PathBuf,
+    },
+}
+
+fn main() -> Result<()> {
+    let shell = Shell::new()?;
+    shell.change_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/.."));
+    match Chore::parse() {
+        Chore::Vectors { write } => vectors::run(&shell, write),
+        Chore::Layers => layers::run(&shell),
+        Chore::Shared { folder } => shared::run(&shell, &folder.canonicalize()?),
+        Chore::Interop { pytest_arguments } => {
+            let (python, ctxseal) = (tools::python(&shell)?, tools::ctxseal(&shell, "dev")?);
+            cmd!(shell, "{python} -m ruff check xtask/interop").run()?;
+            cmd!(shell, "{python} -m ruff format --check xtask/interop").run()?;
+            let pytest = cmd!(
+                shell,
+                "{python} -m pytest -q -p no:cacheprovider xtask/interop {pytest_arguments...}"
+            );
+            Ok(pytest.env("CTXSEAL", ctxseal).run()?)
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! Checks on outside material, which is never copied into the project.
+
+mod agent_runs;
+mod seals;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use serde_json::Value;
+use xshell::Shell;
+
+use crate::tools;
+
+/// Runs the built command in a scratch folder.
+struct Run {
+    shell: Shell,
+    ctxseal: PathBuf,
+    shared: PathBuf,
+}
+
+impl Run {
+    /// The JSON that the command prints, once it has exited with `status`.
+    fn exits(&self, status: i32, arguments: &[&str]) -> Result<Value> {
+        let output = self
+            .shell
+            .cmd(&self.ctxseal)
+            .args(["--store", "store", "--json"])
+            .args(arguments)
+            .ignore_status()
+            .output()?;
+        let (stdout, stderr) =
+            (String::from_utf8(output.stdout)?, String::from_utf8(output.stderr)?);
+        ensure!(
+            output.status.code() == Some(status),
+            "{arguments:?}: {}\n{stdout}{stderr}",
+            output.status
+        );
+        Ok(serde_json::from_str(&stdout)?)
+    }
+
+    fn json(&self, arguments: &[&str]) -> Result<Value> {
+        self.exits(0, arguments)
+    }
+
+    /// Verifies `document` from a file.
+    fn verify(&self, status: i32, document: &Value) -> Result<Value> {
+        self.shell.write_file("document.json", document.to_string())?;
+        self.exits(status, &["verify", "document.json"])
+    }
+
+    fn path(&self, name: &str) -> String {
+        self.shared.join(name).display().to_string()
+    }
+
+    fn read(&self, name: &str) -> Result<String> {
+        Ok(self.shell.read_file(self.path(name))?)
+    }
+}
+
+fn items(array: &Value) -> &[Value] {
+    array.as_array().map_or(&[], Vec::as_slice)
+}
+
+fn finding<'a>(findings: &'a Value, code: &str) -> Option<&'a Value> {
+    items(findings).iter().find(|finding| finding["code"] == code)
+}
+
+type Check = fn(&Run) -> Result<()>;
+
+pub(crate) fn run(shell: &Shell, shared: &Path) -> Result<()> {
+    let scratch = tempfile::tempdir()?;
+    let run =
+        Run { ctxseal: tools::ctxseal(shell, "dev")?, shell: Shell::new()?, shared: shared.into() };
+    run.shell.change_dir(&scratch);
+    let checks: &[(&str, Check)] =
+        &[("published and peer seals", seals::check), ("real agent runs", agent_runs::check)];
+    for (name, check) in checks {
+        check(&run)?;
+        println!("ok  {name}");
+    }
+    Ok(())
+}
