@@ -36,7 +36,7 @@ impl Members {
     }
 
     fn flag(&mut self, key: &str, default: bool) -> Result<bool, Error> {
-        match self.take(key) {
+        match self.0.remove(key) {
             None => Ok(default),
             Some(Value::Bool(flag)) => Ok(flag),
             Some(_) => Err(Error::shape("expected true or false").within(key)),

@@ -55,19 +55,29 @@ impl<'a> Log<'a> {
     }
 
     fn read(&mut self, piece: Piece) -> Result<(), Error> {
-        let value = json::parse_lenient(&piece.text)?;
+        let value = json::parse_lenient(&piece.text).map_err(outside_content)?;
         drop(piece.text);
         self.sink.line = piece.line;
-        let format = self
-            .sink
-            .options
-            .format
-            .or_else(|| Format::of(&value))
-            .or(self.recognized)
-            .ok_or(Error::Unrecognized)?;
+        let fixed =
+            self.sink.options.format.or(self.recognized.filter(|format| *format == Format::Events));
+        let format =
+            fixed.or_else(|| Format::of(&value)).or(self.recognized).ok_or(Error::Unrecognized)?;
         self.recognized = Some(format);
         format.read(value, &mut self.sink)
     }
+}
+
+/// Cuts an error's pointer short where it enters content, whose keys are content too.
+fn outside_content(error: json::Error) -> json::Error {
+    error.no_deeper_than(&[
+        "content",
+        "output",
+        "input",
+        "arguments",
+        "params",
+        "result",
+        "toolUseResult",
+    ])
 }
 
 impl Iterator for Log<'_> {

@@ -75,16 +75,13 @@ pub(crate) fn by_role(message: &Value, sink: &mut Sink, part: ReadPart) -> Resul
             .within("role"));
         }
     };
-    if entry_type != EntryType::ToolOutput && message.get("content").is_none() {
-        return Err(Error::shape("the member `content` is missing"));
+    let origin = Origin::of(entry_type).from(&message["name"]).from(&message["tool_call_id"]);
+    pass_over_extras(message, "content", sink);
+    if message.get("content").is_none() {
+        sink.gap(sink.provision(origin, None), "its message has no `content`");
+        return Ok(());
     }
-    content(
-        message,
-        "content",
-        Origin::of(entry_type).from(&message["name"]).from(&message["tool_call_id"]),
-        sink,
-        part,
-    )
+    content(message, "content", origin, sink, part)
 }
 
 /// Records the member `key` of `holder`: one entry for each part of an array, else one for it all.
@@ -109,30 +106,58 @@ fn is_present(value: &Value) -> bool {
     !value.is_null() && value.as_array() != Some(&[])
 }
 
+/// Members that label a message or a part, and say nothing to or from a model.
+const LABELS: &[&str] = &[
+    "role",
+    "name",
+    "type",
+    "id",
+    "tool_call_id",
+    "status",
+    "phase",
+    "model",
+    "stop_reason",
+    "stop_sequence",
+    "usage",
+    "logprobs",
+    "cache_control",
+    "prompt_cache_breakpoint",
+];
+
+/// The members of `holder` that say something beyond its member `main`.
+fn extras<'a>(holder: &'a Value, main: &str) -> impl Iterator<Item = &'a str> {
+    let members = holder.as_object().into_iter().flat_map(|object| object.iter());
+    members
+        .filter(move |(key, value)| *key != main && !LABELS.contains(key) && is_present(value))
+        .map(|(key, _)| key)
+}
+
+fn pass_over_extras(holder: &Value, main: &str, sink: &mut Sink) {
+    extras(holder, main).for_each(|member| sink.pass_over(member));
+}
+
+/// Records a text part as its text, or whole if it has none.
+pub(crate) fn text_part(part: &Value, origin: Origin, sink: &mut Sink) {
+    if part.get("text").is_some() {
+        pass_over_extras(part, "text", sink);
+    }
+    sink.value(origin, part.get("text").unwrap_or(part));
+}
+
 /// The text of an agent's message, if that is all it is.
 fn only_text(message: &Value) -> Option<String> {
-    let extras = [
-        "tool_calls",
-        "function_call",
-        "refusal",
-        "audio",
-        "annotations",
-        "citations",
-        "reasoning",
-        "reasoning_content",
-    ];
-    let is_plain = |value: &Value| !extras.iter().any(|extra| is_present(&value[extra]));
     fn text(part: &Value) -> Option<&str> {
         part["text"].as_str().filter(|_| {
             matches!(part["type"].as_str(), Some("text" | "output_text" | "input_text"))
         })
     }
     match &message["content"] {
-        _ if !is_plain(message) || message.get("role").is_none() => None,
+        _ if extras(message, "content").next().is_some() || message.get("role").is_none() => None,
         Value::String(text) => Some(text.clone()),
-        Value::Array(parts) => {
-            parts.iter().map(|part| text(part).filter(|_| is_plain(part))).collect()
-        }
+        Value::Array(parts) => parts
+            .iter()
+            .map(|part| text(part).filter(|_| extras(part, "text").next().is_none()))
+            .collect(),
         _ => None,
     }
 }

@@ -14,7 +14,7 @@ pub(crate) fn read(value: &Value, sink: &mut Sink) -> Result<(), Error> {
 fn part(part: &Value, origin: Origin, sink: &mut Sink) -> Result<(), Error> {
     let kind = part["type"].as_str().unwrap_or_default();
     match (kind, part.get(kind)) {
-        ("text", Some(text)) => sink.value(origin, text),
+        ("text", _) => message::text_part(part, origin, sink),
         ("image_url", Some(image)) => sink.url(origin.file(), image.get("url").unwrap_or(image)),
         ("input_audio", Some(audio)) => audio_part(audio, origin, sink),
         ("file", Some(file)) => file_part(file, origin, sink),

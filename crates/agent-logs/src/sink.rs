@@ -151,15 +151,22 @@ impl Sink {
 
     /// A `data:` URL as its decoded bytes. Any other URL only points to content.
     pub(crate) fn url(&mut self, origin: Origin, url: &Value) {
-        let data = match url.as_str().map(DataUrl::process) {
-            None | Some(Err(data_url::DataUrlError::NotADataUrl)) => {
-                return self.pointer(origin.from(url));
+        let text = url.as_str().unwrap_or_default();
+        let data = match DataUrl::process(text) {
+            // What is no URL may be content, which must not be kept as a source.
+            Err(data_url::DataUrlError::NotADataUrl) => {
+                return self.pointer(if text.contains("://") { origin.from(url) } else { origin });
             }
-            Some(data) => data.ok(),
+            data => data.ok(),
         };
-        match data
-            .and_then(|data| Some((data.mime_type().to_string(), data.decode_to_vec().ok()?.0)))
-        {
+        // The media type is sealed for good, so its parameters, which may name a person, stay out.
+        let decoded = data.and_then(|data| match data.decode_to_vec() {
+            Ok((bytes, None)) => {
+                Some((format!("{}/{}", data.mime_type().type_, data.mime_type().subtype), bytes))
+            }
+            _ => None,
+        });
+        match decoded {
             Some((media_type, bytes)) => self.bytes(origin, Some(&media_type), bytes),
             None => self.gap(self.provision(origin, None), "its data URL cannot be decoded"),
         }

@@ -5,7 +5,7 @@
 
 use std::{fmt, str::FromStr};
 
-use chrono::{DateTime, SecondsFormat, SubsecRound, Timelike, Utc};
+use chrono::{DateTime, Datelike, SecondsFormat, SubsecRound, Timelike, Utc};
 
 use crate::{
     Digest, Field, Finite, ParseError, Timestamp, json::Value, sha3, timestamp::parse_local,
@@ -77,23 +77,21 @@ fn python_repr(value: Finite) -> String {
 
 /// An instant to the microsecond, as the ordered form hashes it. A time with no zone means UTC.
 ///
-/// As a [`Field`] it is a `TIMESTAMP`, truncated to milliseconds.
+/// As a [`Field`] it is a `TIMESTAMP`, truncated to milliseconds. ASTP defines none before 1970, so
+/// check [`Self::timestamp`] before relying on such a digest.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct MicroTime {
-    whole_millis: Timestamp,
-    extra_micros: u32,
-}
+pub struct MicroTime(DateTime<Utc>);
 
 impl MicroTime {
-    /// The instant truncated to milliseconds.
-    pub fn timestamp(self) -> Timestamp {
-        self.whole_millis
+    /// The instant truncated to milliseconds, unless it lies before 1970.
+    pub fn timestamp(self) -> Option<Timestamp> {
+        Timestamp::from_utc(self.0).ok()
     }
 }
 
 impl From<Timestamp> for MicroTime {
-    fn from(whole_millis: Timestamp) -> Self {
-        Self { whole_millis, extra_micros: 0 }
+    fn from(time: Timestamp) -> Self {
+        Self(time.utc())
     }
 }
 
@@ -101,29 +99,29 @@ impl FromStr for MicroTime {
     type Err = ParseError;
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
-        let time: DateTime<Utc> = match DateTime::parse_from_rfc3339(text) {
+        let time = match DateTime::parse_from_rfc3339(text) {
             Ok(time) => time.to_utc(),
             Err(_) => parse_local(text).ok_or(ParseError::Time)?.and_utc(),
         };
-        let whole_millis = Timestamp::from_utc(time.trunc_subsecs(3))?;
-        Ok(Self { whole_millis, extra_micros: time.nanosecond() / 1000 % 1000 })
+        (1..=9999)
+            .contains(&time.year())
+            .then(|| Self(time.trunc_subsecs(6)))
+            .ok_or(ParseError::Time)
     }
 }
 
 /// UTC as `+00:00`, with six fraction digits, or none when they are zero.
 impl fmt::Display for MicroTime {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let time =
-            self.whole_millis.utc() + chrono::TimeDelta::microseconds(self.extra_micros.into());
         let digits =
-            if time.nanosecond() == 0 { SecondsFormat::Secs } else { SecondsFormat::Micros };
-        f.pad(&time.to_rfc3339_opts(digits, false))
+            if self.0.nanosecond() == 0 { SecondsFormat::Secs } else { SecondsFormat::Micros };
+        f.pad(&self.0.to_rfc3339_opts(digits, false))
     }
 }
 
 impl Field for MicroTime {
     fn encode(&self, out: &mut Vec<u8>) {
-        self.whole_millis.encode(out);
+        self.timestamp().encode(out);
     }
 }
 

@@ -60,6 +60,38 @@ fn a_lone_surrogate_spoils_one_entry_not_its_line() {
 }
 
 #[test]
+fn nothing_is_dropped_silently_or_kept_where_erasure_cannot_reach() {
+    let log = json!([
+        {"role": "tool", "output": "elsewhere"},
+        {"role": "user", "content": [{"type": "image_url", "image_url": {"url": "data:text/plain,cut #short"}}]},
+        {"role": "assistant", "content": "a", "thinking": "b"},
+    ]);
+    let whole_message = r#"wrote: {"content":"a","role":"assistant","thinking":"b"}"#;
+    assert_eq!(
+        read(log).unwrap(),
+        [
+            "begin",
+            "warning",
+            "tool_output incomplete",
+            "warning",
+            "attachment incomplete",
+            whole_message
+        ]
+    );
+
+    let parts = ["data:image/png;name=secret;base64,UE5H", "secret"]
+        .map(|url| json!({"type": "image_url", "image_url": {"url": url}}));
+    let text = json!({"role": "user", "content": parts, "images": ["UE5H"]}).to_string();
+    let mut log = ctxseal_agent_logs::Log::new(text.as_bytes(), Default::default());
+    assert!(!format!("{:?}", Vec::from_iter(&mut log)).contains("secret"));
+    assert_eq!(log.summary().passed_over["images"], 1);
+    assert_eq!(
+        read(r#"[{"role":"tool","content":{"secret":{"a":1,"a":2}}}]"#).unwrap_err(),
+        "line 1, at /0/content: duplicate key"
+    );
+}
+
+#[test]
 fn an_unknown_role_is_named_by_its_place() {
     let error = read(json!({"messages": [{"role": "user", "content": ""}, {"role": "narrator"}]}))
         .unwrap_err();

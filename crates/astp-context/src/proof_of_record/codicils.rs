@@ -19,7 +19,6 @@ impl ProofOfRecord {
             .parse()
             .map_or_else(|_| self.episode_id.clone(), |id: Uuid| id.to_string());
         findings.note(verify_chain(&chain_key, audit));
-        let Some(codicils) = &self.codicils else { return };
 
         let appends = audit.iter().filter(|record| record.delta_type == CODICIL_APPEND);
         let mut unclaimed: HashMap<_, _> =
@@ -30,6 +29,17 @@ impl ProofOfRecord {
             .map(|pair| (pair.0.entry_id, pair))
             .collect();
 
+        let Some(codicils) = &self.codicils else {
+            // With no tombstones to pair off, the chain still must not name an entry shown as present.
+            for record in audit.iter().filter(|record| record.delta_type == CODICIL_APPEND) {
+                let entry_id = record.forward()["entry_id"].as_str().and_then(|id| id.parse().ok());
+                findings.require(
+                    entry_id.is_some_and(|id: Uuid| erased.contains_key(&id)),
+                    Violation::MissingCodicil(record.delta_sequence),
+                );
+            }
+            return;
+        };
         for codicil in codicils {
             let chained = codicil.tombstone().filter(|tombstone| {
                 canonical::astp(&tombstone.append_event().forward)

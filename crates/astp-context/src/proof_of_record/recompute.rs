@@ -106,6 +106,10 @@ impl ProofOfRecord {
         let segments: Option<Vec<_>> = stored.segments.iter().map(StoredSegment::whole).collect();
         let segments = segments
             .ok_or(Violation::Missing("node_id, node_type, schema_version or sequence_index"))?;
+        findings.require(
+            stored.segments.iter().all(|segment| segment.leaf_index.is_none()),
+            Violation::Unexpected("leaf_index"),
+        );
         foreign_segments(episode_id, &segments).for_each(|violation| findings.fail(violation));
         let spine_root =
             findings.compare(Member::SpineRoot, seal.spine_root, spine_root(&segments)?);

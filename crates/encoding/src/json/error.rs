@@ -92,9 +92,12 @@ impl Error {
         self
     }
 
-    /// The same error with no line, for a text whose own place is unknown.
-    pub fn without_line(mut self) -> Self {
-        self.0.line = None;
+    /// The same error, with its pointer stopping at the first of these keys.
+    pub fn no_deeper_than(mut self, keys: &[&str]) -> Self {
+        let tokens: Vec<_> = self.0.pointer.split('/').collect();
+        if let Some(last) = tokens.iter().position(|token| keys.contains(token)) {
+            self.0.pointer = tokens[..=last].join("/");
+        }
         self
     }
 }
