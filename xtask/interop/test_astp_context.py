@@ -9,6 +9,7 @@ import pytest
 from astp.core import context_v1 as context
 from astp.core import proof_of_record, seal_v2
 from astp.protocol.audit_v2 import AuditRecordV2, verify_audit_chain_v2
+
 from awkward import Awkward
 
 VECTORS = Path(__file__).parents[2] / "vectors"
@@ -84,7 +85,11 @@ def random_entry(rng, episode_id, resolves=None, captured=True):
     capture = {"capture_state": "declared_incomplete"}
     if captured:
         verifiability = rng.choice(["verifiable", "attested"])
-        capture = {"content_hash": rng.digest(), "salted": rng.random() < 0.5, "verifiability_at_seal": verifiability}
+        capture = {
+            "content_hash": rng.digest(),
+            "salted": rng.random() < 0.5,
+            "verifiability_at_seal": verifiability,
+        }
     return context.ContextEntryNode(
         entry_id=rng.id(),
         episode_id=episode_id,
@@ -111,7 +116,10 @@ def their_export(rng, version, profile, count):
         )
         for index in range(rng.randint(1, 20))
     ]
-    sets = {name: rng.digests() for name in ["signal_content_hashes", "excluded_content_hashes", "structural_member_hashes"]}
+    sets = {
+        name: rng.digests()
+        for name in ["signal_content_hashes", "excluded_content_hashes", "structural_member_hashes"]
+    }
     if version == 2:
         seal = seal_v2.compute_episode_seal_v2(episode_id, segments, **sets)
     else:
@@ -120,9 +128,18 @@ def their_export(rng, version, profile, count):
         entries += [random_entry(rng, episode_id) for _ in range(count - 2)]
         rng.shuffle(entries)
         sets["context_entries"] = entries
-        seal = context.compute_episode_seal_v3(episode_id, segments, capture_posture=rng.choice(POSTURES), **sets)
-    time = rng.time()
-    members = seal.model_dump(exclude={"hash_version"}) | {"profile": profile, "sealed_at": time, "closed_at": time}
+        seal = context.compute_episode_seal_v3(
+            episode_id, segments, capture_posture=rng.choice(POSTURES), **sets
+        )
+    time = rng.time().isoformat()
+    members = seal.model_dump(mode="json", exclude={"hash_version"}) | {
+        "profile": profile,
+        "sealed_at": time,
+        "closed_at": time,
+    }
+    if version == 3:
+        sets["context_entries"] = [entry.model_dump(mode="json") for entry in entries]
+    segments = [segment.model_dump(mode="json") for segment in segments]
     export = proof_of_record.build_proof_of_record(**members, segments=segments, **sets)
     return json.loads(proof_of_record.dumps(export))
 
@@ -151,9 +168,15 @@ def test_both_verify_our_legacy_vectors(ctxseal, case):
         "format": "astp-proof-of-record/1",
         "profile": "full",
         "episode_id": inputs["episode_id"],
-        "seal": seal | {"spine_algorithm_version": inputs["spine_algorithm_version"], "sealed_at": "2026-01-01T00:00:00+00:00"},
+        "seal": seal
+        | {
+            "spine_algorithm_version": inputs["spine_algorithm_version"],
+            "sealed_at": "2026-01-01T00:00:00+00:00",
+        },
         "stored": {
-            "segments": [{"leaf_index": index, "content_hash": digest} for index, digest in enumerate(contents)],
+            "segments": [
+                {"leaf_index": index, "content_hash": digest} for index, digest in enumerate(contents)
+            ],
             "signal_content_hashes": inputs["signal_content_hashes"],
             "excluded_content_hashes": [],
             "resolved_signal_order": inputs["signal_content_hashes"],

@@ -28,6 +28,7 @@ const LAYERS: &[(&str, Names, &[Names])] = &[
     (MERKLE, &[ENCODING], &[IMPURE]),
     ("astp-core", CORE, &[IMPURE]),
     ("astp-context", CORE, &[IMPURE]),
+    ("astp-links", CORE, &[IMPURE]),
     ("ctxseal-store", ASTP, &[&["tokio", "clap"]]),
     ("ctxseal-agent-logs", PURE, &[IMPURE]),
     ("ctxseal-verifier", PURE, &[IMPURE]),

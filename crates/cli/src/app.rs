@@ -18,7 +18,9 @@ pub(crate) enum Status {
 
 impl Status {
     pub(crate) fn of(error: &anyhow::Error) -> Self {
-        if error.downcast_ref().is_some_and(Error::is_refusal) {
+        if error.downcast_ref().is_some_and(Error::is_refusal)
+            || error.is::<astp_links::Violation>()
+        {
             Self::Refused
         } else {
             Self::CouldNotRun
@@ -28,6 +30,10 @@ impl Status {
     pub(crate) fn refused_if(refused: bool) -> Self {
         if refused { Self::Refused } else { Self::Done }
     }
+}
+
+pub(crate) fn now() -> Result<astp_context::Timestamp> {
+    std::time::SystemTime::now().try_into().context("the system clock")
 }
 
 pub(crate) struct App {

@@ -20,12 +20,20 @@ impl Check {
         let ok = found.failures.is_empty();
         let mut json = json!(found);
         json["ok"] = ok.into();
+        // Queues and indexes are written in the same transaction as their records (ASTP §20 →11.5.2).
+        json["consistency_window_seconds"] = 0.into();
         app.report(&json, |report| {
             report.line(if ok { "The store is intact." } else { "The store FAILED its check." });
             report.row(&[
                 &"  episodes",
                 &format_args!("{}, of which {} sealed", found.episodes, found.sealed),
             ]);
+            if found.sealed < found.episodes {
+                report.row(&[
+                    &"  not checked",
+                    &"the fields of open episodes' entries and segments, which only a seal binds",
+                ]);
+            }
             report.row(&[
                 &"  entries",
                 &format_args!(
@@ -33,7 +41,11 @@ impl Check {
                     found.entries, found.contents_rehashed
                 ),
             ]);
+            report.row(&[&"  links", &found.links]);
+            report.row(&[&"  memberships", &found.memberships]);
+            report.row(&[&"  declarations", &found.declarations]);
             report.row(&[&"  audit records", &found.audit_records]);
+            report.row(&[&"  consistency window", &"zero: every write is synchronous"]);
             found.failures.iter().for_each(|failure| report.row(&[&"  FAILED", &failure.message]));
         })?;
         Ok(Status::refused_if(!ok))

@@ -6,7 +6,9 @@ mod app;
 mod browse;
 mod check;
 mod erase;
+mod group;
 mod input;
+mod link;
 mod output;
 mod progress;
 mod prove;
@@ -64,6 +66,10 @@ enum Command {
     Erase(erase::Erase),
     Verify(verify::Verify),
     Check(check::Check),
+    #[command(subcommand)]
+    Link(link::Link),
+    #[command(subcommand)]
+    Group(group::Group),
 }
 
 impl Command {
@@ -81,6 +87,8 @@ impl Command {
             Self::Export(command) => command.run(app),
             Self::Prove(command) => command.run(app),
             Self::Erase(command) => command.run(app),
+            Self::Link(command) => command.run(app),
+            Self::Group(command) => command.run(app),
         }
         .map(|()| Status::Done)
     }

@@ -157,6 +157,13 @@ impl Output {
         let Some(path) = self.file() else {
             return write(&mut Stdout).and_then(|()| Ok(Stdout.flush()?));
         };
+        let is_the_store =
+            path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("ctxseal.db"));
+        anyhow::ensure!(
+            !is_the_store,
+            "{}: that name belongs to a store's own files",
+            path.display()
+        );
         let file = new_file(secret).create(true).truncate(true).open(path);
         file.map_err(Into::into)
             .and_then(|mut file| write(&mut file))

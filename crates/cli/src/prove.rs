@@ -32,7 +32,7 @@ impl Export {
         if self.profile == Profile::Full {
             output::note(
                 "note: a full export discloses each entry's recipient, time and source, the audit chain, and unsalted \
-                 hashes against which a guess at an agent's message can be tested; --profile attested and `prove` do not",
+                 hashes against which a guess at an agent's message can be tested; --profile attested and `prove` withhold these",
             );
         }
         Ok(())

@@ -13,6 +13,7 @@ use crate::{
     episode::EpisodeRow,
     erase,
     prove::full_proof,
+    records,
     secrets::{CONTENTS, SALTS, SOURCES},
 };
 
@@ -28,6 +29,12 @@ pub struct CheckReport {
     pub entries: u64,
     /// Of those, the ones whose retained content was hashed again.
     pub contents_rehashed: u64,
+    /// Links checked against their hashes, their ends and their events.
+    pub links: u64,
+    /// Membership records checked.
+    pub memberships: u64,
+    /// Declarations checked.
+    pub declarations: u64,
     /// Audit records read.
     pub audit_records: u64,
     /// Everything wrong. The store is sound if this is empty.
@@ -87,7 +94,9 @@ impl Store {
             }
             let checked = check_chains(db, &mut report);
             report.note(checked)?;
-            if erase::unscrubbed(db)?.is_some() {
+            let checked = records::check(db, &mut report);
+report.note(checked)?;
+if erase::unscrubbed(db)?.is_some() {
                 report.fail("erasure_unfinished", "erased bytes may remain in the write-ahead log; close other connections and check again");
             }
             Ok(report)

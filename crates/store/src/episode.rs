@@ -214,9 +214,27 @@ impl EpisodeRow {
                 Ok(entry)
             },
         )?;
-        if places.last().is_some_and(|last| last.row != self.row_at(places.len() as u64 - 1)) {
+        let segments = (episode.segments.len() + episode.excluded.len()) as u64;
+        let found = Counts {
+            entries: places.len() as u64,
+            segments,
+            signals: episode.signals.len() as u64,
+        };
+        let erased = episode
+            .entries
+            .iter()
+            .zip(&places)
+            .filter(|(entry, _)| entry.is_erased())
+            .map(|(_, place)| place.row);
+        let erasures: Vec<i64> = columns::all(
+            db,
+            "SELECT entry FROM erasures WHERE entry BETWEEN ? AND ?",
+            self.rows(),
+            |row| row.get(0),
+        )?;
+        if found != self.counts(db)? || !erased.eq(erasures) {
             return Err(Error::Damaged(format!(
-                "an entry of episode {} is missing",
+                "episode {} lacks an entry, segment, signal or erasure record",
                 self.episode_id
             )));
         }

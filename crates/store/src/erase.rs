@@ -200,8 +200,7 @@ pub(crate) fn tombstones(
     }
     let hashes = entry_hashes(episode.episode_id, &episode.entries)?;
     let sql = "SELECT entry - ?1, tombstone_id, erased_at, authority, request_id, erased_by FROM erasures WHERE entry BETWEEN ?1 AND ?2";
-    let [first, _] = row.rows();
-    columns::all(db, sql, [first, row.row_at(hashes.len() as u64 - 1)], |erasure| {
+    columns::all(db, sql, row.rows(), |erasure| {
         let position: usize = erasure.get(0)?;
         Ok(Tombstone {
             tombstone_id: erasure.get(1)?,

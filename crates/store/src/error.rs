@@ -11,6 +11,9 @@ pub enum Error {
     /// A rule of context commitment refused it.
     #[error(transparent)]
     Violation(#[from] Violation),
+    /// A rule of linking or grouping refused it.
+    #[error(transparent)]
+    LinkViolation(#[from] astp_links::Violation),
     /// A write to this sealed episode.
     #[error("episode {0} is sealed and takes no more writes (G-1)")]
     Sealed(Uuid),
@@ -73,7 +76,8 @@ impl Error {
             Self::Violation(violation) => {
                 !matches!(violation, Violation::ContentTooLong | Violation::ContentLength)
             }
-            Self::Sealed(_)
+            Self::LinkViolation(_)
+            | Self::Sealed(_)
             | Self::NotSealed(_)
             | Self::EpisodeExists(_)
             | Self::NoContent(..)

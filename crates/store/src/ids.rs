@@ -24,6 +24,12 @@ pub enum Kind {
     Episode,
     /// A context entry.
     Entry,
+    /// A link.
+    Link,
+    /// A proposed link.
+    Proposal,
+    /// A membership record.
+    Membership,
 }
 
 impl Kind {
@@ -32,6 +38,9 @@ impl Kind {
         match self {
             Self::Episode => ["episode", "episodes", "episode_id"],
             Self::Entry => ["entry", "entries", "entry_id"],
+            Self::Link => ["link", "links", "link_id"],
+            Self::Proposal => ["proposal", "proposals", "proposal_id"],
+            Self::Membership => ["membership record", "memberships", "record_id"],
         }
     }
 

@@ -218,6 +218,8 @@ fn check_finds_each_kind_of_damage() {
         ("UPDATE entries SET provided_to = 'other'", "hash_mismatch"),
         ("UPDATE entries SET entry_type = 'other'", "damaged"),
         ("DELETE FROM entries", "audit_disagrees"),
+        ("UPDATE segments SET id = id + 1", "damaged"),
+        ("UPDATE entries SET erased = 1", "damaged"),
         ("UPDATE episodes SET seal = NULL", "audit_disagrees"),
         ("DELETE FROM episodes", "audit_disagrees"),
         ("DELETE FROM audit WHERE sequence = 2", "broken_audit_chain"),

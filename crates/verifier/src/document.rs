@@ -4,7 +4,8 @@ use astp_context::{EntryProof, ProofOfRecord};
 use encoding::json::{self, ErrorKind};
 use serde::de::DeserializeOwned;
 
-use crate::{Expectations, Verdict, entry_proof, proof_of_record};
+use crate::{Expectations, Verdict, entry_proof, proof_of_record, records};
+use astp_links::Records;
 
 /// The longest document that is verified, in bytes.
 pub const MAX_DOCUMENT_LENGTH: u64 = 2 << 30;
@@ -41,6 +42,19 @@ pub fn verify(document: &str, expectations: &Expectations) -> Result<Verdict, Er
         Some(EntryProof::FORMAT) => typed(EntryProof::FORMAT, document, |proof, verdict| {
             entry_proof::check(&proof, expectations, verdict)
         }),
+        Some(Records::FORMAT) => {
+            let verdict = typed(Records::FORMAT, document, |parsed, verdict| {
+                records::check(&parsed, verdict);
+                verdict.expect_root(expectations);
+                verdict.expect_no_content(expectations);
+                Ok(())
+            })?;
+            let mut unsupported = Verdict::new(Records::FORMAT);
+            if !verdict.intact() {
+                records::refuse_legacy_audit(document, &mut unsupported)?;
+            }
+            Ok(if unsupported.ok() { verdict } else { unsupported })
+        }
         _ => Err(Error::Unrecognized),
     };
     verdict.map(Verdict::conclude)

@@ -6,6 +6,7 @@ mod entry_proof;
 mod episode;
 mod expectations;
 mod proof_of_record;
+mod records;
 mod verdict;
 
 pub use document::{Error, MAX_DOCUMENT_LENGTH, verify};

@@ -57,6 +57,8 @@ fn open_an_entry(
     } else if salted > 0 {
         let message = "the content given opens no plain commitment, and a salt is needed to try the salted ones; ask for `ctxseal prove ENTRY --salt`";
         verdict.unmet("salt_needed", message);
+    } else if all.iter().any(|entry| entry.capture.salted()) {
+        verdict.unmet("salt_needed", "the content given opens no plain commitment, and erasure destroyed the salt needed for each other one");
     } else {
         verdict.unmet("content_mismatch", "the content given opens no commitment in this proof");
     }

@@ -169,6 +169,16 @@ impl Verdict {
         }
     }
 
+    /// Fails a document that has no entry, if content was expected to open one.
+    pub(crate) fn expect_no_content(&mut self, expectations: &Expectations) {
+        if expectations.content.is_some() {
+            self.unmet(
+                "content_mismatch",
+                "this kind of document has no entry for the content given to open",
+            );
+        }
+    }
+
     /// Says so if nothing ties an otherwise sound document to the world outside it.
     pub(crate) fn conclude(mut self) -> Self {
         if self.ok() && !self.anchored {

@@ -1,6 +1,7 @@
 //! Checks on outside material, which is never copied into the project.
 
 mod agent_runs;
+mod records;
 mod seals;
 
 use std::path::{Path, PathBuf};
@@ -72,8 +73,11 @@ pub(crate) fn run(shell: &Shell, shared: &Path) -> Result<()> {
     let run =
         Run { ctxseal: tools::ctxseal(shell, "dev")?, shell: Shell::new()?, shared: shared.into() };
     run.shell.change_dir(&scratch);
-    let checks: &[(&str, Check)] =
-        &[("published and peer seals", seals::check), ("real agent runs", agent_runs::check)];
+    let checks: &[(&str, Check)] = &[
+        ("published and peer seals", seals::check),
+        ("real agent runs", agent_runs::check),
+        ("peer links, memberships and declarations", records::check),
+    ];
     for (name, check) in checks {
         check(&run)?;
         println!("ok  {name}");

@@ -1,6 +1,7 @@
 //! Generates `vectors/`: one file a construction, each case with its inputs, preimage and digest.
 
 mod context;
+mod links;
 mod pinned;
 mod primitives;
 #[path = "../../../crates/astp-context/tests/published/mod.rs"]
@@ -62,8 +63,10 @@ struct Construction {
 }
 
 fn generate() -> Result<BTreeMap<PathBuf, String>> {
-    let constructions: Vec<_> =
-        [primitives::all()?, spine::all()?, context::all()?].into_iter().flatten().collect();
+    let constructions: Vec<_> = [primitives::all()?, spine::all()?, context::all()?, links::all()?]
+        .into_iter()
+        .flatten()
+        .collect();
     pinned::check(&constructions)?;
     let mut files = BTreeMap::new();
     for construction in constructions {

@@ -72,6 +72,21 @@ const PUBLISHED: &[(&str, &str, &str)] = &[
         "490fb1f566a5ef75640f54d6d5550bd7706073809902d18348a870f188fd6882",
     ),
     (
+        "astp/link-signal",
+        "published similarity",
+        "9209b44b88cca5da9b8575a89e0d4c5a63c641135e93032adf865f69dd6eb78e",
+    ),
+    (
+        "astp/link-signal",
+        "published overlap",
+        "147b6bbd193ebe6b1eaa442d4b01d15a1d219b9df8b00f5bc4086b60a79f76cc",
+    ),
+    (
+        "astp/link",
+        "published link",
+        "97967277af70d5328154ed159ccdb0ab458c62c0c945b92e5769e44189fbc4d9",
+    ),
+    (
         "astp/tombstone",
         "CM-006",
         "05dac249ff0fcbd8f9022f3e57e173821541b20f0b2af54d1f65d168276ef384",

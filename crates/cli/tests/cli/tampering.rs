@@ -50,4 +50,6 @@ fn each_fault_in_a_proof_of_record_has_its_code() {
     without_codicils.as_object_mut().unwrap().remove("codicils");
     sandbox.write("changed.json", without_codicils.to_string());
     assert!(has(&sandbox.json("verify changed.json")["warnings"], "erasure_unwitnessed"));
+    sandbox.write("changed.json", without_codicils.to_string().replace("tombstoned", "present"));
+    assert_eq!(sandbox.failures("changed.json"), ["missing_codicil"]);
 }

@@ -71,3 +71,47 @@ CREATE TABLE audit (
     record TEXT NOT NULL, -- JSON
     UNIQUE (chain_key, sequence)
 ) STRICT;
+
+-- In the tables below `record` is JSON, and the other columns are read from it, so they cannot
+-- disagree with it.
+
+CREATE TABLE links (
+    id INTEGER PRIMARY KEY,
+    record TEXT NOT NULL,
+    link_id BLOB UNIQUE AS (unhex(record ->> '$.link.link_id', '-')),
+    source BLOB AS (unhex(record ->> '$.link.source_episode', '-')),
+    target BLOB AS (unhex(record ->> '$.link.target_episode', '-')),
+    link_type TEXT AS (record ->> '$.link.link_type'),
+    deadline TEXT AS (record ->> '$.ttl_deadline')
+) STRICT;
+CREATE INDEX links_by_ends ON links (source, target, link_type);
+CREATE INDEX quarantine_queues ON links (source, deadline) WHERE deadline NOT NULL;
+
+CREATE TABLE proposals (
+    id INTEGER PRIMARY KEY,
+    record TEXT NOT NULL,
+    proposal_id BLOB UNIQUE AS (unhex(record ->> '$.proposal_id', '-'))
+) STRICT;
+
+-- Names are compared as their JSON text, which keeps every character, a NUL included.
+
+CREATE TABLE memberships (
+    id INTEGER PRIMARY KEY,
+    record TEXT NOT NULL,
+    record_id BLOB UNIQUE AS (unhex(record ->> '$.record_id', '-')),
+    episode_id BLOB AS (unhex(record ->> '$.episode_id', '-')),
+    group_system TEXT AS (record -> '$.group_system'),
+    group_id TEXT AS (record -> '$.group_id'),
+    active INTEGER AS (record ->> '$.superseded_by_record_id' IS NULL)
+) STRICT;
+CREATE INDEX memberships_by_group ON memberships (group_system, group_id);
+-- The active-record index of ASTP §20 →11.1.2.
+CREATE UNIQUE INDEX active_memberships ON memberships (episode_id, group_system, group_id) WHERE active;
+
+CREATE TABLE declarations (
+    id INTEGER PRIMARY KEY,
+    record TEXT NOT NULL,
+    group_system TEXT AS (record -> '$.group_system'),
+    group_id TEXT AS (record -> '$.group_id')
+) STRICT;
+CREATE INDEX declarations_by_group ON declarations (group_system, group_id);

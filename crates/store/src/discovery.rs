@@ -1,0 +1,117 @@
+//! Candidates for links, and the proposals among them.
+
+use astp_links::{Candidate, Link, Proposal, RejectionReason, Route, Violation};
+use encoding::Uuid;
+use rusqlite::{Connection, params};
+
+use crate::{
+    Batch, Result, Store,
+    columns::{self, Json},
+    ids,
+};
+
+/// What became of a candidate.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub enum Routed {
+    /// It scored below discovery; only that is recorded.
+    Rejected,
+    /// It awaits a person.
+    Proposed(Box<Proposal>),
+    /// It became this link outright.
+    Accepted(Box<Link>),
+}
+
+pub(crate) fn proposals(db: &Connection) -> Result<Vec<Proposal>> {
+    columns::all(db, "SELECT record FROM proposals ORDER BY id", [], columns::document)
+}
+
+impl Batch<'_> {
+    fn decide<T>(
+        &self,
+        proposal_id: Uuid,
+        decide: impl FnOnce(&mut Proposal) -> Result<T>,
+    ) -> Result<T> {
+        let found = columns::first(
+            &self.db,
+            "SELECT record FROM proposals WHERE proposal_id = ?",
+            [proposal_id],
+            columns::document,
+        )?;
+        let mut proposal =
+            found.ok_or_else(|| Violation::UnknownProposal(proposal_id.to_string()))?;
+        let value = decide(&mut proposal)?;
+        columns::execute(
+            &self.db,
+            "UPDATE proposals SET record = ? WHERE proposal_id = ?",
+            params![Json(proposal), proposal_id],
+        )?;
+        Ok(value)
+    }
+}
+
+impl Store {
+    /// Routes a candidate by its score, and records the decision whichever way it goes.
+    pub fn propose(&mut self, candidate: &Candidate, by: &str) -> Result<Routed> {
+        self.batch(|batch| {
+            let (new, link_id) = (candidate.link(), ids::random()?);
+            match candidate.route() {
+                Route::Accepted => {
+                    let accepted = batch.with_facts(new, link_id, |facts| {
+                        candidate.accept(link_id, facts, batch.act(by))
+                    })?;
+                    Ok(Routed::Accepted(batch.insert_link(accepted)?.into()))
+                }
+                Route::Proposed => {
+                    let proposal_id = batch.append(
+                        &batch
+                            .with_facts(new, link_id, |facts| candidate.propose(link_id, facts))?,
+                        by,
+                    )?;
+                    let proposal = Proposal {
+                        proposal_id,
+                        link_id,
+                        candidate: candidate.clone(),
+                        decision: None,
+                    };
+                    columns::execute(
+                        &batch.db,
+                        "INSERT INTO proposals (record) VALUES (?)",
+                        [Json(&proposal)],
+                    )?;
+                    Ok(Routed::Proposed(proposal.into()))
+                }
+                _ => batch
+                    .append(&batch.with_facts(new, link_id, |facts| candidate.reject(facts))?, by)
+                    .map(|_| Routed::Rejected),
+            }
+        })
+    }
+
+    /// Makes the link that was proposed.
+    pub fn accept(&mut self, proposal_id: Uuid, by: &str) -> Result<Link> {
+        self.batch(|batch| {
+            batch.decide(proposal_id, |proposal| {
+                let (new, link_id) = (*proposal.candidate.link(), proposal.link_id);
+                batch.insert_link(
+                    batch
+                        .with_facts(&new, link_id, |facts| proposal.accept(facts, batch.act(by)))?,
+                )
+            })
+        })
+    }
+
+    /// Turns a proposal down.
+    pub fn reject(&mut self, proposal_id: Uuid, reason: RejectionReason, by: &str) -> Result<()> {
+        self.batch(|batch| {
+            batch.decide(proposal_id, |proposal| {
+                batch.append(&proposal.reject(reason, batch.act(by))?, by).map(drop)
+            })
+        })
+    }
+
+    /// Every proposal, decided or not, oldest first.
+    pub fn proposals(&self) -> Result<Vec<Proposal>> {
+        proposals(&self.db)
+    }
+}

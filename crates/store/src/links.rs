@@ -1,0 +1,203 @@
+//! Links between episodes. Each write stores a record and its audit events together.
+
+use astp_core::audit::{Event, Record};
+use astp_links::{
+    Act, End, EscalationReason, Facts, Link, Loaded, NewLink, Tracked, Violation, quarantine_queue,
+};
+use encoding::Uuid;
+use rusqlite::{Connection, params};
+use serde::Serialize;
+
+use crate::{
+    Batch, Kind, Result, Store, audit,
+    columns::{self, Json},
+    episode::EpisodeRow,
+    ids,
+};
+
+/// What a sweep changed.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Swept {
+    /// The links whose target has been sealed.
+    pub frozen: Vec<Uuid>,
+    /// The links whose quarantine ran out.
+    pub escalated: Vec<Uuid>,
+}
+
+pub(crate) fn end(db: &Connection, episode_id: Uuid) -> Result<End> {
+    Ok(match EpisodeRow::find(db, episode_id)?.map(|episode| episode.seal) {
+        None => End::Missing,
+        Some(None) => End::Open,
+        Some(Some(seal)) => End::Sealed(seal.episode_root_hash, seal.sealed_at),
+    })
+}
+
+fn link(db: &Connection, link_id: Uuid) -> Result<Tracked> {
+    let found = columns::first(
+        db,
+        "SELECT record FROM links WHERE link_id = ?",
+        [link_id],
+        columns::document,
+    )?;
+    found.ok_or_else(|| Kind::Link.not_found(link_id))
+}
+
+/// The links from one episode, or from all, oldest first.
+pub(crate) fn links(db: &Connection, source: Option<Uuid>) -> Result<Vec<Tracked>> {
+    match source {
+        Some(source) => columns::all(
+            db,
+            "SELECT record FROM links WHERE source = ? ORDER BY id",
+            [source],
+            columns::document,
+        ),
+        None => columns::all(db, "SELECT record FROM links ORDER BY id", [], columns::document),
+    }
+}
+
+fn queue(db: &Connection, episode_id: Uuid) -> Result<Vec<Tracked>> {
+    let sql = "SELECT record FROM links WHERE source = ? AND deadline NOT NULL";
+    Ok(quarantine_queue(episode_id, columns::all(db, sql, [episode_id], columns::document)?))
+}
+
+impl Batch<'_> {
+    pub(crate) fn act<'a>(&self, by: &'a str) -> Act<'a> {
+        Act { by, at: self.now() }
+    }
+
+    /// Has `decide` judge the facts about a link that would have the id `link_id`.
+    pub(crate) fn with_facts<T>(
+        &self,
+        new: &NewLink,
+        link_id: Uuid,
+        decide: impl FnOnce(Facts) -> Result<T, Violation>,
+    ) -> Result<T> {
+        let sql = "SELECT DISTINCT link_type FROM links WHERE source = ? AND target = ?";
+        Ok(decide(Facts {
+            source: end(&self.db, new.source_episode)?,
+            target: end(&self.db, new.target_episode)?,
+            existing: &columns::all(
+                &self.db,
+                sql,
+                [new.source_episode, new.target_episode],
+                |row| columns::parsed(row, 0),
+            )?,
+            id_is_used: columns::first(
+                &self.db,
+                "SELECT 1 FROM links WHERE link_id = ?",
+                [link_id],
+                |_| Ok(()),
+            )?
+            .is_some(),
+        })?)
+    }
+
+    pub(crate) fn insert_link(&self, (link, accepted): (Link, Event)) -> Result<Link> {
+        let tracked = Tracked::from(link);
+        columns::execute(&self.db, "INSERT INTO links (record) VALUES (?)", [Json(&tracked)])?;
+        self.append(&accepted, &tracked.link.created_by).map(|_| tracked.link)
+    }
+
+    /// Links two episodes on the word of `by`. Either may be sealed.
+    pub fn add_link(&self, new: &NewLink, by: &str) -> Result<Link> {
+        self.step(|| {
+            let link_id = ids::random()?;
+            self.insert_link(
+                self.with_facts(new, link_id, |facts| new.assert(link_id, facts, self.act(by)))?,
+            )
+        })
+    }
+
+    fn update_link(&self, tracked: &Tracked, event: &Event, by: &str) -> Result<()> {
+        columns::execute(
+            &self.db,
+            "UPDATE links SET record = ? WHERE link_id = ?",
+            params![Json(tracked), tracked.link.link_id],
+        )?;
+        self.append(event, by).map(drop)
+    }
+}
+
+impl Store {
+    /// Links two episodes on the word of `by`. Either may be sealed.
+    pub fn add_link(&mut self, new: &NewLink, by: &str) -> Result<Link> {
+        self.batch(|batch| batch.add_link(new, by))
+    }
+
+    /// Takes one step in a link's life: any method of [`Tracked`], whose event is stored with it.
+    ///
+    /// ```no_run
+    /// # fn example(store: &mut ctxseal_store::Store, link_id: ctxseal_store::Uuid) -> Result<(), ctxseal_store::Error> {
+    /// store.change_link(link_id, "monitor", |link, act| link.observe_unreachable(act))?;
+    /// # Ok(()) }
+    /// ```
+    pub fn change_link<E: Into<Option<Event>>>(
+        &mut self,
+        link_id: Uuid,
+        by: &str,
+        change: impl FnOnce(&mut Tracked, Act) -> Result<E, Violation>,
+    ) -> Result<Tracked> {
+        self.batch(|batch| {
+            let mut tracked = link(&batch.db, link_id)?;
+            if let Some(event) = change(&mut tracked, batch.act(by))?.into() {
+                batch.update_link(&tracked, &event, by)?;
+            }
+            Ok(tracked)
+        })
+    }
+
+    /// Freezes the links whose target has been sealed since, and escalates each episode's overdue
+    /// quarantines. With a `source`, only that episode's.
+    pub fn sweep(&mut self, source: Option<Uuid>, by: &str) -> Result<Swept> {
+        self.batch(|batch| {
+            let (db, mut swept) = (&batch.db, Swept::default());
+            for mut tracked in links(db, source)? {
+                if let Some(event) = tracked.freeze_if_due(end(db, tracked.link.target_episode)?, batch.act(by)) {
+                    batch.update_link(&tracked, &event, by)?;
+                    swept.frozen.push(tracked.link.link_id);
+                }
+            }
+            let sql = "SELECT DISTINCT source FROM links WHERE deadline NOT NULL AND source = coalesce(?, source)";
+            for episode_id in columns::all(db, sql, [source], |row| row.get(0))? {
+                for mut tracked in queue(db, episode_id)? {
+                    match tracked.escalate(EscalationReason::TtlExceeded, batch.act(by)) {
+                        Err(Violation::NotDue) => break,
+                        event => batch.update_link(&tracked, &event?, by)?,
+                    }
+                    swept.escalated.push(tracked.link.link_id);
+                }
+            }
+            Ok(swept)
+        })
+    }
+
+    /// One link, and the whole audit chain of its source, as of one moment.
+    pub fn link(&self, link_id: Uuid) -> Result<(Tracked, Vec<Record>)> {
+        self.read(|db| {
+            let tracked = link(db, link_id)?;
+            let chain = audit::chain(db, &tracked.link.source_episode.to_string())?;
+            Ok((tracked, chain))
+        })
+    }
+
+    /// The links from one episode, or from all, oldest first.
+    pub fn links(&self, source: Option<Uuid>) -> Result<Vec<Tracked>> {
+        links(&self.db, source)
+    }
+
+    /// An episode's links that await resolution, soonest deadline first.
+    pub fn quarantine_queue(&self, episode_id: Uuid) -> Result<Vec<Tracked>> {
+        queue(&self.db, episode_id)
+    }
+
+    /// The episodes to load when `episode_id` resumes; see [`astp_links::resume`].
+    pub fn resume(&self, episode_id: Uuid) -> Result<Vec<Loaded>> {
+        self.read(|db| {
+            EpisodeRow::get(db, episode_id)?;
+            astp_links::resume(episode_id, |source| {
+                Ok(links(db, Some(source))?.into_iter().map(|tracked| tracked.link).collect())
+            })
+        })
+    }
+}

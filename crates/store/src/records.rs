@@ -1,0 +1,115 @@
+//! Links, memberships and declarations together: exported, and checked.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use astp_links::{Decision, Declaration, EventType, Membership, Records, Violation};
+use encoding::{Uuid, nfc};
+use rusqlite::Connection;
+
+use crate::{
+    CheckReport, Result, Store, audit,
+    columns::{self, Json},
+    discovery::proposals,
+    episode::EpisodeRow,
+    links::{end, links},
+};
+
+impl Store {
+    /// The links from one episode and its memberships, or those of all, with their groups'
+    /// declarations and the whole audit chain of each.
+    pub fn export_records(&self, episode_id: Option<Uuid>) -> Result<Records> {
+        self.read(|db| records(db, episode_id))
+    }
+}
+
+fn records(db: &Connection, episode_id: Option<Uuid>) -> Result<Records> {
+    let mut records = Records::default();
+    records.links = links(db, episode_id)?.into_iter().map(|tracked| tracked.link).collect();
+    let sql =
+        "SELECT record FROM memberships WHERE episode_id = coalesce(?, episode_id) ORDER BY id";
+    records.memberships = columns::all(db, sql, [episode_id], columns::document)?;
+    let groups: HashSet<_> = records.memberships.iter().map(Membership::group).collect();
+    let declarations: Vec<Declaration> =
+        columns::all(db, "SELECT record FROM declarations ORDER BY id", [], columns::document)?;
+    records.declarations = declarations
+        .into_iter()
+        .filter(|it| episode_id.is_none() || groups.contains(&it.group()))
+        .collect();
+
+    let keys: BTreeSet<String> = match episode_id {
+        Some(id) => records
+            .declarations
+            .iter()
+            .map(|it| nfc(&it.group().chain_key()).into())
+            .chain([id.to_string()])
+            .collect(),
+        None => {
+            let types = Json(EventType::ALL);
+            let sql = "SELECT DISTINCT chain_key FROM audit WHERE record ->> '$.delta_type' IN (SELECT value FROM json_each(?))";
+            columns::all(db, sql, [types], |row| row.get(0))?.into_iter().collect()
+        }
+    };
+    for key in keys {
+        records.audit.extend(audit::chain(db, &key)?);
+    }
+    Ok(records)
+}
+
+pub(crate) fn check(db: &Connection, report: &mut CheckReport) -> Result<()> {
+    let records = records(db, None)?;
+    (report.links, report.memberships) =
+        (records.links.len() as u64, records.memberships.len() as u64);
+    report.declarations = records.declarations.len() as u64;
+    let findings = records.check();
+    // The chains have been reported on already.
+    let mut violations: Vec<_> =
+        findings.violations.into_iter().filter(|it| !matches!(it, Violation::Audit(..))).collect();
+    violations.extend(
+        [findings.without_events, findings.absent]
+            .concat()
+            .into_iter()
+            .map(Violation::AuditDisagrees),
+    );
+
+    let replayed: HashMap<_, _> =
+        findings.replayed.iter().map(|tracked| (tracked.link.link_id, tracked)).collect();
+    for stored in links(db, None)? {
+        let link = &stored.link;
+        violations.extend(
+            link.check_ends(end(db, link.source_episode)?, end(db, link.target_episode)?).err(),
+        );
+        if replayed.get(&link.link_id).is_some_and(|replayed| **replayed != stored) {
+            violations.push(Violation::AuditDisagrees(link.link_id));
+        }
+    }
+    for record in &records.memberships {
+        if EpisodeRow::find(db, record.episode_id)?.is_none() {
+            violations.push(Violation::MissingEpisode(record.episode_id.to_string()));
+        }
+    }
+
+    // Each proposal's decision, as the chains have it.
+    let mut decisions = HashMap::new();
+    for record in &records.audit {
+        let decided =
+            record.forward()["proposed_audit_event_id"].as_str().and_then(|id| id.parse().ok());
+        match (record.delta_type.parse(), decided) {
+            (Ok(EventType::LinkProposed), _) => decisions.insert(record.audit_id, None),
+            (Ok(EventType::LinkAccepted), Some(id)) => {
+                decisions.insert(id, Some(Decision::Accepted))
+            }
+            (Ok(EventType::LinkRejected), Some(id)) => {
+                decisions.insert(id, Some(Decision::Rejected))
+            }
+            _ => None,
+        };
+    }
+    for proposal in proposals(db)? {
+        if decisions.remove(&proposal.proposal_id) != Some(proposal.decision) {
+            violations.push(Violation::AuditDisagrees(proposal.proposal_id));
+        }
+    }
+    violations.extend(decisions.into_keys().map(Violation::AuditDisagrees));
+    violations.iter().for_each(|violation| report.fail(violation.code(), violation));
+    Ok(())
+}

@@ -1,0 +1,146 @@
+//! The verdict on a `ctxseal-records/1`.
+
+use std::collections::HashSet;
+
+use astp_links::{Findings, Records};
+use encoding::json::{self, Value};
+
+use crate::{Error, Verdict, episode::under, verdict::count};
+
+/// Fails the verdict if the document holds audit records of the 4.x form, which we cannot recompute.
+pub(crate) fn refuse_legacy_audit(document: &str, verdict: &mut Verdict) -> Result<(), Error> {
+    let Ok(Some(Ok(audit))) = json::member(document, "audit").map(|audit| audit.map(json::items))
+    else {
+        return Ok(());
+    };
+    let genesis = Value::from("GENESIS");
+    for (index, record) in audit.into_iter().map(json::parse).enumerate() {
+        let record = record?;
+        if record["prior_audit_hash"] == genesis || record["prev_audit_hash"] == genesis {
+            let message = format_args!(
+                "at /audit/{index}: an audit chain of the 4.x form (§8.3) is unsupported; remove it to verify the rest"
+            );
+            verdict.broken("unsupported_audit_record", message);
+        }
+    }
+    Ok(())
+}
+
+pub(crate) fn check(records: &Records, verdict: &mut Verdict) {
+    let findings = records.check();
+    for violation in &findings.violations {
+        verdict.broken(violation.code(), violation);
+    }
+    if verdict.intact() {
+        report(records, &findings, verdict);
+    }
+    if !findings.absent.is_empty() {
+        verdict.warn(
+            "records_absent",
+            format_args!(
+                "the audit chains name {} not in this file",
+                count(findings.absent.len(), "record that is", "records that are")
+            ),
+        );
+    }
+
+    let (unreplayed, legacy): (HashSet<_>, HashSet<_>) =
+        (findings.without_events.iter().collect(), findings.legacy_links.iter().collect());
+    let mut fields = Vec::new();
+    if !legacy.is_empty() {
+        fields.extend(under("/links/*", &["source_episode_root", "target_episode_root"]));
+    }
+    let bare = || records.links.iter().filter(|link| unreplayed.contains(&link.link_id));
+    if bare().any(|link| !legacy.contains(&link.link_id)) {
+        fields.extend(under(
+            "/links/*",
+            &[
+                "created_by",
+                "health_state",
+                "health_checked_at",
+                "quarantine_reason",
+                "quarantined_at",
+            ],
+        ));
+    }
+    if bare().next().is_some() {
+        fields.extend(under("/links/*", &["quarantine_resolved_at", "quarantine_resolution"]));
+    }
+    if !fields.is_empty() {
+        verdict.not_covered(fields);
+    }
+}
+
+fn report(records: &Records, findings: &Findings, verdict: &mut Verdict) {
+    let legacy = findings.legacy_links.len();
+    for (code, number, one, many, holds) in [
+        (
+            "link_hash_v2",
+            records.links.len() - legacy,
+            "link",
+            "links",
+            "the hash recomputes in the v2 form",
+        ),
+        (
+            "link_hash_4x",
+            legacy,
+            "link",
+            "links",
+            "the hash recomputes in the 4.x form, which covers neither Episode root",
+        ),
+        (
+            "link_health",
+            findings.replayed.len(),
+            "link",
+            "links",
+            "health is as replaying the audit events leaves it",
+        ),
+        (
+            "membership_chain",
+            records.memberships.len(),
+            "membership record",
+            "membership records",
+            "hash and succession hold",
+        ),
+        (
+            "declaration_chain",
+            records.declarations.len(),
+            "declaration",
+            "declarations",
+            "hash and succession hold",
+        ),
+        (
+            "audit_chain",
+            findings.chains,
+            "audit chain",
+            "audit chains",
+            "unbroken from the first record",
+        ),
+    ] {
+        if number > 0 {
+            verdict.pass(code, format_args!("{}: {holds}", count(number, one, many)));
+        }
+    }
+    if verdict.checks().is_empty() {
+        verdict.warn("no_records", "the file holds no records");
+    }
+    if !findings.without_events.is_empty() {
+        verdict.skip(
+            "audit_events",
+            format_args!(
+                "the audit events of {}: their chain is not in this file",
+                count(findings.without_events.len(), "record", "records")
+            ),
+        );
+    }
+    if !records.links.is_empty() {
+        verdict.skip(
+            "link_ends",
+            "that each link's ends exist and have the roots it binds: that takes their seals",
+        );
+    }
+    verdict.skip(
+        "unkeyed_records",
+        "these records are unkeyed: intact, never trusted, and a chain cut short still verifies",
+    );
+}
