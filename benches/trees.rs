@@ -2,7 +2,7 @@
 
 use benches::{Bench, Target::Faster, compare, on_threads};
 use encoding::{Digest, sha3};
-use merkle::Astp;
+use merkle::{Arp, Astp};
 use rs_merkle::{Hasher, MerkleTree};
 use sha3::{Digest as _, Sha3_256};
 
@@ -26,6 +26,21 @@ fn their_astp_root(leaves: &[Digest]) -> Option<Digest> {
         .map(Digest)
 }
 
+#[derive(Clone)]
+struct ArpNodes;
+
+impl Hasher for ArpNodes {
+    type Hash = [u8; 32];
+
+    fn hash(pair: &[u8]) -> [u8; 32] {
+        sha2::Sha256::new_with_prefix([1]).chain_update(pair).finalize().into()
+    }
+
+    fn concat_and_hash(left: &[u8; 32], right: Option<&[u8; 32]>) -> [u8; 32] {
+        Self::hash([*left, *right.unwrap_or(left)].as_flattened())
+    }
+}
+
 fn main() {
     let mut bench = Bench::from_args();
     let leaves: Vec<_> = (0..1_000_000_u32).map(|n| sha3(n.to_be_bytes())).collect();
@@ -44,4 +59,18 @@ fn main() {
             Faster(target),
         );
     }
+
+    let bytes: Vec<_> = leaves.iter().map(|leaf| leaf.0).collect();
+    let their_arp_root = || MerkleTree::<ArpNodes>::from_leaves(&bytes).root().map(Digest);
+    assert_eq!(merkle::root::<Arp>(&leaves), their_arp_root());
+    let theirs = bench.time("arp root, rs_merkle", their_arp_root);
+    let ours =
+        bench.time("arp root, two threads", || on_threads(2, || merkle::root::<Arp>(&leaves)));
+    compare(
+        "ARP root over 1M leaves, two threads",
+        ours,
+        "`rs_merkle` with SHA-256",
+        theirs,
+        Faster(3.0),
+    );
 }

@@ -29,6 +29,7 @@ const LAYERS: &[(&str, Names, &[Names])] = &[
     ("astp-core", CORE, &[IMPURE]),
     ("astp-context", CORE, &[IMPURE]),
     ("astp-links", CORE, &[IMPURE]),
+    ("ctxseal-arp", &[ENCODING, MERKLE], &[IMPURE, &["sha3", "keccak", "ed25519-dalek"]]),
     ("ctxseal-store", ASTP, &[&["tokio", "clap"]]),
     ("ctxseal-agent-logs", PURE, &[IMPURE]),
     ("ctxseal-verifier", PURE, &[IMPURE]),

@@ -18,13 +18,12 @@ pub(crate) enum Status {
 
 impl Status {
     pub(crate) fn of(error: &anyhow::Error) -> Self {
-        if error.downcast_ref().is_some_and(Error::is_refusal)
+        let refused = error.downcast_ref().is_some_and(Error::is_refusal)
             || error.is::<astp_links::Violation>()
-        {
-            Self::Refused
-        } else {
-            Self::CouldNotRun
-        }
+            || error
+                .downcast_ref()
+                .is_some_and(|error| !matches!(error, &arp::Error::Malformed(_)));
+        if refused { Self::Refused } else { Self::CouldNotRun }
     }
 
     pub(crate) fn refused_if(refused: bool) -> Self {

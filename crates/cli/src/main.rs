@@ -3,6 +3,7 @@
 
 mod add;
 mod app;
+mod arp;
 mod browse;
 mod check;
 mod erase;
@@ -70,6 +71,8 @@ enum Command {
     Link(link::Link),
     #[command(subcommand)]
     Group(group::Group),
+    #[command(subcommand)]
+    Arp(arp::Arp),
 }
 
 impl Command {
@@ -77,6 +80,7 @@ impl Command {
         match self {
             Self::Verify(command) => return command.run(app),
             Self::Check(command) => return command.run(app),
+            Self::Arp(command) => return command.run(app),
             Self::Record(command) => command.run(app),
             Self::Add(command) => command.run(app),
             Self::Seal(command) => command.run(app),

@@ -5,6 +5,7 @@ use encoding::json::{self, ErrorKind};
 use serde::de::DeserializeOwned;
 
 use crate::{Expectations, Verdict, entry_proof, proof_of_record, records};
+use arp::RecordProof;
 use astp_links::Records;
 
 /// The longest document that is verified, in bytes.
@@ -21,7 +22,9 @@ pub enum Error {
     #[error(transparent)]
     Json(#[from] json::Error),
     /// It is JSON of no kind that we verify.
-    #[error("not a document that ctxseal verifies: expected a proof of record or an entry proof")]
+    #[error(
+        "not a document that ctxseal verifies: expected one proof of record, entry proof, records file, ARP envelope or proof, or attested tool result"
+    )]
     Unrecognized,
     /// The expected content could not be read.
     #[error("the content to compare: {0}")]
@@ -30,69 +33,95 @@ pub enum Error {
 
 /// Verifies one document of any kind that ctxseal knows.
 pub fn verify(document: &str, expectations: &Expectations) -> Result<Verdict, Error> {
+    examine(document, expectations).map(|(verdict, _)| verdict)
+}
+
+/// A document about an episode, as far as it could be read.
+pub(crate) enum Episodic {
+    Record(Box<ProofOfRecord>),
+    Entry(Box<EntryProof>),
+}
+
+pub(crate) fn examine(
+    document: &str,
+    expectations: &Expectations,
+) -> Result<(Verdict, Option<Episodic>), Error> {
     if document.len() as u64 > MAX_DOCUMENT_LENGTH {
         return Err(Error::TooLong);
     }
-    let format =
-        json::member(document, "format")?.map(json::parse).transpose()?.unwrap_or_default();
-    let verdict = match format.as_str() {
-        Some(ProofOfRecord::FORMAT) => typed(ProofOfRecord::FORMAT, document, |proof, verdict| {
-            proof_of_record::check(&proof, expectations, verdict)
-        }),
-        Some(EntryProof::FORMAT) => typed(EntryProof::FORMAT, document, |proof, verdict| {
-            entry_proof::check(&proof, expectations, verdict)
-        }),
-        Some(Records::FORMAT) => {
-            let verdict = typed(Records::FORMAT, document, |parsed, verdict| {
-                records::check(&parsed, verdict);
-                verdict.expect_root(expectations);
-                verdict.expect_no_content(expectations);
-                Ok(())
-            })?;
-            let mut unsupported = Verdict::new(Records::FORMAT);
-            if !verdict.intact() {
-                records::refuse_legacy_audit(document, &mut unsupported)?;
-            }
-            Ok(if unsupported.ok() { verdict } else { unsupported })
-        }
-        _ => Err(Error::Unrecognized),
-    };
-    verdict.map(Verdict::conclude)
+    let mut verdict = Verdict::new(expectations.explain);
+    let episodic = judge(document, expectations, &mut verdict).or_else(|error| match error {
+        Error::Json(error) => refuse(error, &mut verdict).map(|()| None),
+        other => Err(other),
+    })?;
+    verdict.expect_root(expectations);
+    if let (Some(_), None, true) = (expectations.content, &episodic, verdict.intact()) {
+        verdict.unmet(
+            "content_mismatch",
+            "this kind of document has no entry for the content given to open",
+        );
+    }
+    Ok((verdict.conclude(), episodic))
 }
 
-/// Reads `document` as a `T` and has `check` judge it. JSON of the wrong shape fails outright.
+fn judge(
+    document: &str,
+    expectations: &Expectations,
+    verdict: &mut Verdict,
+) -> Result<Option<Episodic>, Error> {
+    let format =
+        json::member(document, "format")?.map(json::parse).transpose()?.unwrap_or_default();
+    match format.as_str() {
+        Some(ProofOfRecord::FORMAT) => {
+            let proof = typed(ProofOfRecord::FORMAT, document, verdict)?;
+            proof_of_record::check(&proof, expectations, verdict)?;
+            return Ok(Some(Episodic::Record(proof.into())));
+        }
+        Some(EntryProof::FORMAT) => {
+            let proof = typed(EntryProof::FORMAT, document, verdict)?;
+            entry_proof::check(&proof, expectations, verdict)?;
+            return Ok(Some(Episodic::Entry(proof.into())));
+        }
+        Some(Records::FORMAT) => match typed(Records::FORMAT, document, verdict) {
+            Ok(parsed) => records::check(&parsed, verdict),
+            Err(error) => {
+                records::refuse_legacy_audit(document, verdict)?;
+                verdict.ok().then_some(error).map_or(Ok(()), Err)?;
+            }
+        },
+        Some(RecordProof::FORMAT) => {
+            crate::arp::check_proof(&typed(RecordProof::FORMAT, document, verdict)?, verdict)
+        }
+        // These are other people's formats, which have no `format` member.
+        _ if json::member(document, "arp")?.is_some() => {
+            verdict.format = "arp-envelope/0";
+            crate::arp::check_envelope(json::parse(document)?, expectations, verdict);
+        }
+        _ => return Err(Error::Unrecognized),
+    }
+    Ok(None)
+}
+
 fn typed<T: DeserializeOwned>(
     format: &'static str,
     document: &str,
-    check: impl FnOnce(T, &mut Verdict) -> Result<(), Error>,
-) -> Result<Verdict, Error> {
-    let mut verdict = Verdict::new(format);
-    match json::from_str_noting_unknown(document) {
-        Ok((parsed, unknown)) => {
-            if !unknown.is_empty() {
-                let shown: Vec<_> = unknown
-                    .iter()
-                    .take(8)
-                    .map(|name| &name[..name.floor_char_boundary(64)])
-                    .collect();
-                verdict.warn(
-                    "unknown_members",
-                    format_args!(
-                        "{} unknown members were ignored, among them {}",
-                        unknown.len(),
-                        shown.join(", ")
-                    ),
-                );
-            }
-            check(parsed, &mut verdict)?;
-        }
-        Err(error) => refuse(error, &mut verdict)?,
+    verdict: &mut Verdict,
+) -> Result<T, json::Error> {
+    verdict.format = format;
+    let (parsed, unknown) = json::from_str_noting_unknown(document)?;
+    if !unknown.is_empty() {
+        let shown: Vec<_> =
+            unknown.iter().take(8).map(|name| &name[..name.floor_char_boundary(64)]).collect();
+        verdict.warn(
+            "unknown_members",
+            format_args!("unknown members were ignored, among them {}", shown.join(", ")),
+        );
     }
-    Ok(verdict)
+    Ok(parsed)
 }
 
 /// Fails the verdict for JSON that says something wrong, and passes on any other error.
-pub(crate) fn refuse(error: json::Error, verdict: &mut Verdict) -> Result<(), Error> {
+fn refuse(error: json::Error, verdict: &mut Verdict) -> Result<(), Error> {
     match error.kind() {
         ErrorKind::Shape(_) => verdict.broken("malformed", error),
         ErrorKind::DuplicateKey => verdict.broken("duplicate_key", error),

@@ -15,7 +15,6 @@ pub(crate) fn check(
 ) -> Result<(), Error> {
     let (findings, entry) = (proof.check(), &proof.entry);
     episode::report(&findings, verdict);
-    verdict.expect_root(expectations);
 
     let opened = proof.content.is_some() || expectations.content.is_some();
     if let Some(content) = expectations.content {

@@ -16,7 +16,6 @@ pub(crate) fn check(
 ) -> Result<(), Error> {
     let findings = proof.check();
     episode::report(&findings, verdict);
-    verdict.expect_root(expectations);
     if let Some(content) = expectations.content {
         open_an_entry(proof, content, verdict)?;
     } else if proof.sealed_entries().iter().any(|entry| entry.capture.content_hash().is_some()) {

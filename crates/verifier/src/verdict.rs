@@ -33,7 +33,8 @@ pub struct Step {
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[must_use]
 pub struct Verdict {
-    format: &'static str,
+    pub(crate) format: &'static str,
+    explains: bool,
     intact: bool,
     anchored: bool,
     pub(crate) root: Option<Digest>,
@@ -95,10 +96,11 @@ impl Verdict {
         &self.explanation
     }
 
-    pub(crate) fn new(format: &'static str) -> Self {
+    pub(crate) fn new(explains: bool) -> Self {
         let (checks, not_checked, warnings, failures, explanation) = Default::default();
         Self {
-            format,
+            format: "unknown",
+            explains,
             intact: true,
             anchored: false,
             root: None,
@@ -140,7 +142,8 @@ impl Verdict {
     }
 
     pub(crate) fn step(&mut self, name: impl ToString, hash: impl Into<Digest>) {
-        self.explanation.push(Step { name: name.to_string(), hash: hash.into() });
+        self.explanation
+            .extend(self.explains.then(|| Step { name: name.to_string(), hash: hash.into() }));
     }
 
     /// Lists the fields that could be changed with no hash noticing.
@@ -166,16 +169,6 @@ impl Verdict {
             (Some(_), None) => {
                 self.unmet("root_mismatch", "no root was recomputed to compare with the one given")
             }
-        }
-    }
-
-    /// Fails a document that has no entry, if content was expected to open one.
-    pub(crate) fn expect_no_content(&mut self, expectations: &Expectations) {
-        if expectations.content.is_some() {
-            self.unmet(
-                "content_mismatch",
-                "this kind of document has no entry for the content given to open",
-            );
         }
     }
 

@@ -1,6 +1,7 @@
 //! Checks on outside material, which is never copied into the project.
 
 mod agent_runs;
+mod arp;
 mod records;
 mod seals;
 
@@ -76,6 +77,7 @@ pub(crate) fn run(shell: &Shell, shared: &Path) -> Result<()> {
     let checks: &[(&str, Check)] = &[
         ("published and peer seals", seals::check),
         ("real agent runs", agent_runs::check),
+        ("ARP and RFC 8785 vectors", arp::check),
         ("peer links, memberships and declarations", records::check),
     ];
     for (name, check) in checks {

@@ -1,5 +1,6 @@
 //! Generates `vectors/`: one file a construction, each case with its inputs, preimage and digest.
 
+mod arp;
 mod context;
 mod links;
 mod pinned;
@@ -37,6 +38,14 @@ impl Case {
         }
     }
 
+    /// A case whose digest is SHA-256 of `preimage`.
+    fn sha256(name: impl ToString, inputs: Value, preimage: impl AsRef<[u8]>) -> Self {
+        Self {
+            digest: Some(Digest(<sha2::Sha256 as sha2::Digest>::digest(&preimage).into())),
+            ..Self::new(name, inputs, preimage)
+        }
+    }
+
     /// A case whose inputs have no digest, because they must be refused.
     fn refused(name: impl ToString, inputs: Value) -> Self {
         Self {
@@ -63,10 +72,11 @@ struct Construction {
 }
 
 fn generate() -> Result<BTreeMap<PathBuf, String>> {
-    let constructions: Vec<_> = [primitives::all()?, spine::all()?, context::all()?, links::all()?]
-        .into_iter()
-        .flatten()
-        .collect();
+    let constructions: Vec<_> =
+        [primitives::all()?, spine::all()?, context::all()?, links::all()?, arp::all()?]
+            .into_iter()
+            .flatten()
+            .collect();
     pinned::check(&constructions)?;
     let mut files = BTreeMap::new();
     for construction in constructions {

@@ -1,5 +1,6 @@
 //! The command, run as a user runs it.
 
+mod arp;
 mod links;
 mod main_job;
 mod sandbox;

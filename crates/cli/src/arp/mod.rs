@@ -1,0 +1,130 @@
+//! `arp`: ARK Record Protocol hashes and snapshots.
+
+mod check;
+mod records;
+
+use anyhow::{Context, Result, ensure};
+use arp::{Content, Envelope};
+use records::{for_each, snapshot};
+use serde_json::json;
+
+use crate::{
+    app::{App, Status},
+    input::Input,
+    output::{self, Output, count},
+};
+
+/// Hash ARK Record Protocol records, and build and compare snapshots
+///
+/// A file holds one object, an array, or JSON Lines. Snapshots take snapshot rows or served envelopes.
+#[derive(clap::Subcommand)]
+#[command(after_help = "Example:\n  ctxseal arp root records.jsonl")]
+pub(crate) enum Arp {
+    /// Print the hash of each content object or envelope
+    #[command(after_help = "Example:\n  ctxseal arp hash envelope.json")]
+    Hash {
+        /// Content objects or envelopes
+        file: Input,
+    },
+    /// Print a snapshot's root
+    #[command(after_help = "Example:\n  ctxseal arp root records.jsonl")]
+    Root {
+        /// The snapshot
+        file: Input,
+    },
+    /// Check content hashes, refs and lineage, and list every fault
+    #[command(after_help = "Example:\n  ctxseal arp check records.jsonl")]
+    Check {
+        /// Envelopes or snapshot rows
+        file: Input,
+    },
+    /// Write the proof that one record is in a snapshot
+    #[command(after_help = "Example:\n  ctxseal arp prove records.jsonl habits:1 -o proof.json")]
+    Prove {
+        /// The snapshot
+        file: Input,
+        /// The record's ref
+        #[arg(value_name = "REF")]
+        record_ref: String,
+        #[command(flatten)]
+        output: Output,
+    },
+    /// List the records that were added, removed or changed
+    #[command(after_help = "Example:\n  ctxseal arp diff monday.jsonl friday.jsonl")]
+    Diff {
+        /// The earlier snapshot
+        old: Input,
+        /// The later one
+        new: Input,
+    },
+}
+
+impl Arp {
+    pub(crate) fn run(self, app: &App) -> Result<Status> {
+        match self {
+            Self::Hash { file } => return file.named(|file| hash(app, file)),
+            Self::Check { file } => return file.named(|file| check::run(app, file)),
+            Self::Root { file } => {
+                let snapshot = file.named(snapshot)?;
+                let root = snapshot.root();
+                app.report(&json!({"root": root, "count": snapshot.rows().len()}), |report| {
+                    report.line(root)
+                })
+            }
+            Self::Prove { file, record_ref, output } => {
+                let proof = file.named(|file| {
+                    snapshot(file)?
+                        .prove(&record_ref)
+                        .with_context(|| format!("no record has the ref {record_ref}"))
+                })?;
+                output.document(false, &proof)
+            }
+            Self::Diff { old, new } => diff(app, &old, &new),
+        }
+        .map(|()| Status::Done)
+    }
+}
+
+/// An envelope that states another hash still has its real one printed, so that it can be mended.
+fn hash(app: &App, file: &Input) -> Result<Status> {
+    let (mut hashed, mut status) = (0, Status::Done);
+    for_each(file, |place, value| {
+        let content = if value.get("arp").is_some() {
+            let envelope = Envelope::try_from(value)?;
+            if let Err(mismatch @ arp::Error::Mismatch { .. }) = envelope.check() {
+                output::note(format_args!("error: {file}: {place}: {mismatch}"));
+                status = Status::Refused;
+            }
+            envelope.content()
+        } else {
+            Content::try_from(value)?
+        };
+        let hash = content.hash()?;
+        hashed += 1;
+        app.report(&json!({"sha256": hash}), |report| report.line(hash))
+    })?;
+    ensure!(hashed > 0, "it holds nothing to hash");
+    Ok(status)
+}
+
+fn diff(app: &App, old: &Input, new: &Input) -> Result<()> {
+    let (old, new) = (old.named(snapshot)?, new.named(snapshot)?);
+    let diff = old.diff(&new);
+    app.report(&diff, |report| {
+        let lists = [
+            ("added", &diff.added),
+            ("removed", &diff.removed),
+            ("content changed", &diff.content_changed),
+            ("privacy changed", &diff.privacy_changed),
+            ("tier changed", &diff.tier_changed),
+        ];
+        for (change, refs) in lists {
+            refs.iter().for_each(|record_ref| report.row(&[&change, record_ref]));
+        }
+        report.line(count(
+            lists.iter().map(|list| list.1.len()).sum::<usize>(),
+            "difference",
+            "differences",
+        ));
+    })
+}

@@ -1,0 +1,67 @@
+//! Streaming a file of ARP records.
+
+use std::{fmt, io::BufReader};
+
+use anyhow::{Context, Result, ensure};
+use arp::{Envelope, Error, Row, Snapshot};
+use ctxseal_agent_logs::MAX_LINE_LENGTH;
+use encoding::json::{self, Split, Value};
+
+use crate::{input::Input, output, progress};
+
+/// Where a record is, for a message.
+pub(super) struct Place {
+    pub line: usize,
+    pub record_ref: Option<String>,
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "line {}", self.line)?;
+        self.record_ref.iter().try_for_each(|record_ref| write!(f, ", ref {record_ref:.200}"))
+    }
+}
+
+/// Hands each record to `visit`, holding one at a time, and names the record in any error.
+pub(super) fn for_each(
+    file: &Input,
+    mut visit: impl FnMut(&Place, Value) -> Result<()>,
+) -> Result<()> {
+    let bar = progress::over(std::slice::from_ref(file), "reading");
+    let text = BufReader::with_capacity(1 << 16, encoding::decode(bar.wrap_read(file.open()?)));
+    let mut warned = false;
+    for piece in Split::new(text, MAX_LINE_LENGTH).opening_arrays() {
+        let piece = piece?;
+        let value = json::parse(&piece.text)
+            .map_err(|error| error.from_line(piece.line).no_deeper_than(&["structured"]))?;
+        let place = Place {
+            line: piece.line,
+            record_ref: value["record_ref"].as_str().or(value["ref"].as_str()).map(Into::into),
+        };
+        ensure!(value.as_object().is_some(), "{place}: expected an object");
+        if !warned && value.get("content").unwrap_or(&value)["structured"].is_rounded_by_jcs() {
+            bar.suspend(|| output::note(format_args!("warning: {file}: {place}: an integer beyond 2^53 is hashed rounded, as RFC 8785 requires")));
+            warned = true;
+        }
+        visit(&place, value).with_context(|| place.to_string())?;
+    }
+    Ok(())
+}
+
+pub(crate) fn snapshot(file: &Input) -> Result<Snapshot> {
+    let (mut rows, mut lines) = (Vec::new(), Vec::new());
+    for_each(file, |place, value| {
+        rows.push(if value.get("arp").is_some() {
+            Envelope::try_from(value)?.row()?
+        } else {
+            Row::try_from(&value)?
+        });
+        lines.push(place.line);
+        Ok(())
+    })?;
+    Snapshot::new(rows).map_err(|error| match error {
+        Error::DuplicateRef { positions: [first, second], .. } => anyhow::Error::new(error)
+            .context(format!("line {} and line {}", lines[first], lines[second])),
+        other => other.into(),
+    })
+}
