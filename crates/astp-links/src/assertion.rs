@@ -127,17 +127,8 @@ impl NewLink {
             content_hash: LinkHash(Default::default()),
         };
         link.content_hash = link.hash(Form::V2);
-        let claim = object! {
-            "source_episode" => link.source_episode,
-            "target_episode" => link.target_episode,
-            "link_type" => link.link_type,
-            "link_strength" => link.link_strength,
-            "is_inferred" => link.is_inferred,
-            "retroactive" => link.retroactive,
-            "accepted_by" => act.by,
-        };
         let event = link
-            .event(EventType::LinkAccepted, [claim, how])
+            .event(EventType::LinkAccepted, [link.claim(), how])
             .reversed_by(object! { "reverse_delete_link_id" => link_id });
         Ok((link, event))
     }
@@ -149,6 +140,19 @@ pub(crate) fn unit(what: &'static str, value: f64) -> Result<Finite, Violation> 
 }
 
 impl Link {
+    /// What its `LINK_ACCEPTED` event says of it (CEL-004).
+    pub(crate) fn claim(&self) -> Value {
+        object! {
+            "source_episode" => self.source_episode,
+            "target_episode" => self.target_episode,
+            "link_type" => self.link_type,
+            "link_strength" => self.link_strength,
+            "is_inferred" => self.is_inferred,
+            "retroactive" => self.retroactive,
+            "accepted_by" => &self.created_by,
+        }
+    }
+
     /// An event about this link, on its source's chain.
     pub(crate) fn event(&self, event_type: EventType, [first, second]: [Value; 2]) -> Event {
         let subject = object! { "link_id" => self.link_id, "content_hash" => self.content_hash };

@@ -78,8 +78,12 @@ impl Candidate {
             .iter()
             .map(|signal| signal.signal_weight.get() * signal.signal_value.get())
             .sum();
-        link.link_strength =
-            unit("the weighted sum of the signals", (sum * 1e12).round() / 1e12)?.get();
+        // A negative score is rejected like any low one. Adding zero turns −0 into 0.
+        link.link_strength = (sum * 1e12).round() / 1e12 + 0.0;
+        require(
+            link.link_strength.is_finite() && link.link_strength <= 1.0,
+            Violation::OutOfRange("the weighted sum of the signals"),
+        )?;
         Ok(Self { link, signals, thresholds })
     }
 
@@ -116,6 +120,7 @@ impl Candidate {
     /// The `LINK_PROPOSED` event of a score between the thresholds (SG-002). No link is made yet;
     /// `link_id` is the id that it will have.
     pub fn propose(&self, link_id: Uuid, facts: Facts) -> Result<Event, Violation> {
+        self.link.link_type.check_beside(facts.existing)?;
         self.routed(Route::Proposed, facts)
             .map(|()| self.event(EventType::LinkProposed, object! { "link_id" => link_id }))
     }

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, HashMap};
 
 use astp_core::audit::Record;
-use encoding::{Uuid, json::Value, nfc};
+use encoding::{Uuid, canonical, json::Value, nfc, object};
 
-use crate::{Declaration, EventType, Form, Health, Link, Membership, Tracked, lifecycle::parsed};
+use crate::{Declaration, EventType, Health, Link, Membership, Tracked, lifecycle::parsed};
 
 /// The §20 events among some audit records, by the record that each is about.
 #[derive(Debug, Default)]
@@ -67,7 +67,17 @@ impl<'a> History<'a> {
             .map(|(subject, _)| *subject)
     }
 
-    /// Runs `link` through its events from the start. `None` unless that gives the link as it is.
+    /// Whether the chain of `link` is here, in a form that can be replayed. Another implementation's
+    /// events need not carry the link's hash, or the trigger and time of each step.
+    pub(crate) fn can_replay(&self, link: &Link) -> bool {
+        let ours = |(event_type, delta, _): &(EventType, Value, _)| {
+            *event_type != EventType::LinkAccepted || !delta["content_hash"].is_null()
+        };
+        self.holds_chain(link.source_episode)
+            && self.about(link.link_id, link.source_episode).all(ours)
+    }
+
+    /// Runs a v2 `link` through its events from the start. `None` unless that gives the link as it is.
     pub(crate) fn replay(&self, link: &Link) -> Option<Tracked> {
         let mut events = self
             .about(link.link_id, link.source_episode)
@@ -98,7 +108,12 @@ impl<'a> History<'a> {
                 details.insert("reason", reason);
             }
             let event = tracked
-                .step(parsed(&delta["trigger"])?, details.clone(), parsed(&delta["changed_at"])?)
+                .apply(
+                    false,
+                    parsed(&delta["trigger"])?,
+                    details.clone(),
+                    parsed(&delta["changed_at"])?,
+                )
                 .ok()?;
             if (event.delta_type, event.forward) != (event_type.as_str(), details)
                 || delta["content_hash"] != tracked.link.content_hash.into()
@@ -114,7 +129,10 @@ impl<'a> History<'a> {
     pub(crate) fn bears_out_membership(&self, record: &Membership) -> bool {
         use EventType::{MembershipRecordCreated, MembershipRecordSuperseded};
         let events: Vec<_> = self.about(record.record_id, record.episode_id).collect();
-        let binds = |delta: &Value| delta["content_hash"] == record.content_hash.into();
+        let binds = |delta: &Value| {
+            delta["content_hash"] == record.content_hash.into()
+                && delta["membership_role"] == record.membership_role.into()
+        };
         match (&events[..], record.supersedes_record_id) {
             ([(MembershipRecordCreated, created, _)], None) => binds(created),
             (
@@ -144,8 +162,15 @@ impl<'a> History<'a> {
             ([(event_type, delta, _)], Some(Ok((_, expected)))) => {
                 let agrees = |member| delta[member] == expected.forward[member];
                 event_type.as_str() == expected.delta_type
-                    && agrees("declaration_hash")
-                    && agrees("prior_declaration_hash")
+                    && [
+                        "declaration_hash",
+                        "prior_declaration_hash",
+                        "prior_version",
+                        "new_version",
+                        "classification",
+                    ]
+                    .into_iter()
+                    .all(agrees)
             }
             _ => false,
         }

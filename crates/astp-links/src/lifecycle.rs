@@ -49,10 +49,18 @@ impl Tracked {
     ) -> Result<Option<Event>, Violation> {
         let linked: Version =
             self.link.target_version.as_ref().ok_or(Violation::NoTargetVersion)?.parse()?;
-        if version == linked || Some(version) == self.review_version {
+        let Some(bump) = (version != linked).then(|| linked.bump_to(version)).transpose()? else {
+            return Ok(None);
+        };
+        let major = bump == Bump::Major;
+        let known = if major {
+            Some(version) <= self.review_version
+        } else {
+            self.link.health_state == Health::Stale
+        };
+        if known {
             return Ok(None);
         }
-        let major = linked.bump_to(version)? == Bump::Major;
         let trigger = if major { Trigger::MajorAdvance } else { Trigger::MinorAdvance };
         self.step(
             trigger,
@@ -114,15 +122,25 @@ impl Tracked {
         self.step(Trigger::Escalated, details, act.at)
     }
 
-    /// Applies one trigger. Replaying an audit chain goes through here too, so the two cannot differ.
-    pub(crate) fn step(
+    fn step(
         &mut self,
         trigger: Trigger,
         details: Value,
         at: Timestamp,
     ) -> Result<Event, Violation> {
+        self.apply(self.link.form() == Some(Form::Legacy), trigger, details, at)
+    }
+
+    /// Applies one trigger. Replaying an audit chain goes through here too, so the two cannot differ.
+    pub(crate) fn apply(
+        &mut self,
+        was_legacy: bool,
+        trigger: Trigger,
+        details: Value,
+        at: Timestamp,
+    ) -> Result<Event, Violation> {
         let link = &mut self.link;
-        let (prior, was_legacy) = (link.health_state, link.form() == Some(Form::Legacy));
+        let prior = link.health_state;
         link.health_state = prior.after(trigger)?;
         link.health_checked_at = at.into();
         let event_type = match trigger {

@@ -61,7 +61,7 @@ pub struct Findings {
     pub legacy_links: Vec<Uuid>,
     /// Each link whose events are here, as replaying them leaves it.
     pub replayed: Vec<Tracked>,
-    /// The records that should have events on a chain that is not here.
+    /// The records whose events are not here, or not in a form that can be replayed.
     pub without_events: Vec<Uuid>,
     /// The records that an event says were made, but that are not here.
     pub absent: Vec<Uuid>,
@@ -132,13 +132,14 @@ impl Records {
             );
             let in_link = |violation| Violation::InLink(id, Box::new(violation));
             let form = link.check().map_err(in_link);
-            findings.legacy_links.extend((form == Ok(Form::Legacy)).then_some(id));
+            let legacy = form == Ok(Form::Legacy);
+            findings.legacy_links.extend(legacy.then_some(id));
             findings.note(form.map(drop));
             findings.note(link.link_type.check_beside(existing).map_err(in_link));
             if !existing.contains(&link.link_type) {
                 existing.push(link.link_type);
             }
-            match history.holds_chain(link.source_episode).then(|| history.replay(link)) {
+            match (!legacy && history.can_replay(link)).then(|| history.replay(link)) {
                 None => findings.without_events.push(id),
                 Some(Some(tracked)) => findings.replayed.push(tracked),
                 Some(None) => findings.violations.push(Violation::AuditDisagrees(id)),

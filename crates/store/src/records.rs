@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use astp_links::{Decision, Declaration, EventType, Membership, Records, Violation};
-use encoding::{Uuid, nfc};
+use astp_links::{Decision, Declaration, End, EventType, Facts, Membership, Records, Violation};
+use encoding::{Uuid, canonical, nfc};
 use rusqlite::Connection;
 
 use crate::{
@@ -89,12 +89,15 @@ pub(crate) fn check(db: &Connection, report: &mut CheckReport) -> Result<()> {
     }
 
     // Each proposal's decision, as the chains have it.
-    let mut decisions = HashMap::new();
+    let (mut proposed, mut decisions) = (HashMap::new(), HashMap::new());
     for record in &records.audit {
         let decided =
             record.forward()["proposed_audit_event_id"].as_str().and_then(|id| id.parse().ok());
         match (record.delta_type.parse(), decided) {
-            (Ok(EventType::LinkProposed), _) => decisions.insert(record.audit_id, None),
+            (Ok(EventType::LinkProposed), _) => {
+                proposed.insert(record.audit_id, record.forward_delta.clone());
+                decisions.insert(record.audit_id, None)
+            }
             (Ok(EventType::LinkAccepted), Some(id)) => {
                 decisions.insert(id, Some(Decision::Accepted))
             }
@@ -105,7 +108,16 @@ pub(crate) fn check(db: &Connection, report: &mut CheckReport) -> Result<()> {
         };
     }
     for proposal in proposals(db)? {
-        if decisions.remove(&proposal.proposal_id) != Some(proposal.decision) {
+        let facts =
+            Facts { source: End::Open, target: End::Open, existing: &[], id_is_used: false };
+        let delta = proposal
+            .candidate
+            .propose(proposal.link_id, facts)
+            .ok()
+            .and_then(|event| canonical::astp(&event.forward).ok());
+        if decisions.remove(&proposal.proposal_id) != Some(proposal.decision)
+            || proposed.remove(&proposal.proposal_id) != delta
+        {
             violations.push(Violation::AuditDisagrees(proposal.proposal_id));
         }
     }

@@ -128,7 +128,7 @@ fn report(records: &Records, findings: &Findings, verdict: &mut Verdict) {
         verdict.skip(
             "audit_events",
             format_args!(
-                "the audit events of {}: their chain is not in this file",
+                "the audit events of {}: they are not in this file, or not in a form that can be replayed",
                 count(findings.without_events.len(), "record", "records")
             ),
         );

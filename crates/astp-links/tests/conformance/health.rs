@@ -46,6 +46,7 @@ fn lh_001_a_major_advance_goes_to_review_and_never_breaks() {
     assert_eq!(observe("1.1.0").unwrap_err().code(), "not_an_advance");
     assert_eq!(observe("2.0.0"), Ok(Some("VALID".into())));
     assert_eq!(observe("1.2.1"), Ok(Some("STALE".into())));
+    assert_eq!([observe("1.2.1"), observe("2.0.0")], [Ok(None), Ok(None)]);
     assert_eq!(observe("3.0.0"), Ok(Some("STALE".into())));
     assert_eq!(tracked.review_version, "3.0.0".parse().ok());
 }
