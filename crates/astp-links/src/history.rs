@@ -79,11 +79,24 @@ impl<'a> History<'a> {
 
     /// Runs a v2 `link` through its events from the start. `None` unless that gives the link as it is.
     pub(crate) fn replay(&self, link: &Link) -> Option<Tracked> {
-        let mut events = self
-            .about(link.link_id, link.source_episode)
-            .skip_while(|event| event.0 == EventType::LinkProposed);
+        let mut events = self.about(link.link_id, link.source_episode).peekable();
+        let proposed =
+            events.next_if(|event| event.0 == EventType::LinkProposed).map(|event| &event.1);
         let (EventType::LinkAccepted, accepted, _) = events.next()? else { return None };
-        let mut start = Link {
+        let says = |delta: &Value, expected: Value| {
+            let mut members = expected.as_object().into_iter().flat_map(|members| members.iter());
+            members.all(|(key, value)| {
+                canonical::astp(&delta[key]).ok() == canonical::astp(value).ok()
+            })
+        };
+        let score = object! { "target_episode" => link.target_episode, "proposed_link_type" => link.link_type, "composite_score" => link.link_strength };
+        if accepted["content_hash"] != link.content_hash.into()
+            || !says(accepted, link.claim())
+            || (link.is_inferred && !says(proposed.unwrap_or(accepted), score))
+        {
+            return None;
+        }
+        let start = Link {
             health_state: Health::Valid,
             health_checked_at: link.created_at,
             quarantine_reason: None,
@@ -92,12 +105,6 @@ impl<'a> History<'a> {
             quarantine_resolution: None,
             ..link.clone()
         };
-        start.content_hash = start.hash(link.form().unwrap_or(Form::V2));
-        if accepted["content_hash"] != start.content_hash.into()
-            || accepted["accepted_by"].as_str()? != nfc(&link.created_by)
-        {
-            return None;
-        }
         let mut tracked = Tracked::from(start);
         for (event_type, delta, _) in events {
             // Deltas hold text in NFC, so the link's own spelling of its reason is put back.
