@@ -15,7 +15,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let ours = encoding::json::parse(&theirs.to_string())?;
 
     let mut bench = Bench::from_args();
-    let rivals: [(_, fn(&Value) -> serde_json::Result<String>); 3] = [
+    type Canonicalize = fn(&Value) -> serde_json::Result<String>;
+    let rivals: [(_, Canonicalize); 3] = [
         ("json-canon", json_canon::to_string),
         ("serde_jcs", serde_jcs::to_string),
         ("serde_json_canonicalizer", serde_json_canonicalizer::to_string),

@@ -30,6 +30,8 @@ const LAYERS: &[(&str, Names, &[Names])] = &[
     ("astp-context", CORE, &[IMPURE]),
     ("astp-links", CORE, &[IMPURE]),
     ("ctxseal-arp", &[ENCODING, MERKLE], &[IMPURE, &["sha3", "keccak", "ed25519-dalek"]]),
+    ("attested-context", &[ENCODING], &[IMPURE, &["sha3", "keccak"]]),
+    ("ctxseal-mcp", &[ENCODING, "attested-context"], &[&["sha3", "rusqlite", "clap"]]),
     ("ctxseal-store", ASTP, &[&["tokio", "clap"]]),
     ("ctxseal-agent-logs", PURE, &[IMPURE]),
     ("ctxseal-verifier", PURE, &[IMPURE]),

@@ -43,8 +43,8 @@ pub enum Error {
     /// This record supersedes itself, directly or not.
     #[error("its lineage is a cycle")]
     LineageCycle,
-    /// This record's `id` is also another's id or ref.
-    #[error("its `id` also names another record")]
+    /// This record's id or ref is also another's id or ref.
+    #[error("its id or ref also names another record, so lineage is ambiguous")]
     DuplicateId,
 }
 

@@ -18,11 +18,9 @@ impl Lineage {
     /// and nothing can point back at it yet, so it is left out.
     pub fn add(&mut self, position: usize, envelope: &Envelope) {
         let Some(record_ref) = envelope.record_ref() else { return };
-        self.positions.entry(record_ref.into()).or_insert(position);
-        if envelope
-            .id()
-            .is_some_and(|id| *self.positions.entry(id.into()).or_insert(position) != position)
-        {
+        let mut is_taken =
+            |name: &str| *self.positions.entry(name.into()).or_insert(position) != position;
+        if is_taken(record_ref) | envelope.id().is_some_and(is_taken) {
             self.repeated_ids.push(position);
         }
         let pointers = [envelope.supersedes(), envelope.superseded_by()];

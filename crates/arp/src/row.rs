@@ -101,14 +101,15 @@ impl TryFrom<&Value> for Row {
             (Some(hash), _) => HashSource::Content(hash),
             (None, Some(text)) => HashSource::StoredStructured(text),
             (None, None) => {
-                // Content under another name would silently go unbound.
-                let mut members = row.as_object().into_iter().flat_map(|members| members.iter());
-                if let Some((key, _)) = members.find(|(key, value)| {
-                    (key.starts_with("content") || *key == "hash") && !value.is_null()
-                }) {
+                // Unless the row says that it has neither, content under another name would go unbound.
+                let says_so = SOURCES.iter().any(|key| row.get(key).is_some());
+                if !says_so && row.as_object().is_some_and(|members| members.iter().len() > 3) {
                     return Err(Error::at(
-                        &[key],
-                        format_args!("a row gives its content as {}", SOURCES.join(" or ")),
+                        &[],
+                        format_args!(
+                            "a row with other columns needs {}, if only as null",
+                            SOURCES.join(" or ")
+                        ),
                     ));
                 }
                 HashSource::Nothing

@@ -20,6 +20,8 @@ impl Status {
     pub(crate) fn of(error: &anyhow::Error) -> Self {
         let refused = error.downcast_ref().is_some_and(Error::is_refusal)
             || error.is::<astp_links::Violation>()
+            || error.downcast_ref().is_some_and(ctxseal_mcp::Error::is_refusal)
+            || error.downcast_ref() == Some(&attested_context::Error::TestKey)
             || error
                 .downcast_ref()
                 .is_some_and(|error| !matches!(error, &arp::Error::Malformed(_)));

@@ -5,6 +5,7 @@ use std::{
     fs::File,
     io::{self, Read},
     path::{Path, PathBuf},
+    sync::atomic::{AtomicBool, Ordering},
 };
 
 use anyhow::{Context, Result, bail, ensure};
@@ -48,7 +49,14 @@ impl Input {
     pub(crate) fn open(&self) -> Result<Box<dyn Read + Send>> {
         Ok(match self.path() {
             Some(path) => Box::new(File::open(path)?),
-            None => Box::new(io::stdin()),
+            None => {
+                static TAKEN: AtomicBool = AtomicBool::new(false);
+                ensure!(
+                    !TAKEN.swap(true, Ordering::Relaxed),
+                    "it is named twice, but can be read only once"
+                );
+                Box::new(io::stdin())
+            }
         })
     }
 

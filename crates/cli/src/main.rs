@@ -4,11 +4,13 @@
 mod add;
 mod app;
 mod arp;
+mod attested;
 mod browse;
 mod check;
 mod erase;
 mod group;
 mod input;
+mod keys;
 mod link;
 mod output;
 mod progress;
@@ -73,6 +75,9 @@ enum Command {
     Group(group::Group),
     #[command(subcommand)]
     Arp(arp::Arp),
+    #[command(subcommand)]
+    Attested(attested::Attested),
+    Keygen(keys::Keygen),
 }
 
 impl Command {
@@ -81,6 +86,8 @@ impl Command {
             Self::Verify(command) => return command.run(app),
             Self::Check(command) => return command.run(app),
             Self::Arp(command) => return command.run(app),
+            Self::Attested(command) => return command.run(app),
+            Self::Keygen(command) => command.run(app),
             Self::Record(command) => command.run(app),
             Self::Add(command) => command.run(app),
             Self::Seal(command) => command.run(app),

@@ -144,6 +144,10 @@ pub(crate) struct Output {
 }
 
 impl Output {
+    pub(crate) fn to(file: PathBuf) -> Self {
+        Self { output: Some(file) }
+    }
+
     pub(crate) fn file(&self) -> Option<&PathBuf> {
         self.output.as_ref().filter(|path| path.as_os_str() != "-")
     }

@@ -6,8 +6,9 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::{
-    app::{App, Status},
+    app::{App, Status, now},
     input::Input,
+    keys::{self, Extension},
     output::{self, Report},
     progress,
 };
@@ -40,12 +41,26 @@ pub(crate) struct Expected {
     /// A file whose bytes must open an entry's commitment
     #[arg(long, value_name = "FILE")]
     content: Option<Input>,
+    /// A public key, as PEM or JWK, that must have signed it as issuer or witness; any one will do
+    #[arg(long = "key", value_name = "FILE")]
+    keys: Vec<Input>,
+    /// How old an attested result may be, such as 5m
+    #[arg(long, value_name = "AGE", requires = "keys", value_parser = humantime::parse_duration)]
+    max_age: Option<std::time::Duration>,
+    #[command(flatten)]
+    extension: Extension,
 }
 
 impl Expected {
     /// Runs `verify` with these expectations.
     pub(crate) fn with<T>(&self, verify: impl FnOnce(Expectations) -> Result<T>) -> Result<T> {
-        let mut expectations = Expectations::new();
+        let mut expectations = Expectations::new().extension(&self.extension.extension_id);
+        for key in &self.keys {
+            expectations = expectations.key(keys::public(key)?);
+        }
+        if let Some(max_age) = self.max_age {
+            expectations = expectations.max_age(max_age, now()?);
+        }
         if let Some(root) = self.root {
             expectations = expectations.root(root);
         }

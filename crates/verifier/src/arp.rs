@@ -34,9 +34,11 @@ pub(crate) fn check_envelope(value: Value, expectations: &Expectations, verdict:
         "/provenance/content_sha256",
     ];
     // Alone, a served envelope is a snapshot of one, whose root is its leaf.
-    if expectations.root.is_some()
-        && let Ok(row) = envelope.row()
-    {
+    let row = (verdict.intact() && envelope.record_ref().is_some()).then(|| envelope.row());
+    if let Some(Err(error @ arp::Error::Separator(_))) = &row {
+        verdict.broken(error.code(), error);
+    }
+    if let (Some(_), Some(Ok(row))) = (expectations.root, row) {
         verdict.root = Some(row.leaf());
         verdict.step("root", row.leaf());
         covered.extend(["/ref", "/privacy", "/trust_tier"]);

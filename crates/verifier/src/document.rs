@@ -4,12 +4,14 @@ use astp_context::{EntryProof, ProofOfRecord};
 use encoding::json::{self, ErrorKind};
 use serde::de::DeserializeOwned;
 
-use crate::{Expectations, Verdict, entry_proof, proof_of_record, records};
+use crate::{Expectations, Verdict, attested, entry_proof, proof_of_record, records};
 use arp::RecordProof;
 use astp_links::Records;
 
 /// The longest document that is verified, in bytes.
 pub const MAX_DOCUMENT_LENGTH: u64 = 2 << 30;
+
+const ATTESTED: &str = "attested-context/L0";
 
 /// Why there is no verdict. A document that is merely wrong gets a failed [`Verdict`] instead.
 #[derive(Debug, thiserror::Error)]
@@ -61,6 +63,13 @@ pub(crate) fn examine(
             "this kind of document has no entry for the content given to open",
         );
     }
+    let attested = verdict.format == ATTESTED;
+    if !expectations.keys.is_empty() && verdict.intact() && !attested {
+        verdict.unmet("unsigned", "a key was given, but this document carries no signature");
+    }
+    if expectations.freshness.is_some() && (!attested || expectations.keys.is_empty()) {
+        verdict.unmet("stale", "a maximum age was given, but only an attested result under a key has a signed time to hold to it");
+    }
     Ok((verdict.conclude(), episodic))
 }
 
@@ -97,7 +106,17 @@ fn judge(
             verdict.format = "arp-envelope/0";
             crate::arp::check_envelope(json::parse(document)?, expectations, verdict);
         }
-        _ => return Err(Error::Unrecognized),
+        _ => {
+            let message = json::parse(document)?;
+            let result = attested_context::tool_result(&message);
+            if result.get("structuredContent").is_none()
+                && !attested_context::is_attested(result, expectations.extension_id())
+            {
+                return Err(Error::Unrecognized);
+            }
+            verdict.format = ATTESTED;
+            attested::check(result, expectations, verdict)?;
+        }
     }
     Ok(None)
 }
@@ -109,6 +128,13 @@ fn typed<T: DeserializeOwned>(
 ) -> Result<T, json::Error> {
     verdict.format = format;
     let (parsed, unknown) = json::from_str_noting_unknown(document)?;
+    if let Some(foreign) =
+        ["arp", "structuredContent"].into_iter().find(|name| unknown.contains(*name))
+    {
+        return Err(json::Error::shape(format_args!(
+            "it has a `format`, but also `{foreign}`, so another reader would take it for something else"
+        )));
+    }
     if !unknown.is_empty() {
         let shown: Vec<_> =
             unknown.iter().take(8).map(|name| &name[..name.floor_char_boundary(64)]).collect();

@@ -1,4 +1,6 @@
-use std::{fs::File, io, path::Path};
+use std::{fs::File, io, path::Path, time::Duration};
+
+use attested_context::{PublicKey, Timestamp};
 
 use astp_context::{Committer, ContentHash, Salt};
 use encoding::Digest;
@@ -12,6 +14,9 @@ pub struct Expectations<'a> {
     pub(crate) root: Option<Digest>,
     pub(crate) content: Option<Content<'a>>,
     pub(crate) explain: bool,
+    pub(crate) keys: Vec<PublicKey>,
+    pub(crate) freshness: Option<(Duration, Timestamp)>,
+    extension_id: Option<&'a str>,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -29,6 +34,27 @@ impl<'a> Expectations<'a> {
     /// The document must reach this root, which you got from somewhere you trust.
     pub fn root(self, root: Digest) -> Self {
         Self { root: Some(root), ..self }
+    }
+
+    /// The document must be signed under this key, or another given the same way: an attested
+    /// result by its issuer, and a sealed episode by a witness.
+    pub fn key(mut self, key: PublicKey) -> Self {
+        self.keys.push(key);
+        self
+    }
+
+    /// An attested result must have been signed, under a key given, within `max_age` of `now`.
+    pub fn max_age(self, max_age: Duration, now: Timestamp) -> Self {
+        Self { freshness: Some((max_age, now)), ..self }
+    }
+
+    /// Looks for attestations under this extension id.
+    pub fn extension(self, extension_id: &'a str) -> Self {
+        Self { extension_id: Some(extension_id), ..self }
+    }
+
+    pub(crate) fn extension_id(&self) -> &str {
+        self.extension_id.unwrap_or(attested_context::DEFAULT_EXTENSION_ID)
     }
 
     /// These bytes must open an entry's commitment.

@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 mod arp;
+mod attested;
 mod document;
 mod entry_proof;
 mod episode;
@@ -10,6 +11,7 @@ mod proof_of_record;
 mod records;
 mod verdict;
 
+pub use attested_context::PublicKey;
 pub use document::{Error, MAX_DOCUMENT_LENGTH, verify};
 pub use encoding::Digest;
 pub use expectations::Expectations;

@@ -85,6 +85,16 @@ fn generate() -> Result<BTreeMap<PathBuf, String>> {
             serde_json::to_string_pretty(&construction)? + "\n",
         );
     }
+    for control in attested_context::suite::controls() {
+        for (name, document) in
+            control.transcript.files().chain([("manifest.json", &control.manifest())])
+        {
+            files.insert(
+                format!("vectors/attested-context/{}/{name}", control.name).into(),
+                format!("{document:#}\n"),
+            );
+        }
+    }
     Ok(files)
 }
 

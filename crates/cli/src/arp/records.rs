@@ -2,7 +2,7 @@
 
 use std::{fmt, io::BufReader};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use arp::{Envelope, Error, Row, Snapshot};
 use ctxseal_agent_logs::MAX_LINE_LENGTH;
 use encoding::json::{self, Split, Value};
@@ -29,7 +29,7 @@ pub(super) fn for_each(
 ) -> Result<()> {
     let bar = progress::over(std::slice::from_ref(file), "reading");
     let text = BufReader::with_capacity(1 << 16, encoding::decode(bar.wrap_read(file.open()?)));
-    let mut warned = false;
+    let (mut warned, mut empty) = (false, true);
     for piece in Split::new(text, MAX_LINE_LENGTH).opening_arrays() {
         let piece = piece?;
         let value = json::parse(&piece.text)
@@ -38,12 +38,16 @@ pub(super) fn for_each(
             line: piece.line,
             record_ref: value["record_ref"].as_str().or(value["ref"].as_str()).map(Into::into),
         };
-        ensure!(value.as_object().is_some(), "{place}: expected an object");
+
         if !warned && value.get("content").unwrap_or(&value)["structured"].is_rounded_by_jcs() {
             bar.suspend(|| output::note(format_args!("warning: {file}: {place}: an integer beyond 2^53 is hashed rounded, as RFC 8785 requires")));
             warned = true;
         }
         visit(&place, value).with_context(|| place.to_string())?;
+        empty = false;
+    }
+    if empty {
+        output::note(format_args!("warning: {file}: it holds no records"));
     }
     Ok(())
 }

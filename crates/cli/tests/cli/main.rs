@@ -1,7 +1,9 @@
 //! The command, run as a user runs it.
 
 mod arp;
+mod attested;
 mod links;
 mod main_job;
 mod sandbox;
+mod server;
 mod tampering;

@@ -1,0 +1,28 @@
+#![doc = include_str!("../README.md")]
+#![forbid(unsafe_code)]
+
+mod attestation;
+mod bundle;
+mod error;
+mod issuer;
+pub mod key;
+mod pointer;
+mod policy;
+mod provenance;
+pub mod suite;
+mod verifier;
+mod wire;
+
+pub use bundle::{Bundle, Source};
+pub use ed25519_dalek::{SigningKey, VerifyingKey};
+pub use encoding::{self, Timestamp, json::Value};
+pub use error::Error;
+pub use issuer::Issuer;
+pub use key::PublicKey;
+pub use policy::Policy;
+pub use verifier::{Verified, Verifier, integrity_faults, is_attested, tool_result};
+pub use wire::DEFAULT_EXTENSION_ID;
+
+fn sha256(bytes: impl AsRef<[u8]>) -> encoding::Digest {
+    encoding::Digest(<sha2::Sha256 as sha2::Digest>::digest(bytes).into())
+}

@@ -1,0 +1,94 @@
+//! `keygen`, and reading key files.
+
+use std::{
+    io::Write,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, ensure};
+use attested_context::{PublicKey, SigningKey, key};
+use serde_json::json;
+use zeroize::Zeroizing;
+
+use crate::{app::App, input::Input, output::new_file};
+
+/// Make an Ed25519 key pair, for an issuer or a witness
+///
+/// The private key is PKCS#8 PEM that only you can read. No file is ever overwritten.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ctxseal keygen issuer.pem")]
+pub(crate) struct Keygen {
+    /// Where the private key goes
+    #[arg(required_unless_present = "output")]
+    file: Option<PathBuf>,
+    /// The same as FILE
+    #[arg(short, long, value_name = "FILE", conflicts_with = "file")]
+    output: Option<PathBuf>,
+    /// Where the public key goes [default: FILE.pub]
+    #[arg(long, value_name = "FILE")]
+    public: Option<PathBuf>,
+    /// Write the public key as a JWK, not as PEM
+    #[arg(long)]
+    jwk: bool,
+    /// The issuer that the JWK is good for
+    #[arg(long, requires = "jwk", value_name = "NAME")]
+    issuer: Option<String>,
+}
+
+impl Keygen {
+    pub(crate) fn run(self, app: &App) -> Result<()> {
+        let private_file = self.file.or(self.output).unwrap_or_default();
+        ensure!(
+            private_file.as_os_str() != "-",
+            "a private key goes to a file, never to standard output"
+        );
+        let public_file = self.public.unwrap_or_else(|| private_file.with_added_extension("pub"));
+        ensure!(
+            !public_file.exists() && public_file != private_file,
+            "{}: the file exists, and a key never overwrites one",
+            public_file.display()
+        );
+        let mut secret = Zeroizing::new([0; 32]);
+        getrandom::fill(&mut *secret)?;
+        let private = SigningKey::from_bytes(&secret);
+        let public = self
+            .issuer
+            .iter()
+            .fold(PublicKey::from(private.verifying_key()), |key, issuer| key.for_issuer(issuer));
+        create(&private_file, true, &key::private_to_pem(&private))?;
+        create(
+            &public_file,
+            false,
+            &if self.jwk { format!("{:#}\n", public.to_jwk()) } else { public.to_pem() },
+        )?;
+
+        let files = json!({"private_key": private_file.display().to_string(), "public_key": public_file.display().to_string()});
+        let mut json = files.clone();
+        json["jwk"] = json!(public.to_jwk());
+        app.report(&json, |report| report.members(&files))
+    }
+}
+
+fn create(path: &Path, secret: bool, text: &str) -> Result<()> {
+    let written = new_file(secret)
+        .create_new(true)
+        .open(path)
+        .and_then(|mut file| file.write_all(text.as_bytes()).and_then(|()| file.sync_all()));
+    written.with_context(|| path.display().to_string())
+}
+
+pub(crate) fn private(file: &Input) -> Result<SigningKey> {
+    file.named(|file| Ok(key::private_from_pem(&Zeroizing::new(file.text()?))?))
+}
+
+pub(crate) fn public(file: &Input) -> Result<PublicKey> {
+    file.named(|file| Ok(file.text()?.parse()?))
+}
+
+/// The id under which attestations are found.
+#[derive(clap::Args)]
+pub(crate) struct Extension {
+    /// The Attested Context extension's id
+    #[arg(long = "extension", value_name = "ID", default_value = attested_context::DEFAULT_EXTENSION_ID)]
+    pub extension_id: String,
+}

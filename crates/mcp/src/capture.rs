@@ -1,0 +1,182 @@
+//! Capturing a transcript, over plain HTTP: an SDK's client may answer from its cache.
+
+use std::time::Duration;
+
+use attested_context::{DEFAULT_EXTENSION_ID, PublicKey, Value, suite::Transcript};
+use encoding::{json, object};
+use ureq::Agent;
+
+use crate::{About, Error};
+
+const PROTOCOL_VERSION: &str = "2026-07-28";
+
+/// How to capture the seven documents from a running server.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Capture {
+    /// The server's MCP endpoint.
+    pub url: String,
+    /// The admin audience's bearer token.
+    pub admin_token: String,
+    /// The public audience's, if it is not anonymous.
+    pub public_token: Option<String>,
+    /// The context tool; by default the first that public is shown.
+    pub tool: Option<String>,
+    /// Its arguments.
+    pub arguments: Value,
+    /// The admin-only tool; by default the first that only admin is shown.
+    pub admin_tool: Option<String>,
+    /// The issuer's key; by default the one that discovery publishes.
+    pub key: Option<PublicKey>,
+    /// The extension's id.
+    pub extension_id: String,
+}
+
+impl std::fmt::Debug for Capture {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.debug_struct("Capture").finish_non_exhaustive()
+    }
+}
+
+impl Capture {
+    /// A capture from `url`, with the admin audience's token still to be set.
+    pub fn new(url: &str) -> Self {
+        Self {
+            url: url.into(),
+            admin_token: String::new(),
+            public_token: None,
+            tool: None,
+            arguments: object! {},
+            admin_tool: None,
+            key: None,
+            extension_id: DEFAULT_EXTENSION_ID.into(),
+        }
+    }
+
+    /// Makes the six requests. A transcript that would hold a token is refused.
+    pub fn run(&self) -> Result<Transcript, Error> {
+        // No redirect is followed, so a token goes only where it was meant to.
+        let config = Agent::config_builder()
+            .max_redirects(0)
+            .http_status_as_error(false)
+            .timeout_global(Some(Duration::from_secs(30)));
+        let (agent, mut ids) = (config.build().new_agent(), 1..);
+        let mut ask = |token, method, tool| {
+            self.exchange(&agent, token, ids.next().unwrap_or(0), method, tool)
+        };
+        let (admin, public) = (Some(&*self.admin_token), self.public_token.as_deref());
+
+        let discover = ask(public, "server/discover", None)?;
+        let (public_list, admin_list) =
+            (ask(public, "tools/list", None)?, ask(admin, "tools/list", None)?);
+        let (public_tools, admin_tools) = (tool_names(&public_list), tool_names(&admin_list));
+        let tool = self
+            .tool
+            .as_deref()
+            .or(public_tools.first().copied())
+            .ok_or("public is shown none; name one")
+            .about("the context tool")?;
+        let admin_only = admin_tools.iter().copied().find(|name| !public_tools.contains(name));
+        let admin_tool = self
+            .admin_tool
+            .as_deref()
+            .or(admin_only)
+            .ok_or("admin is shown none that public is not; name one")
+            .about("the admin-only tool")?;
+        let full = ask(admin, "tools/call", Some((tool, self.arguments.clone())))?;
+        let denied = ask(public, "tools/call", Some((tool, self.arguments.clone())))?;
+        let rejected = ask(public, "tools/call", Some((admin_tool, object! {})))?;
+        let published = || {
+            PublicKey::from_extensions(
+                &discover["response"]["result"]["capabilities"]["extensions"],
+                &self.extension_id,
+            )
+        };
+        let key =
+            self.key.clone().map_or_else(published, Ok).about("the key in discovery")?.to_jwk();
+
+        let transcript = Transcript::new(
+            [discover, public_list, admin_list, full, denied, rejected, key],
+            &self.extension_id,
+        );
+        for (file, document) in transcript.files() {
+            let text = document.to_string();
+            if [admin, public]
+                .into_iter()
+                .flatten()
+                .any(|token| !token.is_empty() && text.contains(token))
+            {
+                return Err(Error::new(
+                    file,
+                    "it would hold a bearer token, so nothing is written; is the token an ordinary word?",
+                ));
+            }
+        }
+        Ok(transcript)
+    }
+
+    fn exchange(
+        &self,
+        agent: &Agent,
+        token: Option<&str>,
+        id: u64,
+        method: &str,
+        call: Option<(&str, Value)>,
+    ) -> Result<Value, Error> {
+        let meta = object! {
+            "io.modelcontextprotocol/protocolVersion" => PROTOCOL_VERSION,
+            "io.modelcontextprotocol/clientInfo" => object! { "name" => "ctxseal", "version" => env!("CARGO_PKG_VERSION") },
+            "io.modelcontextprotocol/clientCapabilities" => object! { "extensions" => object! { &self.extension_id => object! {} } },
+        };
+        let mut post = agent
+            .post(&self.url)
+            .content_type("application/json")
+            .header("Accept", "application/json, text/event-stream");
+        post = post.header("MCP-Protocol-Version", PROTOCOL_VERSION).header("Mcp-Method", method);
+        if let Some(token) = token {
+            post = post.header("Authorization", format!("Bearer {token}"));
+        }
+        let params = match call {
+            Some((name, arguments)) => {
+                post = post.header("Mcp-Name", name);
+                object! { "_meta" => meta, "name" => name, "arguments" => arguments }
+            }
+            None => object! { "_meta" => meta },
+        };
+        let request =
+            object! { "jsonrpc" => "2.0", "id" => id, "method" => method, "params" => params };
+        let mut answer = post.send(request.to_string()).about(method)?;
+        let body =
+            answer.body_mut().with_config().limit(256 << 20).read_to_string().about(method)?;
+        let messages = match answer.body().mime_type() {
+            Some("text/event-stream") => event_data(&body),
+            _ => vec![body],
+        };
+        let response = messages
+            .iter()
+            .filter_map(|text| json::parse(text).ok())
+            .find(|message| message["id"] == id.into() && message.get("method").is_none());
+        let response = response.ok_or_else(|| {
+            Error::new(method, format!("HTTP {} with no JSON-RPC response", answer.status()))
+        })?;
+        Ok(object! { "request" => request, "response" => response })
+    }
+}
+
+fn tool_names(list: &Value) -> Vec<&str> {
+    list["response"]["result"]["tools"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(|tool| tool["name"].as_str())
+        .collect()
+}
+
+/// The data of each server-sent event.
+fn event_data(stream: &str) -> Vec<String> {
+    let lines: Vec<_> = stream.lines().collect();
+    lines
+        .split(|line| line.is_empty())
+        .map(|event| event.iter().filter_map(|line| line.strip_prefix("data:")).collect())
+        .collect()
+}

@@ -1,0 +1,104 @@
+//! The server's TOML file.
+
+use std::{
+    collections::BTreeMap,
+    fs::File,
+    io::{self, Read},
+    net::{Ipv4Addr, SocketAddr},
+    path::{Path, PathBuf},
+};
+
+use serde::Deserialize;
+
+use crate::{About, Error, tools::Tool};
+
+/// The longest source, key, token or configuration.
+const MAX_FILE_LENGTH: u64 = 64 << 20;
+
+/// A server's configuration. Its paths are relative to its own folder.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Config {
+    /// The address to listen on; `127.0.0.1:8750` by default.
+    #[serde(default = "loopback")]
+    pub listen: SocketAddr,
+    pub(crate) issuer: String,
+    pub(crate) key: Option<PathBuf>,
+    #[serde(default)]
+    pub(crate) ephemeral_key: bool,
+    pub(crate) extension: Option<String>,
+    #[serde(default)]
+    pub(crate) allowed_hosts: Vec<String>,
+    #[serde(default)]
+    pub(crate) allowed_origins: Vec<String>,
+    #[serde(default = "body_limit")]
+    pub(crate) max_body_bytes: usize,
+    #[serde(rename = "source")]
+    pub(crate) sources: Vec<SourceConfig>,
+    #[serde(rename = "audience")]
+    pub(crate) audiences: BTreeMap<String, AudienceConfig>,
+}
+
+fn loopback() -> SocketAddr {
+    (Ipv4Addr::LOCALHOST, 8750).into()
+}
+
+fn body_limit() -> usize {
+    64 << 10
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct SourceConfig {
+    pub name: String,
+    pub file: PathBuf,
+    #[serde(default)]
+    pub pointer: String,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct AudienceConfig {
+    pub allow: Vec<String>,
+    pub deny: Vec<String>,
+    pub tools: Vec<Tool>,
+    pub anonymous: bool,
+    pub token_env: Option<String>,
+    pub token_file: Option<PathBuf>,
+}
+
+/// Reads the configuration at `path`.
+pub fn read_config(path: impl AsRef<Path>) -> Result<Config, Error> {
+    let path = path.as_ref();
+    let text = read_text(path).about(path.display())?;
+    // The parser's own report quotes the line, on which someone may have pasted a token.
+    let mut config: Config = toml::from_str(&text).map_err(|error| {
+        let line = 1 + text
+            .bytes()
+            .take(error.span().map_or(0, |span| span.start))
+            .filter(|byte| *byte == b'\n')
+            .count();
+        Error::new(format_args!("{}: line {line}", path.display()), error.message())
+    })?;
+    let token_files =
+        config.audiences.values_mut().filter_map(|audience| audience.token_file.as_mut());
+    for file in config
+        .sources
+        .iter_mut()
+        .map(|source| &mut source.file)
+        .chain(&mut config.key)
+        .chain(token_files)
+    {
+        *file = path.with_file_name("").join(&file);
+    }
+    Ok(config)
+}
+
+pub(crate) fn read_text(path: &Path) -> io::Result<String> {
+    let text = io::read_to_string(encoding::decode(File::open(path)?).take(MAX_FILE_LENGTH + 1))?;
+    if text.len() as u64 > MAX_FILE_LENGTH {
+        Err(io::Error::other("it is longer than the limit of 64 MiB"))
+    } else {
+        Ok(text)
+    }
+}
