@@ -15,9 +15,47 @@ pub enum Error {
     /// It holds nothing.
     #[error("the log holds no conversation")]
     Empty,
+    /// An attested result fails.
+    #[error("line {line}: the attested result is refused")]
+    #[non_exhaustive]
+    Attestation {
+        /// Its line.
+        line: usize,
+        /// Why.
+        #[source]
+        error: attested_context::Error,
+    },
+    /// An ARP envelope fails.
+    #[error("line {line}: the ARP envelope {}is refused", .record_ref.as_ref().map_or(String::new(), |own| format!("{own:.200} ")))]
+    #[non_exhaustive]
+    Envelope {
+        /// Its line.
+        line: usize,
+        /// Its ref.
+        record_ref: Option<String>,
+        /// Why.
+        #[source]
+        error: arp::Error,
+    },
+    /// A source's version was to be bound to guessable personal data.
+    #[error(
+        "a source version is not bound to low_entropy_personal content: its hash is unsalted and outlives erasure, so it would confirm a guess (G-42)"
+    )]
+    GuessableSource,
 }
 
 impl Error {
+    /// Whether a rule said no, as opposed to the log being unreadable.
+    pub fn is_refusal(&self) -> bool {
+        match self {
+            Self::Attestation { error, .. } => {
+                !matches!(error, attested_context::Error::OutsideL0(_))
+            }
+            Self::Envelope { .. } | Self::GuessableSource => true,
+            _ => false,
+        }
+    }
+
     pub(crate) fn shape(message: impl std::fmt::Display) -> Self {
         json::Error::shape(message).into()
     }

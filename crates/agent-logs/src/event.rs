@@ -65,6 +65,8 @@ pub struct Summary {
     pub declared_incomplete: BTreeMap<String, u64>,
     /// What is neither given to an agent nor written by one, by the log's own name for it.
     pub passed_over: BTreeMap<String, u64>,
+    /// Attested results whose signature, and ARP envelopes whose content hash, was checked.
+    pub verified: BTreeMap<String, u64>,
 }
 
 impl Summary {
@@ -74,6 +76,7 @@ impl Summary {
             (&mut self.recorded, &other.recorded),
             (&mut self.declared_incomplete, &other.declared_incomplete),
             (&mut self.passed_over, &other.passed_over),
+            (&mut self.verified, &other.verified),
         ] {
             other.iter().for_each(|(kind, count)| tally(own, kind, *count));
         }

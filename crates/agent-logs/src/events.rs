@@ -87,7 +87,8 @@ fn context(members: &mut Members, sink: &mut Sink) -> Result<(), Error> {
     provision.source_ref = members.parsed("source_ref")?;
     provision.source_version_hash = members.parsed("source_version_hash")?;
     provision.resolves = members.id("resolves")?;
-    provision.pii_classification = members.parsed("pii_classification")?;
+    provision.pii_classification =
+        members.parsed("pii_classification")?.or(sink.options.classification);
     provision.salted = members.flag("salted", true)?;
     provision.retain = members.flag("retain", true)?;
 

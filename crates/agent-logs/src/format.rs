@@ -2,7 +2,10 @@
 
 use encoding::json::Value;
 
-use crate::{Error, events, openai_chat, sink::Sink};
+use crate::{
+    Error, anthropic, events, mcp, message::kind, openai_chat, openai_responses, protocols,
+    sink::Sink,
+};
 
 encoding::vocabulary! {
     /// A kind of log.
@@ -11,30 +14,66 @@ encoding::vocabulary! {
         Events = "events",
         /// OpenAI Chat Completions messages.
         OpenAiChat = "openai-chat",
+        /// OpenAI Responses items.
+        OpenAiResponses = "openai-responses",
+        /// Anthropic Messages.
+        Anthropic = "anthropic",
+        /// MCP JSON-RPC traffic, and Attested Context results.
+        Mcp = "mcp",
+        /// ARP envelopes.
+        Arp = "arp",
     }
 }
 
 impl Format {
     pub(crate) fn list() -> &'static str {
-        "ctxseal events (events) and OpenAI Chat Completions conversations (openai-chat)"
+        "ctxseal events (events), OpenAI Chat Completions (openai-chat), OpenAI Responses (openai-responses), \
+         Anthropic Messages (anthropic), MCP JSON-RPC traffic and Attested Context results (mcp), and ARP envelopes (arp)"
     }
 
-    /// The format of one top-level value, if its shape tells.
+    /// The format of one top-level value, if its shape tells. Messages of nothing but text read
+    /// alike in every format that has them.
     pub(crate) fn of(value: &Value) -> Option<Self> {
-        if value.get("kind").is_some() {
-            return Some(Self::Events);
-        }
-        let messages = value
+        let items = value
             .as_array()
             .or(value["messages"].as_array())
             .unwrap_or(std::slice::from_ref(value));
-        messages.iter().any(|message| message.get("role").is_some()).then_some(Self::OpenAiChat)
+        let any = |test: fn(&Value) -> bool| items.iter().any(test);
+        let any_part = |test: fn(&str) -> bool| {
+            let messages = items.iter().filter(|item| item.get("role").is_some());
+            messages
+                .filter_map(|message| message["content"].as_array())
+                .flatten()
+                .any(|part| test(kind(part)))
+        };
+        Some(if any(protocols::is_envelope) {
+            Self::Arp
+        } else if any(mcp::is_message) {
+            Self::Mcp
+        } else if value["message"].get("role").is_some() || any_part(anthropic::has_block) {
+            Self::Anthropic
+        } else if openai_responses::is_exchange(value)
+            || any(|item| openai_responses::has_item(kind(item)))
+            || any_part(openai_responses::has_part)
+        {
+            Self::OpenAiResponses
+        } else if any(|item| item.get("role").is_some()) {
+            Self::OpenAiChat
+        } else if value.get("kind").is_some() && value.get("type").is_none() {
+            Self::Events
+        } else {
+            return None;
+        })
     }
 
     pub(crate) fn read(self, value: Value, sink: &mut Sink) -> Result<(), Error> {
         match self {
             Self::Events => events::read(value, sink),
             Self::OpenAiChat => openai_chat::read(&value, sink),
+            Self::OpenAiResponses => openai_responses::read(&value, sink),
+            Self::Anthropic => anthropic::read(&value, sink),
+            Self::Mcp => mcp::read(&value, sink),
+            Self::Arp => protocols::envelopes(&value, sink),
         }
     }
 }

@@ -8,10 +8,15 @@ mod log;
 mod message;
 mod sink;
 
+mod anthropic;
 mod events;
+mod mcp;
 mod openai_chat;
+mod openai_responses;
+mod protocols;
 
 pub use astp_context;
+pub use attested_context::PublicKey;
 pub use error::Error;
 pub use event::{Content, Event, Item, Summary};
 pub use format::Format;

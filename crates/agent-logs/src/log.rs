@@ -3,10 +3,11 @@ use std::{
     path::PathBuf,
 };
 
-use astp_context::Text;
+use astp_context::{Classification, Text};
+use attested_context::{DEFAULT_EXTENSION_ID, PublicKey};
 use encoding::json::{self, Piece, Split};
 
-use crate::{Error, Format, Item, Summary, sink::Sink};
+use crate::{Error, Format, Item, Summary, protocols, sink::Sink};
 
 /// The longest line, or indented JSON value, of a log.
 pub const MAX_LINE_LENGTH: usize = 256 << 20;
@@ -21,11 +22,29 @@ pub struct Options {
     pub format: Option<Format>,
     /// The log's own folder, beneath which an event's `path` must lie. Without it, none may be used.
     pub folder: Option<PathBuf>,
+    /// The classification of each entry that the log does not classify.
+    pub classification: Option<Classification>,
+    /// With any, each attested result must verify under one of them.
+    pub keys: Vec<PublicKey>,
+    /// The id under which attestations are found.
+    pub extension_id: String,
+    /// Whether an attested result's bundle hash, or the snapshot root of the log's ARP envelopes,
+    /// becomes the `source_version_hash`. That is unsalted and outlives erasure, so it can confirm a
+    /// guess. From the first envelope on, events wait in memory for the end of the log.
+    pub bind_source_version: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { agent: "assistant".into(), format: None, folder: None }
+        Self {
+            agent: "assistant".into(),
+            format: None,
+            folder: None,
+            classification: None,
+            keys: Vec::new(),
+            extension_id: DEFAULT_EXTENSION_ID.into(),
+            bind_source_version: false,
+        }
     }
 }
 
@@ -60,10 +79,38 @@ impl<'a> Log<'a> {
         self.sink.line = piece.line;
         let fixed =
             self.sink.options.format.or(self.recognized.filter(|format| *format == Format::Events));
-        let format =
-            fixed.or_else(|| Format::of(&value)).or(self.recognized).ok_or(Error::Unrecognized)?;
+        let by_shape = Format::of(&value);
+        // Agents' own logs keep summaries, progress and the like between their messages.
+        if let (None, Some(kind)) = (by_shape, value["type"].as_str())
+            && fixed != Some(Format::Events)
+            && kind != "message"
+        {
+            self.sink.pass_over(kind);
+            return Ok(());
+        }
+        let format = fixed.or(by_shape).or(self.recognized).ok_or(Error::Unrecognized)?;
         self.recognized = Some(format);
         format.read(value, &mut self.sink)
+    }
+
+    /// Reads one more value, or finishes the log.
+    fn advance(&mut self) -> Result<(), Error> {
+        let options = &self.sink.options;
+        if options.bind_source_version
+            && options.classification == Some(Classification::LowEntropyPersonal)
+        {
+            return Err(Error::GuessableSource);
+        }
+        if let Some(piece) = self.pieces.as_mut().and_then(Iterator::next).transpose()? {
+            let line = piece.line;
+            return self.read(piece).map_err(|error| error.on_line(line));
+        }
+        self.pieces = None;
+        match (self.sink.conversations, self.sink.line) {
+            (0, 0) => Err(Error::Empty),
+            (0, _) => Err(Error::Unrecognized),
+            _ => protocols::bind_snapshot_root(&mut self.sink),
+        }
     }
 }
 
@@ -71,11 +118,15 @@ impl<'a> Log<'a> {
 fn outside_content(error: json::Error) -> json::Error {
     error.no_deeper_than(&[
         "content",
+        "structuredContent",
         "output",
+        "outputs",
         "input",
         "arguments",
         "params",
         "result",
+        "results",
+        "error",
         "toolUseResult",
     ])
 }
@@ -84,24 +135,15 @@ impl Iterator for Log<'_> {
     type Item = Result<Item, Error>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        loop {
-            if let Some(item) = self.sink.items.pop_front() {
-                return Some(Ok(item));
-            }
-            let read = match self.pieces.as_mut()?.next() {
-                Some(Ok(piece @ Piece { line, .. })) => {
-                    self.read(piece).map_err(|error| error.on_line(line))
-                }
-                Some(Err(error)) => Err(error.into()),
-                None if self.sink.conversations > 0 => return None,
-                None => Err(Error::Empty),
-            };
-            if let Err(error) = read {
+        while self.sink.items.is_empty() || !self.sink.awaiting_root.is_empty() {
+            self.pieces.as_ref()?;
+            if let Err(error) = self.advance() {
                 self.pieces = None;
                 self.sink.items.clear();
                 return Some(Err(error));
             }
         }
+        self.sink.items.pop_front().map(Ok)
     }
 }
 

@@ -1,6 +1,6 @@
 //! What the conversation formats share: roles, parts, and an agent's message as a segment.
 
-use astp_context::EntryType;
+use astp_context::{EntryType, Timestamp};
 use encoding::json::Value;
 
 use crate::{
@@ -51,11 +51,30 @@ pub(crate) fn conversation(
 
 /// Counts the members of a request or response that a model saw or wrote, but that are no messages.
 pub(crate) fn pass_over_unread(request: &Value, sink: &mut Sink) {
-    for member in ["tools", "functions", "choices", "prompt", "previous_response_id"] {
-        if is_present(&request[member]) {
-            sink.pass_over(member);
-        }
-    }
+    sink.pass_over_members(
+        request,
+        &["tools", "functions", "choices", "prompt", "previous_response_id", "conversation"],
+    );
+}
+
+/// The `type` of a part or an item, or nothing.
+pub(crate) fn kind(value: &Value) -> &str {
+    value["type"].as_str().unwrap_or_default()
+}
+
+/// The `timestamp` beside a wrapped message.
+pub(crate) fn time(line: &Value) -> Result<Option<Timestamp>, Error> {
+    let stated = Some(&line["timestamp"]).filter(|time| !time.is_null());
+    let parsed = stated.map(|time| time.as_str().unwrap_or_default().parse()).transpose();
+    parsed.map_err(|error| Error::shape(error).within("timestamp"))
+}
+
+/// `holder` with another value at `key`, or with none.
+pub(crate) fn with_member(holder: &Value, key: &str, value: Option<Value>) -> Value {
+    let mut members = holder.as_object().cloned().unwrap_or_default();
+    members.remove(key);
+    value.into_iter().for_each(|value| members.insert(key, value));
+    members.into()
 }
 
 /// Reads a message by its role.
@@ -102,7 +121,7 @@ pub(crate) fn content(
     Ok(())
 }
 
-fn is_present(value: &Value) -> bool {
+pub(crate) fn is_present(value: &Value) -> bool {
     !value.is_null() && value.as_array() != Some(&[])
 }
 

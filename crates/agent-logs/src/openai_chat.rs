@@ -12,7 +12,7 @@ pub(crate) fn read(value: &Value, sink: &mut Sink) -> Result<(), Error> {
 }
 
 fn part(part: &Value, origin: Origin, sink: &mut Sink) -> Result<(), Error> {
-    let kind = part["type"].as_str().unwrap_or_default();
+    let kind = message::kind(part);
     match (kind, part.get(kind)) {
         ("text", _) => message::text_part(part, origin, sink),
         ("image_url", Some(image)) => sink.url(origin.file(), image.get("url").unwrap_or(image)),

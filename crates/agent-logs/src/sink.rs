@@ -1,13 +1,14 @@
 //! Where every format's reader puts what it finds, and how content becomes bytes.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 
-use astp_context::{EntryType, Provision, Text, Timestamp};
+use astp_context::{Digest, EntryType, Provision, Text, Timestamp};
 use data_url::{DataUrl, forgiving_base64};
 use encoding::{canonical, json::Value};
 
-use crate::{Content, Event, Item, Options, Summary, event::tally};
+use crate::{Content, Event, Item, Options, Summary, event::tally, message};
 
+#[derive(Default)]
 pub(crate) struct Sink {
     pub options: Options,
     pub items: VecDeque<Item>,
@@ -18,6 +19,12 @@ pub(crate) struct Sink {
     pub time: Option<Timestamp>,
     /// Whether the next loose message continues the current conversation.
     continuing: bool,
+    /// Whether the last value was a Responses request with no output.
+    pub awaits_response: bool,
+    /// The tool or resource that each unanswered MCP request names, by the request's id.
+    pub open_requests: HashMap<String, Value>,
+    /// The position in `items` of each ARP envelope that is to be bound to its snapshot's root.
+    pub awaiting_root: Vec<(usize, arp::Row)>,
 }
 
 /// What an entry is, and where it came from.
@@ -25,16 +32,18 @@ pub(crate) struct Sink {
 pub(crate) struct Origin<'a> {
     pub entry_type: EntryType,
     pub source: Option<&'a str>,
+    pub version: Option<Digest>,
 }
 
 impl<'a> Origin<'a> {
     pub(crate) fn of(entry_type: EntryType) -> Self {
-        Self { entry_type, source: None }
+        Self { entry_type, source: None, version: None }
     }
 
-    /// The same origin, with `source` as its source if that is a string.
+    /// The same origin, with `source` as its source if that is a name. A `data:` URL is content.
     pub(crate) fn from(self, source: &'a Value) -> Self {
-        Self { source: source.as_str().or(self.source), ..self }
+        let name = source.as_str().filter(|name| !name.starts_with("data:"));
+        Self { source: name.or(self.source), ..self }
     }
 
     /// A file in a user's turn is an attachment; one in a tool's result is still its output.
@@ -48,15 +57,7 @@ impl<'a> Origin<'a> {
 
 impl Sink {
     pub(crate) fn new(options: Options) -> Self {
-        Self {
-            options,
-            items: VecDeque::new(),
-            summary: Summary::default(),
-            conversations: 0,
-            line: 0,
-            time: None,
-            continuing: false,
-        }
+        Self { options, ..Self::default() }
     }
 
     pub(crate) fn push(&mut self, event: Event) {
@@ -79,7 +80,11 @@ impl Sink {
     /// Starts a conversation that is whole in the current value.
     pub(crate) fn whole_conversation(&mut self) {
         self.push(Event::Conversation);
-        (self.continuing, self.time) = (false, None);
+        self.end_conversation();
+    }
+
+    pub(crate) fn end_conversation(&mut self) {
+        (self.continuing, self.awaits_response) = (false, false);
     }
 
     /// Continues the conversation of the values before, or starts one.
@@ -93,6 +98,14 @@ impl Sink {
         tally(&mut self.summary.passed_over, &kind[..kind.floor_char_boundary(64)], 1);
     }
 
+    /// Counts each of these members that `holder` has.
+    pub(crate) fn pass_over_members(&mut self, holder: &Value, members: &[&str]) {
+        members
+            .iter()
+            .filter(|key| message::is_present(&holder[key]))
+            .for_each(|key| self.pass_over(key));
+    }
+
     pub(crate) fn warn(&mut self, warning: impl ToString) {
         self.push(Event::Warning(warning.to_string()));
     }
@@ -101,7 +114,11 @@ impl Sink {
         let mut provision = Provision::new(origin.entry_type, &self.options.agent);
         provision.provided_at = self.time;
         provision.source_ref = origin.source.map(Text::from);
-        provision.media_type = media_type.map(Text::from);
+        provision.source_version_hash = origin.version;
+        provision.pii_classification = self.options.classification;
+        // The media type is sealed for good, so its parameters, which may name a person, stay out.
+        provision.media_type =
+            media_type.and_then(|own| own.split(';').next()).map(|own| own.trim().into());
         provision
     }
 
@@ -159,11 +176,8 @@ impl Sink {
             }
             data => data.ok(),
         };
-        // The media type is sealed for good, so its parameters, which may name a person, stay out.
         let decoded = data.and_then(|data| match data.decode_to_vec() {
-            Ok((bytes, None)) => {
-                Some((format!("{}/{}", data.mime_type().type_, data.mime_type().subtype), bytes))
-            }
+            Ok((bytes, None)) => Some((data.mime_type().to_string(), bytes)),
             _ => None,
         });
         match decoded {

@@ -1,6 +1,6 @@
 //! `ctxseal-entry-proof/1`: one entry, proven up to the Episode root (§9.2).
 
-use astp_core::Components;
+use astp_core::{Components, witness};
 use encoding::Uuid;
 use serde::{Deserialize, Serialize};
 
@@ -42,6 +42,9 @@ pub struct EntryProof {
     /// Its tombstone, if erased.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tombstone: Option<HashedTombstone>,
+    /// The witnesses of the Episode root.
+    #[serde(default)]
+    pub witnesses: Vec<witness::Record>,
 }
 
 impl EntryProof {
@@ -61,6 +64,7 @@ impl EntryProof {
             salt: None,
             content: None,
             tombstone: None,
+            witnesses: Vec::new(),
         }
     }
 
@@ -78,6 +82,8 @@ impl EntryProof {
             Violation::BadResolution(entry.entry_id),
         );
         self.check_disclosures(&mut findings);
+        let subject = seal.subject(self.episode_id, self.authored_by.as_deref());
+        findings.check_witnesses(Some(subject), &self.witnesses);
 
         let entry_hash = findings.compare(
             Member::EntryHash,

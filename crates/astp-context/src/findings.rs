@@ -1,3 +1,4 @@
+use astp_core::witness::{self, Invalid, Subject, Valid};
 use encoding::Digest;
 
 use crate::{EntryHash, Violation};
@@ -25,11 +26,14 @@ pub struct Findings {
     reproduced: Vec<(Member, Digest)>,
     violations: Vec<Violation>,
     pub(crate) entry_hashes: Vec<EntryHash>,
+    subject: Option<Subject>,
+    witnesses: Vec<Valid>,
 }
 
 impl Findings {
     pub(crate) fn new() -> Self {
-        Self { reproduced: Vec::new(), violations: Vec::new(), entry_hashes: Vec::new() }
+        let (reproduced, violations, entry_hashes, subject, witnesses) = Default::default();
+        Self { reproduced, violations, entry_hashes, subject, witnesses }
     }
 
     /// The hashes that were recomputed and found equal to the stated ones.
@@ -57,6 +61,33 @@ impl Findings {
         find(Member::EpisodeRootHash)
             .or(find(Member::SpineRoot))
             .filter(|_| self.violations.is_empty())
+    }
+
+    /// What a witness of an intact document signs. `None` if any rule is broken, or if the episode's
+    /// id is no UUID.
+    pub fn subject(&self) -> Option<&Subject> {
+        self.subject.as_ref().filter(|_| self.violations.is_empty())
+    }
+
+    /// The witnesses of an intact document. Empty if any rule is broken.
+    pub fn witnesses(&self) -> &[Valid] {
+        if self.violations.is_empty() { &self.witnesses } else { &[] }
+    }
+
+    /// Checks `records` against the seal as stated, which the rest of a check must reproduce.
+    pub(crate) fn check_witnesses(
+        &mut self,
+        subject: Option<Subject>,
+        records: &[witness::Record],
+    ) {
+        for (index, record) in records.iter().enumerate() {
+            match subject.as_ref().ok_or(Invalid::Foreign).and_then(|subject| record.check(subject))
+            {
+                Ok(valid) => self.witnesses.push(valid),
+                Err(why) => self.fail(Violation::Witness(index, why)),
+            }
+        }
+        self.subject = subject;
     }
 
     pub(crate) fn fail(&mut self, violation: Violation) {

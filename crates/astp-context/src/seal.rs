@@ -2,7 +2,7 @@
 
 use astp_core::{
     Components, EpisodeRoot, ExclusionHash, Segment, SignalManifestHash, SpineRoot,
-    StructuralManifestHash, spine_root,
+    StructuralManifestHash, spine_root, witness::Subject,
 };
 use encoding::{Digest, Preimage, Timestamp, Uuid};
 use serde::{Deserialize, Serialize};
@@ -116,4 +116,17 @@ pub struct Seal {
     pub episode_root_hash: EpisodeRoot,
     /// The number of non-ephemeral segments.
     pub leaf_count: u64,
+}
+
+impl Seal {
+    /// What a witness of this seal signs.
+    pub fn subject(&self, episode_id: Uuid, authored_by: Option<&str>) -> Subject {
+        Subject {
+            episode_id,
+            root: self.episode_root_hash.0,
+            root_version: 3,
+            leaf_count: self.leaf_count,
+            authored_by: authored_by.map(Into::into),
+        }
+    }
 }

@@ -1,4 +1,4 @@
-use astp_core::{SpineError, audit::ChainError};
+use astp_core::{SpineError, audit::ChainError, witness};
 use encoding::{Digest, Uuid};
 
 use crate::Member;
@@ -59,6 +59,9 @@ pub enum Violation {
     /// The audit chain is broken.
     #[error(transparent)]
     Audit(#[from] ChainError),
+    /// The witness record at this index is not valid.
+    #[error("at /witnesses/{0}: {1}")]
+    Witness(usize, witness::Invalid),
     /// The seal predates the close.
     #[error("`sealed_at` is before `closed_at` (G-40)")]
     SealedBeforeClosed,
@@ -116,6 +119,7 @@ impl Violation {
             Self::UnchainedCodicil(_) => "unchained_codicil",
             Self::MissingCodicil(_) => "missing_codicil",
             Self::Audit(_) => "broken_audit_chain",
+            Self::Witness(_, why) => why.code(),
             Self::SealedBeforeClosed => "sealed_before_closed",
             Self::UnknownVersion => "unknown_version",
             Self::Missing(_) => "missing_member",

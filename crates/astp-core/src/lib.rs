@@ -6,6 +6,8 @@ pub mod legacy;
 mod root;
 mod segment;
 mod sets;
+#[cfg(feature = "witness")]
+pub mod witness;
 
 pub use encoding::{self, Digest, Text, Timestamp, Uuid};
 pub use root::{Components, EpisodeRoot};

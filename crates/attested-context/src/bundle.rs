@@ -1,10 +1,6 @@
 //! Context, with the provenance of every value in it.
 
-use encoding::{
-    Timestamp, canonical,
-    json::{Object, Value},
-    object,
-};
+use encoding::{Timestamp, canonical, json::Value, object};
 
 use crate::{
     Error, pointer, provenance,
@@ -107,16 +103,16 @@ impl TryFrom<&Value> for Bundle {
         canonical::l0(value).map_err(Error::OutsideL0)?;
         provenance::check_coverage(value)?;
         provenance::check_dates(value)?;
-        if let Some((key, _)) = value
-            .as_object()
-            .into_iter()
-            .flat_map(Object::iter)
-            .find(|(key, _)| ![CONTEXT, PROVENANCE].contains(key))
-        {
-            return Err(Error::Malformed(
-                pointer::child("", key),
-                "no member beside `context` and `provenance`",
-            ));
+        // No policy reaches another member, so one could carry a denied value.
+        let only = |holder, at: &str, known: &[&str]| {
+            let other = pointer::children(holder).find(|(key, _)| !known.contains(&&**key));
+            other.map_or(Ok(()), |(key, _)| {
+                Err(Error::Malformed(pointer::child(at, key), "no such member"))
+            })
+        };
+        only(value, "", &[CONTEXT, PROVENANCE])?;
+        for (index, item) in provenance::items(value)?.iter().enumerate() {
+            only(item, &format!("/{PROVENANCE}/{index}"), &[POINTER, SOURCE, RETRIEVED_AT])?;
         }
         Ok(Self { context: value[CONTEXT].clone(), provenance: provenance::items(value)?.to_vec() })
     }

@@ -20,7 +20,9 @@ pub use error::Error;
 pub use issuer::Issuer;
 pub use key::PublicKey;
 pub use policy::Policy;
-pub use verifier::{Verified, Verifier, integrity_faults, is_attested, tool_result};
+pub use verifier::{
+    Verified, Verifier, intact_bundle_hash, integrity_faults, is_attested, tool_result,
+};
 pub use wire::DEFAULT_EXTENSION_ID;
 
 fn sha256(bytes: impl AsRef<[u8]>) -> encoding::Digest {

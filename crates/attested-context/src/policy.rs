@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use encoding::json::{Object, Value};
 
-use crate::{Bundle, Error, error::require, pointer, wire::POINTER};
+use crate::{Bundle, Error, error::require, pointer, provenance, wire::POINTER};
 
 /// Pointers into a context, each covering everything beneath it. What is not allowed is denied, and
 /// a denial beats an allowance.
@@ -68,10 +68,12 @@ impl Policy {
         let remains = |item: &&Value| {
             item[POINTER].as_str().and_then(|pointer| context.pointer(pointer)).is_some()
         };
-        Ok(Bundle {
+        let cut = Bundle {
             provenance: bundle.provenance.iter().filter(remains).cloned().collect(),
             context,
-        })
+        };
+        // An array's emptied element stays, and may have lost the only pointer that covered it.
+        provenance::check_coverage(&cut.to_value()).map(|()| cut)
     }
 }
 
@@ -83,22 +85,22 @@ struct Cut<'a> {
 impl Cut<'_> {
     fn keep(&self, value: &Value, at: &str, allowed_above: bool) -> Option<Value> {
         let allowed = allowed_above || self.allowed.contains(at);
-        let kept = pointer::children(value).filter_map(|(key, child)| {
-            Some((self.keep(child, &pointer::child(at, &key), allowed)?, key))
-        });
+        let kept = pointer::children(value)
+            .map(|(key, child)| (self.keep(child, &pointer::child(at, &key), allowed), key));
         match value {
             _ if self.denied.contains(at) => None,
             Value::Object(whole) => {
-                let members =
-                    Object::from_members(kept.map(|(child, key)| (key, child)).collect()).ok()?;
+                let members = Object::from_members(
+                    kept.filter_map(|(child, key)| Some((key, child?))).collect(),
+                )
+                .ok()?;
                 // An object that was emptied would hint at what it held, and have no provenance left.
-                // An array's element stays all the same, so that the others keep their places.
-                let is_element =
-                    at.rsplit('/').next().is_some_and(|key| key.parse::<usize>().is_ok());
-                (!members.is_empty() || (allowed && (whole.is_empty() || is_element)))
-                    .then(|| members.into())
+                (!members.is_empty() || (allowed && whole.is_empty())).then(|| members.into())
             }
-            Value::Array(_) if allowed => Some(kept.map(|(child, _)| child).collect()),
+            // An emptied element stays all the same, so that the others keep their places.
+            Value::Array(_) if allowed => {
+                Some(kept.map(|(child, _)| child.unwrap_or(Object::new().into())).collect())
+            }
             _ => allowed.then(|| value.clone()),
         }
     }

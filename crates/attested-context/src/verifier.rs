@@ -10,8 +10,13 @@ use crate::{
 };
 
 /// The tool result in `message`: itself, its JSON-RPC `result`, or that of a transcript's `response`.
-pub fn tool_result(message: &Value) -> &Value {
-    ["response", "result"].iter().fold(message, |message, key| message.get(key).unwrap_or(message))
+pub fn tool_result<'a>(message: &'a Value) -> &'a Value {
+    // What a client would read as a result is one, whatever it wraps.
+    let is_result =
+        |value: &Value| ["content", "structuredContent"].iter().any(|key| value.get(key).is_some());
+    let unwrapped =
+        |outer: &'a Value, key| outer.get(key).filter(|_| !is_result(outer)).unwrap_or(outer);
+    ["response", "result"].into_iter().fold(message, unwrapped)
 }
 
 /// Whether `result` claims an attestation, well-formed or not.
@@ -22,27 +27,38 @@ pub fn is_attested(result: &Value, extension_id: &str) -> bool {
 /// Every fault of `result` that shows without a key. Having none says nothing of who made it.
 pub fn integrity_faults(result: &Value, extension_id: &str) -> Vec<Error> {
     let bundle = &result["structuredContent"];
-    let succeeded = require(
-        result["isError"] != true.into(),
-        Error::Malformed("/isError".into(), "a result that is no error"),
-    );
+    let absent_or = |member, value: Value, expected| {
+        let holds = result[member].is_null() || result[member] == value;
+        require(holds, Error::Malformed(format!("/{member}"), expected))
+    };
     let checks = [
         check_hash(result, extension_id),
         check_text(result),
         provenance::check_coverage(bundle),
         provenance::check_dates(bundle),
-        succeeded,
+        absent_or("isError", false.into(), "a result that is no error"),
+        absent_or("resultType", "complete".into(), "a complete result"),
     ];
     let mut faults: Vec<_> = checks.into_iter().filter_map(Result::err).collect();
     faults.dedup();
     faults
 }
 
-/// Verifies results against one trusted key.
+/// SHA-256 of the bundle of a result that has no [`integrity_faults`].
+pub fn intact_bundle_hash(result: &Value, extension_id: &str) -> Result<Digest, Error> {
+    intact(result, extension_id).map(|attestation| attestation.hash)
+}
+
+fn intact<'a>(result: &'a Value, extension_id: &str) -> Result<Attestation<'a>, Error> {
+    integrity_faults(result, extension_id).into_iter().next().map_or(Ok(()), Err)?;
+    Attestation::of(result, extension_id)
+}
+
+/// Verifies results against trusted keys.
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct Verifier {
-    key: PublicKey,
+    keys: Vec<PublicKey>,
     extension_id: String,
     freshness: Option<(Duration, Timestamp)>,
 }
@@ -50,7 +66,12 @@ pub struct Verifier {
 impl Verifier {
     /// Trusts `key`, and holds results to its issuer if it names one.
     pub fn new(key: PublicKey) -> Self {
-        Self { key, extension_id: wire::DEFAULT_EXTENSION_ID.into(), freshness: None }
+        Self::any_of(vec![key])
+    }
+
+    /// Trusts each of `keys`. With none, it refuses everything.
+    pub fn any_of(keys: Vec<PublicKey>) -> Self {
+        Self { keys, extension_id: wire::DEFAULT_EXTENSION_ID.into(), freshness: None }
     }
 
     /// The same verifier, under another extension id.
@@ -66,9 +87,12 @@ impl Verifier {
 
     /// Checks the hash, the text, the provenance and the signature of a `tools/call` result.
     pub fn verify<'a>(&self, result: &'a Value) -> Result<Verified<'a>, Error> {
-        integrity_faults(result, &self.extension_id).into_iter().next().map_or(Ok(()), Err)?;
-        let attestation = Attestation::of(result, &self.extension_id)?;
-        attestation.check_signature(&self.key)?;
+        let attestation = intact(result, &self.extension_id)?;
+        // What is wrong under the signer's own key says more than another key's not matching.
+        let outcomes = self.keys.iter().map(|key| attestation.check_signature(key));
+        let best =
+            outcomes.min_by_key(|outcome| (outcome.is_err(), *outcome == Err(Error::Signature)));
+        best.unwrap_or(Err(Error::Signature))?;
         if let Some((max_age, now)) = self.freshness {
             require(
                 Duration::from_millis(now.millis().abs_diff(attestation.issued_at.millis()))

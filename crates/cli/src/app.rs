@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use astp_context::Uuid;
 use ctxseal_store::{Batch, Error, Kind, Store};
+use ctxseal_verifier::WitnessError;
 use serde::Serialize;
 
 use crate::output::{self, Report};
@@ -20,6 +21,11 @@ impl Status {
     pub(crate) fn of(error: &anyhow::Error) -> Self {
         let refused = error.downcast_ref().is_some_and(Error::is_refusal)
             || error.is::<astp_links::Violation>()
+            || error.downcast_ref().is_some_and(ctxseal_agent_logs::Error::is_refusal)
+            || matches!(
+                error.downcast_ref(),
+                Some(WitnessError::Failed(_) | WitnessError::Invalid(_))
+            )
             || error.downcast_ref().is_some_and(ctxseal_mcp::Error::is_refusal)
             || error.downcast_ref() == Some(&attested_context::Error::TestKey)
             || error

@@ -5,11 +5,12 @@ use std::io::{self, IsTerminal, Write};
 use anyhow::{Result, bail};
 use astp_context::Uuid;
 use ctxseal_store::{EpisodeSummary, Error, Kind, Store};
+use encoding::Escaped;
 use serde_json::json;
 
 use crate::{
     app::App,
-    output::{self, Escaped, Stdout, count, or_dash},
+    output::{self, Stdout, count, or_dash},
     progress,
 };
 

@@ -39,8 +39,8 @@ impl Keygen {
     pub(crate) fn run(self, app: &App) -> Result<()> {
         let private_file = self.file.or(self.output).unwrap_or_default();
         ensure!(
-            private_file.as_os_str() != "-",
-            "a private key goes to a file, never to standard output"
+            private_file.as_os_str() != "-" && self.public.as_deref() != Some(Path::new("-")),
+            "keys go to files, never to standard output"
         );
         let public_file = self.public.unwrap_or_else(|| private_file.with_added_extension("pub"));
         ensure!(
@@ -56,11 +56,11 @@ impl Keygen {
             .iter()
             .fold(PublicKey::from(private.verifying_key()), |key, issuer| key.for_issuer(issuer));
         create(&private_file, true, &key::private_to_pem(&private))?;
-        create(
-            &public_file,
-            false,
-            &if self.jwk { format!("{:#}\n", public.to_jwk()) } else { public.to_pem() },
-        )?;
+        let public_text =
+            if self.jwk { format!("{:#}\n", public.to_jwk()) } else { public.to_pem() };
+        // A private key left behind would stand in the way of a second try.
+        create(&public_file, false, &public_text)
+            .inspect_err(|_| drop(std::fs::remove_file(&private_file)))?;
 
         let files = json!({"private_key": private_file.display().to_string(), "public_key": public_file.display().to_string()});
         let mut json = files.clone();

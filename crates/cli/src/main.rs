@@ -16,8 +16,10 @@ mod output;
 mod progress;
 mod prove;
 mod record;
+mod report;
 mod seal;
 mod verify;
+mod witness;
 
 use std::{path::PathBuf, process::ExitCode};
 
@@ -68,6 +70,8 @@ enum Command {
     Prove(prove::Prove),
     Erase(erase::Erase),
     Verify(verify::Verify),
+    Witness(witness::Witness),
+    Report(report::Report),
     Check(check::Check),
     #[command(subcommand)]
     Link(link::Link),
@@ -84,6 +88,8 @@ impl Command {
     fn run(self, app: &App) -> anyhow::Result<Status> {
         match self {
             Self::Verify(command) => return command.run(app),
+            Self::Witness(command) => return command.run(app),
+            Self::Report(command) => return command.run(app),
             Self::Check(command) => return command.run(app),
             Self::Arp(command) => return command.run(app),
             Self::Attested(command) => return command.run(app),

@@ -1,34 +1,19 @@
 //! Everything that reaches a terminal or a file. Users' text goes out as text, never as control codes.
 
 use std::{
-    fmt::{self, Display},
+    fmt::Display,
     fs::OpenOptions,
     io::{self, BufWriter, Write},
     path::PathBuf,
 };
 
 use anyhow::{Context, Result};
+use encoding::{Escaped, is_steering};
 use serde::Serialize;
 use serde_json::ser::{CompactFormatter, Formatter, PrettyFormatter};
 use tabwriter::TabWriter;
 
-/// Characters that steer a terminal or reorder a line.
-fn is_steering(character: char) -> bool {
-    character.is_control()
-        || matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
-
-/// Shows text with its steering characters as escapes.
-pub(crate) struct Escaped<T>(pub T);
-
-impl<T: Display> Display for Escaped<T> {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.0
-            .to_string()
-            .chars()
-            .try_for_each(|c| if is_steering(c) { c.escape_default().fmt(f) } else { c.fmt(f) })
-    }
-}
+use crate::input::Input;
 
 /// Standard output. Once its reader has gone, the rest is dropped and the exit status stays true.
 pub(crate) struct Stdout;
@@ -111,7 +96,7 @@ impl<W: Write> Write for EscapingJson<W> {
             return self.0.write_all(bytes).map(|()| bytes.len());
         }
         for character in str::from_utf8(bytes).map_err(io::Error::other)?.chars() {
-            match is_steering(character) {
+            match character >= '\x7f' && is_steering(character) {
                 true => write!(self.0, "\\u{:04x}", u32::from(character))?,
                 false => write!(self.0, "{character}")?,
             }
@@ -152,6 +137,19 @@ impl Output {
         self.output.as_ref().filter(|path| path.as_os_str() != "-")
     }
 
+    /// Refuses to write over one of `inputs`.
+    pub(crate) fn apart_from(&self, inputs: &[&Input]) -> Result<&Self> {
+        let target = self.file().and_then(|file| file.canonicalize().ok());
+        for input in inputs.iter().filter(|_| target.is_some()) {
+            let source = input.path().and_then(|path| path.canonicalize().ok());
+            anyhow::ensure!(
+                source != target,
+                "{input}: it is an input, so the output cannot go there"
+            );
+        }
+        Ok(self)
+    }
+
     /// Has `write` fill the file or standard output. A new file that is `secret` is owner-only.
     pub(crate) fn write(
         &self,
@@ -172,6 +170,15 @@ impl Output {
         file.map_err(Into::into)
             .and_then(|mut file| write(&mut file))
             .with_context(|| path.display().to_string())
+    }
+
+    /// Writes text that is JSON already.
+    pub(crate) fn json_text(&self, secret: bool, text: &str) -> Result<()> {
+        self.write(secret, |out| {
+            let mut out = EscapingJson(BufWriter::new(out));
+            writeln!(out, "{}", text.trim_end())?;
+            Ok(out.flush()?)
+        })
     }
 
     pub(crate) fn document(&self, secret: bool, document: &impl Serialize) -> Result<()> {

@@ -1,5 +1,7 @@
 //! `verify`.
 
+use std::num::NonZeroUsize;
+
 use anyhow::Result;
 use ctxseal_verifier::{Digest, Expectations, Verdict};
 use serde::Serialize;
@@ -36,7 +38,7 @@ pub(crate) struct Verify {
 #[derive(clap::Args)]
 pub(crate) struct Expected {
     /// The root that the document must reach
-    #[arg(long, value_name = "HEX", value_parser = |hex: &str| hex.trim().parse::<Digest>())]
+    #[arg(long, value_name = "HEX", value_parser = root)]
     root: Option<Digest>,
     /// A file whose bytes must open an entry's commitment
     #[arg(long, value_name = "FILE")]
@@ -44,11 +46,18 @@ pub(crate) struct Expected {
     /// A public key, as PEM or JWK, that must have signed it as issuer or witness; any one will do
     #[arg(long = "key", value_name = "FILE")]
     keys: Vec<Input>,
+    /// How many distinct witnesses must have signed under those keys [default: 1]
+    #[arg(long, value_name = "N", requires = "keys")]
+    witnesses: Option<NonZeroUsize>,
     /// How old an attested result may be, such as 5m
     #[arg(long, value_name = "AGE", requires = "keys", value_parser = humantime::parse_duration)]
     max_age: Option<std::time::Duration>,
     #[command(flatten)]
     extension: Extension,
+}
+
+pub(crate) fn root(hex: &str) -> Result<Digest, encoding::ParseError> {
+    hex.trim().parse()
 }
 
 impl Expected {
@@ -60,6 +69,9 @@ impl Expected {
         }
         if let Some(max_age) = self.max_age {
             expectations = expectations.max_age(max_age, now()?);
+        }
+        if let Some(count) = self.witnesses {
+            expectations = expectations.witnesses(count);
         }
         if let Some(root) = self.root {
             expectations = expectations.root(root);

@@ -3,12 +3,14 @@
 
 pub mod canonical;
 mod digest;
+mod escape;
 mod finite;
 pub mod json;
 mod parse;
 mod timestamp;
 
 pub use digest::Digest;
+pub use escape::{Escaped, is_steering};
 pub use finite::Finite;
 pub use parse::ParseError;
 pub use timestamp::Timestamp;

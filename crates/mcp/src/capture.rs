@@ -92,8 +92,12 @@ impl Capture {
                 &self.extension_id,
             )
         };
-        let key =
-            self.key.clone().map_or_else(published, Ok).about("the key in discovery")?.to_jwk();
+        let key = self
+            .key
+            .clone()
+            .map_or_else(published, Ok)
+            .about(format_args!("the key in discovery, under the extension {}", self.extension_id))?
+            .to_jwk();
 
         let transcript = Transcript::new(
             [discover, public_list, admin_list, full, denied, rejected, key],
@@ -157,7 +161,11 @@ impl Capture {
             .filter_map(|text| json::parse(text).ok())
             .find(|message| message["id"] == id.into() && message.get("method").is_none());
         let response = response.ok_or_else(|| {
-            Error::new(method, format!("HTTP {} with no JSON-RPC response", answer.status()))
+            let audience = if token == Some(&self.admin_token) { "admin" } else { "public" };
+            Error::new(
+                format_args!("{method} as {audience}"),
+                format!("HTTP {} with no JSON-RPC response", answer.status()),
+            )
         })?;
         Ok(object! { "request" => request, "response" => response })
     }

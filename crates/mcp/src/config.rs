@@ -78,7 +78,15 @@ pub fn read_config(path: impl AsRef<Path>) -> Result<Config, Error> {
             .take(error.span().map_or(0, |span| span.start))
             .filter(|byte| *byte == b'\n')
             .count();
-        Error::new(format_args!("{}: line {line}", path.display()), error.message())
+        // So does serde's report of a string in the wrong place.
+        let cause = match error.message().rsplit_once("\", expected ") {
+            Some((_, expected)) => format!("expected {expected}"),
+            None if text.lines().nth(line - 1).is_some_and(|own| own.contains('\\')) => {
+                format!("{}; write a path with backslashes in single quotes", error.message())
+            }
+            None => error.message().into(),
+        };
+        Error::new(format_args!("{}: line {line}", path.display()), cause)
     })?;
     let token_files =
         config.audiences.values_mut().filter_map(|audience| audience.token_file.as_mut());

@@ -13,6 +13,7 @@ use crate::{
 pub(crate) const EPISODE_OPENED: &str = "EPISODE_OPENED";
 pub(crate) const CONTEXT_RECORDED: &str = "CONTEXT_RECORDED";
 pub(crate) const EPISODE_SEALED: &str = "EPISODE_SEALED";
+pub(crate) const WITNESS_ADDED: &str = "WITNESS_ADDED";
 pub(crate) const CONTENT_ERASED: &str = "CONTENT_ERASED";
 pub(crate) const SOURCE_FORGOTTEN: &str = "SOURCE_FORGOTTEN";
 

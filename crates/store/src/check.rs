@@ -15,6 +15,7 @@ use crate::{
     prove::full_proof,
     records,
     secrets::{CONTENTS, SALTS, SOURCES},
+    witnesses,
 };
 
 /// What [`Store::check`] looked at, and what it found wrong.
@@ -127,7 +128,9 @@ fn check_episode(
     let counts = row.counts(db)?;
     let recorded = (counts.entries + counts.segments + counts.signals > 0).then(|| counts.into());
     let sealed = row.seal.as_ref().map(|seal| Value::from(seal.episode_root_hash));
+    let witnessed = chain.iter().filter(|record| record.delta_type == audit::WITNESS_ADDED);
     if latest(audit::EPISODE_OPENED).is_none()
+        || !witnessed.map(Record::forward).eq(witnesses::of(db, id)?.iter().map(witnesses::delta))
         || latest(audit::CONTEXT_RECORDED) != recorded
         || latest(audit::EPISODE_SEALED).map(|delta| delta["episode_root_hash"].clone()) != sealed
     {

@@ -19,6 +19,7 @@ mod recorder;
 mod records;
 mod seal;
 mod secrets;
+mod witnesses;
 
 pub use astp_context::{
     self, Classification, EntryType, Posture, Provision, Seal, Uuid, proof_of_record::Profile,

@@ -10,7 +10,7 @@ use crate::{
     Error, Result, Store, audit,
     browse::retained,
     episode::{EpisodeRow, Loaded},
-    erase,
+    erase, witnesses,
 };
 
 /// What a proof discloses beyond the entry's sealed fields.
@@ -58,6 +58,7 @@ impl Store {
                     Some(retained(entry, place)?.chunks(db).collect::<Result<Vec<_>>>()?.concat());
                 proof.entry.side.source_ref = place.source(db)?;
             }
+            proof.witnesses = witnesses::of(db, row.episode_id)?;
             proof.authored_by = Some(row.authored_by);
             intact(&proof.check()).map(|()| proof)
         })
@@ -67,12 +68,10 @@ impl Store {
     pub fn export(&self, episode_id: Uuid, profile: Profile) -> Result<ProofOfRecord> {
         let proof = self.read(|db| {
             let row = EpisodeRow::get(db, episode_id)?;
-            let mut proof = match profile {
-                Profile::Full => full_proof(db, &row, row.load(db)?)?,
-                _ => ProofOfRecord::attested(episode_id, row.sealed()?),
-            };
-            proof.authored_by = Some(row.authored_by);
-            Ok(proof)
+            match profile {
+                Profile::Full => full_proof(db, &row, row.load(db)?),
+                _ => with_witnesses(db, &row, ProofOfRecord::attested(episode_id, row.sealed()?)),
+            }
         })?;
         intact(&proof.check()).map(|()| proof)
     }
@@ -88,6 +87,17 @@ pub(crate) fn full_proof(
     let mut proof = ProofOfRecord::full(loaded.with_sources(db)?, seal);
     proof.codicils = Some(tombstones.iter().map(Tombstone::codicil).collect());
     proof.audit = Some(audit::chain(db, &row.episode_id.to_string())?);
+    with_witnesses(db, row, proof)
+}
+
+/// Adds the witnesses, and the author whom none of them may be.
+fn with_witnesses(
+    db: &Connection,
+    row: &EpisodeRow,
+    mut proof: ProofOfRecord,
+) -> Result<ProofOfRecord> {
+    proof.witnesses = witnesses::of(db, row.episode_id)?;
+    proof.authored_by = Some(row.authored_by.clone());
     Ok(proof)
 }
 

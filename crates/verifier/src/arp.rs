@@ -3,7 +3,7 @@
 use arp::{Envelope, RecordProof};
 use encoding::json::Value;
 
-use crate::{Expectations, Verdict};
+use crate::{Expectations, Verdict, pointers::members_apart_from};
 
 pub(crate) fn check_envelope(value: Value, expectations: &Expectations, verdict: &mut Verdict) {
     let envelope = match Envelope::try_from(value) {
@@ -25,14 +25,8 @@ pub(crate) fn check_envelope(value: Value, expectations: &Expectations, verdict:
         );
     }
 
-    let mut covered = vec![
-        "/arp",
-        "/content",
-        "/content/text",
-        "/content/structured",
-        "/provenance",
-        "/provenance/content_sha256",
-    ];
+    let mut covered =
+        vec!["/arp", "/content/text", "/content/structured", "/provenance/content_sha256"];
     // Alone, a served envelope is a snapshot of one, whose root is its leaf.
     let row = (verdict.intact() && envelope.record_ref().is_some()).then(|| envelope.row());
     if let Some(Err(error @ arp::Error::Separator(_))) = &row {
@@ -43,16 +37,7 @@ pub(crate) fn check_envelope(value: Value, expectations: &Expectations, verdict:
         verdict.step("root", row.leaf());
         covered.extend(["/ref", "/privacy", "/trust_tier"]);
     }
-    let members = ["", "/content", "/provenance"].into_iter().flat_map(|parent| {
-        let members = value
-            .pointer(parent)
-            .and_then(Value::as_object)
-            .into_iter()
-            .flat_map(|object| object.iter());
-        members
-            .map(move |(key, _)| format!("{parent}/{}", key.replace('~', "~0").replace('/', "~1")))
-    });
-    verdict.not_covered(members.filter(|pointer| !covered.contains(&pointer.as_str())).collect());
+    verdict.not_covered(members_apart_from(value, &["", "/content", "/provenance"], &covered));
 }
 
 pub(crate) fn check_proof(proof: &RecordProof, verdict: &mut Verdict) {

@@ -3,7 +3,10 @@
 use attested_context::{Error as Fault, Verifier, integrity_faults};
 use encoding::json::Value;
 
-use crate::{Error, Expectations, Verdict};
+use crate::{
+    Error, Expectations, Verdict,
+    pointers::{members_apart_from, pointer, under},
+};
 
 pub(crate) fn check(
     result: &Value,
@@ -14,7 +17,6 @@ pub(crate) fn check(
     for fault in integrity_faults(result, extension_id) {
         match fault {
             Fault::OutsideL0(error) => return Err(error.into()),
-
             _ => verdict.broken(fault.code(), fault),
         }
     }
@@ -27,45 +29,30 @@ pub(crate) fn check(
         "replay",
         "who asked, and for what: an attestation binds neither the caller nor the request",
     );
-    let mut fields = vec!["/resultType".to_owned()];
-    if expectations.keys.is_empty() {
-        let attestation = format!("/_meta/{}", extension_id.replace('~', "~0").replace('/', "~1"));
-        fields.extend(crate::episode::under(&attestation, &["issued_at", "issuer", "signature"]));
-    }
-    verdict.not_covered(fields);
+    let attestation = pointer("/_meta", extension_id);
+    let signed = ["bundle_hash", "issued_at", "issuer", "signature"];
+    let mut covered =
+        under(&attestation, &signed[..if expectations.keys.is_empty() { 1 } else { 4 }]);
+    covered.extend(under("", &["content", "structuredContent", "isError", "resultType"]));
+    verdict.not_covered(members_apart_from(result, &["", "/_meta", &attestation], &covered));
     Ok(())
 }
 
 fn check_signature(result: &Value, expectations: &Expectations, verdict: &mut Verdict) {
-    let mut fault = None;
-    for key in &expectations.keys {
-        let mut verifier =
-            Verifier::new(key.clone()).with_extension_id(expectations.extension_id());
-        if let Some((max_age, now)) = expectations.freshness {
-            verifier = verifier.with_max_age(max_age, now);
-        }
-        match verifier.verify(result) {
-            Ok(verified) => {
-                verdict.step("bundle_hash", verified.bundle_hash());
-                if key.is_test_key() {
-                    verdict.warn("test_key", "the key given is the conformance suite's test key, with which anyone can sign");
-                }
-                return verdict.anchor(
-                    "signature",
-                    format_args!(
-                        "a key given signed it as {} at {}",
-                        verified.issuer(),
-                        verified.issued_at()
-                    ),
-                );
-            }
-            // What is wrong with the signer's own result says more than another key's not matching.
-            Err(Fault::Signature) if fault.is_some() => {}
-            Err(error) => fault = Some(error),
-        }
+    if expectations.keys.is_empty() {
+        verdict.skip("signature", "the signature: no key was given");
+        return;
     }
-    match fault {
-        Some(fault) => verdict.unmet(fault.code(), fault),
-        None => _ = verdict.skip("signature", "the signature: no key was given"),
+    let mut verifier =
+        Verifier::any_of(expectations.keys.clone()).with_extension_id(expectations.extension_id());
+    if let Some((max_age, now)) = expectations.freshness {
+        verifier = verifier.with_max_age(max_age, now);
     }
+    let verified = match verifier.verify(result) {
+        Ok(verified) => verified,
+        Err(fault) => return verdict.unmet(fault.code(), fault),
+    };
+    verdict.step("bundle_hash", verified.bundle_hash());
+    let (issuer, issued_at) = (verified.issuer(), verified.issued_at());
+    verdict.anchor("signature", format_args!("a key given signed it as {issuer} at {issued_at}"));
 }

@@ -1,12 +1,12 @@
 //! Recognizing a document and handing it to its checker.
 
+use arp::RecordProof;
 use astp_context::{EntryProof, ProofOfRecord};
+use astp_links::Records;
 use encoding::json::{self, ErrorKind};
 use serde::de::DeserializeOwned;
 
-use crate::{Expectations, Verdict, attested, entry_proof, proof_of_record, records};
-use arp::RecordProof;
-use astp_links::Records;
+use crate::{Expectations, PublicKey, Verdict, attested, entry_proof, proof_of_record, records};
 
 /// The longest document that is verified, in bytes.
 pub const MAX_DOCUMENT_LENGTH: u64 = 2 << 30;
@@ -39,6 +39,8 @@ pub fn verify(document: &str, expectations: &Expectations) -> Result<Verdict, Er
 }
 
 /// A document about an episode, as far as it could be read.
+#[derive(Debug)]
+#[cfg_attr(not(feature = "report"), expect(dead_code, reason = "only the report reads it"))]
 pub(crate) enum Episodic {
     Record(Box<ProofOfRecord>),
     Entry(Box<EntryProof>),
@@ -64,8 +66,19 @@ pub(crate) fn examine(
         );
     }
     let attested = verdict.format == ATTESTED;
-    if !expectations.keys.is_empty() && verdict.intact() && !attested {
-        verdict.unmet("unsigned", "a key was given, but this document carries no signature");
+    if episodic.is_none() && verdict.intact() {
+        if !expectations.keys.is_empty() && !attested {
+            verdict.unmet("unsigned", "a key was given, but this document carries no signature");
+        } else if expectations.witnesses.is_some() {
+            verdict
+                .unmet("unsigned", "witnesses were asked for, but this kind of document has none");
+        }
+    }
+    if expectations.keys.iter().any(PublicKey::is_test_key) {
+        verdict.warn(
+            "test_key",
+            "a key given is the conformance suite's test key, with which anyone can sign",
+        );
     }
     if expectations.freshness.is_some() && (!attested || expectations.keys.is_empty()) {
         verdict.unmet("stale", "a maximum age was given, but only an attested result under a key has a signed time to hold to it");

@@ -4,8 +4,9 @@ use astp_context::{EntryProof, Findings, Member};
 
 use crate::{
     Error, Expectations, Verdict,
-    episode::{self, SIDE_CHANNEL, under},
+    episode::{self, SIDE_CHANNEL},
     expectations::Content,
+    pointers::under,
 };
 
 pub(crate) fn check(
@@ -14,7 +15,7 @@ pub(crate) fn check(
     verdict: &mut Verdict,
 ) -> Result<(), Error> {
     let (findings, entry) = (proof.check(), &proof.entry);
-    episode::report(&findings, verdict);
+    episode::report(&findings, expectations, verdict);
 
     let opened = proof.content.is_some() || expectations.content.is_some();
     if let Some(content) = expectations.content {

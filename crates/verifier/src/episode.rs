@@ -3,10 +3,10 @@
 use astp_context::{Entry, Findings, Member, Posture, Verifiability};
 use encoding::Uuid;
 
-use crate::{Verdict, verdict::count};
+use crate::{Expectations, Verdict, verdict::count, witnesses};
 
 /// Carries over what recomputation found.
-pub(crate) fn report(findings: &Findings, verdict: &mut Verdict) {
+pub(crate) fn report(findings: &Findings, expectations: &Expectations, verdict: &mut Verdict) {
     for (member, _) in findings.reproduced() {
         let message = match member {
             Member::ContentHash => "the disclosed content opens the entry's commitment",
@@ -29,6 +29,7 @@ pub(crate) fn report(findings: &Findings, verdict: &mut Verdict) {
         verdict.broken(violation.code(), violation);
     }
     verdict.root = findings.intact_root();
+    witnesses::check(findings, expectations, verdict);
 }
 
 pub(crate) fn ids<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> Vec<Uuid> {
@@ -85,11 +86,6 @@ pub(crate) fn report_posture(posture: Posture, verdict: &mut Verdict) {
         "completeness",
         format_args!("completeness: under the posture {posture}, {}", meaning(posture)),
     );
-}
-
-/// The pointers `parent/name`.
-pub(crate) fn under(parent: &str, names: &[&str]) -> Vec<String> {
-    names.iter().map(|name| format!("{parent}/{name}")).collect()
 }
 
 /// The members of an entry that lie outside its hash (§4.8.6).

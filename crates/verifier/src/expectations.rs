@@ -1,8 +1,7 @@
-use std::{fs::File, io, path::Path, time::Duration};
-
-use attested_context::{PublicKey, Timestamp};
+use std::{fs::File, io, num::NonZeroUsize, path::Path, time::Duration};
 
 use astp_context::{Committer, ContentHash, Salt};
+use attested_context::{PublicKey, Timestamp};
 use encoding::Digest;
 
 use crate::Error;
@@ -15,6 +14,7 @@ pub struct Expectations<'a> {
     pub(crate) content: Option<Content<'a>>,
     pub(crate) explain: bool,
     pub(crate) keys: Vec<PublicKey>,
+    pub(crate) witnesses: Option<NonZeroUsize>,
     pub(crate) freshness: Option<(Duration, Timestamp)>,
     extension_id: Option<&'a str>,
 }
@@ -41,6 +41,11 @@ impl<'a> Expectations<'a> {
     pub fn key(mut self, key: PublicKey) -> Self {
         self.keys.push(key);
         self
+    }
+
+    /// A sealed episode must have this many distinct witnesses under the keys given (ASTP G-11).
+    pub fn witnesses(self, count: NonZeroUsize) -> Self {
+        Self { witnesses: Some(count), ..self }
     }
 
     /// An attested result must have been signed, under a key given, within `max_age` of `now`.

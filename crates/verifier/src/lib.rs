@@ -7,12 +7,20 @@ mod document;
 mod entry_proof;
 mod episode;
 mod expectations;
+mod pointers;
 mod proof_of_record;
 mod records;
+#[cfg(feature = "report")]
+mod report;
 mod verdict;
+mod witnesses;
 
+pub use astp_core::witness::{Role, SigningKey, Witness};
 pub use attested_context::PublicKey;
 pub use document::{Error, MAX_DOCUMENT_LENGTH, verify};
 pub use encoding::Digest;
 pub use expectations::Expectations;
+#[cfg(feature = "report")]
+pub use report::{Report, report};
 pub use verdict::{Finding, Step, Verdict};
+pub use witnesses::{WitnessError, Witnessed, witness};

@@ -4,8 +4,9 @@ use astp_context::{Findings, Member, ProofOfRecord};
 
 use crate::{
     Error, Expectations, Verdict,
-    episode::{self, SIDE_CHANNEL, entries, ids, under},
+    episode::{self, SIDE_CHANNEL, entries, ids},
     expectations::Content,
+    pointers::under,
     verdict::count,
 };
 
@@ -15,7 +16,7 @@ pub(crate) fn check(
     verdict: &mut Verdict,
 ) -> Result<(), Error> {
     let findings = proof.check();
-    episode::report(&findings, verdict);
+    episode::report(&findings, expectations, verdict);
     if let Some(content) = expectations.content {
         open_an_entry(proof, content, verdict)?;
     } else if proof.sealed_entries().iter().any(|entry| entry.capture.content_hash().is_some()) {

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use astp_links::{Findings, Records};
 use encoding::json::{self, Value};
 
-use crate::{Error, Verdict, episode::under, verdict::count};
+use crate::{Error, Verdict, pointers::under, verdict::count};
 
 /// Fails the verdict if the document holds audit records of the 4.x form, which we cannot recompute.
 pub(crate) fn refuse_legacy_audit(document: &str, verdict: &mut Verdict) -> Result<(), Error> {

@@ -1,3 +1,4 @@
+use astp_core::witness::{Subject, Valid};
 use encoding::{Digest, Uuid};
 use serde::{Serialize, Serializer, ser::SerializeMap};
 
@@ -38,6 +39,8 @@ pub struct Verdict {
     intact: bool,
     anchored: bool,
     pub(crate) root: Option<Digest>,
+    pub(crate) subject: Option<Subject>,
+    pub(crate) witnesses: Vec<Valid>,
     checks: Vec<Finding>,
     not_checked: Vec<Finding>,
     warnings: Vec<Finding>,
@@ -69,6 +72,11 @@ impl Verdict {
     /// The recomputed root of an intact document that has one.
     pub fn root(&self) -> Option<Digest> {
         self.root.filter(|_| self.intact)
+    }
+
+    /// The witnesses of an intact proof, whether or not their keys were given.
+    pub fn witnesses(&self) -> &[Valid] {
+        &self.witnesses
     }
 
     /// What was recomputed and held.
@@ -104,6 +112,8 @@ impl Verdict {
             intact: true,
             anchored: false,
             root: None,
+            subject: None,
+            witnesses: Vec::new(),
             checks,
             not_checked,
             warnings,
@@ -148,6 +158,9 @@ impl Verdict {
 
     /// Lists the fields that could be changed with no hash noticing.
     pub(crate) fn not_covered(&mut self, fields: Vec<String>) {
+        if fields.is_empty() {
+            return;
+        }
         let mut names: Vec<_> =
             fields.iter().filter_map(|field| field.rsplit('/').find(|name| *name != "*")).collect();
         names.sort_unstable();

@@ -1,10 +1,12 @@
 //! The constructions of `astp-core`.
 
 use anyhow::{Context, Result};
+use astp_context::Posture;
 use astp_core::{
     ExclusionHash, Segment, SignalManifestHash, StructuralManifestHash,
     audit::{Event, Stamp},
     legacy,
+    witness::{Role, SigningKey, Witness},
 };
 use encoding::{Digest, Preimage, object, sha3};
 use merkle::{Astp, Tree};
@@ -75,6 +77,18 @@ pub(super) fn chain(events: &[Event]) -> Result<Vec<Case>> {
     Ok(cases)
 }
 
+/// Signed under the key whose 32 secret bytes are SHA3-256 of the witness's name.
+fn witness(name: &str, detail: Option<&str>) -> Result<Case> {
+    let seal =
+        published::episode().seal(Posture::DeclaredOnly, "2026-01-01T00:00:00.123Z".parse()?)?;
+    let witness = Witness::new(name, SigningKey::from_bytes(&sha3(name).0));
+    let witness =
+        detail.into_iter().fold(witness, |own, detail| own.role(Role::Custom).detail(detail));
+    let record = witness.sign(&seal.subject(EPISODE, None), seal.sealed_at)?;
+    Ok(Case::new(&record.claim.role, json!(record), record.claim.preimage())
+        .with(json!({"secret_key": sha3(name)})))
+}
+
 pub(super) fn all() -> Result<Vec<Construction>> {
     let episode = published::episode();
     let leaves: Vec<_> = episode.segments.iter().map(|segment| segment.hash().0).collect();
@@ -134,6 +148,12 @@ pub(super) fn all() -> Result<Vec<Construction>> {
             specification: "ASTP §5.6, §5.7.2",
             rule: "SHA3-256(\"NODE:\" ‖ spine_root ‖ signal_manifest_hash ‖ exclusion_hash), every hash as hex text",
             cases: vec![legacy_seal(0, &[])?, legacy_seal(1, &episode.signals[..2])?],
+        },
+        Construction {
+            file: "astp/witness",
+            specification: "ASTP §16.4.2",
+            rule: "SHA3-256(\"WITNESS_COMMITMENT:v2:\" ‖ the ten fields before commitment_hash), whose 32 raw bytes Ed25519 signs",
+            cases: vec![witness("notary", None)?, witness("e\u{301}", Some("timestamping"))?],
         },
         Construction {
             file: "astp/audit-record",

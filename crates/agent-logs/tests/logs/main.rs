@@ -1,7 +1,10 @@
 //! Each format, read into a line of text an event.
 
+mod anthropic;
 mod events;
+mod mcp;
 mod openai_chat;
+mod openai_responses;
 
 use ctxseal_agent_logs::{Content, Event, Log, Options};
 
@@ -32,4 +35,5 @@ fn read(log: impl ToString) -> Result<Vec<String>, String> {
 fn an_empty_or_unrecognized_file_says_so() {
     assert_eq!(read("\n\n").unwrap_err(), "the log holds no conversation");
     assert!(read(r#"{"rows": []}"#).unwrap_err().contains("OpenAI Chat Completions"));
+    assert!(read(r#"{"type": "summary"}"#).unwrap_err().contains("Anthropic Messages"));
 }

@@ -6,7 +6,7 @@ mod codicils;
 mod recompute;
 mod seal_record;
 
-use astp_core::audit;
+use astp_core::{audit, witness};
 use encoding::{Digest, Text, Uuid};
 pub use seal_record::SealRecord;
 use serde::{Deserialize, Serialize};
@@ -51,6 +51,9 @@ pub struct ProofOfRecord {
     pub seal: SealRecord,
     /// No hash covers them.
     pub notes: Option<String>,
+    /// The witnesses of the root. The reference writes none.
+    #[serde(default)]
+    pub witnesses: Vec<witness::Record>,
     /// The stored nodes, in the full profile.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stored: Option<Stored>,
@@ -142,6 +145,7 @@ impl ProofOfRecord {
             title: None,
             seal: seal.into(),
             notes: None,
+            witnesses: Vec::new(),
             stored: None,
             codicils: None,
             audit: None,

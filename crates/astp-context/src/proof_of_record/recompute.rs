@@ -2,7 +2,7 @@
 
 use astp_core::{
     Components, ExclusionHash, SignalManifestHash, SpineRoot, StructuralManifestHash, legacy,
-    spine_root,
+    spine_root, witness::Subject,
 };
 use encoding::{Digest, Uuid};
 
@@ -26,7 +26,21 @@ impl ProofOfRecord {
             findings.note(finished);
         }
         self.check_codicils(&mut findings);
+        findings.check_witnesses(self.subject(), &self.witnesses);
         findings
+    }
+
+    /// The outermost hash and its version (§16.4.2). Seal versions 0 and 1 share one Episode root.
+    fn subject(&self) -> Option<Subject> {
+        let seal = &self.seal;
+        let stored_leaves = self.stored.as_ref().map(|stored| stored.segments.len() as u64);
+        Some(Subject {
+            episode_id: self.episode_id.parse().ok()?,
+            root: seal.episode_root_hash.map_or(seal.spine_root.0, |root| root.0),
+            root_version: seal.spine_algorithm_version.max(seal.episode_root_hash.is_some().into()),
+            leaf_count: seal.leaf_count.or(stored_leaves).unwrap_or(0),
+            authored_by: self.authored_by.clone(),
+        })
     }
 
     /// Refuses a member that nothing would check, since a reader would take it for checked.

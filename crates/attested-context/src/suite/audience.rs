@@ -11,6 +11,8 @@ use super::{
 };
 use crate::wire::{CONTEXT, PROVENANCE};
 
+const INTERNAL_ERROR: i64 = -32603;
+
 pub(super) fn extension_declared(transcript: &Transcript) -> Checked {
     let id = &transcript.extension_id;
     let declared =
@@ -65,6 +67,10 @@ pub(super) fn admin_call_rejected(transcript: &Transcript) -> Checked {
         None => response["error"].as_object().is_some(),
     };
     RejectedCall.require(is_error, "at /response: the call succeeded")?;
+    RejectedCall.require(
+        response["error"]["code"] != INTERNAL_ERROR.into(),
+        "at /response/error: the server failed, which is no refusal",
+    )?;
     let withheld = Withheld::of(transcript).ok();
     let quoted_provenance = format!("\"{PROVENANCE}\"");
     let carries = |text: &str| {

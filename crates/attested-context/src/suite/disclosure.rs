@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use aho_corasick::AhoCorasick;
 use encoding::json::Value;
 
 use super::{
@@ -13,12 +14,17 @@ use crate::{
     wire::{CONTEXT, POINTER, PROVENANCE},
 };
 
+/// A shorter number turns up in an unrelated place too often.
+const LONG_NUMBER: usize = 5;
+
 /// What the full context has and the denied one lacks.
 #[derive(Default)]
 pub(super) struct Withheld {
     pointers: HashSet<String>,
-    /// Their keys and string values.
+    /// Their keys, strings and long numbers.
     words: HashSet<String>,
+    /// Finds those of several words, which splitting a text would cut apart.
+    phrases: Option<AhoCorasick>,
     /// The first place where the denied context has something that the full one does not.
     changed: Option<String>,
 }
@@ -37,6 +43,10 @@ impl Withheld {
         withheld.compare(full?, denied, "");
         // A word that the audience was also given tells it nothing.
         strings(denied, String::new()).iter().for_each(|(_, word)| _ = withheld.words.remove(word));
+        let phrases =
+            withheld.words.iter().filter(|word| word.len() >= 8 && word.trim().contains(' '));
+        withheld.phrases =
+            Some(AhoCorasick::new(phrases).map_err(|error| FullCall.failure(error))?);
         Ok(withheld)
     }
 
@@ -81,9 +91,18 @@ impl Withheld {
         })
     }
 
-    /// Whether `text` is, or holds as a word, a withheld key or value too long to be a coincidence.
+    /// Whether `text` holds a withheld pointer or phrase, which is no coincidence anywhere.
+    fn is_named_by(&self, text: &str) -> bool {
+        self.is_pointed_at_by(text)
+            || self.phrases.as_ref().is_some_and(|phrases| phrases.is_match(text))
+    }
+
+    /// The same, or a withheld word or number too long to be a coincidence.
     pub(super) fn is_quoted_by(&self, text: &str) -> bool {
-        tokens(text).any(|token| token.len() >= 8 && self.words.contains(token))
+        let is_long =
+            |token: &str| token.len() >= if token.parse::<i64>().is_ok() { LONG_NUMBER } else { 8 };
+        self.is_named_by(text)
+            || tokens(text).any(|token| is_long(token) && self.words.contains(token))
     }
 }
 
@@ -95,7 +114,7 @@ fn tokens(text: &str) -> impl Iterator<Item = &str> {
     [text].into_iter().chain(text.split('"')).chain(words)
 }
 
-/// Every key and string within `value`, with its pointer.
+/// Every key, string and long number within `value`, with its pointer.
 pub(super) fn strings(value: &Value, at: String) -> Vec<(String, String)> {
     let mut found = Vec::new();
     for (key, child) in pointer::children(value) {
@@ -103,7 +122,13 @@ pub(super) fn strings(value: &Value, at: String) -> Vec<(String, String)> {
         found.extend(value.as_object().map(|_| (at.clone(), key)));
         found.extend(strings(child, at));
     }
-    found.extend(value.as_str().map(|text| (at, text.into())));
+    match value {
+        Value::String(text) => found.push((at, text.clone())),
+        Value::Number(number) if number.to_string().len() >= LONG_NUMBER => {
+            found.push((at, number.to_string()))
+        }
+        _ => {}
+    }
     found
 }
 
@@ -130,7 +155,7 @@ pub(super) fn no_denied_pointer(transcript: &Transcript) -> Checked {
         rest.pointer_mut(judged_elsewhere).map(std::mem::take);
     }
     let attestation = pointer::child("/_meta", &transcript.extension_id);
-    // A withheld word may by chance be one of the profile's own, so in those places only a pointer counts.
+    // A withheld word may by chance be one of the profile's own, so in those places it does not count.
     let is_standard = |at: &str| match at.split('/').collect::<Vec<_>>()[1..] {
         ["resultType" | "content" | "structuredContent" | "isError" | "_meta"]
         | ["structuredContent", CONTEXT | PROVENANCE] => true,
@@ -141,7 +166,7 @@ pub(super) fn no_denied_pointer(transcript: &Transcript) -> Checked {
         }),
     };
     let names = |(at, text): &(String, String)| {
-        withheld.is_pointed_at_by(text)
+        withheld.is_named_by(text)
             || (!is_standard(at) && tokens(text).any(|token| withheld.words.contains(token)))
     };
     strings(&rest, String::new()).into_iter().find(names).map_or(Ok(()), |(at, _)| {

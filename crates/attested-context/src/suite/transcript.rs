@@ -82,7 +82,8 @@ impl Transcript {
         let response = self.response(document)?;
         let succeeded = response["result"].as_object().is_some()
             && response.get("error").is_none()
-            && response["result"]["isError"] != true.into();
+            && matches!(response["result"]["isError"], Value::Null | Value::Bool(false))
+            && response["result"]["resultType"].as_str().is_none_or(|kind| kind == "complete");
         document
             .require(succeeded, "at /response/result: expected a successful result")
             .map(|()| &response["result"])

@@ -1,4 +1,4 @@
-use anyhow::Result;
+use anyhow::{Result, bail};
 use attested_context::{Bundle, Issuer, Policy, Source};
 use encoding::json;
 
@@ -50,10 +50,15 @@ impl Sign {
             let (value, mut bundle) = (json::parse(&file.text()?)?, Bundle::new());
             match &self.source {
                 Some(name) => _ = bundle.add("", value, Source::new(name, now()?))?,
+                None if value.get("provenance").is_none() => {
+                    bail!("it has no `provenance`; to sign it as context, name its --source")
+                }
                 None => bundle = Bundle::try_from(&value)?,
             }
             Ok(policy.apply(&bundle)?)
         })?;
-        self.output.document(false, &issuer.sign(&bundle, now()?)?)
+        self.output
+            .apart_from(&[&self.file, &self.key])?
+            .document(false, &issuer.sign(&bundle, now()?)?)
     }
 }

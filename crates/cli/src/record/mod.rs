@@ -3,7 +3,7 @@
 mod feed;
 
 use anyhow::{Result, bail};
-use astp_context::{EpisodeRoot, Posture, Uuid};
+use astp_context::{Classification, EpisodeRoot, Posture, Uuid};
 use ctxseal_agent_logs::{Format, Options, Summary};
 use ctxseal_store::{Batch, Recorder};
 use feed::{Action, Feed, Step};
@@ -13,6 +13,7 @@ use crate::{
     add,
     app::{App, Destination, one_of},
     input::Input,
+    keys::{self, Extension},
     output::{self, Report, count},
     progress,
 };
@@ -41,6 +42,19 @@ pub(crate) struct Record {
     /// Read the logs as this format, whatever their shape
     #[arg(long, value_parser = one_of!(Format))]
     format: Option<Format>,
+    /// How sensitive the entries are, where the log does not say
+    #[arg(long, value_name = "CLASS", value_parser = one_of!(Classification))]
+    classification: Option<Classification>,
+    /// An issuer's public key. Each Attested Context result must verify under one given
+    #[arg(long = "key", value_name = "FILE")]
+    keys: Vec<Input>,
+    /// Seal each attested result's bundle hash, and the snapshot root of each log's ARP envelopes,
+    /// as source_version_hash. That hash is unsalted and outlives erasure, so it can confirm a guess
+    /// at the content: this is off by default, and refused for low_entropy_personal
+    #[arg(long)]
+    bind_source_version: bool,
+    #[command(flatten)]
+    extension: Extension,
 }
 
 #[derive(Serialize)]
@@ -62,6 +76,10 @@ impl Record {
     pub(crate) fn run(self, app: &App) -> Result<()> {
         let mut options = Options::default();
         options.format = self.format;
+        options.classification = self.classification;
+        options.keys = self.keys.iter().map(keys::public).collect::<Result<_>>()?;
+        options.extension_id = self.extension.extension_id.clone();
+        options.bind_source_version = self.bind_source_version;
         options.agent = self.agent.as_deref().map_or(options.agent, Into::into);
         let bar = progress::over(&self.logs, "recording");
         let mut feed = Feed::start(self.logs.clone(), options, !self.no_retain, bar.clone());
@@ -85,6 +103,11 @@ impl Record {
         bar.finish_and_clear();
         stored?;
 
+        if !self.keys.is_empty() && !outcome.summary.verified.contains_key("attested result") {
+            outcome
+                .warnings
+                .insert(0, "--key was given, but the logs hold no attested result".into());
+        }
         const SHOWN: usize = 20;
         outcome
             .warnings
@@ -183,11 +206,12 @@ impl Outcome {
             "{} with {entries} and {segments}",
             count(self.episodes.len(), "episode", "episodes")
         ));
-        let Summary { recorded, declared_incomplete, passed_over, .. } = &self.summary;
+        let Summary { recorded, declared_incomplete, passed_over, verified, .. } = &self.summary;
         for (label, counts) in [
             ("  recorded", recorded),
             ("  declared incomplete", declared_incomplete),
             ("  passed over", passed_over),
+            ("  verified", verified),
         ] {
             let counts: Vec<_> =
                 counts.iter().map(|(kind, count)| format!("{count} {kind}")).collect();

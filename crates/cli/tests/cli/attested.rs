@@ -24,6 +24,17 @@ fn our_server_is_captured_and_gets_12_of_12() {
         true
     );
 
+    let rejected = sandbox.read("transcript/call-admin-rejected.json");
+    for leak in ["Not for 14 Example Lane", "See /account/billing_address"] {
+        sandbox
+            .write("transcript/call-admin-rejected.json", rejected.replace("Unknown tool", leak));
+        assert!(
+            sandbox
+                .exits(1, "attested check --transcripts transcript")
+                .0
+                .contains("carries context")
+        );
+    }
     let full = sandbox.read("transcript/call-full.json");
     sandbox.write("transcript/call-full.json", full.replace(": 15", ": 16"));
     assert!(
@@ -169,6 +180,19 @@ fn a_signed_result_is_trusted_only_under_its_key() {
         ["unsigned"]
     );
     sandbox.refuses(2, "verify result.json --key issuer.pem", "a private one");
+    sandbox.refuses(
+        2,
+        "attested sign account.json --source crm --issuer i --key issuer.pem -o ./issuer.pem",
+        "is an input",
+    );
+    sandbox.write(
+        "wrapped.json",
+        format!(
+            r#"{{"content": [], "structuredContent": {{}}, "result": {}}}"#,
+            sandbox.read("result.json")
+        ),
+    );
+    sandbox.exits(1, "verify wrapped.json --key issuer.pem.pub");
     #[cfg(unix)]
     assert_eq!(
         std::os::unix::fs::MetadataExt::mode(&sandbox.path("issuer.pem").metadata().unwrap())

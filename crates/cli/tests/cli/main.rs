@@ -2,6 +2,7 @@
 
 mod arp;
 mod attested;
+mod evidence;
 mod links;
 mod main_job;
 mod sandbox;

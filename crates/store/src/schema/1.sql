@@ -75,6 +75,15 @@ CREATE TABLE audit (
 -- In the tables below `record` is JSON, and the other columns are read from it, so they cannot
 -- disagree with it.
 
+CREATE TABLE witnesses (
+    id INTEGER PRIMARY KEY,
+    record TEXT NOT NULL,
+    episode_id BLOB AS (unhex(record ->> '$.node_id', '-')),
+    commitment_hash TEXT AS (record ->> '$.commitment_hash'),
+    fingerprint TEXT AS (record ->> '$.public_key_fingerprint'),
+    UNIQUE (episode_id, commitment_hash, fingerprint)
+) STRICT;
+
 CREATE TABLE links (
     id INTEGER PRIMARY KEY,
     record TEXT NOT NULL,

@@ -1,0 +1,106 @@
+//! Anthropic Messages: whole conversations, or one message a line under `message`.
+
+use astp_context::EntryType;
+use encoding::json::Value;
+
+use crate::{
+    Error, message,
+    sink::{Origin, Sink},
+};
+
+/// Whether a part of a message's content is of a type that only this format has.
+pub(crate) fn has_block(kind: &str) -> bool {
+    matches!(
+        kind,
+        "tool_result" | "tool_use" | "document" | "image" | "search_result" | "container_upload"
+    ) || is_server_result(kind)
+}
+
+/// The result of a tool that ran at the provider, which the log keeps inside the agent's message.
+fn is_server_result(kind: &str) -> bool {
+    kind.ends_with("_tool_result")
+}
+
+pub(crate) fn read(value: &Value, sink: &mut Sink) -> Result<(), Error> {
+    if value["message"].get("role").is_none() {
+        return message::conversation(value, sink, turn, block);
+    }
+    sink.running_conversation();
+    sink.time = message::time(value)?;
+    let read = turn(&value["message"], sink).map_err(|error| error.within("message"));
+    sink.time = None;
+    read
+}
+
+fn turn(turn: &Value, sink: &mut Sink) -> Result<(), Error> {
+    let blocks = turn["content"].as_array().unwrap_or_default();
+    let is_result = |block: &Value| is_server_result(message::kind(block));
+    if turn["role"].as_str() != Some("assistant") || !blocks.iter().any(is_result) {
+        return message::by_role(turn, sink, block);
+    }
+    for result in blocks.iter().filter(|block| is_result(block)) {
+        server_result(result, sink)?;
+    }
+    // A segment's hash is unsalted and never erased, so the results stay out of it.
+    let written = blocks.iter().filter(|block| !is_result(block)).cloned().collect();
+    message::segment(&message::with_member(turn, "content", Some(written)), sink);
+    Ok(())
+}
+
+fn server_result(result: &Value, sink: &mut Sink) -> Result<(), Error> {
+    let output = Origin::of(EntryType::ToolOutput).from(&result["tool_use_id"]);
+    let content = &result["content"];
+    match message::kind(result) {
+        "web_search_tool_result" if let Some(hits @ [_, ..]) = content.as_array() => {
+            hits.iter().for_each(|hit| {
+                sink.value(Origin::of(EntryType::Retrieval).from(&hit["url"]), hit)
+            });
+        }
+        "web_fetch_tool_result" if let Some(page) = content.get("content") => {
+            return document(page, Origin::of(EntryType::External).from(&content["url"]), sink);
+        }
+        _ => return message::content(result, "content", output, sink, block),
+    }
+    Ok(())
+}
+
+fn block(part: &Value, origin: Origin, sink: &mut Sink) -> Result<(), Error> {
+    match message::kind(part) {
+        "text" => message::text_part(part, origin, sink),
+        "tool_result" => {
+            let output = Origin::of(EntryType::ToolOutput).from(&part["tool_use_id"]);
+            return message::content(part, "content", output, sink, block);
+        }
+        "search_result" => {
+            sink.pass_over_members(part, &["title"]);
+            let hit = Origin::of(EntryType::Retrieval).from(&part["source"]);
+            return message::content(part, "content", hit, sink, block);
+        }
+        "document" | "image" => return document(part, origin.file().from(&part["title"]), sink),
+        "container_upload" => sink.pointer(origin.file().from(&part["file_id"])),
+        _ => sink.value(origin, part),
+    }
+    Ok(())
+}
+
+/// A document or an image, and the `context` that a model reads beside a document.
+fn document(part: &Value, origin: Origin, sink: &mut Sink) -> Result<(), Error> {
+    let source = &part["source"];
+    let media_type = source["media_type"].as_str();
+    match message::kind(source) {
+        "base64" => sink.base64(origin, media_type, &source["data"]),
+        "text" => sink.typed_value(origin, media_type, &source["data"]),
+        "content" => message::content(source, "content", origin, sink, block)?,
+        "url" => sink.url(origin, &source["url"]),
+        "file" => sink.pointer(origin.from(&source["file_id"])),
+        _ => {
+            sink.value(origin, part);
+            return Ok(());
+        }
+    }
+    sink.pass_over_members(part, &["title"]);
+    if !part["context"].is_null() {
+        sink.value(origin, &part["context"]);
+    }
+    Ok(())
+}

@@ -1,0 +1,47 @@
+//! `report`.
+
+use anyhow::Result;
+
+use crate::{
+    app::{App, Status},
+    input::Input,
+    output::{self, Output},
+    progress,
+    verify::{self, Expected},
+};
+
+/// Verify a proof and write the outcome as one self-contained web page
+///
+/// The page has no script and loads nothing. A proof that fails gets a page that says so.
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  ctxseal report episode.json --key notary.pem.pub -o report.html"
+)]
+pub(crate) struct Report {
+    /// The document
+    file: Input,
+    #[command(flatten)]
+    expected: Expected,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Report {
+    pub(crate) fn run(self, app: &App) -> Result<Status> {
+        let report = self.expected.with(|expectations| {
+            let examine =
+                |file: &Input| Ok(ctxseal_verifier::report(&file.text()?, &expectations)?);
+            progress::during("verifying", || self.file.named(examine))
+        })?;
+        self.output
+            .apart_from(&[&self.file])?
+            .write(report.reveals_content(), |out| Ok(write!(out, "{report}")?))?;
+        if self.output.file().is_some() {
+            return verify::show(app, &self.file, report.verdict());
+        }
+        for failure in report.verdict().failures() {
+            output::note(format_args!("{}: FAILED: {}", self.file, failure.message));
+        }
+        Ok(Status::refused_if(!report.verdict().ok()))
+    }
+}

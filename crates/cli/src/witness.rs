@@ -1,0 +1,84 @@
+//! `witness`.
+
+use anyhow::{Context, Result, ensure};
+
+use clap::builder::NonEmptyStringValueParser;
+use ctxseal_verifier::{Digest, Expectations, Role};
+use encoding::json;
+
+use crate::{
+    app::{App, Status, now, one_of},
+    input::Input,
+    keys,
+    output::{self, Output},
+    verify,
+};
+
+/// Verify a proof and sign its root, or take others' signatures into the store
+///
+/// A witness needs no store and keeps no state, so it would sign a second root of the same episode
+/// if asked. Keep what you signed.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Example:
+  ctxseal witness episode.json --key notary.pem --as notary -o witnessed.json
+  ctxseal witness witnessed.json --import")]
+pub(crate) struct Witness {
+    /// A proof of record or an entry proof
+    file: Input,
+    /// The witness's private key
+    #[arg(long, value_name = "FILE", required_unless_present = "import")]
+    key: Option<Input>,
+    /// The witness's name, which may not be the episode's author
+    #[arg(long = "as", value_name = "NAME", required_unless_present = "import", value_parser = NonEmptyStringValueParser::new())]
+    name: Option<String>,
+    /// What the witness attests to
+    #[arg(long, default_value = "SEAL_WITNESS", value_parser = one_of!(Role))]
+    role: Role,
+    /// More about that role, signed with it
+    #[arg(long, value_name = "TEXT")]
+    role_detail: Option<String>,
+    /// Sign only if the proof reaches this root
+    #[arg(long, value_name = "HEX", value_parser = verify::root)]
+    root: Option<Digest>,
+    #[command(flatten)]
+    output: Output,
+    /// Take the proof's witness records into the store, so that later proofs carry them
+    #[arg(long, conflicts_with_all = ["key", "name", "role", "role_detail", "output"])]
+    import: bool,
+}
+
+impl Witness {
+    pub(crate) fn run(self, app: &App) -> Result<Status> {
+        let document = self.file.named(Input::text)?;
+        let expectations = self.root.into_iter().fold(Expectations::new(), Expectations::root);
+        let (Some(key), Some(name)) = (&self.key, &self.name) else {
+            return self.file.named(|file| import(app, file, &document, &expectations));
+        };
+        let (output, key) = (self.output.apart_from(&[key])?, keys::private(key)?);
+        let is_public = attested_context::PublicKey::from(key.verifying_key()).is_test_key();
+        ensure!(!is_public, attested_context::Error::TestKey);
+        let signer = ctxseal_verifier::Witness::new(name, key).role(self.role);
+        let signer = self.role_detail.iter().fold(signer, |signer, detail| signer.detail(detail));
+        let signed = ctxseal_verifier::witness(&document, &expectations, &signer, now()?)
+            .with_context(|| self.file.to_string())?;
+        let holds_a_secret =
+            |member| json::member(&document, member).is_ok_and(|found| found.is_some());
+        output.json_text(["salt", "content"].into_iter().any(holds_a_secret), &signed.document)?;
+        let claim = &signed.record.claim;
+        output::note(format_args!("witnessed root {} of episode {}", claim.root, claim.node_id));
+        Ok(Status::Done)
+    }
+}
+
+fn import(app: &App, file: &Input, document: &str, expectations: &Expectations) -> Result<Status> {
+    let verdict = ctxseal_verifier::verify(document, expectations)?;
+    if !verdict.ok() {
+        return verify::show(app, file, &verdict);
+    }
+    let records = Vec::from_iter(verdict.witnesses().iter().map(|valid| valid.record().clone()));
+    ensure!(!records.is_empty(), "it carries no witness record");
+    let added = app.store()?.add_witnesses(&records)?;
+    let counts = serde_json::json!({"added": added, "already_held": records.len() - added});
+    app.report(&counts, |report| report.members(&counts)).map(|()| Status::Done)
+}

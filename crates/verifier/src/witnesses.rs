@@ -1,0 +1,121 @@
+//! What a proof's witnesses add to its verdict, and adding one to a proof.
+
+use astp_context::{Findings, Timestamp};
+use astp_core::witness::{Invalid, Record, Valid, Witness, count_distinct};
+use encoding::json;
+
+use crate::{Error, Expectations, Verdict, verdict::count};
+
+pub(crate) fn is_under_a_key_given(witness: &Valid, expectations: &Expectations) -> bool {
+    expectations.keys.iter().any(|key| key.verifying_key() == *witness.key())
+}
+
+pub(crate) fn check(findings: &Findings, expectations: &Expectations, verdict: &mut Verdict) {
+    if !verdict.intact() {
+        return;
+    }
+    let all = findings.witnesses();
+    verdict.subject = findings.subject().cloned();
+    verdict.witnesses = all.to_vec();
+    if !all.is_empty() {
+        let records = count(all.len(), "witness record", "witness records");
+        verdict.pass("witness_records", format_args!("{records} validly signed for this root"));
+        if verdict.subject.as_ref().is_some_and(|subject| subject.authored_by.is_none()) {
+            verdict.skip(
+                "self_witness",
+                "whether a witness is the author (G-12): this proof names no author",
+            );
+        }
+    }
+    if expectations.keys.is_empty() && expectations.witnesses.is_none() {
+        if !all.is_empty() {
+            verdict.skip(
+                "signature",
+                "who the witnesses are: no key was given, and anyone can make one",
+            );
+        }
+        return;
+    }
+
+    let known = Vec::from_iter(all.iter().filter(|own| is_under_a_key_given(own, expectations)));
+    let (found, wanted) =
+        (count_distinct(known.iter().copied()), expectations.witnesses.map_or(1, usize::from));
+    let witnesses = count(found, "distinct witness", "distinct witnesses");
+    if all.is_empty() {
+        verdict.unmet("unsigned", "a witness was asked for, but this proof carries none");
+    } else if known.is_empty() {
+        verdict.unmet("unknown_signer", "no witness of this root signed under a key given");
+    } else if found < wanted {
+        verdict.unmet(
+            "too_few_witnesses",
+            format_args!(
+                "{witnesses} signed under the keys given, but {wanted} were asked for (G-11)"
+            ),
+        );
+    } else {
+        let mut names = Vec::from_iter(known.iter().map(|own| &*own.record().claim.witness_id));
+        names.sort_unstable();
+        names.dedup();
+        verdict.anchor(
+            "trusted_witness",
+            format_args!("{witnesses} signed this root under a key given, as {}", names.join(", ")),
+        );
+    }
+}
+
+/// A proof with one more witness.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Witnessed {
+    /// The document. Only its `witnesses` member differs from the original's text.
+    pub document: String,
+    /// The new record.
+    pub record: Record,
+}
+
+/// Why a witness did not sign.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum WitnessError {
+    /// There is no verdict.
+    #[error(transparent)]
+    Unreadable(#[from] Error),
+    /// The document failed, with this verdict.
+    #[error("it fails verification, so nothing was signed: {}", .0.failures()[0].message)]
+    Failed(Box<Verdict>),
+    /// The document is sound, but has no episode's root.
+    #[error("only the proof of an episode with a UUID, or of one of its entries, can be witnessed")]
+    NoSubject,
+    /// The record would not be valid.
+    #[error(transparent)]
+    Invalid(#[from] Invalid),
+}
+
+/// Verifies a proof of record or an entry proof, and has `witness` sign its root at the time `at`.
+pub fn witness(
+    document: &str,
+    expectations: &Expectations,
+    witness: &Witness,
+    at: Timestamp,
+) -> Result<Witnessed, WitnessError> {
+    let verdict = crate::verify(document, expectations)?;
+    if !verdict.ok() {
+        return Err(WitnessError::Failed(verdict.into()));
+    }
+    let record = witness.sign(verdict.subject.as_ref().ok_or(WitnessError::NoSubject)?, at)?;
+    Ok(Witnessed { document: with_record(document, &record).map_err(Error::Json)?, record })
+}
+
+/// Edits the text, so that members and digits that we would not keep stay as their writer left them.
+fn with_record(document: &str, record: &Record) -> Result<String, json::Error> {
+    let record = serde_json::to_string_pretty(record).map_err(json::Error::shape)?;
+    let record = format!("\n{record}").replace('\n', "\n    ");
+    let (holder, addition) = match json::member(document, "witnesses")? {
+        Some(array) if json::items(array)?.is_empty() => (array, format!("{record}\n  ")),
+        Some(array) => (array, format!(",{record}")),
+        None => (document.trim_end(), format!(",\n  \"witnesses\": [{record}\n  ]")),
+    };
+    let before_bracket = holder[..holder.len() - 1].trim_end();
+    let at = before_bracket.as_bytes().as_ptr_range().end.addr() - document.as_ptr().addr();
+    Ok([&document[..at], &addition, &document[at..]].concat())
+}
