@@ -4,6 +4,7 @@ import itertools
 import json
 import random
 from datetime import UTC, datetime
+from uuid import UUID
 
 import pytest
 from astp.protocol import witness_v2
@@ -30,7 +31,7 @@ def signed_by_the_reference(ctxseal, proof, name, key):
     record = witness_v2.sign_witness_record_v2(
         load_pem_private_key((ctxseal.folder / f"{key}.pem").read_bytes(), None),
         witness_id=name,
-        node_id=proof["episode_id"],
+        node_id=UUID(proof["episode_id"]),
         node_type="episode",
         root=proof["seal"]["episode_root_hash"],
         root_version=3,

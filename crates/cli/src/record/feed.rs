@@ -12,7 +12,7 @@ use ctxseal_agent_logs::{Content, Event, Log, Options, Summary};
 use ctxseal_store::Prepared;
 use indicatif::ProgressBar;
 
-use crate::input::Input;
+use crate::{app::now, input::Input};
 
 /// Steps cross between the threads in parcels of about this many bytes.
 const PARCEL: usize = 256 << 10;
@@ -128,7 +128,11 @@ impl Reader {
                 let agent = provision.provided_to.clone();
                 let action = match content {
                     Content::Bytes(bytes) => Action::Entry(Prepared::captured(provision, bytes)?),
-                    Content::File(path) => Action::File(provision, Input::file(path)),
+                    Content::File(path) => {
+                        // Its neighbours are stamped here too, long before it is written.
+                        provision.provided_at.get_or_insert(now()?);
+                        Action::File(provision, Input::file(path))
+                    }
                     _ => Action::Entry(Prepared::incomplete(provision)?),
                 };
                 (Some(agent), action)

@@ -50,7 +50,7 @@ pub(super) fn rungs(proof: &EntryProof) -> Vec<Rung> {
     ));
     let spine = format!("{:.16}…", seal.spine_root);
     let written =
-        Joined { name: "What the agents wrote, and more", value: spine, on_the_left: true };
+        Joined { name: "Segments and signals", value: spine, on_the_left: true };
     rungs.push(rung("Episode root", seal.episode_root_hash.0, Some(written)));
     rungs
 }
