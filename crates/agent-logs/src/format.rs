@@ -39,12 +39,9 @@ impl Format {
             .or(value["messages"].as_array())
             .unwrap_or(std::slice::from_ref(value));
         let any = |test: fn(&Value) -> bool| items.iter().any(test);
-        let any_part = |test: fn(&str) -> bool| {
+        let any_part = |test: fn(&Value) -> bool| {
             let messages = items.iter().filter(|item| item.get("role").is_some());
-            messages
-                .filter_map(|message| message["content"].as_array())
-                .flatten()
-                .any(|part| test(kind(part)))
+            messages.filter_map(|message| message["content"].as_array()).flatten().any(test)
         };
         Some(if any(protocols::is_envelope) {
             Self::Arp
@@ -54,7 +51,8 @@ impl Format {
             Self::Anthropic
         } else if openai_responses::is_exchange(value)
             || any(|item| openai_responses::has_item(kind(item)))
-            || any_part(openai_responses::has_part)
+            || any_part(|part| openai_responses::has_part(kind(part)))
+            || kind(value) == "response_item"
         {
             Self::OpenAiResponses
         } else if any(|item| item.get("role").is_some()) {

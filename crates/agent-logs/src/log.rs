@@ -7,7 +7,7 @@ use astp_context::{Classification, Text};
 use attested_context::{DEFAULT_EXTENSION_ID, PublicKey};
 use encoding::json::{self, Piece, Split};
 
-use crate::{Error, Format, Item, Summary, protocols, sink::Sink};
+use crate::{Error, Format, Item, Summary, mcp, protocols, sink::Sink};
 
 /// The longest line, or indented JSON value, of a log.
 pub const MAX_LINE_LENGTH: usize = 256 << 20;
@@ -76,19 +76,32 @@ impl<'a> Log<'a> {
     fn read(&mut self, piece: Piece) -> Result<(), Error> {
         let value = json::parse_lenient(&piece.text).map_err(outside_content)?;
         drop(piece.text);
-        self.sink.line = piece.line;
+        (self.sink.line, self.sink.time, self.sink.delegate) = (piece.line, None, None);
         let fixed =
             self.sink.options.format.or(self.recognized.filter(|format| *format == Format::Events));
         let by_shape = Format::of(&value);
         // Agents' own logs keep summaries, progress and the like between their messages.
-        if let (None, Some(kind)) = (by_shape, value["type"].as_str())
-            && fixed != Some(Format::Events)
+        let looks_like_a_message =
+            ["content", "messages", "message"].iter().any(|key| value.get(key).is_some());
+        let other = value["type"]
+            .as_str()
+            .or((value.as_object().is_some() && !looks_like_a_message).then_some("other line"));
+        if let (None, Some(kind)) = (by_shape, other)
+            && !matches!(fixed, Some(Format::Events | Format::Arp))
+            && self.recognized != Some(Format::Arp)
             && kind != "message"
         {
             self.sink.pass_over(kind);
             return Ok(());
         }
         let format = fixed.or(by_shape).or(self.recognized).ok_or(Error::Unrecognized)?;
+        // An event is never another tool's bookkeeping: what came before it is a mistyped event.
+        if format == Format::Events
+            && !self.sink.summary.passed_over.is_empty()
+            && self.recognized.is_none()
+        {
+            return Err(Error::shape("a line before this first event has no `kind`"));
+        }
         self.recognized = Some(format);
         format.read(value, &mut self.sink)
     }
@@ -106,6 +119,7 @@ impl<'a> Log<'a> {
             return self.read(piece).map_err(|error| error.on_line(line));
         }
         self.pieces = None;
+        mcp::close_requests(&mut self.sink);
         match (self.sink.conversations, self.sink.line) {
             (0, 0) => Err(Error::Empty),
             (0, _) => Err(Error::Unrecognized),

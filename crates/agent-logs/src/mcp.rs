@@ -11,9 +11,10 @@ use crate::{
     sink::{Origin, Sink},
 };
 
-/// Whether `value` is a JSON-RPC message, a request beside its response, or a bare result.
+/// Whether `value` is a JSON-RPC message, alone or in a logger's wrapper, or a bare result.
 pub(crate) fn is_message(value: &Value) -> bool {
-    value.get("jsonrpc").or(value["response"].get("jsonrpc")).is_some() || is_bare_result(value)
+    [value, &value["response"], &value["message"]].iter().any(|own| own.get("jsonrpc").is_some())
+        || is_bare_result(value)
 }
 
 fn is_bare_result(value: &Value) -> bool {
@@ -27,9 +28,10 @@ pub(crate) fn read(value: &Value, sink: &mut Sink) -> Result<(), Error> {
     sink.running_conversation();
     if value.as_array().is_some() {
         message::each(value, |own| read(own, sink))
-    } else if value.get("response").is_some() {
+    } else if value.get("response").or(value.get("message")).is_some() {
+        sink.time = message::time(value)?;
         let mut present =
-            ["request", "response"].into_iter().filter(|key| value.get(key).is_some());
+            ["request", "response", "message"].into_iter().filter(|key| value.get(key).is_some());
         present.try_for_each(|key| read(&value[key], sink).map_err(|error| error.within(key)))
     } else if let Some(method) = value["method"].as_str() {
         request(method, value, sink);
@@ -54,17 +56,38 @@ fn request(method: &str, request: &Value, sink: &mut Sink) {
         "resources/read" => &params["uri"],
         _ => return sink.pass_over(method),
     };
-    sink.open_requests.insert(request["id"].to_string(), source.clone());
+    if let Some(earlier) = sink.open_requests.insert(request["id"].to_string(), source.clone()) {
+        unanswered(&earlier, sink);
+    }
+}
+
+/// Declares a gap for each call or read whose result the log does not hold.
+pub(crate) fn close_requests(sink: &mut Sink) {
+    std::mem::take(&mut sink.open_requests).values().for_each(|source| unanswered(source, sink));
+}
+
+fn unanswered(source: &Value, sink: &mut Sink) {
+    let provision = sink.provision(Origin::of(EntryType::ToolOutput).from(source), None);
+    sink.gap(provision, "the log holds an MCP request but not its result");
 }
 
 /// A result is known by its shape: ids repeat, each side has its own, and requests may be missing.
 fn response(response: &Value, sink: &mut Sink) -> Result<(), Error> {
     let (id, result) = (response["id"].to_string(), &response["result"]);
+    // A finished task holds the result of the call that started it.
+    let result = result.get("result").filter(|_| result.get("taskId").is_some()).unwrap_or(result);
     let is_from_a_tool = result.get("role").is_none()
-        && result.get("content").or(result.get("structuredContent")).is_some();
+        && (result["content"].as_array().is_some() || result.get("structuredContent").is_some());
     let is_our_error = !response["error"].is_null() && sink.open_requests.contains_key(&id);
     if !(is_from_a_tool || is_our_error || result.get("contents").is_some()) {
+        if result.get("taskId").or(result.get("task")).is_some()
+            || result["resultType"].as_str() == Some("input_required")
+        {
+            // The result comes later, under another id.
+            sink.open_requests.remove(&id);
+        }
         sink.pass_over("other response");
+        sink.pass_over_members(result, &["instructions", "messages", "tools", "content"]);
         return Ok(());
     }
     let source = sink.open_requests.remove(&id).unwrap_or_default();

@@ -35,7 +35,8 @@ pub(crate) fn conversation(
 ) -> Result<(), Error> {
     if let Some(messages) = value.get("messages") {
         sink.whole_conversation();
-        pass_over_unread(value, sink);
+        sink.awaits_response = true;
+        pass_over_unread(value, &["messages", "system"], sink);
         if !value["system"].is_null() {
             content(value, "system", Origin::of(EntryType::Attachment), sink, part)?;
         }
@@ -44,17 +45,44 @@ pub(crate) fn conversation(
         sink.whole_conversation();
         each(value, |message| item(message, sink))
     } else {
-        sink.running_conversation();
+        // An agent's message right after a request is the answer to it.
+        if !(std::mem::take(&mut sink.awaits_response)
+            && value["role"].as_str() == Some("assistant"))
+        {
+            sink.running_conversation();
+        }
         item(value, sink)
     }
 }
 
-/// Counts the members of a request or response that a model saw or wrote, but that are no messages.
-pub(crate) fn pass_over_unread(request: &Value, sink: &mut Sink) {
-    sink.pass_over_members(
-        request,
-        &["tools", "functions", "choices", "prompt", "previous_response_id", "conversation"],
-    );
+/// Reads the item at `key` of a line that may also give its time, its session and its agent.
+pub(crate) fn wrapped(
+    line: &Value,
+    key: &str,
+    sink: &mut Sink,
+    item: ReadItem,
+) -> Result<(), Error> {
+    if let Some(session) = line.get("sessionId")
+        && std::mem::replace(&mut sink.thread, session.clone()) != *session
+    {
+        sink.end_conversation();
+    }
+    sink.running_conversation();
+    sink.time = time(line)?;
+    let is_delegated = line["isSidechain"] == true.into();
+    sink.delegate = is_delegated.then(|| {
+        format!("{}/{}", sink.options.agent, line["agentId"].as_str().unwrap_or("sidechain")).into()
+    });
+    item(&line[key], sink).map_err(|error| error.within(key))
+}
+
+/// Counts the members of a request or response that a model may have seen, but that are not `read`.
+pub(crate) fn pass_over_unread(request: &Value, read: &[&str], sink: &mut Sink) {
+    // A number or a flag is a setting, such as a temperature.
+    let is_setting = |key: &str| matches!(request[key], Value::Number(_) | Value::Bool(_));
+    extras(request, "")
+        .filter(|key| !read.contains(key) && !is_setting(key))
+        .for_each(|key| sink.pass_over(key));
 }
 
 /// The `type` of a part or an item, or nothing.
@@ -191,5 +219,5 @@ pub(crate) fn segment(message: &Value, sink: &mut Sink) {
         );
         message.to_string()
     });
-    sink.push(Event::Segment { author: sink.options.agent.clone(), content, ephemeral: false });
+    sink.push(Event::Segment { author: sink.agent().clone(), content, ephemeral: false });
 }

@@ -11,7 +11,7 @@ pub(crate) fn read(value: &Value, sink: &mut Sink) -> Result<(), Error> {
     message::conversation(value, sink, |item, sink| message::by_role(item, sink, part), part)
 }
 
-fn part(part: &Value, origin: Origin, sink: &mut Sink) -> Result<(), Error> {
+pub(crate) fn part(part: &Value, origin: Origin, sink: &mut Sink) -> Result<(), Error> {
     let kind = message::kind(part);
     match (kind, part.get(kind)) {
         ("text", _) => message::text_part(part, origin, sink),
@@ -23,7 +23,7 @@ fn part(part: &Value, origin: Origin, sink: &mut Sink) -> Result<(), Error> {
     Ok(())
 }
 
-pub(crate) fn audio_part(audio: &Value, origin: Origin, sink: &mut Sink) {
+fn audio_part(audio: &Value, origin: Origin, sink: &mut Sink) {
     let media_type = match audio["format"].as_str() {
         Some("wav") => Some("audio/wav"),
         Some("mp3") => Some("audio/mpeg"),

@@ -24,7 +24,23 @@ pub(crate) fn has_item(kind: &str) -> bool {
 }
 
 fn is_written(kind: &str) -> bool {
-    kind.ends_with("_call") || matches!(kind, "reasoning" | "program" | "mcp_approval_request")
+    // An unknown call might hold its result, which must not reach a segment's unsalted hash.
+    const TOOLS: &[&str] = &[
+        "function",
+        "custom_tool",
+        "computer",
+        "shell",
+        "local_shell",
+        "apply_patch",
+        "tool_search",
+        "file_search",
+        "web_search",
+        "code_interpreter",
+        "image_generation",
+        "mcp",
+    ];
+    kind.strip_suffix("_call").is_some_and(|tool| TOOLS.contains(&tool))
+        || matches!(kind, "reasoning" | "program" | "mcp_approval_request")
 }
 
 fn is_output(kind: &str) -> bool {
@@ -48,20 +64,24 @@ pub(crate) fn is_exchange(value: &Value) -> bool {
 }
 
 pub(crate) fn read(value: &Value, sink: &mut Sink) -> Result<(), Error> {
-    if !is_exchange(value) {
+    if value.get("payload").is_some() {
+        return message::wrapped(value, "payload", sink, item);
+    } else if !is_exchange(value) {
         return message::conversation(value, sink, item, part);
     }
     let is_request = value.get("input").is_some();
     // The response to the request before it only repeats that request's settings.
     if !std::mem::take(&mut sink.awaits_response) || is_request {
-        if value["previous_response_id"].is_null() {
+        let previous = &value["previous_response_id"];
+        if previous.is_null() || !(sink.thread.is_null() || sink.thread == *previous) {
             sink.end_conversation();
         }
         sink.running_conversation();
-        message::pass_over_unread(value, sink);
+        message::pass_over_unread(value, &["instructions", "input", "output", "object"], sink);
         items(value, "instructions", EntryType::Attachment, sink)?;
     }
     sink.awaits_response = is_request && value.get("output").is_none();
+    sink.thread = value["id"].clone();
     items(value, "input", EntryType::External, sink)?;
     items(value, "output", EntryType::External, sink)
 }
@@ -84,6 +104,9 @@ fn item(item: &Value, sink: &mut Sink) -> Result<(), Error> {
         .from(&item["name"])
         .from(&item["call_id"]);
     match message::kind(item) {
+        "" if item.get("role").is_none() && item.get("id").is_some() => {
+            sink.pointer(Origin::of(EntryType::External).from(&item["id"]))
+        }
         "" | "message" => return message::by_role(item, sink, part),
         kind if is_written(kind) => return written(item, output, sink),
         "computer_call_output" => return part(&item["output"], output, sink),
@@ -107,9 +130,10 @@ fn written(call: &Value, output: Origin, sink: &mut Sink) -> Result<(), Error> {
         "file_search_call" | "web_search_call" => ("results", EntryType::Retrieval),
         "code_interpreter_call" => ("outputs", EntryType::ToolOutput),
         "image_generation_call" => ("result", EntryType::ToolOutput),
-        "mcp_call" => {
-            (if call["error"].is_null() { "output" } else { "error" }, EntryType::ToolOutput)
-        }
+        "mcp_call" => (
+            if call["output"].is_null() && !call["error"].is_null() { "error" } else { "output" },
+            EntryType::ToolOutput,
+        ),
         _ => {
             message::segment(call, sink);
             return Ok(());
@@ -142,16 +166,17 @@ fn search_hit(hit: &Value, origin: Origin, sink: &mut Sink) {
     }
 }
 
-fn part(part: &Value, origin: Origin, sink: &mut Sink) -> Result<(), Error> {
+pub(crate) fn part(part: &Value, origin: Origin, sink: &mut Sink) -> Result<(), Error> {
     match message::kind(part) {
-        "input_text" | "output_text" | "text" => message::text_part(part, origin, sink),
+        "input_text" | "output_text" => message::text_part(part, origin, sink),
         "input_image" | "computer_screenshot" => {
             sink.url(origin.file().from(&part["file_id"]), &part["image_url"])
         }
-        "image" if let Some(url) = part.get("url") => sink.url(origin.file(), url),
+        "image" if let Some(url) = part.get("url").or(part.get("image")) => {
+            sink.url(origin.file(), url)
+        }
         "input_file" => openai_chat::file_part(part, origin, sink),
-        "input_audio" => openai_chat::audio_part(&part["input_audio"], origin, sink),
-        _ => sink.value(origin, part),
+        _ => return openai_chat::part(part, origin, sink),
     }
     Ok(())
 }

@@ -59,7 +59,7 @@ pub(crate) fn attested_result(
 }
 
 pub(crate) fn is_envelope(value: &Value) -> bool {
-    value.get("arp").is_some()
+    value.get("arp").is_some() && value.get("content").is_some()
 }
 
 /// Reads one envelope, or an array of them.

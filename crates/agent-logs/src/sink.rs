@@ -1,9 +1,9 @@
 //! Where every format's reader puts what it finds, and how content becomes bytes.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeMap, VecDeque};
 
 use astp_context::{Digest, EntryType, Provision, Text, Timestamp};
-use data_url::{DataUrl, forgiving_base64};
+use data_url::{DataUrl, DataUrlError::NotADataUrl, forgiving_base64};
 use encoding::{canonical, json::Value};
 
 use crate::{Content, Event, Item, Options, Summary, event::tally, message};
@@ -17,12 +17,16 @@ pub(crate) struct Sink {
     pub line: usize,
     /// The time that the log gives for the current line.
     pub time: Option<Timestamp>,
+    /// The agent to which the main one handed the current line's work.
+    pub delegate: Option<Text>,
+    /// What the log calls the current conversation: its session, or its latest response.
+    pub thread: Value,
     /// Whether the next loose message continues the current conversation.
     continuing: bool,
-    /// Whether the last value was a Responses request with no output.
+    /// Whether the last value was a request, with no response in it.
     pub awaits_response: bool,
     /// The tool or resource that each unanswered MCP request names, by the request's id.
-    pub open_requests: HashMap<String, Value>,
+    pub open_requests: BTreeMap<String, Value>,
     /// The position in `items` of each ARP envelope that is to be bound to its snapshot's root.
     pub awaiting_root: Vec<(usize, arp::Row)>,
 }
@@ -42,7 +46,8 @@ impl<'a> Origin<'a> {
 
     /// The same origin, with `source` as its source if that is a name. A `data:` URL is content.
     pub(crate) fn from(self, source: &'a Value) -> Self {
-        let name = source.as_str().filter(|name| !name.starts_with("data:"));
+        let name =
+            source.as_str().filter(|name| matches!(DataUrl::process(name), Err(NotADataUrl)));
         Self { source: name.or(self.source), ..self }
     }
 
@@ -110,8 +115,12 @@ impl Sink {
         self.push(Event::Warning(warning.to_string()));
     }
 
+    pub(crate) fn agent(&self) -> &Text {
+        self.delegate.as_ref().unwrap_or(&self.options.agent)
+    }
+
     pub(crate) fn provision(&self, origin: Origin, media_type: Option<&str>) -> Provision {
-        let mut provision = Provision::new(origin.entry_type, &self.options.agent);
+        let mut provision = Provision::new(origin.entry_type, self.agent());
         provision.provided_at = self.time;
         provision.source_ref = origin.source.map(Text::from);
         provision.source_version_hash = origin.version;
@@ -171,7 +180,7 @@ impl Sink {
         let text = url.as_str().unwrap_or_default();
         let data = match DataUrl::process(text) {
             // What is no URL may be content, which must not be kept as a source.
-            Err(data_url::DataUrlError::NotADataUrl) => {
+            Err(NotADataUrl) => {
                 return self.pointer(if text.contains("://") { origin.from(url) } else { origin });
             }
             data => data.ok(),

@@ -1,6 +1,7 @@
 //! `report`.
 
 use anyhow::Result;
+use ctxseal_verifier::Report as Page;
 
 use crate::{
     app::{App, Status},
@@ -32,10 +33,16 @@ impl Report {
             let examine =
                 |file: &Input| Ok(ctxseal_verifier::report(&file.text()?, &expectations)?);
             progress::during("verifying", || self.file.named(examine))
-        })?;
-        self.output
-            .apart_from(&[&self.file])?
-            .write(report.reveals_content(), |out| Ok(write!(out, "{report}")?))?;
+        });
+        let output = self.output.apart_from(&[&self.file])?;
+        let write =
+            |page: &Page| output.write(page.reveals_content(), |out| Ok(write!(out, "{page}")?));
+        // An earlier page must not stay behind and be taken for this document's.
+        if let (Err(error), true) = (&report, output.file().is_some_and(|file| file.exists())) {
+            write(&Page::unreadable(format_args!("{error:#}")))?;
+        }
+        let report = report?;
+        write(&report)?;
         if self.output.file().is_some() {
             return verify::show(app, &self.file, report.verdict());
         }

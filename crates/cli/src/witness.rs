@@ -36,7 +36,7 @@ pub(crate) struct Witness {
     #[arg(long, default_value = "SEAL_WITNESS", value_parser = one_of!(Role))]
     role: Role,
     /// More about that role, signed with it
-    #[arg(long, value_name = "TEXT")]
+    #[arg(long, value_name = "TEXT", required_if_eq_any = [("role", "CUSTOM"), ("role", "custom")])]
     role_detail: Option<String>,
     /// Sign only if the proof reaches this root
     #[arg(long, value_name = "HEX", value_parser = verify::root)]

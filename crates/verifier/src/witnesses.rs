@@ -2,12 +2,15 @@
 
 use astp_context::{Findings, Timestamp};
 use astp_core::witness::{Invalid, Record, Valid, Witness, count_distinct};
-use encoding::json;
+use encoding::{json, nfc};
 
-use crate::{Error, Expectations, Verdict, verdict::count};
+use crate::{Error, Expectations, PublicKey, Verdict, verdict::count};
 
 pub(crate) fn is_under_a_key_given(witness: &Valid, expectations: &Expectations) -> bool {
-    expectations.keys.iter().any(|key| key.verifying_key() == *witness.key())
+    let name = nfc(&witness.record().claim.witness_id);
+    // A key that is published for one name vouches for no other.
+    let is_good = |key: &&PublicKey| key.issuer().is_none_or(|issuer| nfc(issuer) == name);
+    expectations.keys.iter().filter(is_good).any(|key| key.verifying_key() == *witness.key())
 }
 
 pub(crate) fn check(findings: &Findings, expectations: &Expectations, verdict: &mut Verdict) {
@@ -26,6 +29,13 @@ pub(crate) fn check(findings: &Findings, expectations: &Expectations, verdict: &
                 "whether a witness is the author (G-12): this proof names no author",
             );
         }
+    }
+    let leaf_count = findings.subject().map(|subject| subject.leaf_count);
+    if all.iter().any(|own| Some(own.record().claim.sequence_index) != leaf_count) {
+        verdict.warn(
+            "witness_position",
+            "a witness signed another number of segments than this proof states",
+        );
     }
     if expectations.keys.is_empty() && expectations.witnesses.is_none() {
         if !all.is_empty() {

@@ -58,3 +58,31 @@ fn wrapped_messages_keep_their_times_among_other_lines() {
             .contains("at /timestamp: the time has no zone")
     );
 }
+
+#[test]
+fn sessions_and_delegates_are_kept_apart() {
+    let line = |session, delegated| json!({"sessionId": session, "isSidechain": delegated, "agentId": "7", "message": {"role": "user", "content": ""}});
+    let stray = json!({"type": "tool_call", "result": "secret"});
+    let text = format!("{}\n{stray}\n{}\n{}", line("a", false), line("a", true), line("b", false));
+    let recipients =
+        Log::new(text.as_bytes(), Default::default()).map(|item| match item.unwrap().event {
+            Event::Context { provision, .. } => provision.provided_to.to_string(),
+            other => format!("{other:?}"),
+        });
+    assert_eq!(
+        Vec::from_iter(recipients),
+        ["Conversation", "assistant", "assistant/7", "Conversation", "assistant"]
+    );
+}
+
+#[test]
+fn a_response_joins_its_request_without_what_it_quotes() {
+    let request = json!({"messages": [{"role": "user", "content": "Hi"}], "documents": ["Text"], "max_tokens": 5});
+    let response = json!({"role": "assistant", "content": [{"type": "text", "text": "Yes", "citations": [{"cited_text": "Hi", "page": 1}]}]});
+    let text = format!("{request}\n{response}");
+    let written = r#"wrote: {"content":[{"citations":[{"page":1}],"text":"Yes","type":"text"}],"role":"assistant"}"#;
+    assert_eq!(read(&text).unwrap(), ["begin", "external: Hi", written]);
+    let mut log = Log::new(text.as_bytes(), Default::default());
+    log.by_ref().for_each(drop);
+    assert_eq!(Vec::from_iter(log.summary().passed_over.keys()), ["documents"]);
+}

@@ -23,6 +23,8 @@ fn tool_results_and_resources_are_recorded_whatever_their_ids() {
         response(json!({"contents": [{"uri": "u", "text": "Text"}, {"uri": "u", "blob": "UE5H"}]})),
         request("resources/read"),
         json!({"jsonrpc": "2.0", "id": 1, "error": {"code": -1}}),
+        request("resources/read"),
+        response(json!({"action": "accept", "content": {"elicited": true}})),
     ];
     let expected = [
         "begin",
@@ -35,6 +37,8 @@ fn tool_results_and_resources_are_recorded_whatever_their_ids() {
         "retrieval: Text",
         "retrieval: PNG",
         r#"tool_output: {"code":-1}"#,
+        "warning",
+        "tool_output incomplete",
     ];
     assert_eq!(read(json!(traffic)).unwrap(), expected);
     assert_eq!(read(traffic.map(|message| message.to_string()).join("\n")).unwrap(), expected);

@@ -108,6 +108,12 @@ impl Record {
                 .warnings
                 .insert(0, "--key was given, but the logs hold no attested result".into());
         }
+        if self.bind_source_version && outcome.summary.verified.is_empty() {
+            outcome.warnings.insert(
+                0,
+                "--bind-source-version was given, but nothing in the logs was verified".into(),
+            );
+        }
         const SHOWN: usize = 20;
         outcome
             .warnings

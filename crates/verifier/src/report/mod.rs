@@ -42,6 +42,13 @@ pub fn report(document: &str, expectations: &Expectations) -> Result<Report, Err
 }
 
 impl Report {
+    /// The page for a document that gave no verdict, for this reason. It shows a failure.
+    pub fn unreadable(reason: impl fmt::Display) -> Self {
+        let mut verdict = Verdict::new(false);
+        verdict.broken("unreadable", reason);
+        Self { verdict, proof: None, known: Vec::new() }
+    }
+
     /// The verdict.
     pub fn verdict(&self) -> &Verdict {
         &self.verdict

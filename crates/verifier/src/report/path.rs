@@ -49,8 +49,7 @@ pub(super) fn rungs(proof: &EntryProof) -> Vec<Rung> {
         right("Posture and count", manifest),
     ));
     let spine = format!("{:.16}…", seal.spine_root);
-    let written =
-        Joined { name: "Segments and signals", value: spine, on_the_left: true };
+    let written = Joined { name: "Segments and signals", value: spine, on_the_left: true };
     rungs.push(rung("Episode root", seal.episode_root_hash.0, Some(written)));
     rungs
 }
