@@ -1,6 +1,8 @@
 //! Times two things in one run, and prints their ratio as a row of the table in `docs/performance.md`.
 #![forbid(unsafe_code)]
 
+pub mod process;
+
 use std::{
     hint::black_box,
     time::{Duration, Instant},
@@ -18,6 +20,8 @@ pub enum Target {
     Faster(f64),
     /// We take at most this many times as much as the yardstick.
     Within(f64),
+    /// The ratio is only reported.
+    None,
 }
 
 impl Bench {
@@ -70,20 +74,27 @@ pub fn compare(work: &str, ours: Option<f64>, against: &str, theirs: Option<f64>
     }
 }
 
+/// Prints a row that compares two amounts of memory in MiB.
+pub fn compare_memory(work: &str, ours: f64, against: &str, theirs: f64, target: Target) {
+    row(
+        work,
+        &format!("{ours:.1} MiB"),
+        &format!("{against}: {theirs:.1} MiB"),
+        ours / theirs,
+        target,
+    );
+}
+
 /// Prints a row, where `ratio` is our figure over the yardstick's.
 pub fn row(work: &str, ours: &str, against: &str, ratio: f64, target: Target) {
+    let (plain, speedup) = (format!("{ratio:.2}×"), ratio.recip());
     let (reached, wanted, met) = match target {
-        Target::Faster(times) => (
-            format!("{:.1}× faster", ratio.recip()),
-            format!("{times}× faster"),
-            ratio.recip() >= times,
-        ),
-        Target::Within(times) => {
-            (format!("{ratio:.2}×"), format!("within {times}×"), ratio <= times)
+        Target::Faster(times) => {
+            (format!("{speedup:.1}× faster"), format!("{times}× faster"), speedup >= times)
         }
+        Target::Within(times) => (plain, format!("within {times}×"), ratio <= times),
+        Target::None => (plain, "none".into(), true),
     };
-    println!(
-        "| {work} | {ours} | {against} | {reached} | {wanted}{} |",
-        if met { "" } else { ", **missed**" }
-    );
+    let missed = if met { "" } else { ", **missed**" };
+    println!("| {work} | {ours} | {against} | {reached} | {wanted}{missed} |");
 }

@@ -1,6 +1,7 @@
 //! The one door to the workspace's chores.
 #![forbid(unsafe_code)]
 
+mod bench;
 mod layers;
 mod shared;
 mod tools;
@@ -22,6 +23,11 @@ enum Chore {
         #[arg(long)]
         write: bool,
     },
+    /// Run each benchmark beside its yardstick, and print the table of docs/performance.md
+    Bench {
+        /// Only these files of benches/, such as `verify`
+        names: Vec<String>,
+    },
     /// Check that each crate depends only on its own layer and those below
     Layers,
     /// Compare with independent implementations, which are installed under target/
@@ -42,12 +48,13 @@ fn main() -> Result<()> {
     shell.change_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/.."));
     match Chore::parse() {
         Chore::Vectors { write } => vectors::run(&shell, write),
+        Chore::Bench { names } => bench::run(&shell, &names),
         Chore::Layers => layers::run(&shell),
         Chore::Shared { folder } => shared::run(&shell, &folder.canonicalize()?),
         Chore::Interop { pytest_arguments } => {
             let (python, ctxseal) = (tools::python(&shell)?, tools::ctxseal(&shell, "dev")?);
-            cmd!(shell, "{python} -m ruff check xtask/interop").run()?;
-            cmd!(shell, "{python} -m ruff format --check xtask/interop").run()?;
+            cmd!(shell, "{python} -m ruff check .").run()?;
+            cmd!(shell, "{python} -m ruff format --check .").run()?;
             let pytest = cmd!(
                 shell,
                 "{python} -m pytest -q -p no:cacheprovider xtask/interop {pytest_arguments...}"

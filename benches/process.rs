@@ -1,0 +1,126 @@
+//! Running the built command and its yardsticks as whole processes.
+
+use std::{
+    env,
+    fs::File,
+    io::{BufWriter, Write},
+    path::PathBuf,
+    process::Command,
+    time::Instant,
+};
+
+use anyhow::{Context, Result, ensure};
+use tempfile::TempDir;
+
+use crate::median;
+
+/// A scratch folder, and the programs that `cargo xtask bench` names in the environment.
+#[derive(Debug)]
+pub struct Lab {
+    folder: TempDir,
+    ctxseal: PathBuf,
+    python: PathBuf,
+}
+
+/// What one run of a process cost, and what it printed.
+#[derive(Debug, Clone, Default)]
+pub struct Run {
+    /// Wall-clock time.
+    pub seconds: f64,
+    /// Peak resident memory.
+    pub mebibytes: f64,
+    /// Standard output.
+    pub output: String,
+}
+
+impl Lab {
+    /// `None`, with a note, under plain `cargo bench`.
+    pub fn from_env() -> Result<Option<Self>> {
+        let (Some(ctxseal), Some(python)) = (env::var_os("CTXSEAL"), env::var_os("CTXSEAL_PYTHON"))
+        else {
+            println!("skipped: this benchmark runs under `cargo xtask bench`");
+            return Ok(None);
+        };
+        // Beside the binary, because the system's scratch folder may be memory, where syncing is free.
+        let folder = TempDir::new_in(PathBuf::from(&ctxseal).with_file_name(""))?;
+        Ok(Some(Self { folder, ctxseal: ctxseal.into(), python: python.into() }))
+    }
+
+    /// A path in the scratch folder.
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    /// Writes a file of lines, and syncs it so that no later timing pays for that.
+    pub fn write(&self, name: &str, mut lines: impl Iterator<Item = String>) -> Result<()> {
+        let mut file = BufWriter::new(File::create(self.path(name))?);
+        lines.try_for_each(|line| writeln!(file, "{line}"))?;
+        Ok(file.into_inner()?.sync_all()?)
+    }
+
+    /// `ctxseal` with the words of `arguments`, to be started by the caller.
+    pub fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new(&self.ctxseal);
+        command.current_dir(&self.folder).env_remove("CTXSEAL_STORE").args(arguments.split(' '));
+        command
+    }
+
+    /// Runs `ctxseal` with the words of `arguments`.
+    pub fn ctxseal(&self, arguments: &str) -> Result<Run> {
+        self.run(&self.command(arguments))
+    }
+
+    /// Runs one job of the Python reference.
+    pub fn reference(&self, arguments: &str) -> Result<Run> {
+        let script = concat!(env!("CARGO_MANIFEST_DIR"), "/reference.py");
+        self.run(Command::new(&self.python).arg(script).args(arguments.split(' ')))
+    }
+
+    /// Runs a command under GNU `time`, since a child of ours would start out with our own peak.
+    pub fn run(&self, command: &Command) -> Result<Run> {
+        let mut timed = Command::new("time");
+        timed.args(["-f", "%M"]).arg(command.get_program()).args(command.get_args());
+        let start = Instant::now();
+        let done = timed
+            .current_dir(&self.folder)
+            .env_remove("CTXSEAL_STORE")
+            .output()
+            .context("GNU time")?;
+        let (seconds, errors) = (start.elapsed().as_secs_f64(), String::from_utf8(done.stderr)?);
+        ensure!(done.status.success(), "{command:?}: {errors}");
+        let kibibytes: f64 = errors.lines().last().unwrap_or_default().parse()?;
+        Ok(Run { seconds, mebibytes: kibibytes / 1024.0, output: String::from_utf8(done.stdout)? })
+    }
+}
+
+/// Runs the jobs in turn, `rounds` times over, and gives each one's median time and highest memory.
+pub fn in_turn<const N: usize>(
+    rounds: usize,
+    jobs: [&dyn Fn() -> Result<Run>; N],
+) -> Result<[Run; N]> {
+    let mut runs = [const { Vec::new() }; N];
+    for _ in 0..rounds {
+        for (job, runs) in jobs.iter().zip(&mut runs) {
+            runs.push(job()?);
+        }
+    }
+    Ok(runs.map(|runs| Run {
+        seconds: median(runs.iter().map(|run| run.seconds).collect()).unwrap_or_default(),
+        mebibytes: runs.iter().map(|run| run.mebibytes).fold(0.0, f64::max),
+        ..runs[0].clone()
+    }))
+}
+
+/// The 300 bytes of entry `n`.
+pub fn content(n: usize) -> String {
+    format!("{n:0>9} ").repeat(30)
+}
+
+/// An event log of `entries` entries, with a segment after each thousand.
+pub fn events(entries: usize) -> impl Iterator<Item = String> {
+    (0..entries).flat_map(|n| {
+        let entry = format!(r#"{{"kind":"context","entry_type":"tool_output","provided_to":"agent","media_type":"text/plain","text":"{}"}}"#, content(n));
+        let segment = (n % 1000 == 999).then(|| format!(r#"{{"kind":"segment","author":"agent","text":"{n}"}}"#));
+        [entry].into_iter().chain(segment)
+    })
+}

@@ -1,0 +1,64 @@
+//! Verifying and proving, against the Python reference and against ourselves at a tenth of the size.
+
+use anyhow::{Context, Result, ensure};
+use astp_context::{ContextTree, EntryHash};
+use benches::{
+    Bench,
+    Target::{Faster, Within},
+    compare, compare_memory,
+    process::{Lab, Run, events, in_turn},
+};
+use serde_json::Value;
+
+fn export(lab: &Lab, entries: usize) -> Result<f64> {
+    lab.write("log.jsonl", events(entries))?;
+    let recorded: Value =
+        serde_json::from_str(&lab.ctxseal("--json record log.jsonl --seal all_external")?.output)?;
+    let episode = recorded["episodes"][0]["episode_id"].as_str().context("no episode")?;
+    lab.ctxseal(&format!("export {episode} -o {entries}.json"))?;
+    let file = std::fs::File::open(lab.path(&format!("{entries}.json")))?;
+    file.sync_all()?;
+    Ok(file.metadata()?.len() as f64 / 1e6)
+}
+
+fn main() -> Result<()> {
+    let Some(lab) = Lab::from_env()? else { return Ok(()) };
+    let (megabytes, _) = (export(&lab, 100_000)?, export(&lab, 1_000_000)?);
+    let [ours, theirs, large] = in_turn(
+        5,
+        [&|| lab.ctxseal("verify 100000.json"), &|| lab.reference("verify 100000.json"), &|| {
+            lab.ctxseal("verify 1000000.json")
+        }],
+    )?;
+    let work = format!("`verify`, 100,000 entries ({megabytes:.0} MB), whole process");
+    compare(&work, Some(ours.seconds), "the reference", Some(theirs.seconds), Faster(20.0));
+    compare_memory("Its memory", ours.mebibytes, "the reference", theirs.mebibytes, Within(0.25));
+    compare(
+        "`verify`, 1,000,000 entries",
+        Some(large.seconds),
+        "100,000 entries",
+        Some(ours.seconds),
+        Within(12.0),
+    );
+
+    let hashes =
+        Vec::from_iter((0..100_000_u32).map(|n| EntryHash(encoding::sha3(n.to_be_bytes()))));
+    let (tree, mut wanted) = (ContextTree::new(&hashes), hashes.iter().cycle());
+    let root = tree.inclusion(hashes[0]).context("no proof")?.context_tree_root.to_string();
+    let their_proof = || {
+        let output = lab.reference("prove 100000")?.output;
+        let (seconds, their_root) = output.trim().split_once(' ').context("no root")?;
+        ensure!(their_root == root, "the reference reached another root");
+        Ok(Run { seconds: seconds.parse()?, ..Run::default() })
+    };
+    let [theirs] = in_turn(3, [&their_proof])?;
+    let ours = Bench::from_args().time("one proof", || tree.inclusion(*wanted.next()?));
+    compare(
+        "One proof from a kept tree of 100,000",
+        ours,
+        "the reference",
+        Some(theirs.seconds),
+        Faster(10_000.0),
+    );
+    Ok(())
+}

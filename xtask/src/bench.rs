@@ -1,0 +1,22 @@
+//! Runs the benchmarks, and gathers their rows into the table of `docs/performance.md`.
+
+use anyhow::Result;
+use xshell::{Shell, cmd};
+
+use crate::tools;
+
+const ALL: &[&str] =
+    &["verify", "manifest", "record", "trees", "canonical", "snapshot", "links", "server"];
+
+pub(crate) fn run(shell: &Shell, chosen: &[String]) -> Result<()> {
+    let (python, ctxseal) = (tools::python(shell)?, tools::ctxseal(shell, "release")?);
+    let names =
+        if chosen.is_empty() { ALL.to_vec() } else { chosen.iter().map(String::as_str).collect() };
+    println!("| Work | ctxseal | Against | Ratio | Target |\n|---|---|---|---|---|");
+    for name in names {
+        let bench = cmd!(shell, "cargo bench --quiet --package benches --bench {name}");
+        let output = bench.env("CTXSEAL", &ctxseal).env("CTXSEAL_PYTHON", &python).read()?;
+        output.lines().filter(|line| line.starts_with('|')).for_each(|row| println!("{row}"));
+    }
+    Ok(())
+}
