@@ -20,7 +20,12 @@ struct Permutations(usize);
 impl BackendClosure for Permutations {
     fn call_once<B: Backend>(self) {
         let (permute, mut states) = (B::get_par_f1600(), ParState1600::<B>::default());
-        (0..self.0.div_ceil(states.len())).for_each(|_| permute(black_box(&mut states)));
+        let mut others = states.clone();
+        // Two sets in turn, so that no permutation waits for the stores of the one before.
+        for _ in 0..self.0.div_ceil(2 * states.len()) {
+            permute(black_box(&mut states));
+            permute(black_box(&mut others));
+        }
     }
 }
 

@@ -3,15 +3,18 @@
 use std::{
     fmt,
     fs::File,
-    io::{self, Read},
+    io::{self, BufReader, Read},
     path::{Path, PathBuf},
     sync::atomic::{AtomicBool, Ordering},
 };
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use ctxseal_store::MAX_RETAINED_LENGTH;
-use ctxseal_verifier::MAX_DOCUMENT_LENGTH;
+use ctxseal_verifier::{Error::TooLong, MAX_DOCUMENT_LENGTH};
 use encoding::json::{self, ErrorKind};
+use memmap2::MmapMut;
+
+const HUGE_PAGE: u64 = 2 << 20;
 
 /// A file, or standard input for `-`.
 #[derive(Debug, Clone)]
@@ -79,19 +82,44 @@ impl Input {
 
     /// The whole text of a document.
     pub(crate) fn text(&self) -> Result<String> {
-        let length = self.length().unwrap_or(0);
-        ensure!(length <= MAX_DOCUMENT_LENGTH, ctxseal_verifier::Error::TooLong);
         let mut bytes = Vec::new();
-        bytes.try_reserve_exact(length as usize)?;
-        let mut text = encoding::decode(self.open()?).take(MAX_DOCUMENT_LENGTH);
-        text.read_to_end(&mut bytes)?;
-        ensure!(text.into_inner().read(&mut [0])? == 0, ctxseal_verifier::Error::TooLong);
-        String::from_utf8(bytes).or_else(|error| {
-            let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-            bail!(
-                json::Error::from(ErrorKind::NotUtf8)
-                    .from_line(valid.split(|byte| *byte == b'\n').count())
-            )
-        })
+        self.decoded(|text| text.read_to_end(&mut bytes))?;
+        String::from_utf8(bytes)
+            .map_err(|error| not_utf8(&error.as_bytes()[..error.utf8_error().valid_up_to()]))
     }
+
+    /// Runs `read` on the text of a document that may be large. A file goes into huge pages,
+    /// since faulting in small ones takes a third as long as verifying does.
+    pub(crate) fn with_text<T>(&self, read: impl FnOnce(&str) -> Result<T>) -> Result<T> {
+        let Some(length @ HUGE_PAGE..=MAX_DOCUMENT_LENGTH) = self.length() else {
+            return read(&self.text()?);
+        };
+        // UTF-16 grows by at most half as UTF-8, and pages that stay untouched cost nothing.
+        let mut pages = MmapMut::map_anon((length + length / 2).try_into()?)?;
+        #[cfg(target_os = "linux")]
+        let _only_a_hint = pages.advise(memmap2::Advice::HugePage);
+        let filled = self.decoded(|text| {
+            io::copy(&mut BufReader::with_capacity(1 << 17, text), &mut &mut pages[..])
+        })?;
+        let bytes = &pages[..filled as usize];
+        read(
+            simdutf8::compat::from_utf8(bytes)
+                .map_err(|error| not_utf8(&bytes[..error.valid_up_to()]))?,
+        )
+    }
+
+    /// Runs `read` on the decoded bytes, and refuses a document past the limit.
+    fn decoded<T>(&self, read: impl FnOnce(&mut dyn Read) -> io::Result<T>) -> Result<T> {
+        ensure!(self.length().unwrap_or(0) <= MAX_DOCUMENT_LENGTH, TooLong);
+        let mut text = encoding::decode(self.open()?).take(MAX_DOCUMENT_LENGTH);
+        let value = read(&mut text)?;
+        ensure!(text.into_inner().read(&mut [0])? == 0, TooLong);
+        Ok(value)
+    }
+}
+
+fn not_utf8(valid: &[u8]) -> anyhow::Error {
+    json::Error::from(ErrorKind::NotUtf8)
+        .from_line(valid.split(|byte| *byte == b'\n').count())
+        .into()
 }

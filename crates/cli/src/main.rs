@@ -12,6 +12,7 @@ mod group;
 mod input;
 mod keys;
 mod link;
+mod manual;
 mod output;
 mod progress;
 mod prove;
@@ -82,6 +83,8 @@ enum Command {
     #[command(subcommand)]
     Attested(attested::Attested),
     Keygen(keys::Keygen),
+    Completions(manual::Completions),
+    Manual(manual::Manual),
 }
 
 impl Command {
@@ -94,6 +97,8 @@ impl Command {
             Self::Arp(command) => return command.run(app),
             Self::Attested(command) => return command.run(app),
             Self::Keygen(command) => command.run(app),
+            Self::Completions(command) => command.run(),
+            Self::Manual(command) => command.run(),
             Self::Record(command) => command.run(app),
             Self::Add(command) => command.run(app),
             Self::Seal(command) => command.run(app),
@@ -112,7 +117,14 @@ impl Command {
 }
 
 fn main() -> ExitCode {
-    let Cli { store, json, command } = Cli::parse();
+    let Cli { store, json, command } = Cli::try_parse().unwrap_or_else(|error| {
+        // clap quotes a wrong argument as it is.
+        if std::env::args_os().any(|word| word.to_string_lossy().contains(encoding::is_steering)) && error.use_stderr() {
+            error.to_string().lines().for_each(output::note);
+            std::process::exit(error.exit_code());
+        }
+        error.exit()
+    });
     let status = command.run(&App { store, json }).unwrap_or_else(|error| {
         output::note(format_args!("error: {error:#}"));
         Status::of(&error)

@@ -30,8 +30,9 @@ pub(crate) struct Report {
 impl Report {
     pub(crate) fn run(self, app: &App) -> Result<Status> {
         let report = self.expected.with(|expectations| {
-            let examine =
-                |file: &Input| Ok(ctxseal_verifier::report(&file.text()?, &expectations)?);
+            let examine = |file: &Input| {
+                file.with_text(|text| Ok(ctxseal_verifier::report(text, &expectations)?))
+            };
             progress::during("verifying", || self.file.named(examine))
         });
         let output = self.output.apart_from(&[&self.file])?;

@@ -93,7 +93,9 @@ impl Verify {
             let mut worst = Status::Done;
             for file in &self.files {
                 let verify = || {
-                    file.named(|file| Ok(ctxseal_verifier::verify(&file.text()?, &expectations)?))
+                    file.named(|file| {
+                        file.with_text(|text| Ok(ctxseal_verifier::verify(text, &expectations)?))
+                    })
                 };
                 worst = worst.max(match progress::during("verifying", verify) {
                     Ok(verdict) => show(app, file, &verdict)?,

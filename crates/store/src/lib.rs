@@ -19,6 +19,7 @@ mod recorder;
 mod records;
 mod seal;
 mod secrets;
+mod stream;
 mod witnesses;
 
 pub use astp_context::{

@@ -59,13 +59,15 @@ impl Store {
         db.set_prepared_statement_cache_capacity(64);
         db.execute_batch(
             "PRAGMA secure_delete = ON; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
-             PRAGMA temp_store = MEMORY; PRAGMA cache_size = -16000; PRAGMA journal_size_limit = 16777216",
+             PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 16777216",
         )?;
         if schema_version(&db.transaction()?)? < MIGRATIONS.len() {
             db.execute_batch("PRAGMA page_size = 16384; PRAGMA journal_mode = WAL")?;
             migrate(db.transaction_with_behavior(TransactionBehavior::Immediate)?)?;
         }
         drop(setting_up);
+        // In pages, which are 16 KiB; a size in bytes would be divided by the default page size.
+        db.pragma_update(None, "cache_size", 1500)?;
         // Finish an erasure that was cut short. If a reader is still in the way, `check` says so.
         let _unfinished = erase::scrub_log(&db, Duration::from_millis(200));
         Ok(Self { db, session_id: ids::random()? })

@@ -1,10 +1,6 @@
 //! Writing entries, segments and signals to an open episode.
 
-use std::{
-    io::Read,
-    sync::{Arc, mpsc},
-    thread,
-};
+use std::io::Read;
 
 use astp_context::{Committer, ContentHash, Provision, Salt, Uuid, Violation, commit};
 use astp_core::audit::Event;
@@ -18,6 +14,7 @@ use crate::{
     episode::{Counts, EpisodeRow},
     ids,
     secrets::{CHUNK, CONTENTS, Content, SALTS, SOURCES},
+    stream,
 };
 
 /// The longest content of which the store keeps a copy.
@@ -146,24 +143,8 @@ impl Recorder<'_> {
         batch.step(|| {
             let mut entry = Prepared::for_length(provision, length)?;
             let mut committer = Committer::new(entry.salt.as_ref(), length)?;
-            let (mut content, mut first_row) = (content.take(length + 1), None);
-            // Hashing takes as long as storing, so the two overlap.
-            thread::scope(|scope| -> Result<()> {
-                let (to_hash, chunks) = mpsc::sync_channel::<Arc<Vec<u8>>>(4);
-                scope.spawn(|| chunks.into_iter().for_each(|chunk| committer.update(&chunk)));
-                loop {
-                    let mut chunk = Vec::with_capacity(CHUNK.min(length as usize));
-                    content.by_ref().take(CHUNK as u64).read_to_end(&mut chunk)?;
-                    let chunk = Arc::new(chunk);
-                    to_hash.send(chunk.clone()).or(Err(Violation::ContentLength))?;
-                    if entry.provision.retain && (first_row.is_none() || !chunk.is_empty()) {
-                        first_row.get_or_insert(CONTENTS.append(&batch.db, &chunk)?);
-                    }
-                    if chunk.len() < CHUNK {
-                        return Ok(());
-                    }
-                }
-            })?;
+            let keep_in = entry.provision.retain.then_some(&*batch.db);
+            let first_row = stream::absorb(content.take(length + 1), &mut committer, keep_in)?;
             entry.content_hash = Some(committer.finish()?);
             self.insert(
                 &entry,

@@ -33,7 +33,7 @@ pub(crate) fn check(
     let signed = ["bundle_hash", "issued_at", "issuer", "signature"];
     let mut covered =
         under(&attestation, &signed[..if expectations.keys.is_empty() { 1 } else { 4 }]);
-    covered.extend(under("", &["content", "structuredContent", "isError", "resultType"]));
+    covered.extend(under("", &["content", "structuredContent", "isError"]));
     verdict.not_covered(members_apart_from(result, &["", "/_meta", &attestation], &covered));
     Ok(())
 }

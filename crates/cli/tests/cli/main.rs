@@ -2,9 +2,13 @@
 
 mod arp;
 mod attested;
+mod crashes;
 mod evidence;
+mod limits;
 mod links;
 mod main_job;
+mod mutation;
 mod sandbox;
 mod server;
 mod tampering;
+mod text;

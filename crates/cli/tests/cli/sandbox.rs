@@ -57,6 +57,15 @@ impl Sandbox {
         command
     }
 
+    /// The same under `ulimit`, where a write past the size limit fails and does not kill.
+    pub(crate) fn limited(&self, limit: &str, arguments: &str) -> Command {
+        let (inner, mut command) = (self.command(arguments), Command::new("sh"));
+        command.args(["-c", &format!(r#"trap "" XFSZ; ulimit {limit} && exec "$0" "$@""#)]);
+        command.current_dir(&self.0).env_remove("CTXSEAL_STORE").env("RAYON_NUM_THREADS", "2");
+        command.arg(inner.get_program()).args(inner.get_args());
+        command
+    }
+
     /// Requires the exit status, and returns standard output and standard error.
     #[track_caller]
     pub(crate) fn exits(&self, status: i32, arguments: impl AsRef<str>) -> (String, String) {

@@ -27,6 +27,8 @@ pub fn from_str_noting_unknown<'a, T: Deserialize<'a>>(
     })
 }
 
+type Fields = &'static [&'static str];
+
 struct Reader<'t, 'a> {
     tokens: &'t mut Tokens<'a>,
     /// Whether the value just read was ignored.
@@ -35,15 +37,27 @@ struct Reader<'t, 'a> {
 }
 
 impl<'a> Reader<'_, 'a> {
-    #[inline]
+    #[inline(always)]
     fn string(&mut self) -> Result<Cow<'a, str>, Error> {
         self.tokens.string()?.ok_or_else(|| ErrorKind::LoneSurrogate.into())
     }
 
+    #[inline(always)]
+    fn visit_string<V: Visitor<'a>>(&mut self, visitor: V) -> Result<V::Value, Error> {
+        match self.string()? {
+            Cow::Borrowed(text) => visitor.visit_borrowed_str(text),
+            Cow::Owned(text) => visitor.visit_string(text),
+        }
+    }
+
     #[inline]
-    fn members<V: Visitor<'a>>(&mut self, visitor: V, is_struct: bool) -> Result<V::Value, Error> {
+    fn members<V: Visitor<'a>>(
+        &mut self,
+        visitor: V,
+        fields: Option<Fields>,
+    ) -> Result<V::Value, Error> {
         self.tokens.open()?;
-        visitor.visit_map(Members { reader: self, is_struct, index: 0, key: "".into(), seen: None })
+        visitor.visit_map(Members { reader: self, fields, index: 0, key: "".into(), seen: None })
     }
 }
 
@@ -56,10 +70,7 @@ impl<'a> de::Deserializer<'a> for &mut Reader<'_, 'a> {
             Some(b'n') => self.tokens.literal("null").and_then(|()| visitor.visit_unit()),
             Some(b't') => self.tokens.literal("true").and_then(|()| visitor.visit_bool(true)),
             Some(b'f') => self.tokens.literal("false").and_then(|()| visitor.visit_bool(false)),
-            Some(b'"') => match self.string()? {
-                Cow::Borrowed(text) => visitor.visit_borrowed_str(text),
-                Cow::Owned(text) => visitor.visit_string(text),
-            },
+            Some(b'"') => self.visit_string(visitor),
             Some(b'[') => {
                 self.tokens.open()?;
                 let mut items = Items { reader: self, index: 0, closed: false };
@@ -69,7 +80,7 @@ impl<'a> de::Deserializer<'a> for &mut Reader<'_, 'a> {
                 }
                 Ok(value)
             }
-            Some(b'{') => self.members(visitor, false),
+            Some(b'{') => self.members(visitor, None),
             _ => {
                 let number = self.tokens.number()?;
                 match &number.0 {
@@ -86,6 +97,14 @@ impl<'a> de::Deserializer<'a> for &mut Reader<'_, 'a> {
     }
 
     #[inline]
+    fn deserialize_str<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Error> {
+        match self.tokens.peek() {
+            Some(b'"') => self.visit_string(visitor),
+            _ => self.deserialize_any(visitor),
+        }
+    }
+
+    #[inline]
     fn deserialize_option<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Error> {
         match self.tokens.peek() {
             Some(b'n') => self.tokens.literal("null").and_then(|()| visitor.visit_none()),
@@ -97,11 +116,11 @@ impl<'a> de::Deserializer<'a> for &mut Reader<'_, 'a> {
     fn deserialize_struct<V: Visitor<'a>>(
         self,
         _: &str,
-        _: &[&str],
+        fields: Fields,
         visitor: V,
     ) -> Result<V::Value, Error> {
         match self.tokens.peek() {
-            Some(b'{') => self.members(visitor, true),
+            Some(b'{') => self.members(visitor, Some(fields)),
             _ => skip(self.tokens).and(Err(Error::shape("expected an object"))),
         }
     }
@@ -124,13 +143,8 @@ impl<'a> de::Deserializer<'a> for &mut Reader<'_, 'a> {
             Some(b'"') => visitor.visit_enum(self.string()?.into_deserializer()),
             Some(b'{') => {
                 self.tokens.open()?;
-                let members = Members {
-                    reader: self,
-                    is_struct: false,
-                    index: 0,
-                    key: "".into(),
-                    seen: None,
-                };
+                let members =
+                    Members { reader: self, fields: None, index: 0, key: "".into(), seen: None };
                 let value = visitor.visit_enum(de::value::MapAccessDeserializer::new(members))?;
                 if self.tokens.has_item(1, b'}')? {
                     Err(Error::shape("expected one member"))
@@ -150,7 +164,7 @@ impl<'a> de::Deserializer<'a> for &mut Reader<'_, 'a> {
 
     serde::forward_to_deserialize_any! {
         <V: Visitor<'a>>
-        bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 char str string bytes byte_buf
+        bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 char string bytes byte_buf
         unit unit_struct seq tuple tuple_struct map identifier
     }
 }
@@ -180,8 +194,8 @@ impl<'a> SeqAccess<'a> for Items<'_, '_, 'a> {
 
 struct Members<'r, 't, 'a> {
     reader: &'r mut Reader<'t, 'a>,
-    /// A struct notices its own members twice, so only the ones it ignores go into `seen`.
-    is_struct: bool,
+    /// A struct's members. It notices when one of them repeats, so only the others go into `seen`.
+    fields: Option<Fields>,
     index: usize,
     key: Cow<'a, str>,
     seen: Option<HashSet<Cow<'a, str>>>,
@@ -190,7 +204,7 @@ struct Members<'r, 't, 'a> {
 impl Members<'_, '_, '_> {
     #[cold]
     fn remember_key(&mut self) -> Result<(), Error> {
-        if self.is_struct && !self.reader.unknown.contains(&*self.key) {
+        if self.fields.is_some() && !self.reader.unknown.contains(&*self.key) {
             self.reader.unknown.insert(self.key.to_string());
         }
         match self.seen.get_or_insert_default().insert(self.key.clone()) {
@@ -211,16 +225,18 @@ impl<'a> MapAccess<'a> for Members<'_, '_, 'a> {
         if !self.reader.tokens.has_item(self.index, b'}')? {
             return Ok(None);
         }
+        self.key = match self.fields.and_then(|fields| fields.get(self.index)) {
+            Some(&expected) if self.reader.tokens.eat_key(expected) => expected.into(),
+            _ => self.reader.tokens.key()?.ok_or_else(|| Error::from(ErrorKind::LoneSurrogate))?,
+        };
         self.index += 1;
-        self.key =
-            self.reader.tokens.key()?.ok_or_else(|| Error::from(ErrorKind::LoneSurrogate))?;
         seed.deserialize(self.key.as_ref().into_deserializer()).map(Some)
     }
 
     #[inline]
     fn next_value_seed<S: DeserializeSeed<'a>>(&mut self, seed: S) -> Result<S::Value, Error> {
         let value = seed.deserialize(&mut *self.reader).map_err(|error| error.within(&self.key))?;
-        if std::mem::take(&mut self.reader.skipped) || !self.is_struct {
+        if std::mem::take(&mut self.reader.skipped) || self.fields.is_none() {
             self.remember_key()?;
         }
         Ok(value)

@@ -84,6 +84,10 @@ impl<R: BufRead> Split<R> {
             if bytes.len() + taken.len() > self.limit {
                 return Err(Error::from(ErrorKind::TooLong(self.limit)).from_line(line));
             }
+            if bytes.capacity() - bytes.len() < taken.len() {
+                // Doubling, but never past the limit.
+                bytes.reserve_exact(bytes.len().max(taken.len()).min(self.limit - bytes.len()));
+            }
             bytes.extend_from_slice(taken);
             let length = taken.len();
             self.reader.consume(length);

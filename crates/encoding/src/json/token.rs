@@ -7,7 +7,7 @@ use super::{Error, ErrorKind, MAX_DEPTH, Number, number::Repr};
 const ONES: u64 = u64::MAX / 255;
 
 /// The length of the leading run with no `"`, `\` or control character, found a word at a time.
-#[inline]
+#[inline(always)]
 pub(super) fn plain_run(bytes: &[u8]) -> usize {
     let below = |word: u64, limit: u64| word.wrapping_sub(ONES * limit) & !word & (ONES << 7);
     let (words, tail) = bytes.as_chunks();
@@ -60,23 +60,35 @@ impl<'a> Tokens<'a> {
     }
 
     /// Skips whitespace and shows the next byte.
-    #[inline]
+    #[inline(always)]
     pub(super) fn peek(&mut self) -> Option<u8> {
+        let (bytes, mut at) = (self.text.as_bytes(), self.at);
         loop {
-            match *self.rest().first()? {
-                b' ' | b'\t' | b'\r' => self.at += 1,
-                b'\n' => {
-                    // Indentation is a quarter of a typical proof; step over it a word at a time.
-                    self.at += 1;
-                    if let Some(word) = self.rest().first_chunk() {
-                        self.at += (u64::from_le_bytes(*word) ^ (ONES * 0x20)).trailing_zeros()
-                            as usize
-                            / 8;
-                    }
+            match bytes.get(at) {
+                Some(b' ' | b'\t' | b'\r') => at += 1,
+                // Indentation is a quarter of a typical proof; step over it a word at a time.
+                Some(b'\n') => {
+                    let word =
+                        bytes[at + 1..].first_chunk().map_or(0, |word| u64::from_le_bytes(*word));
+                    at += 1 + (word ^ (ONES * 0x20)).trailing_zeros() as usize / 8;
                 }
-                byte => return Some(byte),
+                next => {
+                    self.at = at;
+                    return next.copied();
+                }
             }
         }
+    }
+
+    /// Steps over `"name":` if that is next, as it is when a struct's members come in order.
+    #[inline(always)]
+    pub(super) fn eat_key(&mut self, name: &str) -> bool {
+        let found = self.peek() == Some(b'"')
+            && self.rest()[1..]
+                .strip_prefix(name.as_bytes())
+                .is_some_and(|rest| rest.starts_with(b"\":"));
+        self.at += if found { name.len() + 3 } else { 0 };
+        found
     }
 
     #[cold]
@@ -95,7 +107,7 @@ impl<'a> Tokens<'a> {
         self.peek().map_or(Ok(()), |_| Err(self.expected("nothing after the value")))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn literal(&mut self, word: &'static str) -> Result<(), Error> {
         if !self.rest().starts_with(word.as_bytes()) {
             return Err(self.expected("a value"));
@@ -116,7 +128,7 @@ impl<'a> Tokens<'a> {
     }
 
     /// Steps to item `index`, or past the `close` bracket if there is none.
-    #[inline]
+    #[inline(always)]
     pub(super) fn has_item(&mut self, index: usize, close: u8) -> Result<bool, Error> {
         self.peek();
         if self.eat(close) {
@@ -141,20 +153,21 @@ impl<'a> Tokens<'a> {
     }
 
     /// Reads the string whose quote was just peeked. `None` is a string with a lone surrogate.
-    #[inline]
+    #[inline(always)]
     pub(super) fn string(&mut self) -> Result<Option<Cow<'a, str>>, Error> {
         self.at += 1;
         let run = self.run();
         if self.eat(b'"') { Ok(Some(run.into())) } else { self.escaped_string(run) }
     }
 
-    #[inline]
+    #[inline(always)]
     fn run(&mut self) -> &'a str {
         let start = self.at;
         self.at += plain_run(self.rest());
         &self.text[start..self.at]
     }
 
+    #[inline(never)]
     fn escaped_string(&mut self, start: &str) -> Result<Option<Cow<'a, str>>, Error> {
         let mut text = String::from(start);
         let mut decodable = true;

@@ -1,0 +1,162 @@
+//! Being killed, running out of disk, and sharing a store.
+
+use std::{
+    fs,
+    process::{Command, Stdio},
+    thread,
+    time::Instant,
+};
+
+use ctxseal_store::{Kind, Store, Uuid};
+use rand::{RngExt, SeedableRng, rngs::StdRng};
+use serde_json::json;
+
+use crate::sandbox::{ERASE, Sandbox, text};
+
+const EPISODE: &str = "00000000-0000-4000-8000-000000000001";
+const ENTRIES: usize = 40;
+
+/// A command to interrupt, and whether the store shows all of it done or none. Anything else fails.
+struct Job {
+    sandbox: Sandbox,
+    arguments: String,
+    is_done: fn(&Store, Uuid) -> bool,
+    original: Vec<u8>,
+}
+
+impl Job {
+    /// The job on a store with one open episode, which has been acknowledged.
+    fn new(arguments: &str, is_done: fn(&Store, Uuid) -> bool) -> Self {
+        let sandbox = Sandbox::new();
+        let turns = (0..ENTRIES)
+            .map(|n| json!({"role": "user", "content": "secret! ".repeat(1 + n * n * 4)}));
+        sandbox.write("log.json", json!(Vec::from_iter(turns)).to_string());
+        sandbox.ok(format!("record log.json --episode {EPISODE}"));
+        let found = sandbox.json("find secret!");
+        let entries =
+            found["entries"].as_array().unwrap().iter().map(|entry| text(&entry["entry_id"]));
+        let arguments = arguments.replace("ENTRIES", &Vec::from_iter(entries).join(" "));
+        let original = fs::read(sandbox.path(".ctxseal/ctxseal.db")).unwrap();
+        Self { sandbox, arguments, is_done, original }
+    }
+
+    fn record() -> Self {
+        Self::new("record log.json log.json --seal none", |store, _| {
+            let episodes = store.episodes().unwrap();
+            assert!(
+                episodes.len() != 2 && episodes[1..].iter().all(|episode| episode.seal.is_some())
+            );
+            episodes.len() == 3
+        })
+    }
+
+    fn seal() -> Self {
+        Self::new(&format!("seal {EPISODE} --posture none"), |store, id| {
+            let episode = store.episode(id).unwrap();
+            assert_eq!(episode.segments == 1, episode.seal.is_some());
+            episode.seal.is_some()
+        })
+    }
+
+    fn erase() -> Self {
+        Self::new(&format!("{ERASE} ENTRIES"), |store, id| {
+            let erased =
+                store.entries(id).unwrap().iter().filter(|entry| entry.is_erased()).count();
+            assert!(
+                erased % ENTRIES == 0 && store.find("secret!").unwrap().len() == ENTRIES - erased
+            );
+            erased > 0
+        })
+    }
+
+    /// Runs it from the original store, checks what is left, and says whether it took effect.
+    fn attempt(
+        &self,
+        mut command: Command,
+        interrupt: impl FnOnce(&mut std::process::Child),
+    ) -> bool {
+        fs::write(self.sandbox.path(".ctxseal/ctxseal.db"), &self.original).unwrap();
+        let mut child = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+        interrupt(&mut child);
+        let output = child.wait_with_output().unwrap();
+        assert!(matches!(output.status.code(), None | Some(0 | 2)), "{output:?}");
+
+        let store = Store::open_existing(self.sandbox.path(".ctxseal")).unwrap();
+        assert_eq!(store.check().unwrap().failures, []);
+        assert!(store.episodes().unwrap().iter().all(|episode| episode.entries == ENTRIES as u64));
+        let done = (self.is_done)(&store, store.resolve(Kind::Episode, EPISODE).unwrap());
+        assert!(done || !output.status.success(), "an acknowledged write is lost");
+        // An error means that nothing was written, unless it says otherwise.
+        let admits = String::from_utf8_lossy(&output.stderr).contains("recorded but not finished");
+        assert!(!done || output.status.code() != Some(2) || admits, "{output:?}");
+        let is_gone = store.find("secret!").unwrap().is_empty();
+        drop(store);
+        assert!(!(is_gone && self.sandbox.store_holds("secret!")));
+        done
+    }
+
+    fn survives_200_kills(&self) {
+        let (mut rng, mut duration) = (StdRng::seed_from_u64(1), Default::default());
+        assert!(self.attempt(self.sandbox.command(&self.arguments), |child| {
+            let start = Instant::now();
+            child.wait().unwrap();
+            duration = start.elapsed();
+        }));
+        let outcomes = (0..200).map(|_| {
+            self.attempt(self.sandbox.command(&self.arguments), |child| {
+                thread::sleep(duration.mul_f64(rng.random_range(0.0..1.1)));
+                child.kill().unwrap();
+            })
+        });
+        assert!(outcomes.filter(|done| !done).count() > 0, "no kill landed");
+    }
+}
+
+#[test]
+fn record_survives_being_killed() {
+    Job::record().survives_200_kills();
+}
+
+#[test]
+fn seal_survives_being_killed() {
+    Job::seal().survives_200_kills();
+}
+
+#[test]
+fn erase_survives_being_killed() {
+    Job::erase().survives_200_kills();
+}
+
+/// A limit on the size of files stands in for a full disk, which would take privileges to make.
+#[test]
+fn each_survives_a_write_that_finds_no_room() {
+    for job in [Job::record(), Job::seal(), Job::erase()] {
+        let attempt = |blocks: u32| {
+            job.attempt(job.sandbox.limited(&format!("-f {blocks}"), &job.arguments), |_| ())
+        };
+        let outcomes = Vec::from_iter((0..28).map(|step| attempt(1.4_f32.powi(step) as u32)));
+        assert_eq!((outcomes[0], outcomes[27]), (false, true), "{}", job.arguments);
+    }
+}
+
+#[test]
+fn eight_processes_share_one_new_store() {
+    let sandbox = Sandbox::new();
+    let write = |writer| {
+        for round in 0..12 {
+            let added =
+                sandbox.json(format!("add refund-policy.md --to {writer} --episode {EPISODE}"));
+            let own = text(&sandbox.json("add account.json --to agent")["episode_id"]);
+            sandbox.ok(format!("seal {own} --posture none"));
+            if round % 3 == 0 {
+                sandbox.ok(format!("{ERASE} {}", text(&added["entries"][0]["entry_id"])));
+            }
+        }
+    };
+    thread::scope(|scope| (0..8).for_each(|writer| drop(scope.spawn(move || write(writer)))));
+    let report = sandbox.json("check");
+    assert_eq!(
+        ["sealed", "entries", "contents_rehashed"].map(|count| &report[count]),
+        [96, 192, 160]
+    );
+}

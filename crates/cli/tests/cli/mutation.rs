@@ -1,0 +1,159 @@
+//! Each value of each kind of proof, changed in turn: it fails, or is listed as not covered.
+
+use ctxseal_verifier::{Expectations, Verdict, verify};
+use serde_json::{Value, json};
+
+use crate::sandbox::{ADDRESS, ERASE, Sandbox, text};
+
+const GAP: &str = "00000000-0000-4000-8000-00000000000a";
+const REPAIR: &str = "00000000-0000-4000-8000-00000000000b";
+
+fn pointers(value: &Value, at: &str) -> Vec<String> {
+    let children: Vec<_> = match value {
+        Value::Object(members) => {
+            members.iter().map(|(key, own)| (key.replace('/', "~1"), own)).collect()
+        }
+        Value::Array(items) => {
+            items.iter().enumerate().map(|(index, own)| (index.to_string(), own)).collect()
+        }
+        _ => return vec![at.into()],
+    };
+    children.iter().flat_map(|(key, own)| pointers(own, &format!("{at}/{key}"))).collect()
+}
+
+/// Other values, of which some will have the right type wherever `value` stands.
+fn changes(value: &Value) -> Vec<Value> {
+    let mut others =
+        vec![json!(null), json!("other"), json!(true), json!(false), json!(0), json!(0.25)];
+    others.extend([
+        json!("7".repeat(64)),
+        json!(GAP),
+        json!("2001-01-01T00:00:00Z"),
+        json!("2999-01-01T00:00:00Z"),
+    ]);
+    others.extend(
+        ["present", "tombstoned", "attested", "retrieval", "none", "STALE", "9.0.0"]
+            .map(Value::from),
+    );
+    others.extend(value.as_u64().map(|number| json!(number + 1)));
+    others.extend(value.as_str().and_then(|own| {
+        Some(json!(format!("{}{}", if own.starts_with('0') { 1 } else { 0 }, own.get(1..)?)))
+    }));
+    others.retain(|other| {
+        other != value && other.as_f64().is_none_or(|own| Some(own) != value.as_f64())
+    });
+    others
+}
+
+fn is_listed(pointer: &str, verdict: &Verdict) -> bool {
+    verdict.not_checked().iter().flat_map(|finding| &finding.fields).any(|field| {
+        let mut own = pointer.split('/');
+        field.split('/').all(|token| own.next().is_some_and(|own| token == "*" || token == own))
+    })
+}
+
+#[track_caller]
+fn no_change_goes_unnoticed(document: &str, expectations: &Expectations) {
+    let original = verify(document, expectations).unwrap();
+    assert!(original.ok(), "{original:?}");
+    let (mut document, mut unnoticed) =
+        (serde_json::from_str::<Value>(document).unwrap(), Vec::new());
+    for pointer in
+        pointers(&document, "").into_iter().filter(|pointer| !is_listed(pointer, &original))
+    {
+        let value = document.pointer(&pointer).unwrap().clone();
+        for change in changes(&value) {
+            *document.pointer_mut(&pointer).unwrap() = change.clone();
+            if verify(&document.to_string(), expectations).is_ok_and(|verdict| verdict.ok()) {
+                unnoticed.push(format!("{pointer} = {change}"));
+            }
+        }
+        *document.pointer_mut(&pointer).unwrap() = value;
+    }
+    assert!(unnoticed.is_empty(), "{}: {unnoticed:#?}", original.format());
+}
+
+#[test]
+fn proofs_of_an_episode() {
+    let sandbox = Sandbox::new();
+    let context = json!({"kind": "context", "entry_type": "external", "provided_to": "b"});
+    let with = |members: Value| {
+        Value::from_iter(
+            context
+                .as_object()
+                .into_iter()
+                .chain(members.as_object())
+                .flatten()
+                .map(|(key, value)| (key.clone(), value.clone())),
+        )
+    };
+    let more = [
+        with(json!({"entry_id": GAP, "incomplete": true})),
+        with(
+            json!({"entry_id": REPAIR, "resolves": GAP, "text": "found", "source_version_hash": "1".repeat(64)}),
+        ),
+        json!({"kind": "signal", "text": "signal"}),
+        json!({"kind": "segment", "author": "b", "text": "aside", "ephemeral": true}),
+    ];
+    sandbox.write(
+        "log",
+        sandbox.read("refund.jsonl") + &more.map(|event| event.to_string()).join("\n"),
+    );
+    let episode =
+        text(&sandbox.json("record log --seal all_external")["episodes"][0]["episode_id"]);
+    sandbox.ok(format!("{ERASE} {ADDRESS}"));
+    for witnessed in [false, true] {
+        if witnessed {
+            sandbox.ok("keygen key.pem");
+            sandbox.ok(format!("export {episode} -o proof.json"));
+            sandbox.ok("witness proof.json --key key.pem --as notary -o proof.json");
+            sandbox.ok("witness proof.json --import");
+        }
+        let exports =
+            ["full", "attested"].map(|profile| format!("export {episode} --profile {profile}"));
+        let entries = [ADDRESS, GAP, REPAIR].map(|entry| format!("prove {entry}"));
+        let opened = ["--salt", "--reveal"].map(|flag| format!("prove {REPAIR} {flag}"));
+        for command in exports.iter().chain(&entries).chain(&opened) {
+            no_change_goes_unnoticed(&sandbox.ok(command), &Expectations::new());
+        }
+    }
+}
+
+#[test]
+fn records_of_links_and_groups() {
+    let sandbox = Sandbox::new();
+    let [a, b] = [(); 2].map(|()| text(&sandbox.json("add account.json --to agent")["episode_id"]));
+    sandbox.ok(format!("seal {a} --posture none"));
+    let link = text(
+        &sandbox.json(format!(
+            "link propose {a} {b} --type INFORMED_BY --signal shared_artifact:1:0.95"
+        ))["link_id"],
+    );
+    sandbox.ok(format!("link quarantine {link} --reason doubt"));
+    let membership = text(&sandbox.json(format!("group add g {a}"))["record_id"]);
+    sandbox.ok(format!("group role {membership} --role ARCHIVED"));
+    sandbox.ok("group declare g 1.0.0");
+    sandbox.ok("group bump g 1.1.0");
+    sandbox.ok("group declare h 1.0.0");
+    let mut records = sandbox.json("link export");
+    no_change_goes_unnoticed(&records.to_string(), &Expectations::new());
+    records.as_object_mut().unwrap().remove("audit");
+    no_change_goes_unnoticed(&records.to_string(), &Expectations::new());
+}
+
+#[test]
+fn arp_and_attested_documents() {
+    let sandbox = Sandbox::new();
+    no_change_goes_unnoticed(&sandbox.ok("arp prove records.jsonl notes:3"), &Expectations::new());
+    no_change_goes_unnoticed(
+        sandbox.read("records.jsonl").lines().nth(1).unwrap(),
+        &Expectations::new(),
+    );
+    sandbox.ok("keygen key.pem");
+    let result = sandbox.ok("attested sign account.json --source crm --issuer i --key key.pem");
+    no_change_goes_unnoticed(&result, &Expectations::new());
+    no_change_goes_unnoticed(
+        &result,
+        &Expectations::new().key(sandbox.read("key.pem.pub").parse().unwrap()),
+    );
+}

@@ -1,0 +1,80 @@
+//! What must hold of any input. `cargo fuzz` searches for a counterexample, and the tests try
+//! seeded mutations of `seeds/`.
+#![forbid(unsafe_code)]
+
+use ctxseal_agent_logs::{Format, Log, Options};
+use ctxseal_verifier::Expectations;
+use encoding::{
+    canonical,
+    json::{self, ErrorKind, Split},
+};
+use serde::de::IgnoredAny;
+
+/// Our readers agree with each other, and with `serde_json` except where they are stricter.
+pub fn json(bytes: &[u8]) {
+    let Ok(text) = str::from_utf8(bytes) else {
+        return assert!(Split::new(bytes, usize::MAX).any(|piece| piece.is_err()));
+    };
+    let (ours, theirs) = (json::parse(text), serde_json::from_str::<IgnoredAny>(text));
+    assert_eq!(ours.is_ok(), json::from_str::<IgnoredAny>(text).is_ok());
+    match ours {
+        Ok(value) => {
+            assert!(theirs.is_ok());
+            assert_eq!(json::parse(&format!("{value:#}")).as_ref(), Ok(&value));
+            let pieces = Split::new(std::io::BufReader::with_capacity(3, bytes), usize::MAX);
+            let values = Vec::from_iter(pieces.map(|piece| json::parse(&piece?.text)));
+            assert_eq!(values, [Ok(value)]);
+        }
+        Err(error) => assert!(
+            theirs.is_err() || !matches!(error.kind(), ErrorKind::Syntax(_) | ErrorKind::Truncated)
+        ),
+    }
+}
+
+/// Each canonical form is JSON and its own canonical form, and L0 is a subset of JCS.
+pub fn canonical(bytes: &[u8]) {
+    let Some(value) = str::from_utf8(bytes).ok().and_then(|text| json::parse_lenient(text).ok())
+    else {
+        return;
+    };
+    for form in [canonical::jcs, canonical::l0, canonical::astp] {
+        if let Ok(text) = form(&value) {
+            assert_eq!(json::parse(&text).and_then(|again| form(&again)), Ok(text));
+        }
+    }
+    if let Ok(l0) = canonical::l0(&value) {
+        assert_eq!(canonical::jcs(&value), Ok(l0));
+    }
+}
+
+/// Under any format, a log starts with a conversation, ends at its first error, and counts truly.
+pub fn logs(bytes: &[u8]) {
+    use ctxseal_agent_logs::Event::{Context, Conversation, Segment, Signal};
+    for format in Format::ALL.iter().copied().map(Some).chain([None, None]).enumerate() {
+        let mut options = Options::default();
+        (options.format, options.bind_source_version) = (format.1, format.0 % 2 == 1);
+        let mut log = Log::new(bytes, options);
+        let Ok(items) = log.by_ref().collect::<Result<Vec<_>, _>>() else {
+            assert!(log.next().is_none());
+            continue;
+        };
+        assert_eq!(items[0].event, Conversation);
+        let recorded = items
+            .iter()
+            .filter(|item| matches!(item.event, Context { .. } | Segment { .. } | Signal(_)));
+        let counts =
+            log.summary().recorded.values().chain(log.summary().declared_incomplete.values());
+        assert_eq!(recorded.count() as u64, counts.sum::<u64>());
+    }
+}
+
+/// Nothing is trusted with nothing to trust, no ambiguous JSON passes, and a page holds no script.
+pub fn verify(bytes: &[u8]) {
+    let Ok(text) = str::from_utf8(bytes) else { return };
+    let Ok(report) = ctxseal_verifier::report(text, &Expectations::new().explain(true)) else {
+        return;
+    };
+    assert!(!report.verdict().trusted());
+    assert!(!report.verdict().ok() || json::parse(text).is_ok());
+    assert!(!report.to_string().contains("<script"));
+}

@@ -1,0 +1,73 @@
+//! The fuzz targets on seeded mutations of their seeds.
+
+use std::fs;
+
+use encoding::json::Value;
+use rand::{RngExt, SeedableRng, rngs::StdRng, seq::IndexedRandom};
+
+const TOKENS: &[&str] = &[
+    "null",
+    "true",
+    "[]",
+    "{}",
+    "\"\"",
+    "-0",
+    "1e400",
+    "0.1",
+    "18446744073709551615",
+    "9007199254740993",
+    "\"\\ud800\"",
+    "\"e\u{301}\"",
+    "\"<script>\"",
+    "\"data:;base64,\"",
+    "\"9999-12-31T23:59:60Z\"",
+];
+
+/// Swaps one value for another, or a run of bytes for another run.
+fn mutate(text: &mut Vec<u8>, rng: &mut StdRng) {
+    let at = rng.random_range(0..=text.len());
+    if rng.random_bool(0.3) {
+        let from = rng.random_range(0..=text.len());
+        let piece = Vec::from_iter(text[from..].iter().copied().take(rng.random_range(0..40)));
+        text.splice(at..text.len().min(at + rng.random_range(0..8)), piece);
+    } else if let Some(start) =
+        text[at..].windows(2).position(|pair| pair == b"\":").map(|colon| at + colon + 2)
+    {
+        let mut values = serde_json::Deserializer::from_slice(&text[start..])
+            .into_iter::<serde::de::IgnoredAny>();
+        let end = start + values.next().map_or(0, |_| values.byte_offset());
+        text.splice(start..end, TOKENS.choose(rng).unwrap().bytes());
+    }
+}
+
+fn holds_on_mutations(folder: &str, property: fn(&[u8])) {
+    for file in fs::read_dir(format!("{}/seeds/{folder}", env!("CARGO_MANIFEST_DIR"))).unwrap() {
+        let (seed, mut rng) = (fs::read(file.unwrap().path()).unwrap(), StdRng::seed_from_u64(1));
+        for round in 0..400 {
+            let mut text = seed.clone();
+            (0..round % 4).for_each(|_| mutate(&mut text, &mut rng));
+            let held = std::panic::catch_unwind(|| property(&text));
+            assert!(held.is_ok(), "{}", Value::from(&*String::from_utf8_lossy(&text)));
+        }
+    }
+}
+
+#[test]
+fn the_json_reader() {
+    holds_on_mutations("json", ctxseal_fuzz::json);
+}
+
+#[test]
+fn the_canonical_forms() {
+    holds_on_mutations("json", ctxseal_fuzz::canonical);
+}
+
+#[test]
+fn the_log_readers() {
+    holds_on_mutations("logs", ctxseal_fuzz::logs);
+}
+
+#[test]
+fn the_verifier() {
+    holds_on_mutations("verify", ctxseal_fuzz::verify);
+}
