@@ -28,7 +28,7 @@ const LAYERS: &[(&str, Names, &[Names])] = &[
     (MERKLE, &[ENCODING], &[IMPURE]),
     ("astp-core", CORE, &[IMPURE]),
     ("astp-context", CORE, &[IMPURE]),
-    ("astp-links", CORE, &[IMPURE]),
+    ("astp-links", CORE, &[IMPURE, &["ed25519-dalek"]]),
     ("ctxseal-arp", &[ENCODING, MERKLE], &[IMPURE, &["sha3", "keccak", "ed25519-dalek"]]),
     ("attested-context", &[ENCODING], &[IMPURE, &["sha3", "keccak"]]),
     ("ctxseal-mcp", &[ENCODING, "attested-context"], &[&["sha3", "rusqlite", "clap"]]),
@@ -36,6 +36,11 @@ const LAYERS: &[(&str, Names, &[Names])] = &[
     ("ctxseal-agent-logs", PURE, &[IMPURE]),
     ("ctxseal-verifier", PURE, &[IMPURE]),
 ];
+
+/// The published libraries.
+pub(crate) fn libraries() -> impl Iterator<Item = &'static str> {
+    LAYERS.iter().map(|layer| layer.0)
+}
 
 pub(crate) fn run(shell: &Shell) -> Result<()> {
     for &(package, allowed, forbidden) in LAYERS {
@@ -45,7 +50,7 @@ pub(crate) fn run(shell: &Shell) -> Result<()> {
         )
         .read()?;
         for name in tree.lines().skip(1).filter_map(|line| line.split(' ').next()) {
-            let ours = LAYERS.iter().any(|layer| layer.0 == name);
+            let ours = libraries().any(|library| library == name);
             ensure!(
                 !ours || allowed.contains(&name),
                 "{package} reaches above its layer, to {name}"

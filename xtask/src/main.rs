@@ -3,6 +3,8 @@
 
 mod bench;
 mod layers;
+mod package;
+mod readme;
 mod shared;
 mod tools;
 mod vectors;
@@ -28,6 +30,10 @@ enum Chore {
         /// Only these files of benches/, such as `verify`
         names: Vec<String>,
     },
+    /// Run the README's commands as written
+    Readme,
+    /// Package the crates, and use the packages and a git install from outside the checkout
+    Package,
     /// Check that each crate depends only on its own layer and those below
     Layers,
     /// Compare with independent implementations, which are installed under target/
@@ -49,6 +55,8 @@ fn main() -> Result<()> {
     match Chore::parse() {
         Chore::Vectors { write } => vectors::run(&shell, write),
         Chore::Bench { names } => bench::run(&shell, &names),
+        Chore::Readme => readme::run(&shell),
+        Chore::Package => package::run(&shell),
         Chore::Layers => layers::run(&shell),
         Chore::Shared { folder } => shared::run(&shell, &folder.canonicalize()?),
         Chore::Interop { pytest_arguments } => {

@@ -3,7 +3,7 @@
 use std::{
     fmt,
     fs::File,
-    io::{self, BufReader, Read},
+    io::{self, Read},
     path::{Path, PathBuf},
     sync::atomic::{AtomicBool, Ordering},
 };
@@ -99,9 +99,13 @@ impl Input {
         #[cfg(target_os = "linux")]
         let _only_a_hint = pages.advise(memmap2::Advice::HugePage);
         let filled = self.decoded(|text| {
-            io::copy(&mut BufReader::with_capacity(1 << 17, text), &mut &mut pages[..])
+            let mut filled = 0;
+            while let count @ 1.. = text.read(&mut pages[filled..])? {
+                filled += count;
+            }
+            Ok(filled)
         })?;
-        let bytes = &pages[..filled as usize];
+        let bytes = &pages[..filled];
         read(
             simdutf8::compat::from_utf8(bytes)
                 .map_err(|error| not_utf8(&bytes[..error.valid_up_to()]))?,

@@ -119,7 +119,9 @@ impl Command {
 fn main() -> ExitCode {
     let Cli { store, json, command } = Cli::try_parse().unwrap_or_else(|error| {
         // clap quotes a wrong argument as it is.
-        if std::env::args_os().any(|word| word.to_string_lossy().contains(encoding::is_steering)) && error.use_stderr() {
+        if std::env::args_os().any(|word| word.to_string_lossy().contains(encoding::is_steering))
+            && error.use_stderr()
+        {
             error.to_string().lines().for_each(output::note);
             std::process::exit(error.exit_code());
         }

@@ -13,6 +13,7 @@ mod tree;
 pub use arp::Arp;
 #[cfg(feature = "astp")]
 pub use astp::Astp;
+pub use encoding;
 pub use path::{Path, PathError};
 pub use scheme::Scheme;
 pub use tree::{Tree, root};

@@ -136,6 +136,10 @@ fn not_covered(proof: &ProofOfRecord) -> Vec<String> {
     }
     if full {
         fields.extend(under("/stored", &["resolved_signal_order"]));
+        // A stated count is checked, but the reference may leave either out.
+        fields.extend(seal.leaf_count.is_none().then(|| "/seal/leaf_count".into()));
+        let lacks_its_count = version == 3 && seal.context_entry_count.is_none();
+        fields.extend(lacks_its_count.then(|| "/seal/context_entry_count".into()));
     }
     if version < 2 && full {
         // These seals bind only the order of content hashes (§5.6).

@@ -5,7 +5,6 @@ mod context;
 mod links;
 mod pinned;
 mod primitives;
-#[path = "../../../crates/astp-context/tests/published/mod.rs"]
 mod published;
 mod spine;
 

@@ -57,13 +57,7 @@ impl ProofOfRecord {
         ] {
             findings.require(allowed || !present, Violation::Unexpected(member));
         }
-        for (member, present, needed) in [
-            ("stored", self.stored.is_some(), full),
-            ("leaf_count", seal.leaf_count.is_some(), full && version == 3),
-            ("context_entry_count", seal.context_entry_count.is_some(), full && version == 3),
-        ] {
-            findings.require(present || !needed, Violation::Missing(member));
-        }
+        findings.require(!full || self.stored.is_some(), Violation::Missing("stored"));
         if let (Some(sealed), Some(closed)) = (seal.sealed_at, seal.closed_at) {
             findings.require(closed <= sealed, Violation::SealedBeforeClosed);
         }

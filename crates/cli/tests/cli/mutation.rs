@@ -64,7 +64,9 @@ fn no_change_goes_unnoticed(document: &str, expectations: &Expectations) {
         let value = document.pointer(&pointer).unwrap().clone();
         for change in changes(&value) {
             *document.pointer_mut(&pointer).unwrap() = change.clone();
-            if verify(&document.to_string(), expectations).is_ok_and(|verdict| verdict.ok()) {
+            if verify(&document.to_string(), expectations)
+                .is_ok_and(|verdict| verdict.ok() && !is_listed(&pointer, &verdict))
+            {
                 unnoticed.push(format!("{pointer} = {change}"));
             }
         }

@@ -1,0 +1,1 @@
+../../../crates/astp-context/tests/published/mod.rs
