@@ -5,7 +5,7 @@ use std::{
 
 use astp_context::{Classification, Text};
 use attested_context::{DEFAULT_EXTENSION_ID, PublicKey};
-use encoding::json::{self, Piece, Split};
+use encoding::json::{self, Piece, Split, Value};
 
 use crate::{Error, Format, Item, Summary, mcp, protocols, sink::Sink};
 
@@ -76,7 +76,23 @@ impl<'a> Log<'a> {
     fn read(&mut self, piece: Piece) -> Result<(), Error> {
         let value = json::parse_lenient(&piece.text).map_err(outside_content)?;
         drop(piece.text);
-        (self.sink.line, self.sink.time, self.sink.delegate) = (piece.line, None, None);
+        self.sink.line = piece.line;
+        match value {
+            // Wrapped messages and the lines between them, gathered into one array.
+            Value::Array(lines)
+                if lines.iter().any(|line| line["message"].get("role").is_some()) =>
+            {
+                let mut lines = lines.into_iter().enumerate();
+                lines.try_for_each(|(index, line)| {
+                    self.read_line(line).map_err(|error| error.within(index))
+                })
+            }
+            value => self.read_line(value),
+        }
+    }
+
+    fn read_line(&mut self, value: Value) -> Result<(), Error> {
+        (self.sink.time, self.sink.delegate) = (None, None);
         let fixed =
             self.sink.options.format.or(self.recognized.filter(|format| *format == Format::Events));
         let by_shape = Format::of(&value);

@@ -52,6 +52,10 @@ fn wrapped_messages_keep_their_times_among_other_lines() {
     };
     assert_eq!(provision.provided_at.unwrap().to_string(), "2026-01-01T00:00:00.000Z");
     assert_eq!(log.summary().passed_over["summary"], 2);
+    assert_eq!(
+        read(json!([other, line("2026-01-01T00:00:00Z", "Hi")])).unwrap(),
+        ["begin", "external: Hi"]
+    );
     assert!(
         read(line("2026-01-01T00:00:00", ""))
             .unwrap_err()

@@ -46,6 +46,10 @@ fn changes(value: &Value) -> Vec<Value> {
 }
 
 fn is_listed(pointer: &str, verdict: &Verdict) -> bool {
+    // Taking revealed content out leaves a sound proof, whose verdict says that it has none.
+    if pointer == "/content" {
+        return verdict.not_checked().iter().any(|finding| finding.code == "content");
+    }
     verdict.not_checked().iter().flat_map(|finding| &finding.fields).any(|field| {
         let mut own = pointer.split('/');
         field.split('/').all(|token| own.next().is_some_and(|own| token == "*" || token == own))
