@@ -10,6 +10,8 @@ use std::{
 
 use criterion::{Criterion, SamplingMode};
 
+const SAMPLES: usize = 10;
+
 /// Criterion, keeping each benchmark's median.
 pub struct Bench(Criterion);
 
@@ -28,7 +30,7 @@ impl Bench {
     /// Takes criterion's usual arguments.
     pub fn from_args() -> Self {
         let criterion =
-            Criterion::default().sample_size(10).warm_up_time(Duration::from_millis(500));
+            Criterion::default().sample_size(SAMPLES).warm_up_time(Duration::from_millis(500));
         Self(criterion.measurement_time(Duration::from_secs(3)).configure_from_args())
     }
 
@@ -47,7 +49,8 @@ impl Bench {
                 });
             },
         );
-        median(samples)
+        // Those before the last few were the warm-up.
+        median(samples.split_off(samples.len().saturating_sub(SAMPLES)))
     }
 }
 

@@ -11,12 +11,13 @@ use benches::{
 
 const ENTRIES: usize = 100_000;
 
-/// One table and one transaction, under the store's own durability, through to a closed file.
+/// One table and one transaction, with the store's own pages and durability, through to a closed file.
 fn bare_sqlite(lab: &Lab, contents: &[String]) -> Result<Run> {
     let start = Instant::now();
     let mut db = rusqlite::Connection::open(lab.path("bare.db"))?;
     db.execute_batch(
-        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; CREATE TABLE contents (bytes BLOB)",
+        "PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
+         PRAGMA fullfsync = ON; PRAGMA cache_size = 1500; CREATE TABLE contents (bytes BLOB)",
     )?;
     let transaction = db.transaction()?;
     let mut insert = transaction.prepare("INSERT INTO contents VALUES (?)")?;

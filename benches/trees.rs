@@ -1,6 +1,10 @@
 //! A root over a million leaves, against `rs_merkle` computing the same root.
 
-use benches::{Bench, Target::Faster, compare, on_threads};
+use benches::{
+    Bench,
+    Target::{self, Faster},
+    compare, on_threads,
+};
 use encoding::{Digest, sha3};
 use merkle::{Arp, Astp};
 use rs_merkle::{Hasher, MerkleTree};
@@ -64,13 +68,18 @@ fn main() {
     let their_arp_root = || MerkleTree::<ArpNodes>::from_leaves(&bytes).root().map(Digest);
     assert_eq!(merkle::root::<Arp>(&leaves), their_arp_root());
     let theirs = bench.time("arp root, rs_merkle", their_arp_root);
-    let ours =
-        bench.time("arp root, two threads", || on_threads(2, || merkle::root::<Arp>(&leaves)));
-    compare(
-        "ARP root over 1M leaves, two threads",
-        ours,
-        "`rs_merkle` with SHA-256",
-        theirs,
-        Faster(3.0),
-    );
+    for (threads, name, target) in
+        [(1, "one thread", Target::None), (2, "two threads", Faster(3.0))]
+    {
+        let ours = bench.time(&format!("arp root, {name}"), || {
+            on_threads(threads, || merkle::root::<Arp>(&leaves))
+        });
+        compare(
+            &format!("ARP root over 1M leaves, {name}"),
+            ours,
+            "`rs_merkle` with SHA-256",
+            theirs,
+            target,
+        );
+    }
 }

@@ -15,8 +15,9 @@ mod openai_chat;
 mod openai_responses;
 mod protocols;
 
+pub use arp;
 pub use astp_context;
-pub use attested_context::PublicKey;
+pub use attested_context::{self, PublicKey};
 pub use error::Error;
 pub use event::{Content, Event, Item, Summary};
 pub use format::Format;

@@ -31,7 +31,7 @@ pub(crate) fn attested_result(
         return Ok(false);
     }
     let checked = if has_keys {
-        let verifier = Verifier::any_of(options.keys.clone()).with_extension_id(extension_id);
+        let verifier = Verifier::any_of(options.keys.clone()).extension_id(extension_id);
         verifier.verify(result).map(|verified| verified.bundle_hash())
     } else {
         intact_bundle_hash(result, extension_id)

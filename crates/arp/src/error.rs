@@ -15,6 +15,7 @@ pub enum Error {
     NoHash,
     /// A stated hash is not the recomputed one.
     #[error("`{member}` is stated as {stated} but recomputes to {computed}")]
+    #[non_exhaustive]
     Mismatch {
         /// Which hash.
         member: &'static str,

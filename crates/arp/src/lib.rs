@@ -17,6 +17,7 @@ pub use encoding::{self, Digest};
 pub use envelope::Envelope;
 pub use error::Error;
 pub use lineage::Lineage;
+pub use merkle::PathError;
 pub use proof::RecordProof;
 pub use proposal::Proposal;
 pub use row::{HashSource, Row};

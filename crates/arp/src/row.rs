@@ -11,6 +11,7 @@ use crate::{
 
 /// Where a row's hash comes from, in order of preference.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum HashSource<'a> {
     /// Its `content_sha256`.
     Content(Digest),

@@ -19,6 +19,9 @@ fn snapshot(refs: &[&str]) -> Result<Snapshot, Error> {
 fn text_can_impersonate_structured_content_by_arps_own_rule() {
     let both = content(r#"{"text":"hi","structured":{"a":1.0}}"#).unwrap();
     assert_eq!(both.hash(), Content::text("hi\n{\"a\":1}").hash());
+    let structured = both.as_value()["structured"].as_object().unwrap().clone();
+    assert_eq!(Content::text_and_structured("hi", structured.clone()).hash(), both.hash());
+    assert_eq!(Content::structured(structured).canonical().unwrap(), "\n{\"a\":1}");
     assert_eq!(content(r#"{"text":null,"structured":{}}"#).unwrap().canonical().unwrap(), "");
     for text in [r#"{"text":1}"#, r#"{"structured":[1]}"#, r#"{"txet":"hi"}"#, "[]"] {
         assert_eq!(content(text).unwrap_err().code(), "malformed");

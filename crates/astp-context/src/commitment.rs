@@ -13,9 +13,6 @@ use zeroize::Zeroizing;
 
 use crate::Violation;
 
-/// The longest content that a `BYTES` field can hold.
-pub const MAX_CONTENT_LENGTH: u64 = u32::MAX as u64;
-
 encoding::digest_types! {
     /// A commitment to the bytes that an agent was given (§4.8.3).
     ContentHash;

@@ -16,13 +16,14 @@ mod stored_entry;
 mod violation;
 
 pub use astp_core::{self, Digest, EpisodeRoot, Segment, Text, Timestamp, Uuid};
-pub use commitment::{Committer, ContentHash, MAX_CONTENT_LENGTH, Salt, commit};
+pub use commitment::{Committer, ContentHash, Salt, commit};
 pub use entry::{Capture, Entry, EntryHash, EntryType, ErasureState, SideChannel, Verifiability};
 pub use entry_proof::EntryProof;
 pub use entry_set::entry_hashes;
 pub use erasure::{Codicil, HashedTombstone, Tombstone, TombstoneHash};
 pub use findings::{Findings, Member};
 pub use manifest::{ContextTree, ContextTreeRoot, Inclusion, Manifest, ManifestHash, Posture};
+pub use merkle::PathError;
 pub use position::Positions;
 pub use proof_of_record::ProofOfRecord;
 pub use provision::{Classification, Provision};

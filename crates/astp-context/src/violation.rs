@@ -76,6 +76,7 @@ pub enum Violation {
     Unexpected(&'static str),
     /// A stated count is not the real one.
     #[error("`{member}` is {stated}, but should be {actual}")]
+    #[non_exhaustive]
     Count {
         /// Which count.
         member: &'static str,
@@ -89,6 +90,7 @@ pub enum Violation {
     Path(#[from] merkle::PathError),
     /// A stated hash is not the recomputed one.
     #[error("`{member}` is stated as {stated} but recomputes to {computed}")]
+    #[non_exhaustive]
     Mismatch {
         /// Which hash.
         member: Member,

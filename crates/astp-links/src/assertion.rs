@@ -11,6 +11,7 @@ use crate::{
 
 /// How an episode at one end of a link stands.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum End {
     /// It does not exist.
     Missing,

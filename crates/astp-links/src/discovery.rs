@@ -53,10 +53,31 @@ encoding::vocabulary! {
 
 /// A possible link, scored from its signals and from nothing else (SG-001).
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Stated")]
 pub struct Candidate {
     link: NewLink,
     signals: Vec<Signal>,
     thresholds: Thresholds,
+}
+
+/// A candidate as JSON has it, with a score that is only a claim.
+#[derive(Deserialize)]
+struct Stated {
+    link: NewLink,
+    signals: Vec<Signal>,
+    thresholds: Thresholds,
+}
+
+impl TryFrom<Stated> for Candidate {
+    type Error = String;
+
+    fn try_from(Stated { link, signals, thresholds }: Stated) -> Result<Self, String> {
+        let scored = Self::new(link, signals, thresholds).map_err(|error| error.to_string())?;
+        if scored.link != link {
+            return Err("`link_strength` is not the weighted sum of the signals".into());
+        }
+        Ok(scored)
+    }
 }
 
 impl Candidate {
@@ -170,6 +191,7 @@ impl Candidate {
 
 /// A candidate put to a person.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Proposal {
     /// The `audit_id` of its `LINK_PROPOSED` record.
     pub proposal_id: Uuid,
@@ -182,6 +204,11 @@ pub struct Proposal {
 }
 
 impl Proposal {
+    /// An undecided proposal, under the `audit_id` of the record of [`Candidate::propose`].
+    pub fn new(proposal_id: Uuid, candidate: Candidate, link_id: Uuid) -> Self {
+        Self { proposal_id, link_id, candidate, decision: None }
+    }
+
     /// Makes the link.
     pub fn accept(&mut self, facts: Facts, act: Act) -> Result<(Link, Event), Violation> {
         require(self.decision.is_none(), Violation::AlreadyDecided(self.proposal_id))?;

@@ -17,7 +17,7 @@ encoding::vocabulary! {
 impl LinkType {
     /// Refuses this type if one of the `existing` links between the same source and target
     /// excludes it (CEL-005).
-    pub fn check_beside(self, existing: &[Self]) -> Result<(), Violation> {
+    pub(crate) fn check_beside(self, existing: &[Self]) -> Result<(), Violation> {
         use LinkType::{BranchesFrom, ContinuesFrom, Supersedes};
         let excludes = |other: &&Self| {
             matches!(

@@ -27,7 +27,7 @@ impl Issuer {
 
     /// The same issuer, under another extension id.
     #[must_use]
-    pub fn with_extension_id(self, extension_id: &str) -> Self {
+    pub fn extension_id(self, extension_id: &str) -> Self {
         Self { extension_id: extension_id.into(), ..self }
     }
 

@@ -75,13 +75,13 @@ impl Verifier {
     }
 
     /// The same verifier, under another extension id.
-    pub fn with_extension_id(self, extension_id: &str) -> Self {
+    pub fn extension_id(self, extension_id: &str) -> Self {
         Self { extension_id: extension_id.into(), ..self }
     }
 
     /// Refuses a result issued more than `max_age` before or after `now`. An attestation binds
     /// neither the request nor the caller, so this is the only limit on replay.
-    pub fn with_max_age(self, max_age: Duration, now: Timestamp) -> Self {
+    pub fn max_age(self, max_age: Duration, now: Timestamp) -> Self {
         Self { freshness: Some((max_age, now)), ..self }
     }
 

@@ -62,14 +62,13 @@ fn a_verifier_holds_a_result_to_its_key_issuer_and_age() {
     for text in [key.to_pem().replace('\n', "\r\n"), key.to_jwk().to_string()] {
         assert_eq!(
             error(
-                Verifier::new(text.parse().unwrap())
-                    .with_max_age(minute, now().saturating_add(minute))
+                Verifier::new(text.parse().unwrap()).max_age(minute, now().saturating_add(minute))
             ),
             None
         );
     }
     assert_eq!(
-        error(Verifier::new(key.clone()).with_max_age(minute, now().saturating_add(minute * 2))),
+        error(Verifier::new(key.clone()).max_age(minute, now().saturating_add(minute * 2))),
         Some(Error::Stale)
     );
     assert_eq!(error(Verifier::new(key.for_issuer("other"))), Some(Error::Issuer));

@@ -49,9 +49,9 @@ pub(crate) struct Add {
 
 impl Add {
     pub(crate) fn run(self, app: &App) -> Result<()> {
-        for file in &self.files {
-            file.named(|file| Ok(file.path().map(|path| path.metadata()).transpose()?))?;
-        }
+        // Before the store is locked, since a pipe's writer may be slow or use the store itself.
+        let contents = self.files.iter().map(|file| file.named(Content::of));
+        let contents = contents.collect::<Result<Vec<_>>>()?;
         let (mut store, destination) = app.destination(self.episode.as_deref())?;
         let mut provision = Provision::new(self.entry_type, &self.to);
         provision.media_type = self.media_type.map(Into::into);
@@ -64,14 +64,14 @@ impl Add {
         let (episode_id, entry_ids) = store.batch(|batch| {
             let episode_id = destination.episode(batch, &self.to)?;
             let entry_ids = batch.record(episode_id, |recorder| {
-                let add = |file: &Input| {
+                let add = |(file, content): (&Input, Content)| {
                     provision.source_ref = file
                         .path()
                         .and_then(|path| path.file_name())
                         .map(|name| name.to_string_lossy().into());
-                    file.named(|file| provide(recorder, provision.clone(), file, &bar))
+                    file.named(|_| content.provide(recorder, provision.clone(), &bar))
                 };
-                self.files.iter().map(add).collect::<Result<Vec<_>>>()
+                self.files.iter().zip(contents).map(add).collect::<Result<Vec<_>>>()
             })?;
             anyhow::Ok((episode_id, entry_ids))
         })?;
@@ -86,15 +86,31 @@ impl Add {
     }
 }
 
-/// Streams a file into an entry. A pipe has to be read whole first.
-pub(crate) fn provide(
-    recorder: &mut Recorder,
-    provision: Provision,
-    file: &Input,
-    bar: &ProgressBar,
-) -> Result<Uuid> {
-    Ok(match file.length() {
-        Some(length) => recorder.provide_stream(provision, length, bar.wrap_read(file.open()?))?,
-        None => recorder.provide(&Prepared::captured(provision, file.piped_content()?)?)?,
-    })
+/// An input's content: a file of this length, to be streamed, or all that a pipe gave.
+pub(crate) enum Content {
+    File(Input, u64),
+    Piped(Vec<u8>),
+}
+
+impl Content {
+    pub(crate) fn of(input: &Input) -> Result<Self> {
+        Ok(match input.length() {
+            Some(length) => Self::File(input.clone(), length),
+            None => Self::Piped(input.piped_content()?),
+        })
+    }
+
+    pub(crate) fn provide(
+        self,
+        recorder: &mut Recorder,
+        provision: Provision,
+        bar: &ProgressBar,
+    ) -> Result<Uuid> {
+        Ok(match self {
+            Self::File(file, length) => {
+                recorder.provide_stream(provision, length, bar.wrap_read(file.open()?))?
+            }
+            Self::Piped(bytes) => recorder.provide(&Prepared::captured(provision, bytes)?)?,
+        })
+    }
 }

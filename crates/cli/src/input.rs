@@ -95,13 +95,16 @@ impl Input {
             return read(&self.text()?);
         };
         // UTF-16 grows by at most half as UTF-8, and pages that stay untouched cost nothing.
-        let mut pages = MmapMut::map_anon((length + length / 2).try_into()?)?;
+        let mut pages = MmapMut::map_anon((length + length / 2 + 1).try_into()?)?;
         #[cfg(target_os = "linux")]
         let _only_a_hint = pages.advise(memmap2::Advice::HugePage);
         let filled = self.decoded(|text| {
             let mut filled = 0;
             while let count @ 1.. = text.read(&mut pages[filled..])? {
                 filled += count;
+            }
+            if filled == pages.len() {
+                return Err(io::Error::other("it grew while it was being read"));
             }
             Ok(filled)
         })?;

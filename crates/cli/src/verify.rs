@@ -63,7 +63,7 @@ pub(crate) fn root(hex: &str) -> Result<Digest, encoding::ParseError> {
 impl Expected {
     /// Runs `verify` with these expectations.
     pub(crate) fn with<T>(&self, verify: impl FnOnce(Expectations) -> Result<T>) -> Result<T> {
-        let mut expectations = Expectations::new().extension(&self.extension.extension_id);
+        let mut expectations = Expectations::new().extension_id(&self.extension.extension_id);
         for key in &self.keys {
             expectations = expectations.key(keys::public(key)?);
         }

@@ -6,7 +6,7 @@ use ctxseal_agent_logs::{Format, Log, Options};
 use ctxseal_verifier::Expectations;
 use encoding::{
     canonical,
-    json::{self, ErrorKind, Split},
+    json::{self, ErrorKind, Split, Value},
 };
 use serde::de::IgnoredAny;
 
@@ -20,6 +20,8 @@ pub fn json(bytes: &[u8]) {
     match ours {
         Ok(value) => {
             assert!(theirs.is_ok());
+            // `serde_json` builds no tree past its own limits on depth and on numbers.
+            assert!(serde_json::from_str(text).ok().is_none_or(|theirs| is_same(&value, &theirs)));
             assert_eq!(json::parse(&format!("{value:#}")).as_ref(), Ok(&value));
             let pieces = Split::new(std::io::BufReader::with_capacity(3, bytes), usize::MAX);
             let values = Vec::from_iter(pieces.map(|piece| json::parse(&piece?.text)));
@@ -28,6 +30,32 @@ pub fn json(bytes: &[u8]) {
         Err(error) => assert!(
             theirs.is_err() || !matches!(error.kind(), ErrorKind::Syntax(_) | ErrorKind::Truncated)
         ),
+    }
+}
+
+fn is_same(ours: &Value, theirs: &serde_json::Value) -> bool {
+    use serde_json::Value as Theirs;
+    match (ours, theirs) {
+        (Value::Null, Theirs::Null) => true,
+        (Value::Bool(ours), Theirs::Bool(theirs)) => ours == theirs,
+        (Value::String(ours), Theirs::String(theirs)) => ours == theirs,
+        // `serde_json` does not round correctly by default, so it may be off in the last digits.
+        (Value::Number(ours), Theirs::Number(theirs)) => {
+            ours.as_f64().zip(theirs.as_f64()).is_none_or(|(ours, theirs)| {
+                (ours.get() - theirs).abs() <= theirs.abs() * 1e-14 + f64::MIN_POSITIVE
+            })
+        }
+        (Value::Array(ours), Theirs::Array(theirs)) => {
+            ours.len() == theirs.len()
+                && ours.iter().zip(theirs).all(|(ours, theirs)| is_same(ours, theirs))
+        }
+        (Value::Object(ours), Theirs::Object(theirs)) => {
+            ours.iter().len() == theirs.len()
+                && ours
+                    .iter()
+                    .all(|(key, ours)| theirs.get(key).is_some_and(|theirs| is_same(ours, theirs)))
+        }
+        _ => false,
     }
 }
 

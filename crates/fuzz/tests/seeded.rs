@@ -40,15 +40,35 @@ fn mutate(text: &mut Vec<u8>, rng: &mut StdRng) {
     }
 }
 
+fn seeds(folder: &str) -> impl Iterator<Item = String> {
+    let files = fs::read_dir(format!("{}/seeds/{folder}", env!("CARGO_MANIFEST_DIR"))).unwrap();
+    files.map(|file| fs::read_to_string(file.unwrap().path()).unwrap())
+}
+
 fn holds_on_mutations(folder: &str, property: fn(&[u8])) {
-    for file in fs::read_dir(format!("{}/seeds/{folder}", env!("CARGO_MANIFEST_DIR"))).unwrap() {
-        let (seed, mut rng) = (fs::read(file.unwrap().path()).unwrap(), StdRng::seed_from_u64(1));
+    for seed in seeds(folder) {
+        let (seed, mut rng) = (seed.into_bytes(), StdRng::seed_from_u64(1));
         for round in 0..400 {
             let mut text = seed.clone();
             (0..round % 4).for_each(|_| mutate(&mut text, &mut rng));
             let held = std::panic::catch_unwind(|| property(&text));
             assert!(held.is_ok(), "{}", Value::from(&*String::from_utf8_lossy(&text)));
         }
+    }
+}
+
+/// The properties hold of any refused input, so mutations of a stale seed would show nothing.
+#[test]
+fn each_seed_is_accepted() {
+    for seed in seeds("json") {
+        encoding::json::parse(&seed).unwrap();
+    }
+    for seed in seeds("logs") {
+        let mut log = ctxseal_agent_logs::Log::new(seed.as_bytes(), Default::default());
+        assert!(log.all(|item| item.is_ok()), "{seed}");
+    }
+    for seed in seeds("verify") {
+        assert!(ctxseal_verifier::verify(&seed, &Default::default()).unwrap().ok(), "{seed}");
     }
 }
 

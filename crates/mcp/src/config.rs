@@ -67,39 +67,41 @@ pub(crate) struct AudienceConfig {
     pub token_file: Option<PathBuf>,
 }
 
-/// Reads the configuration at `path`.
-pub fn read_config(path: impl AsRef<Path>) -> Result<Config, Error> {
-    let path = path.as_ref();
-    let text = read_text(path).about(path.display())?;
-    // The parser's own report quotes the line, on which someone may have pasted a token.
-    let mut config: Config = toml::from_str(&text).map_err(|error| {
-        let line = 1 + text
-            .bytes()
-            .take(error.span().map_or(0, |span| span.start))
-            .filter(|byte| *byte == b'\n')
-            .count();
-        // So does serde's report of a string in the wrong place.
-        let cause = match error.message().rsplit_once("\", expected ") {
-            Some((_, expected)) => format!("expected {expected}"),
-            None if text.lines().nth(line - 1).is_some_and(|own| own.contains('\\')) => {
-                format!("{}; write a path with backslashes in single quotes", error.message())
-            }
-            None => error.message().into(),
-        };
-        Error::new(format_args!("{}: line {line}", path.display()), cause)
-    })?;
-    let token_files =
-        config.audiences.values_mut().filter_map(|audience| audience.token_file.as_mut());
-    for file in config
-        .sources
-        .iter_mut()
-        .map(|source| &mut source.file)
-        .chain(&mut config.key)
-        .chain(token_files)
-    {
-        *file = path.with_file_name("").join(&file);
+impl Config {
+    /// Reads the configuration at `path`.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        let text = read_text(path).about(path.display())?;
+        // The parser's own report quotes the line, on which someone may have pasted a token.
+        let mut config: Self = toml::from_str(&text).map_err(|error| {
+            let line = 1 + text
+                .bytes()
+                .take(error.span().map_or(0, |span| span.start))
+                .filter(|byte| *byte == b'\n')
+                .count();
+            // So does serde's report of a string in the wrong place.
+            let cause = match error.message().rsplit_once("\", expected ") {
+                Some((_, expected)) => format!("expected {expected}"),
+                None if text.lines().nth(line - 1).is_some_and(|own| own.contains('\\')) => {
+                    format!("{}; write a path with backslashes in single quotes", error.message())
+                }
+                None => error.message().into(),
+            };
+            Error::new(format_args!("{}: line {line}", path.display()), cause)
+        })?;
+        let token_files =
+            config.audiences.values_mut().filter_map(|audience| audience.token_file.as_mut());
+        for file in config
+            .sources
+            .iter_mut()
+            .map(|source| &mut source.file)
+            .chain(&mut config.key)
+            .chain(token_files)
+        {
+            *file = path.with_file_name("").join(&file);
+        }
+        Ok(config)
     }
-    Ok(config)
 }
 
 pub(crate) fn read_text(path: &Path) -> io::Result<String> {

@@ -11,7 +11,7 @@ mod tools;
 
 pub use attested_context;
 pub use capture::Capture;
-pub use config::{Config, read_config};
+pub use config::Config;
 pub use server::Server;
 
 /// What went wrong, and with what. It never holds a token or a value from a source.

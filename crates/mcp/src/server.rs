@@ -45,7 +45,7 @@ impl Server {
         let extension_id =
             config.extension.as_deref().unwrap_or(attested_context::DEFAULT_EXTENSION_ID);
         let issuer =
-            Issuer::new(&config.issuer, key).about("the issuer")?.with_extension_id(extension_id);
+            Issuer::new(&config.issuer, key).about("the issuer")?.extension_id(extension_id);
         Ok(Self(Arc::new(State { sources: Sources::read(&config)?, issuer, config })))
     }
 

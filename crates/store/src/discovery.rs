@@ -68,12 +68,7 @@ impl Store {
                             .with_facts(new, link_id, |facts| candidate.propose(link_id, facts))?,
                         by,
                     )?;
-                    let proposal = Proposal {
-                        proposal_id,
-                        link_id,
-                        candidate: candidate.clone(),
-                        decision: None,
-                    };
+                    let proposal = Proposal::new(proposal_id, candidate.clone(), link_id);
                     columns::execute(
                         &batch.db,
                         "INSERT INTO proposals (record) VALUES (?)",

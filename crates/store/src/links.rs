@@ -140,7 +140,12 @@ impl Store {
     ) -> Result<Tracked> {
         self.batch(|batch| {
             let mut tracked = link(&batch.db, link_id)?;
+            let made_with = tracked.link.content_hash;
             if let Some(event) = change(&mut tracked, batch.act(by))?.into() {
+                // A step never moves a v2 hash, so this refuses any edit of what the link claims.
+                if tracked.link.content_hash != made_with || tracked.link.form().is_none() {
+                    return Err(Violation::HashMismatch(link_id).into());
+                }
                 batch.update_link(&tracked, &event, by)?;
             }
             Ok(tracked)

@@ -39,10 +39,11 @@ pub(crate) fn absorb(
                 first_row.get_or_insert(CONTENTS.append(db, &chunk)?);
                 if number % CHUNKS_A_FLUSH == 0
                     && flush.as_ref().is_none_or(|own| own.is_finished())
+                    && let Some(path) = db.path()
                 {
                     // Only a head start: the commit syncs the log itself. SQLite holds no lock on
                     // that file, so closing it here drops none.
-                    let log = format!("{}-wal", db.path().unwrap_or_default());
+                    let log = format!("{path}-wal");
                     flush = Some(scope.spawn(move || File::open(log)?.sync_data()));
                 }
             }

@@ -13,7 +13,7 @@ pub(crate) fn check(
     expectations: &Expectations,
     verdict: &mut Verdict,
 ) -> Result<(), Error> {
-    let extension_id = expectations.extension_id();
+    let extension_id = expectations.extension();
     for fault in integrity_faults(result, extension_id) {
         match fault {
             Fault::OutsideL0(error) => return Err(error.into()),
@@ -44,9 +44,9 @@ fn check_signature(result: &Value, expectations: &Expectations, verdict: &mut Ve
         return;
     }
     let mut verifier =
-        Verifier::any_of(expectations.keys.clone()).with_extension_id(expectations.extension_id());
+        Verifier::any_of(expectations.keys.clone()).extension_id(expectations.extension());
     if let Some((max_age, now)) = expectations.freshness {
-        verifier = verifier.with_max_age(max_age, now);
+        verifier = verifier.max_age(max_age, now);
     }
     let verified = match verifier.verify(result) {
         Ok(verified) => verified,

@@ -123,7 +123,7 @@ fn judge(
             let message = json::parse(document)?;
             let result = attested_context::tool_result(&message);
             if result.get("structuredContent").is_none()
-                && !attested_context::is_attested(result, expectations.extension_id())
+                && !attested_context::is_attested(result, expectations.extension())
             {
                 return Err(Error::Unrecognized);
             }

@@ -54,11 +54,11 @@ impl<'a> Expectations<'a> {
     }
 
     /// Looks for attestations under this extension id.
-    pub fn extension(self, extension_id: &'a str) -> Self {
+    pub fn extension_id(self, extension_id: &'a str) -> Self {
         Self { extension_id: Some(extension_id), ..self }
     }
 
-    pub(crate) fn extension_id(&self) -> &str {
+    pub(crate) fn extension(&self) -> &str {
         self.extension_id.unwrap_or(attested_context::DEFAULT_EXTENSION_ID)
     }
 

@@ -15,7 +15,10 @@ mod report;
 mod verdict;
 mod witnesses;
 
-pub use astp_core::witness::{Role, SigningKey, Witness};
+pub use astp_core::{
+    self, Timestamp,
+    witness::{Role, SigningKey, Witness},
+};
 pub use attested_context::PublicKey;
 pub use document::{Error, MAX_DOCUMENT_LENGTH, verify};
 pub use encoding::Digest;

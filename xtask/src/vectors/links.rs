@@ -68,12 +68,7 @@ pub(super) fn all() -> Result<Vec<Construction>> {
 
     let (mut tracked, mut proposal) = (
         Tracked::from(published.clone()),
-        Proposal {
-            proposal_id: id(0x502),
-            link_id: id(0x2f),
-            candidate: candidate(0.5, 0.9)?,
-            decision: None,
-        },
+        Proposal::new(id(0x502), candidate(0.5, 0.9)?, id(0x2f)),
     );
     let mut events = vec![
         accepted,

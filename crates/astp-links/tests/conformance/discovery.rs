@@ -56,9 +56,17 @@ fn sg_003_a_sub_threshold_candidate_is_recorded() {
 }
 
 #[test]
+fn sg_001_a_score_read_from_json_is_recomputed() {
+    let mut json = serde_json::to_value(candidate(0.8)).unwrap();
+    assert_eq!(serde_json::from_value::<Candidate>(json.clone()).unwrap(), candidate(0.8));
+    json["link"]["link_strength"] = 1.0.into();
+    let error = serde_json::from_value::<Candidate>(json).unwrap_err();
+    assert!(error.to_string().contains("weighted sum"), "{error}");
+}
+
+#[test]
 fn sg_004_a_rejection_names_its_proposal() {
-    let mut proposal =
-        Proposal { proposal_id: id(7), link_id: id(1), candidate: candidate(0.8), decision: None };
+    let mut proposal = Proposal::new(id(7), candidate(0.8), id(1));
     let event = proposal.reject(RejectionReason::NotRelated, act(1)).unwrap();
     carries(&event, "LINK_REJECTED", "link_id rejected_by rejection_reason reason");
     assert_eq!(event.forward["proposed_audit_event_id"], id(7).into());

@@ -1,7 +1,7 @@
 use std::{net::SocketAddr, path::PathBuf};
 
 use anyhow::Result;
-use ctxseal_mcp::{Server, read_config};
+use ctxseal_mcp::{Config, Server};
 
 use crate::output;
 
@@ -28,7 +28,7 @@ pub(crate) struct Serve {
 
 impl Serve {
     pub(super) fn run(self) -> Result<()> {
-        let mut config = read_config(&self.config)?;
+        let mut config = Config::read(&self.config)?;
         config.listen = self.listen.unwrap_or(config.listen);
         let (exposed, server) = (!config.listen.ip().is_loopback(), Server::new(config)?);
         if self.stdio {

@@ -41,7 +41,7 @@ pub(crate) struct Sign {
 impl Sign {
     pub(super) fn run(self) -> Result<()> {
         let issuer = Issuer::new(&self.issuer, keys::private(&self.key)?)?
-            .with_extension_id(&self.extension.extension_id);
+            .extension_id(&self.extension.extension_id);
         let policy = self
             .deny
             .iter()

@@ -175,10 +175,9 @@ impl Record {
             Action::Conversation => {}
             Action::Entry(entry) => _ = recorder.provide(entry)?,
             Action::File(provision, file) => {
-                _ = add::provide(
+                _ = add::Content::of(file)?.provide(
                     recorder,
                     provision.clone(),
-                    file,
                     &indicatif::ProgressBar::hidden(),
                 )?
             }

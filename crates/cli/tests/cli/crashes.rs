@@ -1,7 +1,10 @@
 //! Being killed, running out of disk, and sharing a store.
 
 use std::{
+    cell::Cell,
     fs,
+    io::Write,
+    os::unix::process::ExitStatusExt,
     process::{Command, Stdio},
     thread,
     time::Instant,
@@ -22,6 +25,8 @@ struct Job {
     arguments: String,
     is_done: fn(&Store, Uuid) -> bool,
     original: Vec<u8>,
+    /// How many attempts died with the store open and their work not done.
+    cut_short: Cell<u32>,
 }
 
 impl Job {
@@ -37,7 +42,7 @@ impl Job {
             found["entries"].as_array().unwrap().iter().map(|entry| text(&entry["entry_id"]));
         let arguments = arguments.replace("ENTRIES", &Vec::from_iter(entries).join(" "));
         let original = fs::read(sandbox.path(".ctxseal/ctxseal.db")).unwrap();
-        Self { sandbox, arguments, is_done, original }
+        Self { sandbox, arguments, is_done, original, cut_short: Cell::new(0) }
     }
 
     fn record() -> Self {
@@ -79,7 +84,9 @@ impl Job {
         let mut child = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
         interrupt(&mut child);
         let output = child.wait_with_output().unwrap();
-        assert!(matches!(output.status.code(), None | Some(0 | 2)), "{output:?}");
+        let was_killed = output.status.signal() == Some(9);
+        assert!(was_killed || matches!(output.status.code(), Some(0 | 2)), "{output:?}");
+        let was_open = was_killed && self.sandbox.path(".ctxseal/ctxseal.db-wal").exists();
 
         let store = Store::open_existing(self.sandbox.path(".ctxseal")).unwrap();
         assert_eq!(store.check().unwrap().failures, []);
@@ -89,6 +96,7 @@ impl Job {
         // An error means that nothing was written, unless it says otherwise.
         let admits = String::from_utf8_lossy(&output.stderr).contains("recorded but not finished");
         assert!(!done || output.status.code() != Some(2) || admits, "{output:?}");
+        self.cut_short.update(|count| count + u32::from(was_open && !done));
         let is_gone = store.find("secret!").unwrap().is_empty();
         drop(store);
         assert!(!(is_gone && self.sandbox.store_holds("secret!")));
@@ -102,13 +110,13 @@ impl Job {
             child.wait().unwrap();
             duration = start.elapsed();
         }));
-        let outcomes = (0..200).map(|_| {
+        for _ in 0..200 {
             self.attempt(self.sandbox.command(&self.arguments), |child| {
                 thread::sleep(duration.mul_f64(rng.random_range(0.0..1.1)));
                 child.kill().unwrap();
-            })
-        });
-        assert!(outcomes.filter(|done| !done).count() > 0, "no kill landed");
+            });
+        }
+        assert!(self.cut_short.get() > 0, "no kill landed while the store was open");
     }
 }
 
@@ -137,6 +145,18 @@ fn each_survives_a_write_that_finds_no_room() {
         let outcomes = Vec::from_iter((0..28).map(|step| attempt(1.4_f32.powi(step) as u32)));
         assert_eq!((outcomes[0], outcomes[27]), (false, true), "{}", job.arguments);
     }
+}
+
+#[test]
+fn a_slow_pipe_does_not_hold_up_other_writers() {
+    let sandbox = Sandbox::new();
+    let mut slow = sandbox.command("add - --to agent");
+    let mut slow = slow.stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
+    // More than a pipe holds, so this returns only once the command is reading.
+    slow.stdin.as_mut().unwrap().write_all(&[0; 2 << 20]).unwrap();
+    sandbox.ok("add account.json --to agent");
+    assert!(slow.wait().unwrap().success());
+    assert_eq!(sandbox.json("check")["entries"], 2);
 }
 
 #[test]

@@ -47,5 +47,6 @@ fn an_endless_pipe_is_refused_at_its_limit() {
     refused(&sandbox, 256 + 64, "arp root -", "limit of 256 MiB");
     // The cap counts the untouched half of a buffer that has just doubled.
     refused(&sandbox, 1024 + 64, "add - --to agent", "limit of 512 MiB");
+    refused(&sandbox, 4096 + 64, "verify -", "limit of 2 GiB");
     refused(&sandbox, 64, "verify -", "out of memory");
 }

@@ -16,8 +16,11 @@ fn pointers(value: &Value, at: &str) -> Vec<String> {
         Value::Array(items) => {
             items.iter().enumerate().map(|(index, own)| (index.to_string(), own)).collect()
         }
-        _ => return vec![at.into()],
+        _ => Vec::new(),
     };
+    if children.is_empty() {
+        return vec![at.into()];
+    }
     children.iter().flat_map(|(key, own)| pointers(own, &format!("{at}/{key}"))).collect()
 }
 
@@ -35,6 +38,7 @@ fn changes(value: &Value) -> Vec<Value> {
         ["present", "tombstoned", "attested", "retrieval", "none", "STALE", "9.0.0"]
             .map(Value::from),
     );
+    others.extend([json!(["7".repeat(64)]), json!([GAP]), json!({"other": 1})]);
     others.extend(value.as_u64().map(|number| json!(number + 1)));
     others.extend(value.as_str().and_then(|own| {
         Some(json!(format!("{}{}", if own.starts_with('0') { 1 } else { 0 }, own.get(1..)?)))
@@ -62,9 +66,10 @@ fn no_change_goes_unnoticed(document: &str, expectations: &Expectations) {
     assert!(original.ok(), "{original:?}");
     let (mut document, mut unnoticed) =
         (serde_json::from_str::<Value>(document).unwrap(), Vec::new());
-    for pointer in
-        pointers(&document, "").into_iter().filter(|pointer| !is_listed(pointer, &original))
-    {
+    let mut covered = pointers(&document, "");
+    covered.retain(|pointer| !is_listed(pointer, &original));
+    assert!(covered.len() >= 3, "{}: nearly everything is listed", original.format());
+    for pointer in covered {
         let value = document.pointer(&pointer).unwrap().clone();
         for change in changes(&value) {
             *document.pointer_mut(&pointer).unwrap() = change.clone();
