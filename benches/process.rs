@@ -94,6 +94,9 @@ impl Lab {
 }
 
 /// Runs the jobs in turn, `rounds` times over, and gives each one's median time and highest memory.
+///
+/// Each counted run follows an uncounted one. A virtual machine hands idle memory back to its host,
+/// so otherwise a job's time would depend on which job ran before it.
 pub fn in_turn<const N: usize>(
     rounds: usize,
     jobs: [&dyn Fn() -> Result<Run>; N],
@@ -101,6 +104,7 @@ pub fn in_turn<const N: usize>(
     let mut runs = [const { Vec::new() }; N];
     for _ in 0..rounds {
         for (job, runs) in jobs.iter().zip(&mut runs) {
+            job()?;
             runs.push(job()?);
         }
     }

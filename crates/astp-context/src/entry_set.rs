@@ -43,24 +43,34 @@ pub(crate) fn checked_hashes(
     entries: &[Entry],
     findings: &mut Findings,
 ) -> Vec<EntryHash> {
-    let mut ids = Vec::with_capacity(entries.len());
     let (mut resolvable, mut resolving) = (HashMap::new(), Vec::new());
-    for (index, entry) in entries.iter().enumerate() {
-        entry.check(episode_id, findings);
-        ids.push(entry.entry_id.as_u128());
-        if entry.is_resolvable() {
-            resolvable.insert(entry.entry_id, index);
+    let mut check = || {
+        let mut ids = Vec::with_capacity(entries.len());
+        for (index, entry) in entries.iter().enumerate() {
+            entry.check(episode_id, findings);
+            ids.push(entry.entry_id.as_u128());
+            if entry.is_resolvable() {
+                resolvable.insert(entry.entry_id, index);
+            }
+            resolving.extend(entry.resolves.map(|target| (index, target)));
         }
-        resolving.extend(entry.resolves.map(|target| (index, target)));
-    }
-    crate::sort(&mut ids);
-    for repeats in ids.chunk_by(u128::eq).filter(|run| run.len() > 1) {
-        findings.fail(Violation::DuplicateEntry(Uuid::from_u128(repeats[0])));
-    }
-
+        ids.sort_unstable();
+        for repeats in ids.chunk_by(u128::eq).filter(|run| run.len() > 1) {
+            findings.fail(Violation::DuplicateEntry(Uuid::from_u128(repeats[0])));
+        }
+    };
     // A resolved entry resolves nothing, so its hash is final after this first pass.
-    let mut hashes: Vec<_> =
-        sha3_batch(entries, |entry| entry.preimage(None)).into_iter().map(EntryHash).collect();
+    let hash = || sha3_batch(entries, |entry| entry.preimage(None));
+    let digests = match entries.len() {
+        #[cfg(feature = "rayon")]
+        4096.. => rayon::join(check, hash).1,
+        _ => {
+            check();
+            hash()
+        }
+    };
+
+    let mut hashes: Vec<_> = digests.into_iter().map(EntryHash).collect();
     for (index, target) in resolving {
         match resolvable.get(&target) {
             Some(&target) => hashes[index] = entries[index].hash(Some(hashes[target])),

@@ -12,6 +12,7 @@ mod position;
 pub mod proof_of_record;
 mod provision;
 mod seal;
+mod sort;
 mod stored_entry;
 mod violation;
 
@@ -29,10 +30,3 @@ pub use proof_of_record::ProofOfRecord;
 pub use provision::{Classification, Provision};
 pub use seal::{Episode, Seal, preimage_v3};
 pub use violation::Violation;
-
-fn sort<T: Ord + Send>(items: &mut [T]) {
-    #[cfg(feature = "rayon")]
-    rayon::slice::ParallelSliceMut::par_sort_unstable(items);
-    #[cfg(not(feature = "rayon"))]
-    items.sort_unstable();
-}

@@ -4,7 +4,7 @@ use encoding::{Digest, Preimage};
 use merkle::{Astp, Path, Tree};
 use serde::{Deserialize, Serialize};
 
-use crate::{EntryHash, Violation};
+use crate::{EntryHash, Violation, sort::ascending};
 
 encoding::digest_types! {
     /// The root of the §5.4 tree over an episode's entry hashes, sorted ascending.
@@ -39,7 +39,7 @@ pub struct Manifest {
 impl Manifest {
     /// The manifest of these entries, in any order.
     pub fn of(posture: Posture, entries: &[EntryHash]) -> Self {
-        let root = merkle::root::<Astp>(&sorted(entries)).map(ContextTreeRoot);
+        let root = merkle::root::<Astp>(&ascending(entries)).map(ContextTreeRoot);
         Self { posture, count: entries.len() as u64, root }
     }
 
@@ -54,12 +54,6 @@ impl Manifest {
     }
 }
 
-fn sorted(entries: &[EntryHash]) -> Vec<Digest> {
-    let mut leaves: Vec<_> = entries.iter().map(|entry| entry.0).collect();
-    crate::sort(&mut leaves);
-    leaves
-}
-
 /// The manifest's tree, kept so that each proof costs O(log n).
 #[derive(Debug, Clone)]
 pub struct ContextTree {
@@ -70,7 +64,7 @@ pub struct ContextTree {
 impl ContextTree {
     /// The tree over these entries, in any order.
     pub fn new(entries: &[EntryHash]) -> Self {
-        let leaves = sorted(entries);
+        let leaves = ascending(entries);
         Self { tree: Tree::new(&leaves), leaves }
     }
 

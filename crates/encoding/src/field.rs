@@ -79,12 +79,16 @@ impl Field for Bytes<'_> {
 
 /// `STRING`: `02 ‖ u32be(length) ‖ UTF-8 after NFC`.
 impl Field for str {
-    #[inline]
+    #[inline(always)]
     fn encode(&self, out: &mut Vec<u8>) {
-        let text = nfc(self);
-        tagged(STRING, u32be(text.len()), out);
-        out.extend_from_slice(text.as_bytes());
+        if self.is_ascii() { string(self, out) } else { string(&nfc(self), out) }
     }
+}
+
+#[inline(always)]
+fn string(normalized: &str, out: &mut Vec<u8>) {
+    tagged(STRING, u32be(normalized.len()), out);
+    out.extend_from_slice(normalized.as_bytes());
 }
 
 /// `UINT`: `03 ‖ u64be`.
