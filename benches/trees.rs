@@ -45,41 +45,41 @@ impl Hasher for ArpNodes {
     }
 }
 
+/// Times both sides on one construction, with a target each for one thread and for two.
+fn race(
+    bench: &mut Bench,
+    (tree, hash): (&str, &str),
+    our_root: impl Fn() -> Option<Digest> + Sync,
+    their_root: impl Fn() -> Option<Digest>,
+    [on_one, on_two]: [Target; 2],
+) {
+    assert_eq!(our_root(), their_root());
+    let id = tree.to_lowercase();
+    let theirs = bench.time(&format!("{id} root, rs_merkle"), their_root);
+    for (threads, name, target) in [(1, "one thread", on_one), (2, "two threads", on_two)] {
+        let ours = bench.time(&format!("{id} root, {name}"), || on_threads(threads, &our_root));
+        let work = format!("{tree} root over 1M leaves, {name}");
+        compare(&work, ours, &format!("`rs_merkle` with {hash}"), theirs, target);
+    }
+}
+
 fn main() {
     let mut bench = Bench::from_args();
     let leaves: Vec<_> = (0..1_000_000_u32).map(|n| sha3(n.to_be_bytes())).collect();
-
-    assert_eq!(merkle::root::<Astp>(&leaves), their_astp_root(&leaves));
-    let theirs = bench.time("astp root, rs_merkle", || their_astp_root(&leaves));
-    for (threads, name, target) in [(1, "one thread", 3.5), (2, "two threads", 6.0)] {
-        let ours = bench.time(&format!("astp root, {name}"), || {
-            on_threads(threads, || merkle::root::<Astp>(&leaves))
-        });
-        compare(
-            &format!("ASTP root over 1M leaves, {name}"),
-            ours,
-            "`rs_merkle` with SHA3-256",
-            theirs,
-            Faster(target),
-        );
-    }
+    race(
+        &mut bench,
+        ("ASTP", "SHA3-256"),
+        || merkle::root::<Astp>(&leaves),
+        || their_astp_root(&leaves),
+        [Faster(3.5), Faster(6.0)],
+    );
 
     let bytes: Vec<_> = leaves.iter().map(|leaf| leaf.0).collect();
-    let their_arp_root = || MerkleTree::<ArpNodes>::from_leaves(&bytes).root().map(Digest);
-    assert_eq!(merkle::root::<Arp>(&leaves), their_arp_root());
-    let theirs = bench.time("arp root, rs_merkle", their_arp_root);
-    for (threads, name, target) in
-        [(1, "one thread", Target::None), (2, "two threads", Faster(3.0))]
-    {
-        let ours = bench.time(&format!("arp root, {name}"), || {
-            on_threads(threads, || merkle::root::<Arp>(&leaves))
-        });
-        compare(
-            &format!("ARP root over 1M leaves, {name}"),
-            ours,
-            "`rs_merkle` with SHA-256",
-            theirs,
-            target,
-        );
-    }
+    race(
+        &mut bench,
+        ("ARP", "SHA-256"),
+        || merkle::root::<Arp>(&leaves),
+        || MerkleTree::<ArpNodes>::from_leaves(&bytes).root().map(Digest),
+        [Target::None, Faster(3.0)],
+    );
 }
