@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use attested_context::{DEFAULT_EXTENSION_ID, PublicKey, Value, suite::Transcript};
 use encoding::{json, object};
-use ureq::Agent;
+use ureq::{Agent, tls::TlsConfig};
 
 use crate::{About, Error};
 
@@ -56,7 +56,9 @@ impl Capture {
     /// Makes the six requests. A transcript that would hold a token is refused.
     pub fn run(&self) -> Result<Transcript, Error> {
         // No redirect is followed, so a token goes only where it was meant to.
+        let ring = rustls::crypto::ring::default_provider().into();
         let config = Agent::config_builder()
+            .tls_config(TlsConfig::builder().unversioned_rustls_crypto_provider(ring).build())
             .max_redirects(0)
             .http_status_as_error(false)
             .timeout_global(Some(Duration::from_secs(30)));
