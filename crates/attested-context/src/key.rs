@@ -1,4 +1,4 @@
-//! Ed25519 keys as PEM and JWK.
+//! Ed25519 keys as PEM, as JWK and in OpenSSH's formats.
 
 use std::str::FromStr;
 
@@ -6,8 +6,8 @@ use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use ed25519_dalek::{
     Signature, SigningKey, VerifyingKey,
     pkcs8::{
-        DecodePrivateKey, DecodePublicKey, EncodePrivateKey, EncodePublicKey, KeypairBytes,
-        spki::der::pem::LineEnding,
+        DecodePrivateKey, DecodePublicKey, EncodePrivateKey, EncodePublicKey, KeypairBytes, PrivateKeyInfoRef,
+        spki::der::{Decode, asn1::SequenceRef, pem::LineEnding},
     },
 };
 use encoding::{
@@ -25,10 +25,58 @@ pub(crate) fn test_key() -> SigningKey {
     SigningKey::from_bytes(&sha256(TEST_KEY_SEED).0)
 }
 
-/// Reads a private key from unencrypted PKCS#8 PEM.
+/// The text of a key file, or an error that names DER if it is that.
+pub fn text(file: &[u8]) -> Result<&str, Error> {
+    if <&SequenceRef>::from_der(file).is_ok() {
+        return Err(Error::Key(
+            "a key as text, but this is DER; convert it with `openssl pkey -inform DER`, \
+             adding `-pubin` for a public key",
+        ));
+    }
+    str::from_utf8(file).or(Err(Error::Key("a key as text, but this file is binary")))
+}
+
+/// Whether a file is a private key's: PEM or a JWK of any algorithm, PKCS#8 DER, or a C2SP signer.
+pub fn is_private(file: &[u8]) -> bool {
+    let Ok(text) = text(file) else { return PrivateKeyInfoRef::from_der(file).is_ok() };
+    let opens_a_key = |line: &str| {
+        line.starts_with("-----BEGIN ") && line.contains("PRIVATE KEY")
+            || line.starts_with("PRIVATE+KEY+")
+    };
+    match json::parse(text) {
+        Ok(jwk) => jwk.get("kty").and(jwk.get("d")).is_some(),
+        Err(_) => !text.starts_with('<') && text.lines().map(str::trim).any(opens_a_key),
+    }
+}
+
+/// The one PEM block in `text`, less any indentation and the description that `openssl -text` adds.
+fn pem_block(text: &str) -> Result<Zeroizing<String>, Error> {
+    if text.matches("-----BEGIN ").count() > 1 {
+        return Err(Error::Key("one key, but this file holds several PEM blocks"));
+    }
+    let mut block = Zeroizing::new(String::with_capacity(text.len() + 1));
+    let lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
+    for line in lines.skip_while(|line| !line.starts_with("-----BEGIN ")) {
+        block.extend([line, "\n"]);
+        if line.starts_with("-----END ") {
+            break;
+        }
+    }
+    Ok(block)
+}
+
+/// Reads a private key from unencrypted PEM, as PKCS#8 or in OpenSSH's format.
 pub fn private_from_pem(pem: &str) -> Result<SigningKey, Error> {
-    SigningKey::from_pkcs8_pem(pem.trim())
-        .or(Err(Error::Key("an Ed25519 private key as unencrypted PKCS#8 PEM")))
+    let pem = pem_block(pem)?;
+    let openssh = ssh_key::PrivateKey::from_openssh(&*pem).ok();
+    if openssh.as_ref().is_some_and(|key| key.is_encrypted()) || pem.contains("ENCRYPTED PRIVATE") {
+        return Err(Error::Key("an unencrypted private key, but this one has a passphrase"));
+    }
+    let key = match &openssh {
+        Some(key) => key.key_data().ed25519().map(|pair| pair.private.as_ref().into()),
+        None => SigningKey::from_pkcs8_pem(&pem).ok(),
+    };
+    key.ok_or(Error::Key("an Ed25519 private key as unencrypted PKCS#8 PEM, or OpenSSH's"))
 }
 
 /// Writes a private key as PKCS#8 PEM, in version 1, since OpenSSL 3.0 reads no other.
@@ -114,19 +162,24 @@ impl PublicKey {
     }
 }
 
-/// Reads PEM or a JWK.
+/// Reads PEM, a JWK, or OpenSSH's one line.
 impl FromStr for PublicKey {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        match json::parse(text) {
-            Ok(jwk) => Self::from_jwk(&jwk),
-            Err(_) if text.contains("PRIVATE KEY") => {
-                Err(Error::Key("a public key, but this is a private one"))
-            }
-            Err(_) => VerifyingKey::from_public_key_pem(text.trim())
-                .map(Self::from)
-                .or(Err(Error::Key("an Ed25519 public key as PEM or JWK"))),
+        if is_private(text.as_bytes()) {
+            return Err(Error::Key("a public key, but this is a private one"));
         }
+        if let Ok(jwk) = json::parse(text) {
+            return Self::from_jwk(&jwk);
+        }
+        let key = match ssh_key::PublicKey::from_openssh(text.trim()) {
+            Ok(_) if text.trim().contains('\n') => {
+                return Err(Error::Key("one key, but this file holds several lines"));
+            }
+            Ok(key) => key.key_data().ed25519().and_then(|key| key.0[..].try_into().ok()),
+            Err(_) => VerifyingKey::from_public_key_pem(&pem_block(text)?).ok(),
+        };
+        key.map(Self::from).ok_or(Error::Key("an Ed25519 public key as PEM, JWK or OpenSSH's"))
     }
 }
