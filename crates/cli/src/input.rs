@@ -14,15 +14,19 @@ use ctxseal_verifier::{Error::TooLong, MAX_DOCUMENT_LENGTH};
 use encoding::json::{self, ErrorKind};
 use memmap2::MmapMut;
 
+use crate::output;
+
 const HUGE_PAGE: u64 = 2 << 20;
 
-/// A file, or standard input for `-`.
+/// A file, or standard input for `-`. No output can replace one that an argument names.
 #[derive(Debug, Clone)]
 pub(crate) struct Input(PathBuf);
 
 impl From<std::ffi::OsString> for Input {
     fn from(path: std::ffi::OsString) -> Self {
-        Self(path.into())
+        let input = Self(path.into());
+        output::protect(input.path().unwrap_or(Path::new("/dev/stdin")));
+        input
     }
 }
 
@@ -80,11 +84,15 @@ impl Input {
         Ok(bytes)
     }
 
+    /// The whole of a document, as UTF-8 if it is text at all.
+    pub(crate) fn bytes(&self) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.decoded(|text| text.read_to_end(&mut bytes)).map(|_| bytes)
+    }
+
     /// The whole text of a document.
     pub(crate) fn text(&self) -> Result<String> {
-        let mut bytes = Vec::new();
-        self.decoded(|text| text.read_to_end(&mut bytes))?;
-        String::from_utf8(bytes)
+        String::from_utf8(self.bytes()?)
             .map_err(|error| not_utf8(&error.as_bytes()[..error.utf8_error().valid_up_to()]))
     }
 

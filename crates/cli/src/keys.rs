@@ -1,6 +1,7 @@
 //! `keygen`, and reading key files.
 
 use std::{
+    fs::{self, OpenOptions},
     io::Write,
     path::{Path, PathBuf},
 };
@@ -10,7 +11,7 @@ use attested_context::{PublicKey, SigningKey, key};
 use serde_json::json;
 use zeroize::Zeroizing;
 
-use crate::{app::App, input::Input, output::new_file};
+use crate::{app::App, input::Input};
 
 /// Make an Ed25519 key pair, for an issuer or a witness
 ///
@@ -60,7 +61,7 @@ impl Keygen {
             if self.jwk { format!("{:#}\n", public.to_jwk()) } else { public.to_pem() };
         // A private key left behind would stand in the way of a second try.
         create(&public_file, false, &public_text)
-            .inspect_err(|_| drop(std::fs::remove_file(&private_file)))?;
+            .inspect_err(|_| drop(fs::remove_file(&private_file)))?;
 
         let files = json!({"private_key": private_file.display().to_string(), "public_key": public_file.display().to_string()});
         let mut json = files.clone();
@@ -69,20 +70,24 @@ impl Keygen {
     }
 }
 
+/// Writes a file that must not exist yet, and leaves none if that fails.
 fn create(path: &Path, secret: bool, text: &str) -> Result<()> {
-    let written = new_file(secret)
-        .create_new(true)
-        .open(path)
-        .and_then(|mut file| file.write_all(text.as_bytes()).and_then(|()| file.sync_all()));
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, if secret { 0o600 } else { 0o666 });
+    let written = options.write(true).create_new(true).open(path).and_then(|mut file| {
+        let written = file.write_all(text.as_bytes()).and_then(|()| file.sync_all());
+        written.inspect_err(|_| drop(fs::remove_file(path)))
+    });
     written.with_context(|| path.display().to_string())
 }
 
 pub(crate) fn private(file: &Input) -> Result<SigningKey> {
-    file.named(|file| Ok(key::private_from_pem(&Zeroizing::new(file.text()?))?))
+    file.named(|file| Ok(key::private_from_pem(key::text(&Zeroizing::new(file.bytes()?))?)?))
 }
 
 pub(crate) fn public(file: &Input) -> Result<PublicKey> {
-    file.named(|file| Ok(file.text()?.parse()?))
+    file.named(|file| Ok(key::text(&file.bytes()?)?.parse()?))
 }
 
 /// The id under which attestations are found.

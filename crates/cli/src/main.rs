@@ -127,6 +127,7 @@ fn main() -> ExitCode {
         }
         error.exit()
     });
+    output::protect(&store.join("ctxseal.db"));
     let status = command.run(&App { store, json }).unwrap_or_else(|error| {
         output::note(format_args!("error: {error:#}"));
         Status::of(&error)

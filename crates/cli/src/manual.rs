@@ -1,12 +1,18 @@
 //! `completions` and `manual`, both made from the argument definitions.
 
-use std::{io::Write, path::PathBuf};
+use std::{
+    io::Write,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context, Result};
 use clap::CommandFactory;
 use clap_complete::Shell;
 
-use crate::{Cli, output::Stdout};
+use crate::{
+    Cli,
+    output::{Output, Stdout},
+};
 
 /// Print completions for a shell
 #[derive(clap::Args)]
@@ -40,8 +46,15 @@ impl Manual {
         let Some(folder) = self.output else {
             return Ok(clap_mangen::Man::new(Cli::command()).render(&mut Stdout)?);
         };
-        std::fs::create_dir_all(&folder)
-            .and_then(|()| clap_mangen::generate_to(Cli::command(), &folder))
-            .with_context(|| folder.display().to_string())
+        std::fs::create_dir_all(&folder).with_context(|| folder.display().to_string())?;
+        let mut command = Cli::command().disable_help_subcommand(true);
+        command.build();
+        write_pages(&command, &folder)
     }
+}
+
+fn write_pages(command: &clap::Command, folder: &Path) -> Result<()> {
+    let page = clap_mangen::Man::new(command.clone());
+    Output::to(folder.join(page.get_filename())).write(false, |out| Ok(page.render(out)?))?;
+    command.get_subcommands().try_for_each(|command| write_pages(command, folder))
 }

@@ -1,7 +1,6 @@
 //! `report`.
 
 use anyhow::Result;
-use ctxseal_verifier::Report as Page;
 
 use crate::{
     app::{App, Status},
@@ -34,16 +33,8 @@ impl Report {
                 file.with_text(|text| Ok(ctxseal_verifier::report(text, &expectations)?))
             };
             progress::during("verifying", || self.file.named(examine))
-        });
-        let output = self.output.apart_from(&[&self.file])?;
-        let write =
-            |page: &Page| output.write(page.reveals_content(), |out| Ok(write!(out, "{page}")?));
-        // An earlier page must not stay behind and be taken for this document's.
-        if let (Err(error), true) = (&report, output.file().is_some_and(|file| file.exists())) {
-            write(&Page::unreadable(format_args!("{error:#}")))?;
-        }
-        let report = report?;
-        write(&report)?;
+        })?;
+        self.output.write(report.reveals_content(), |out| Ok(write!(out, "{report}")?))?;
         if self.output.file().is_some() {
             return verify::show(app, &self.file, report.verdict());
         }

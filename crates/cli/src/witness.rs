@@ -55,7 +55,7 @@ impl Witness {
         let (Some(key), Some(name)) = (&self.key, &self.name) else {
             return self.file.named(|file| import(app, file, &document, &expectations));
         };
-        let (output, key) = (self.output.apart_from(&[key])?, keys::private(key)?);
+        let (output, key) = (self.output.updating(&self.file), keys::private(key)?);
         let is_public = attested_context::PublicKey::from(key.verifying_key()).is_test_key();
         ensure!(!is_public, attested_context::Error::TestKey);
         let signer = ctxseal_verifier::Witness::new(name, key).role(self.role);

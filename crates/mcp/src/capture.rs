@@ -56,6 +56,10 @@ impl Capture {
     /// Makes the six requests. A transcript that would hold a token is refused.
     pub fn run(&self) -> Result<Transcript, Error> {
         // No redirect is followed, so a token goes only where it was meant to.
+        #[expect(
+            deprecated,
+            reason = "ring has no post-quantum key exchange, but builds far faster"
+        )]
         let ring = rustls::crypto::ring::default_provider().into();
         let config = Agent::config_builder()
             .tls_config(TlsConfig::builder().unversioned_rustls_crypto_provider(ring).build())

@@ -77,7 +77,7 @@ impl Arp {
                         .prove(&record_ref)
                         .with_context(|| format!("no record has the ref {record_ref}"))
                 })?;
-                output.apart_from(&[&file])?.document(false, &proof)
+                output.document(false, &proof)
             }
             Self::Diff { old, new } => diff(app, &old, &new),
         }

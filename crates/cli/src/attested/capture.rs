@@ -64,9 +64,9 @@ impl Capture {
 
         let folder = self.output.display().to_string();
         std::fs::create_dir_all(&self.output).context(folder.clone())?;
-        transcript.files().try_for_each(|(name, document)| {
-            Output::to(self.output.join(name)).document(true, document)
-        })?;
+        let file = |name| Output::to(self.output.join(name));
+        transcript.files().try_for_each(|(name, _)| file(name).check())?;
+        transcript.files().try_for_each(|(name, document)| file(name).document(true, document))?;
         app.report(&json!({"transcript": folder}), |report| {
             report.line(format_args!("Captured seven documents in {folder}"))
         })

@@ -57,8 +57,6 @@ impl Sign {
             }
             Ok(policy.apply(&bundle)?)
         })?;
-        self.output
-            .apart_from(&[&self.file, &self.key])?
-            .document(false, &issuer.sign(&bundle, now()?)?)
+        self.output.document(false, &issuer.sign(&bundle, now()?)?)
     }
 }

@@ -1,19 +1,19 @@
 //! Everything that reaches a terminal or a file. Users' text goes out as text, never as control codes.
 
+mod file;
+
 use std::{
     fmt::Display,
-    fs::OpenOptions,
     io::{self, BufWriter, Write},
-    path::PathBuf,
 };
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use encoding::{Escaped, is_steering};
 use serde::Serialize;
-use serde_json::ser::{CompactFormatter, Formatter, PrettyFormatter};
+use serde_json::ser::{CompactFormatter, Formatter};
 use tabwriter::TabWriter;
 
-use crate::input::Input;
+pub(crate) use file::{Output, protect};
 
 /// Standard output. Once its reader has gone, the rest is dropped and the exit status stays true.
 pub(crate) struct Stdout;
@@ -118,78 +118,4 @@ fn write_json(out: impl Write, formatter: impl Formatter, value: &impl Serialize
 
 pub(crate) fn json_line(value: &impl Serialize) -> Result<()> {
     write_json(Stdout, CompactFormatter, value)
-}
-
-/// Where a document goes.
-#[derive(clap::Args)]
-pub(crate) struct Output {
-    /// Write the document to this file, not to standard output
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
-}
-
-impl Output {
-    pub(crate) fn to(file: PathBuf) -> Self {
-        Self { output: Some(file) }
-    }
-
-    pub(crate) fn file(&self) -> Option<&PathBuf> {
-        self.output.as_ref().filter(|path| path.as_os_str() != "-")
-    }
-
-    /// Refuses to write over one of `inputs`.
-    pub(crate) fn apart_from(&self, inputs: &[&Input]) -> Result<&Self> {
-        let target = self.file().and_then(|file| file.canonicalize().ok());
-        for input in inputs.iter().filter(|_| target.is_some()) {
-            let source = input.path().and_then(|path| path.canonicalize().ok());
-            anyhow::ensure!(
-                source != target,
-                "{input}: it is an input, so the output cannot go there"
-            );
-        }
-        Ok(self)
-    }
-
-    /// Has `write` fill the file or standard output. A new file that is `secret` is owner-only.
-    pub(crate) fn write(
-        &self,
-        secret: bool,
-        write: impl FnOnce(&mut dyn Write) -> Result<()>,
-    ) -> Result<()> {
-        let Some(path) = self.file() else {
-            return write(&mut Stdout).and_then(|()| Ok(Stdout.flush()?));
-        };
-        let is_the_store =
-            path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("ctxseal.db"));
-        anyhow::ensure!(
-            !is_the_store,
-            "{}: that name belongs to a store's own files",
-            path.display()
-        );
-        let file = new_file(secret).create(true).truncate(true).open(path);
-        file.map_err(Into::into)
-            .and_then(|mut file| write(&mut file))
-            .with_context(|| path.display().to_string())
-    }
-
-    /// Writes text that is JSON already.
-    pub(crate) fn json_text(&self, secret: bool, text: &str) -> Result<()> {
-        self.write(secret, |out| {
-            let mut out = EscapingJson(BufWriter::new(out));
-            writeln!(out, "{}", text.trim_end())?;
-            Ok(out.flush()?)
-        })
-    }
-
-    pub(crate) fn document(&self, secret: bool, document: &impl Serialize) -> Result<()> {
-        self.write(secret, |out| write_json(out, PrettyFormatter::new(), document))
-    }
-}
-
-pub(crate) fn new_file(secret: bool) -> OpenOptions {
-    let mut options = OpenOptions::new();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, if secret { 0o600 } else { 0o666 });
-    options.write(true);
-    options
 }

@@ -8,6 +8,7 @@ mod limits;
 mod links;
 mod main_job;
 mod mutation;
+mod output_files;
 mod sandbox;
 mod server;
 mod tampering;

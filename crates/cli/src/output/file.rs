@@ -1,0 +1,164 @@
+//! The one place where `-o` is written: whole or not at all, and never over something precious.
+
+use std::{
+    fs::{self, File},
+    io::{self, BufWriter, Read, Write},
+    path::{Path, PathBuf},
+    sync::Mutex,
+};
+
+use anyhow::{Context, Result, bail, ensure};
+use atomic_write_file::AtomicWriteFile;
+use attested_context::key;
+use serde::Serialize;
+use serde_json::ser::PrettyFormatter;
+use zeroize::Zeroizing;
+
+use super::{EscapingJson, Stdout, write_json};
+use crate::input::Input;
+
+/// No key file is longer.
+const KEY_LENGTH: u64 = 16 << 10;
+/// As many symbolic links as Linux follows.
+const MAX_LINKS: usize = 40;
+
+/// What this command reads. Arguments add themselves as they are parsed, so none can be forgotten.
+static INPUTS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
+/// Keeps every output off this file, or off the files in this folder.
+pub(crate) fn protect(input: &Path) {
+    INPUTS.lock().expect("pushing does not panic").extend(input.canonicalize());
+}
+
+/// Where a document goes.
+#[derive(clap::Args)]
+pub(crate) struct Output {
+    /// Write the document to this file, not to standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// The one input that it may replace.
+    #[arg(skip)]
+    updated: Option<PathBuf>,
+}
+
+impl Output {
+    pub(crate) fn to(file: PathBuf) -> Self {
+        Self { output: Some(file), updated: None }
+    }
+
+    pub(crate) fn file(&self) -> Option<&PathBuf> {
+        self.output.as_ref().filter(|path| path.as_os_str() != "-")
+    }
+
+    /// For a document that only adds to `input`, and so may take its place.
+    pub(crate) fn updating(self, input: &Input) -> Self {
+        Self {
+            updated: input.path().unwrap_or(Path::new("/dev/stdin")).canonicalize().ok(),
+            ..self
+        }
+    }
+
+    /// Refuses what [`Self::write`] would, for a command that must know before it starts.
+    pub(crate) fn check(&self) -> Result<()> {
+        let check = |path: &PathBuf| self.target(path).with_context(|| path.display().to_string());
+        self.file().map(check).transpose().map(drop)
+    }
+
+    /// Has `write` fill the file or standard output. A file that is `secret` is owner-only.
+    pub(crate) fn write(
+        &self,
+        secret: bool,
+        write: impl FnOnce(&mut dyn Write) -> Result<()>,
+    ) -> Result<()> {
+        let Some(path) = self.file() else { return fill(Stdout, write) };
+        let written = self.target(path).and_then(|target| match target {
+            Some(file) => replace(&file, secret, write),
+            None => fill(File::options().append(true).open(path)?, write),
+        });
+        written.with_context(|| path.display().to_string())
+    }
+
+    /// Writes text that is JSON already.
+    pub(crate) fn json_text(&self, secret: bool, text: &str) -> Result<()> {
+        self.write(secret, |out| Ok(writeln!(EscapingJson(out), "{}", text.trim_end())?))
+    }
+
+    pub(crate) fn document(&self, secret: bool, document: &impl Serialize) -> Result<()> {
+        self.write(secret, |out| write_json(out, PrettyFormatter::new(), document))
+    }
+
+    /// The file that `path` leads to, or none for a device or pipe, which cannot be replaced.
+    fn target(&self, path: &Path) -> Result<Option<PathBuf>> {
+        let existing = path.metadata().ok();
+        let is_stream = ["/dev/stdout", "/dev/stderr"].map(Path::new).contains(&path);
+        if is_stream || existing.as_ref().is_some_and(|existing| !existing.is_file()) {
+            return Ok(None);
+        }
+        let target = follow_links(path)?;
+        ensure!(
+            !is_a_stores_file(path) && !is_a_stores_file(&target),
+            "that name belongs to a store's own files; choose another"
+        );
+        let Some(existing) = existing else { return Ok(Some(target)) };
+        let inputs = INPUTS.lock().expect("pushing does not panic");
+        ensure!(
+            self.updated.as_ref() == Some(&target)
+                || !inputs.iter().any(|input| target.starts_with(input)),
+            "it is an input, so the output cannot go there"
+        );
+        ensure!(!existing.permissions().readonly(), "the file is read-only");
+        ensure!(
+            existing.len() > KEY_LENGTH || !holds_a_private_key(&target)?,
+            "it holds a private key, which is never overwritten"
+        );
+        Ok(Some(target))
+    }
+}
+
+fn is_a_stores_file(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    name.starts_with("ctxseal.db")
+        || name.ends_with(".lock") && path.with_file_name("ctxseal.db").exists()
+}
+
+fn holds_a_private_key(path: &Path) -> io::Result<bool> {
+    let mut bytes = Zeroizing::new(Vec::new());
+    encoding::decode(File::open(path)?).read_to_end(&mut bytes)?;
+    Ok(key::is_private(&bytes))
+}
+
+/// As `canonicalize`, for a file that need not exist yet.
+fn follow_links(path: &Path) -> Result<PathBuf> {
+    let mut path = std::path::absolute(path)?;
+    for _ in 0..MAX_LINKS {
+        let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else { break };
+        match fs::read_link(&path) {
+            Ok(next) => path = folder.join(next),
+            Err(_) => return Ok(folder.canonicalize()?.join(name)),
+        }
+    }
+    bail!("it leads to no file")
+}
+
+fn fill(out: impl Write, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+    let mut out = BufWriter::new(out);
+    write(&mut out)?;
+    Ok(out.flush()?)
+}
+
+/// Fills a new file beside `path`, and renames it into place once it is synced.
+fn replace(
+    path: &Path,
+    secret: bool,
+    write: impl FnOnce(&mut dyn Write) -> Result<()>,
+) -> Result<()> {
+    let mut options = AtomicWriteFile::options();
+    #[cfg(unix)]
+    if secret {
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        atomic_write_file::unix::OpenOptionsExt::preserve_mode(&mut options, false);
+    }
+    let mut file = options.open(path)?;
+    fill(&mut file, write)?;
+    Ok(file.commit()?)
+}
