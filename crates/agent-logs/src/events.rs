@@ -6,7 +6,7 @@ use astp_context::{Provision, Text, Uuid};
 use data_url::forgiving_base64;
 use encoding::json::{ErrorKind, Object, Value};
 
-use crate::{Content, Error, Event, sink::Sink};
+use crate::{Content, Body, Error, sink::Sink};
 
 /// An event's members, taken out one by one so that any left over can be refused.
 struct Members(Object);
@@ -67,12 +67,12 @@ pub(crate) fn read(value: Value, sink: &mut Sink) -> Result<(), Error> {
     sink.running_conversation();
     match members.required::<Text>("kind")?.as_str() {
         "context" => context(&mut members, sink)?,
-        "segment" => sink.push(Event::Segment {
+        "segment" => sink.push(Body::Written {
             author: members.required("author")?,
             content: members.required("text")?,
             ephemeral: members.flag("ephemeral", false)?,
         }),
-        "signal" => sink.push(Event::Signal(members.required("text")?)),
+        "signal" => sink.push(Body::Signal(members.required("text")?)),
         _ => return Err(Error::shape("expected one of context, segment, signal").within("kind")),
     }
     members.finish()
@@ -119,7 +119,7 @@ fn context(members: &mut Members, sink: &mut Sink) -> Result<(), Error> {
             ));
         }
     };
-    sink.push(Event::Context { provision, content });
+    sink.push(Body::Given { provision, content });
     Ok(())
 }
 

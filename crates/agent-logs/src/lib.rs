@@ -4,9 +4,13 @@
 mod error;
 mod event;
 mod format;
+mod likeness;
 mod log;
 mod message;
+mod options;
+mod reader;
 mod sink;
+mod step;
 
 mod anthropic;
 mod events;
@@ -21,4 +25,8 @@ pub use attested_context::{self, PublicKey};
 pub use error::Error;
 pub use event::{Content, Event, Item, Summary};
 pub use format::Format;
-pub use log::{Log, MAX_LINE_LENGTH, Options};
+pub use likeness::likeness;
+pub use log::Log;
+pub use options::Options;
+pub use reader::{MAX_LINE_LENGTH, Reader, Steps};
+pub use step::{Action, Body, Conversation, ConversationId, Place, Step, Turn};

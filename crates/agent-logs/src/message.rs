@@ -4,7 +4,7 @@ use astp_context::{EntryType, Timestamp};
 use encoding::json::Value;
 
 use crate::{
-    Error, Event,
+    Body, Error,
     sink::{Origin, Sink},
 };
 
@@ -219,5 +219,5 @@ pub(crate) fn segment(message: &Value, sink: &mut Sink) {
         );
         message.to_string()
     });
-    sink.push(Event::Segment { author: sink.agent().clone(), content, ephemeral: false });
+    sink.push(Body::Written { author: sink.agent().clone(), content, ephemeral: false });
 }

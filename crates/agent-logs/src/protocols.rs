@@ -6,7 +6,7 @@ use attested_context::{Verifier, intact_bundle_hash, is_attested};
 use encoding::json::Value;
 
 use crate::{
-    Error, Event,
+    Action, Body, Error, Turn,
     event::tally,
     message,
     sink::{Origin, Sink},
@@ -82,7 +82,7 @@ pub(crate) fn envelope(value: &Value, sink: &mut Sink) -> Result<(), Error> {
     tally(&mut sink.summary.verified, "ARP envelope", 1);
     sink.value(Origin::of(EntryType::Retrieval).from(&value["id"]).from(&value["ref"]), value);
     if sink.options.bind_source_version {
-        sink.awaiting_root.push((sink.items.len() - 1, envelope.row().map_err(refused)?));
+        sink.awaiting_root.push((sink.steps.len() - 1, envelope.row().map_err(refused)?));
     }
     Ok(())
 }
@@ -98,7 +98,7 @@ pub(crate) fn bind_snapshot_root(sink: &mut Sink) -> Result<(), Error> {
     let snapshot = Snapshot::new(rows).map_err(|error| {
         let line = match error {
             arp::Error::DuplicateRef { positions: [_, second], .. } => {
-                sink.items[distinct[second]].line
+                sink.steps[distinct[second]].line
             }
             _ => sink.line,
         };
@@ -106,7 +106,7 @@ pub(crate) fn bind_snapshot_root(sink: &mut Sink) -> Result<(), Error> {
     })?;
     let root = snapshot.root();
     for position in positions {
-        if let Event::Context { provision, .. } = &mut sink.items[position].event {
+        if let Action::Turn(Turn { body: Body::Given { provision, .. }, .. }) = &mut sink.steps[position].action {
             provision.source_version_hash = Some(root);
         }
     }

@@ -6,15 +6,17 @@ use astp_context::{Digest, EntryType, Provision, Text, Timestamp};
 use data_url::{DataUrl, DataUrlError::NotADataUrl, forgiving_base64};
 use encoding::{canonical, json::Value};
 
-use crate::{Content, Event, Item, Options, Summary, event::tally, message};
+use crate::{Action, Body, Content, Conversation, ConversationId, Options, Place, Step, Turn, Summary, event::tally, message};
 
 #[derive(Default)]
 pub(crate) struct Sink {
     pub options: Options,
-    pub items: VecDeque<Item>,
+    pub steps: VecDeque<Step>,
     pub summary: Summary,
     pub conversations: u64,
+    pub log: usize,
     pub line: usize,
+    pub place: Place,
     /// The time that the log gives for the current line.
     pub time: Option<Timestamp>,
     /// The agent to which the main one handed the current line's work.
@@ -65,26 +67,47 @@ impl Sink {
         Self { options, ..Self::default() }
     }
 
-    pub(crate) fn push(&mut self, event: Event) {
+    /// Forgets what held for the last log alone.
+    pub(crate) fn next_log(&mut self, log: usize, folder: Option<std::path::PathBuf>) {
+        (self.log, self.line, self.options.folder, self.thread) = (log, 0, folder, Value::Null);
+        self.end_conversation();
+    }
+
+    fn act(&mut self, action: Action) {
+        self.steps.push_back(Step { log: self.log, line: self.line, action });
+    }
+
+    pub(crate) fn push(&mut self, body: Body) {
         let summary = &mut self.summary;
-        match &event {
-            Event::Conversation => self.conversations += 1,
-            Event::Context { provision, content: Content::Incomplete } => {
+        match &body {
+            Body::Given { provision, content: Content::Incomplete } => {
                 tally(&mut summary.declared_incomplete, provision.entry_type.as_str(), 1)
             }
-            Event::Context { provision, .. } => {
+            Body::Given { provision, .. } => {
                 tally(&mut summary.recorded, provision.entry_type.as_str(), 1)
             }
-            Event::Segment { .. } => tally(&mut summary.recorded, "segment", 1),
-            Event::Signal(_) => tally(&mut summary.recorded, "signal", 1),
-            Event::Warning(_) => {}
+            Body::Written { .. } => tally(&mut summary.recorded, "segment", 1),
+            Body::Signal(_) => tally(&mut summary.recorded, "signal", 1),
         }
-        self.items.push_back(Item { line: self.line, event });
+        let turn = Turn::new(body);
+        self.act(Action::Turn(Turn { time: turn.time.or(self.time), place: self.place, ..turn }));
+    }
+
+    /// A conversation with an id of its own, to fill in and [`begin`](Self::begin).
+    pub(crate) fn conversation(&mut self) -> Conversation {
+        self.conversations += 1;
+        Conversation::new(ConversationId(self.conversations), self.agent())
+    }
+
+    pub(crate) fn begin(&mut self, conversation: Conversation) {
+        self.act(Action::Begin(conversation));
     }
 
     /// Starts a conversation that is whole in the current value.
     pub(crate) fn whole_conversation(&mut self) {
-        self.push(Event::Conversation);
+        let conversation = Conversation { is_request: true, ..self.conversation() };
+        self.begin(conversation);
+        self.place = Place::History;
         self.end_conversation();
     }
 
@@ -95,7 +118,8 @@ impl Sink {
     /// Continues the conversation of the values before, or starts one.
     pub(crate) fn running_conversation(&mut self) {
         if !std::mem::replace(&mut self.continuing, true) {
-            self.push(Event::Conversation);
+            let conversation = self.conversation();
+            self.begin(conversation);
         }
     }
 
@@ -112,7 +136,7 @@ impl Sink {
     }
 
     pub(crate) fn warn(&mut self, warning: impl ToString) {
-        self.push(Event::Warning(warning.to_string()));
+        self.act(Action::Warning(warning.to_string()));
     }
 
     pub(crate) fn agent(&self) -> &Text {
@@ -132,7 +156,7 @@ impl Sink {
     }
 
     fn bytes(&mut self, origin: Origin, media_type: Option<&str>, bytes: impl Into<Vec<u8>>) {
-        self.push(Event::Context {
+        self.push(Body::Given {
             provision: self.provision(origin, media_type),
             content: Content::Bytes(bytes.into()),
         });
@@ -141,7 +165,7 @@ impl Sink {
     /// Declares a gap, with a warning that says why.
     pub(crate) fn gap(&mut self, provision: Provision, why: &str) {
         self.warn(format_args!("one {} entry is declared incomplete: {why}", provision.entry_type));
-        self.push(Event::Context { provision, content: Content::Incomplete });
+        self.push(Body::Given { provision, content: Content::Incomplete });
     }
 
     /// Content that the log only points to.

@@ -1,0 +1,46 @@
+use std::path::PathBuf;
+
+use astp_context::{Classification, Text};
+use attested_context::{DEFAULT_EXTENSION_ID, PublicKey};
+
+use crate::Format;
+
+/// How to read a log.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Options {
+    /// The agent's name, for formats that give none. `assistant` by default.
+    pub agent: Text,
+    /// The format; recognized by shape if absent.
+    pub format: Option<Format>,
+    /// The log's own folder, beneath which an event's `path` must lie. Without it, none may be used.
+    pub folder: Option<PathBuf>,
+    /// The classification of each entry that the log does not classify.
+    pub classification: Option<Classification>,
+    /// With any, each attested result must verify under one of them.
+    pub keys: Vec<PublicKey>,
+    /// The id under which attestations are found.
+    pub extension_id: String,
+    /// Whether an attested result's bundle hash, or the snapshot root of the log's ARP envelopes,
+    /// becomes the `source_version_hash`. That is unsalted and outlives erasure, so it can confirm a
+    /// guess. From the first envelope on, events wait in memory for the end of the log.
+    pub bind_source_version: bool,
+    /// Whether a last line that was cut off becomes a declared gap, in place of an error.
+    pub allow_truncated: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            agent: "assistant".into(),
+            format: None,
+            folder: None,
+            classification: None,
+            keys: Vec::new(),
+            extension_id: DEFAULT_EXTENSION_ID.into(),
+            bind_source_version: false,
+            allow_truncated: false,
+        }
+    }
+}
+
