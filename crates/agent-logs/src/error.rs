@@ -45,6 +45,18 @@ pub enum Error {
 }
 
 impl Error {
+    /// A stable name for the cause.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::Malformed(_) => "log_malformed",
+            Self::Unrecognized => "log_unrecognized",
+            Self::Empty => "log_empty",
+            Self::Attestation { .. } => "attestation_refused",
+            Self::Envelope { .. } => "envelope_refused",
+            Self::GuessableSource => "guessable_source",
+        }
+    }
+
     /// Whether a rule said no, as opposed to the log being unreadable.
     pub fn is_refusal(&self) -> bool {
         match self {

@@ -6,7 +6,7 @@ use astp_context::{Provision, Text, Uuid};
 use data_url::forgiving_base64;
 use encoding::json::{ErrorKind, Object, Value};
 
-use crate::{Content, Body, Error, sink::Sink};
+use crate::{Body, Content, Error, sink::Sink};
 
 /// An event's members, taken out one by one so that any left over can be refused.
 struct Members(Object);

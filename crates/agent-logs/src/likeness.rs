@@ -54,7 +54,8 @@ impl Gist {
             keys.iter().find_map(|key| holder.get(key).filter(|own| !own.is_null())).cloned()
         };
         match (part, kind(part)) {
-            (Value::Null, _) | (_, "reasoning" | "thinking" | "redacted_thinking" | "step-start") => {}
+            (Value::Null, _)
+            | (_, "reasoning" | "thinking" | "redacted_thinking" | "step-start") => {}
             (Value::String(text), _) => self.text += text,
             (_, "text" | "output_text" | "input_text" | "refusal") => {
                 self.add(&first_of(part, &["text", "content", "refusal"]).unwrap_or_default());

@@ -41,7 +41,9 @@ fn event(action: Action) -> Event {
         Action::Warning(warning) | Action::Unknown(warning) => Event::Warning(warning),
         Action::Turn(turn) => match turn.body {
             Body::Given { provision, content } => Event::Context { provision, content },
-            Body::Written { author, content, ephemeral } => Event::Segment { author, content, ephemeral },
+            Body::Written { author, content, ephemeral } => {
+                Event::Segment { author, content, ephemeral }
+            }
             Body::Signal(text) => Event::Signal(text),
         },
     }

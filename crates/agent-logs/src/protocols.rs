@@ -106,7 +106,9 @@ pub(crate) fn bind_snapshot_root(sink: &mut Sink) -> Result<(), Error> {
     })?;
     let root = snapshot.root();
     for position in positions {
-        if let Action::Turn(Turn { body: Body::Given { provision, .. }, .. }) = &mut sink.steps[position].action {
+        if let Action::Turn(Turn { body: Body::Given { provision, .. }, .. }) =
+            &mut sink.steps[position].action
+        {
             provision.source_version_hash = Some(root);
         }
     }

@@ -145,10 +145,7 @@ impl<'a> File<'a> {
         }
         let format = fixed.or(by_shape).or(self.recognized).ok_or(Error::Unrecognized)?;
         // An event is never another tool's bookkeeping: what came before it is a mistyped event.
-        if format == Format::Events
-            && self.has_passed_over
-            && self.recognized.is_none()
-        {
+        if format == Format::Events && self.has_passed_over && self.recognized.is_none() {
             return Err(Error::shape("a line before this first event has no `kind`"));
         }
         self.recognized = Some(format);
@@ -193,4 +190,3 @@ fn outside_content(error: json::Error) -> json::Error {
         "toolUseResult",
     ])
 }
-

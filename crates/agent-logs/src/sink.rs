@@ -6,7 +6,10 @@ use astp_context::{Digest, EntryType, Provision, Text, Timestamp};
 use data_url::{DataUrl, DataUrlError::NotADataUrl, forgiving_base64};
 use encoding::{canonical, json::Value};
 
-use crate::{Action, Body, Content, Conversation, ConversationId, Options, Place, Step, Turn, Summary, event::tally, message};
+use crate::{
+    Action, Body, Content, Conversation, ConversationId, Options, Place, Step, Summary, Turn,
+    event::tally, message,
+};
 
 #[derive(Default)]
 pub(crate) struct Sink {

@@ -61,6 +61,8 @@ pub struct Conversation {
     pub subject: Option<String>,
     /// The program that ran the agent.
     pub service: Option<String>,
+    /// What tells this call from every other, so that it is known when it is delivered twice.
+    pub call_id: Option<String>,
     /// Whether it is one call to a model, whose input may repeat the turns of earlier calls.
     pub is_request: bool,
     /// Whether its format joins such calls without being asked to.
@@ -76,6 +78,7 @@ impl Conversation {
             session: None,
             subject: None,
             service: None,
+            call_id: None,
             is_request: false,
             merges_by_default: false,
         }
