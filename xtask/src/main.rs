@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 mod bench;
+mod compat;
 mod layers;
 mod package;
 mod readme;
@@ -34,6 +35,8 @@ enum Chore {
     Readme,
     /// Package the crates, and use the packages and a git install from outside the checkout
     Package,
+    /// Check with cargo-semver-checks that the libraries keep their released API
+    Compat,
     /// Check that each crate depends only on its own layer and those below
     Layers,
     /// Compare with independent implementations, which are installed under target/
@@ -57,6 +60,7 @@ fn main() -> Result<()> {
         Chore::Bench { names } => bench::run(&shell, &names),
         Chore::Readme => readme::run(&shell),
         Chore::Package => package::run(&shell),
+        Chore::Compat => compat::run(&shell),
         Chore::Layers => layers::run(&shell),
         Chore::Shared { folder } => shared::run(&shell, &folder.canonicalize()?),
         Chore::Interop { pytest_arguments } => {

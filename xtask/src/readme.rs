@@ -1,9 +1,11 @@
 //! The README's commands and code, as written.
 
-use std::{env, path::Path};
+use std::path::Path;
 
 use anyhow::{Result, ensure};
 use xshell::{Shell, cmd};
+
+use crate::tools;
 
 /// The text of each code block in `language`.
 pub(crate) fn blocks<'a>(markdown: &'a str, language: &str) -> impl Iterator<Item = &'a str> {
@@ -14,9 +16,8 @@ pub(crate) fn blocks<'a>(markdown: &'a str, language: &str) -> impl Iterator<Ite
 
 /// Runs `script` in one shell, with the programs installed under `root` first on its path.
 pub(crate) fn run_script(shell: &Shell, root: &Path, script: &str) -> Result<()> {
-    let path = env::var_os("PATH").unwrap_or_default();
-    let path = env::join_paths([root.join("bin")].into_iter().chain(env::split_paths(&path)))?;
-    let bash = cmd!(shell, "bash -euxo pipefail -c {script}").quiet().env("PATH", path);
+    let _path = tools::first_on_path(shell, &root.join("bin"))?;
+    let bash = cmd!(shell, "bash -euxo pipefail -c {script}").quiet();
     Ok(bash
         .env("TMPDIR", root)
         .env("CARGO_INSTALL_ROOT", root)
@@ -30,12 +31,10 @@ pub(crate) fn run(shell: &Shell) -> Result<()> {
     for line in blocks(&readme, "rust").flat_map(str::lines) {
         ensure!(doctest.contains(line), "this line is not in the store's tested example: {line}");
     }
-    // `.ci/run` runs the tests itself, and optimizing would only make the install slower.
-    let commands =
-        blocks(&readme, "sh").flat_map(str::lines).filter(|line| !line.starts_with("cargo test"));
-    let _unoptimized = [
-        shell.push_env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0"),
-        shell.push_env("CARGO_PROFILE_RELEASE_LTO", "off"),
-    ];
+    // `.ci/run` runs the tests itself, and with `--debug` the install reuses what `cargo run` built.
+    let commands = blocks(&readme, "sh")
+        .flat_map(str::lines)
+        .filter(|line| !line.starts_with("cargo test"))
+        .map(|line| line.replace("cargo install", "cargo install --debug"));
     run_script(shell, root.path(), &Vec::from_iter(commands).join("\n"))
 }

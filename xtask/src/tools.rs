@@ -1,12 +1,25 @@
 //! The programs that chores run.
 
-use std::path::PathBuf;
+use std::{
+    env,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context, Result};
-use xshell::{Shell, cmd};
+use xshell::{PushEnv, Shell, cmd};
 
-/// Builds the command under a Cargo profile, and returns its path.
+/// Puts the programs in `folder` before all others, for as long as the result lives.
+pub(crate) fn first_on_path<'a>(shell: &'a Shell, folder: &Path) -> Result<PushEnv<'a>> {
+    let path = shell.var_os("PATH").unwrap_or_default();
+    let path = env::join_paths([folder.into()].into_iter().chain(env::split_paths(&path)))?;
+    Ok(shell.push_env("PATH", path))
+}
+
+/// The command that `$CTXSEAL` names, or else one built now under a Cargo profile.
 pub(crate) fn ctxseal(shell: &Shell, profile: &str) -> Result<PathBuf> {
+    if let Some(built) = shell.var_os("CTXSEAL") {
+        return Ok(std::path::absolute(built)?);
+    }
     let build = cmd!(
         shell,
         "cargo build --quiet --workspace --bin ctxseal --profile {profile} --message-format json-render-diagnostics"
