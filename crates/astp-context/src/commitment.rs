@@ -14,7 +14,7 @@ use zeroize::Zeroizing;
 use crate::Violation;
 
 encoding::digest_types! {
-    /// A commitment to the bytes that an agent was given (§4.8.3).
+    /// A commitment to the bytes that an agent was given (§4.8.3), or to the text of a message.
     ContentHash;
 }
 
@@ -94,9 +94,14 @@ pub struct Committer {
 impl Committer {
     /// Starts a commitment to exactly `length` bytes.
     pub fn new(salt: Option<&Salt>, length: u64) -> Result<Self, Violation> {
+        Self::after(opening(salt), length)
+    }
+
+    /// Starts a hash of `opening ‖ BYTES(content)`.
+    pub(crate) fn after(opening: Preimage, length: u64) -> Result<Self, Violation> {
         let header = Bytes::header(length.try_into().or(Err(Violation::ContentTooLong))?);
         Ok(Self {
-            hasher: Sha3_256::new_with_prefix(opening(salt).raw(&header)),
+            hasher: Sha3_256::new_with_prefix(opening.raw(&header)),
             announced: length,
             received: 0,
         })

@@ -3,7 +3,7 @@
 use encoding::{Digest, Preimage, Text, Timestamp, Uuid};
 use serde::{Deserialize, Serialize};
 
-use crate::{ContentHash, stored_entry::StoredEntry};
+use crate::{ContentHash, TimeSource, stored_entry::StoredEntry};
 
 encoding::digest_types! {
     /// The hash of everything that an entry claims (§5.7.3).
@@ -134,6 +134,10 @@ pub struct SideChannel {
     pub erasure_state: ErasureState,
     /// The writer's classification (§4.9.1).
     pub pii_classification: Option<Text>,
+    /// A name for people, such as a tool's or a file's. It is ours, and erased with the content.
+    pub title: Option<Text>,
+    /// Where `provided_at` comes from, if that is known. It is ours.
+    pub time_source: Option<TimeSource>,
 }
 
 impl Default for SideChannel {
@@ -145,12 +149,18 @@ impl Default for SideChannel {
             salt_ref: None,
             erasure_state: ErasureState::Present,
             pii_classification: None,
+            title: None,
+            time_source: None,
         }
     }
 }
 
 impl Entry {
-    /// The thirteen fields of §5.7.3, under `"CONTEXT_ENTRY:v1:"`.
+    /// `"CONTEXT_ENTRY:v1:" ‖ UUID(entry_id) ‖ UUID(episode_id) ‖ STRING(entry_type)
+    /// ‖ STRING(provided_to) ‖ TIMESTAMP(provided_at) ‖ UINT|NULL(provided_before_sequence_index)
+    /// ‖ STRING(capture_state) ‖ HASH|NULL(content_hash) ‖ BOOL(salted)
+    /// ‖ STRING|NULL(verifiability_at_seal) ‖ STRING|NULL(media_type)
+    /// ‖ HASH|NULL(source_version_hash) ‖ HASH|NULL(resolved)` (§5.7.3)
     ///
     /// `resolved` is the hash of the entry that [`Self::resolves`] names.
     #[inline]

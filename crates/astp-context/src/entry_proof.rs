@@ -1,12 +1,12 @@
 //! `ctxseal-entry-proof/1`: one entry, proven up to the Episode root (§9.2).
 
-use astp_core::{Components, witness};
+use astp_core::witness;
 use encoding::Uuid;
 use serde::{Deserialize, Serialize};
 
 use crate::{
     ContextTreeRoot, Entry, EntryHash, Findings, HashedTombstone, Inclusion, Manifest, Member,
-    Salt, Seal, Violation, commit, preimage_v3,
+    Salt, Seal, Violation, commit,
 };
 
 encoding::vocabulary! {
@@ -37,7 +37,7 @@ pub struct EntryProof {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub salt: Option<Salt>,
     /// Its content, if disclosed; base64 in JSON.
-    #[serde(default, skip_serializing_if = "Option::is_none", with = "as_base64")]
+    #[serde(default, skip_serializing_if = "Option::is_none", with = "crate::as_base64")]
     pub content: Option<Vec<u8>>,
     /// Its tombstone, if erased.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -73,10 +73,6 @@ impl EntryProof {
         let (seal, entry, proof) = (&self.seal, &self.entry, &self.proof);
         let mut findings = Findings::new();
         entry.check(self.episode_id, &mut findings);
-        findings.require(
-            seal.closed_at.is_none_or(|closed| closed <= seal.sealed_at),
-            Violation::SealedBeforeClosed,
-        );
         findings.require(
             entry.resolves.is_some() == self.resolves_entry_hash.is_some(),
             Violation::BadResolution(entry.entry_id),
@@ -115,18 +111,7 @@ impl EntryProof {
             seal.context_manifest_hash,
             manifest.hash(),
         );
-        let components = Components {
-            episode_id: self.episode_id,
-            spine_root: seal.spine_root,
-            signal_manifest_hash: seal.signal_manifest_hash,
-            structural_manifest_hash: seal.structural_manifest_hash,
-            exclusion_hash: seal.exclusion_hash,
-        };
-        findings.compare::<crate::EpisodeRoot>(
-            Member::EpisodeRootHash,
-            seal.episode_root_hash,
-            preimage_v3(&components, manifest_hash).finish(),
-        );
+        seal.check_root(self.episode_id, seal.spine_root, manifest_hash, &mut findings);
         findings
     }
 
@@ -157,26 +142,5 @@ impl EntryProof {
             );
             findings.compare(Member::TombstoneHash, *tombstone_hash, tombstone.hash());
         }
-    }
-}
-
-mod as_base64 {
-    use base64::{Engine, prelude::BASE64_STANDARD};
-    use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
-
-    pub(super) fn serialize<S: Serializer>(
-        bytes: &Option<Vec<u8>>,
-        serializer: S,
-    ) -> Result<S::Ok, S::Error> {
-        bytes.as_ref().map(|bytes| BASE64_STANDARD.encode(bytes)).serialize(serializer)
-    }
-
-    pub(super) fn deserialize<'de, D: Deserializer<'de>>(
-        deserializer: D,
-    ) -> Result<Option<Vec<u8>>, D::Error> {
-        let decode = |text: String| {
-            BASE64_STANDARD.decode(text).map_err(|_| D::Error::custom("expected base64"))
-        };
-        Option::deserialize(deserializer)?.map(decode).transpose()
     }
 }

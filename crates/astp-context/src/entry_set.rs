@@ -24,7 +24,7 @@ impl Entry {
         if self.is_erased() {
             findings.require(captured, Violation::NothingToErase(id));
             findings.require(
-                side.content_ref.is_none() && side.salt_ref.is_none(),
+                side.content_ref.is_none() && side.salt_ref.is_none() && side.title.is_none(),
                 Violation::HalfErased(id),
             );
         }

@@ -12,13 +12,14 @@ encoding::digest_types! {
 }
 
 impl Entry {
-    /// Marks the content and the salt as destroyed, and touches nothing sealed (§4.9.2).
+    /// Marks the content, salt and title as destroyed, and touches nothing sealed (§4.9.2).
     pub fn erase(&mut self) -> Result<(), Violation> {
         if self.capture == Capture::DeclaredIncomplete {
             return Err(Violation::NothingToErase(self.entry_id));
         }
         self.side.content_ref = None;
         self.side.salt_ref = None;
+        self.side.title = None;
         self.side.erasure_state = ErasureState::Tombstoned;
         Ok(())
     }
@@ -75,7 +76,7 @@ impl Tombstone {
 
     /// The codicil that carries this tombstone. It shares the tombstone's identifier.
     pub fn codicil(&self) -> Codicil {
-        let content = canonical::astp(&object! {
+        let (content, content_hash) = Codicil::content_of(&object! {
             "tombstone_id" => self.tombstone_id,
             "episode_id" => self.episode_id,
             "entry_id" => self.entry_id,
@@ -84,14 +85,13 @@ impl Tombstone {
             "erasure_authority" => &self.erasure_authority,
             "erasure_request_id" => &self.erasure_request_id,
             "erased_by" => &self.erased_by,
-        })
-        .expect("strings under distinct ASCII keys always have a canonical form");
+        });
         Codicil {
             codicil_id: self.tombstone_id,
             episode_id: self.episode_id,
             author: nfc(&self.erased_by).into(),
-            content_hash: sha3(&content),
             content,
+            content_hash,
             created_at: self.erased_at,
             schema_version: "6.0.0".into(),
         }
@@ -114,6 +114,7 @@ pub(crate) const CODICIL_APPEND: &str = "CODICIL_APPEND";
 
 /// A tombstone beside its hash, as an entry proof carries it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "FlatTombstone")]
 #[non_exhaustive]
 pub struct HashedTombstone {
     /// The tombstone.
@@ -121,6 +122,36 @@ pub struct HashedTombstone {
     pub tombstone: Tombstone,
     /// Its stated hash.
     pub tombstone_hash: TombstoneHash,
+}
+
+/// How a [`HashedTombstone`] is read. Through `flatten`, unknown members would pass unnoticed.
+#[derive(Deserialize)]
+struct FlatTombstone {
+    tombstone_id: Uuid,
+    episode_id: Uuid,
+    entry_id: Uuid,
+    entry_hash: EntryHash,
+    erased_at: Timestamp,
+    erasure_authority: String,
+    erasure_request_id: String,
+    erased_by: String,
+    tombstone_hash: TombstoneHash,
+}
+
+impl From<FlatTombstone> for HashedTombstone {
+    fn from(flat: FlatTombstone) -> Self {
+        let tombstone = Tombstone {
+            tombstone_id: flat.tombstone_id,
+            episode_id: flat.episode_id,
+            entry_id: flat.entry_id,
+            entry_hash: flat.entry_hash,
+            erased_at: flat.erased_at,
+            erasure_authority: flat.erasure_authority,
+            erasure_request_id: flat.erasure_request_id,
+            erased_by: flat.erased_by,
+        };
+        Self { tombstone, tombstone_hash: flat.tombstone_hash }
+    }
 }
 
 impl From<Tombstone> for HashedTombstone {
@@ -150,7 +181,15 @@ pub struct Codicil {
 }
 
 impl Codicil {
-    /// The tombstone inside, if this codicil is exactly the one that carries it.
+    /// A tombstone's `fields` as canonical JSON, and its hash.
+    pub(crate) fn content_of(fields: &json::Value) -> (String, Digest) {
+        let content = canonical::astp(fields)
+            .expect("strings under distinct ASCII keys always have a canonical form");
+        let hash = sha3(&content);
+        (content, hash)
+    }
+
+    /// The entry's tombstone inside, if this codicil is exactly the one that carries it.
     pub fn tombstone(&self) -> Option<Tombstone> {
         json::from_str::<Tombstone>(&self.content)
             .ok()

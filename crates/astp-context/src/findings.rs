@@ -16,6 +16,9 @@ encoding::vocabulary! {
         StructuralManifestHash = "structural_manifest_hash",
         ExclusionHash = "exclusion_hash",
         EpisodeRootHash = "episode_root_hash",
+        TextHash = "text_hash",
+        MessageHash = "message_hash",
+        LeafHash = "leaf_hash",
     }
 }
 

@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
 
+mod as_base64;
 mod commitment;
 mod entry;
 mod entry_proof;
@@ -8,12 +9,16 @@ mod entry_set;
 mod erasure;
 mod findings;
 mod manifest;
+mod message;
+mod message_proof;
+mod message_tombstone;
 mod position;
 pub mod proof_of_record;
 mod provision;
 mod seal;
 mod sort;
 mod stored_entry;
+mod transcript;
 mod violation;
 
 pub use astp_core::{self, Digest, EpisodeRoot, Segment, Text, Timestamp, Uuid};
@@ -25,8 +30,12 @@ pub use erasure::{Codicil, HashedTombstone, Tombstone, TombstoneHash};
 pub use findings::{Findings, Member};
 pub use manifest::{ContextTree, ContextTreeRoot, Inclusion, Manifest, ManifestHash, Posture};
 pub use merkle::PathError;
+pub use message::{InputsHash, Message, MessageHash, TimeSource, commit_message};
+pub use message_proof::{MessageProof, SpineInclusion};
+pub use message_tombstone::MessageTombstone;
 pub use position::Positions;
 pub use proof_of_record::ProofOfRecord;
 pub use provision::{Classification, Provision};
 pub use seal::{Episode, Seal, preimage_v3};
+pub use transcript::{Opening, Transcript};
 pub use violation::Violation;

@@ -31,6 +31,8 @@ pub struct Provision {
     pub media_type: Option<Text>,
     /// Where the content came from.
     pub source_ref: Option<Text>,
+    /// A name for people, such as a tool's or a file's. It is unsealed, and erased with the content.
+    pub title: Option<Text>,
     /// The version of the source. It is unsalted and outlives erasure.
     pub source_version_hash: Option<Digest>,
     /// The declared-incomplete entry that this one fills.
@@ -53,6 +55,7 @@ impl Provision {
             provided_at: None,
             media_type: None,
             source_ref: None,
+            title: None,
             source_version_hash: None,
             resolves: None,
             pii_classification: None,

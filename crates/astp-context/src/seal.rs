@@ -8,7 +8,8 @@ use encoding::{Digest, Preimage, Timestamp, Uuid};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Entry, Manifest, ManifestHash, Posture, Violation, entry_hashes, proof_of_record::SealRecord,
+    Entry, Findings, Manifest, ManifestHash, Member, Posture, Violation, entry_hashes,
+    proof_of_record::SealRecord,
 };
 
 /// `"EPISODE_ROOT:v3:" ‖ UUID(episode_id) ‖ HASH(spine_root) ‖ HASH(signal_manifest_hash)
@@ -119,6 +120,29 @@ pub struct Seal {
 }
 
 impl Seal {
+    /// Recomposes the Episode root from the two components that a proof of one turn can recompute.
+    pub(crate) fn check_root(
+        &self,
+        episode_id: Uuid,
+        spine_root: SpineRoot,
+        manifest_hash: ManifestHash,
+        findings: &mut Findings,
+    ) {
+        findings.require(
+            self.closed_at.is_none_or(|closed| closed <= self.sealed_at),
+            Violation::SealedBeforeClosed,
+        );
+        let components = Components {
+            episode_id,
+            spine_root,
+            signal_manifest_hash: self.signal_manifest_hash,
+            structural_manifest_hash: self.structural_manifest_hash,
+            exclusion_hash: self.exclusion_hash,
+        };
+        let root: EpisodeRoot = preimage_v3(&components, manifest_hash).finish();
+        findings.compare(Member::EpisodeRootHash, self.episode_root_hash, root);
+    }
+
     /// What a witness of this seal signs.
     pub fn subject(&self, episode_id: Uuid, authored_by: Option<&str>) -> Subject {
         Subject {

@@ -4,7 +4,7 @@ use encoding::{Digest, Text, Timestamp, Uuid};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Capture, ContentHash, Entry, EntryType, ErasureState, SideChannel, Verifiability,
+    Capture, ContentHash, Entry, EntryType, ErasureState, SideChannel, TimeSource, Verifiability,
     entry::CaptureState,
 };
 
@@ -29,6 +29,10 @@ pub(crate) struct StoredEntry {
     salt_ref: Option<Text>,
     erasure_state: ErasureState,
     pii_classification: Option<Text>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    title: Option<Text>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    time_source: Option<TimeSource>,
 }
 
 impl TryFrom<StoredEntry> for Entry {
@@ -37,7 +41,9 @@ impl TryFrom<StoredEntry> for Entry {
     #[inline]
     fn try_from(stored: StoredEntry) -> Result<Self, Self::Error> {
         use CaptureState::{Captured, DeclaredIncomplete};
-        let state = stored.capture_state.parse().or(Err("`capture_state` must be captured or declared_incomplete; any other is an undeclared gap (G-41)"))?;
+        let undeclared = "`capture_state` must be captured or declared_incomplete; \
+                          any other is an undeclared gap (G-41)";
+        let state = stored.capture_state.parse().or(Err(undeclared))?;
         let capture = match (
             state,
             stored.content_hash,
@@ -77,6 +83,8 @@ impl TryFrom<StoredEntry> for Entry {
                 salt_ref: stored.salt_ref,
                 erasure_state: stored.erasure_state,
                 pii_classification: stored.pii_classification,
+                title: stored.title,
+                time_source: stored.time_source,
             },
         })
     }
@@ -104,6 +112,8 @@ impl From<Entry> for StoredEntry {
             salt_ref: entry.side.salt_ref,
             erasure_state: entry.side.erasure_state,
             pii_classification: entry.side.pii_classification,
+            title: entry.side.title,
+            time_source: entry.side.time_source,
         }
     }
 }

@@ -8,10 +8,10 @@ use crate::Member;
 #[non_exhaustive]
 pub enum Violation {
     /// Content too long for a `BYTES` field.
-    #[error("content is longer than the limit of 4 GiB − 1 (§5.1.1)")]
+    #[error("the content is longer than the limit of 4 GiB − 1; split it (§5.1.1)")]
     ContentTooLong,
     /// Streamed content that was not as long as announced.
-    #[error("the content changed length while it was read")]
+    #[error("the content changed length while it was read; try again once nothing writes to it")]
     ContentLength,
     /// The segments make no spine.
     #[error(transparent)]
@@ -23,38 +23,37 @@ pub enum Violation {
     #[error("entry {0} belongs to another episode (§4.8)")]
     ForeignEntry(Uuid),
     /// Two entries have this id.
-    #[error("the entry id {0} is used twice (§5.7.3)")]
+    #[error("two entries have the id {0}; give each its own (§5.7.3)")]
     DuplicateEntry(Uuid),
     /// This entry resolves something that cannot be resolved.
     #[error(
-        "entry {0} must resolve a declared-incomplete entry of its episode that resolves nothing itself (§4.8.5)"
+        "entry {0} claims to fill a gap, but `resolves` names none; it must name a \
+         declared-incomplete entry of the same episode that resolves nothing itself (§4.8.5)"
     )]
     BadResolution(Uuid),
     /// Low-entropy personal data with a plain commitment.
-    #[error("low-entropy personal data must be salted (G-42)")]
+    #[error("low-entropy personal data must be salted, or its hash gives it away (G-42)")]
     Unsalted,
     /// A version 3 seal with no posture.
     #[error("a version 3 seal needs a capture posture (G-41)")]
     MissingPosture,
     /// An erasure of this entry, which has no content.
-    #[error(
-        "entry {0} is declared incomplete, so it has no content to erase and is never changed (G-41)"
-    )]
+    #[error("entry {0} is a declared gap: it has no content to erase, and is never changed (G-41)")]
     NothingToErase(Uuid),
-    /// This erased entry still has, or points to, its content or salt.
-    #[error("entry {0} is erased but keeps its content or its salt (G-43)")]
+    /// This erased entry or message still has, or points to, its content or salt.
+    #[error("{0} is marked erased, but its content, salt or title is still here (G-43)")]
     HalfErased(Uuid),
     /// This erased entry has no tombstone.
-    #[error("entry {0} is erased but has no chained tombstone (G-43)")]
+    #[error("entry {0} is marked erased, but no tombstone says who erased it and why (G-43)")]
     MissingTombstone(Uuid),
-    /// This tombstone is not about an erased entry as it was sealed, or repeats another.
-    #[error("tombstone {0} is not the one tombstone of an erased entry as sealed (§4.9.3)")]
+    /// This tombstone is not about an erased entry or message as it was sealed, or repeats another.
+    #[error("tombstone {0} matches nothing erased in this episode, or repeats another (§4.9.3)")]
     StrayTombstone(Uuid),
     /// This codicil is altered, or it and the audit chain disagree.
-    #[error("codicil {0} is not a tombstone that the audit chain binds (§4.9.3)")]
+    #[error("the erasure record {0} was altered, or the audit chain does not mention it (§4.9.3)")]
     UnchainedCodicil(Uuid),
     /// The audit record at this sequence number binds a codicil that is absent.
-    #[error("audit record {0} binds a codicil that is missing or altered (§4.9.3)")]
+    #[error("audit record {0} tells of an erasure whose record is missing or altered (§4.9.3)")]
     MissingCodicil(u64),
     /// The audit chain is broken.
     #[error(transparent)]
@@ -63,16 +62,18 @@ pub enum Violation {
     #[error("at /witnesses/{0}: {1}")]
     Witness(usize, witness::Invalid),
     /// The seal predates the close.
-    #[error("`sealed_at` is before `closed_at` (G-40)")]
+    #[error("the seal is dated before the episode closed: `sealed_at` precedes `closed_at` (G-40)")]
     SealedBeforeClosed,
     /// Version identifiers that are unknown, or that do not go together.
-    #[error("the seal's version identifiers name no known construction (§5.8)")]
+    #[error(
+        "the seal is of an unknown version; check its identifiers, or try a newer verifier (§5.8)"
+    )]
     UnknownVersion,
     /// A member that this version or profile needs is absent or unusable.
-    #[error("`{0}` is missing or malformed, and this version and profile need it")]
+    #[error("`{0}` is missing or malformed, and this kind of proof cannot be checked without it")]
     Missing(&'static str),
     /// A member that this version or profile does not have.
-    #[error("`{0}` has no place in this version and profile")]
+    #[error("`{0}` does not belong in this kind of proof, where nothing would check it")]
     Unexpected(&'static str),
     /// A stated count is not the real one.
     #[error("`{member}` is {stated}, but should be {actual}")]
@@ -99,6 +100,18 @@ pub enum Violation {
         /// What its inputs give.
         computed: Digest,
     },
+    /// The seal holds no such message, or it is listed twice.
+    #[error("message {0} was changed after sealing, or is listed twice")]
+    UnsealedMessage(Uuid),
+    /// This message's segment comes without its payload.
+    #[error("message {0} is sealed, but its author and time were left out")]
+    MissingMessage(Uuid),
+    /// The entries before this message are not those that it binds.
+    #[error("the inputs before message {0} were reordered or changed after sealing")]
+    WrongInputs(Uuid),
+    /// What is disclosed for this entry or message does not open its commitment, or comes twice.
+    #[error("the content shown for {0} is not what was sealed, or is listed twice")]
+    WrongOpening(Uuid),
 }
 
 impl Violation {
@@ -129,6 +142,10 @@ impl Violation {
             Self::Count { .. } => "count_mismatch",
             Self::Path(_) => "invalid_path",
             Self::Mismatch { .. } => "hash_mismatch",
+            Self::UnsealedMessage(_) => "unsealed_message",
+            Self::MissingMessage(_) => "missing_message",
+            Self::WrongInputs(_) => "wrong_inputs",
+            Self::WrongOpening(_) => "wrong_opening",
         }
     }
 }

@@ -3,7 +3,7 @@
 use astp_core::{
     Digest, Uuid,
     encoding::sha3,
-    witness::{Invalid, Record, SigningKey, Subject, Witness, count_distinct},
+    witness::{Invalid, Record, Role, SigningKey, Subject, Witness, count_distinct},
 };
 
 fn subject() -> Subject {
@@ -98,4 +98,15 @@ fn a_record_is_about_one_root_of_one_episode() {
     ] {
         assert_eq!(sign("A", 1, &other).unwrap().check(&subject()), Err(Invalid::Foreign));
     }
+}
+
+#[test]
+fn a_witness_signs_only_with_a_name_and_a_described_role() {
+    assert_eq!(sign("", 1, &subject()), Err(Invalid::Nameless));
+    assert_eq!(sign(" ", 1, &subject()), Err(Invalid::Nameless));
+    let at = "2026-01-01T00:00:00Z".parse().unwrap();
+    let custom = Witness::new("A", SigningKey::from_bytes(&[1; 32])).role(Role::Custom);
+    assert_eq!(custom.sign(&subject(), at), Err(Invalid::MissingDetail));
+    assert_eq!(custom.clone().detail("").sign(&subject(), at), Err(Invalid::MissingDetail));
+    assert!(custom.detail("escrow").sign(&subject(), at).is_ok());
 }

@@ -74,7 +74,11 @@ pub struct Link {
 }
 
 impl Link {
-    /// The fourteen fields of §20 →2, under `"EPISODE_LINK:v2:"`.
+    /// `"EPISODE_LINK:v2:" ‖ UUID(link_id) ‖ UUID(source_episode) ‖ UUID(target_episode)
+    /// ‖ HASH|NULL(source_episode_root) ‖ HASH|NULL(target_episode_root) ‖ TIMESTAMP(created_at)
+    /// ‖ STRING(link_type) ‖ FLOAT(link_strength) ‖ BOOL(is_inferred) ‖ LIST(HASH(signal)…)
+    /// ‖ FLOAT|NULL(inference_threshold) ‖ BOOL(retroactive) ‖ STRING|NULL(source_version)
+    /// ‖ STRING|NULL(target_version)` (§20 →2)
     pub fn preimage(&self) -> Preimage {
         Preimage::new("EPISODE_LINK:v2:")
             .field(self.link_id)

@@ -1,23 +1,26 @@
 //! The codicil chain, which ASTP names but leaves undefined.
 //!
 //! Here each codicil has a `CODICIL_APPEND` record on the episode's audit chain that binds it, and
-//! codicils and erased entries pair off one to one.
+//! codicils and erased entries pair off one to one. A message is erased if it has a codicil.
 
 use std::collections::HashMap;
 
-use astp_core::audit::verify_chain;
+use astp_core::audit::{Event, verify_chain};
 use encoding::{Uuid, canonical};
 
 use super::ProofOfRecord;
-use crate::{Findings, Violation, erasure::CODICIL_APPEND};
+use crate::{Findings, MessageTombstone, Violation, erasure::CODICIL_APPEND};
 
 impl ProofOfRecord {
+    /// The tombstones of the erased messages.
+    pub fn message_tombstones(&self) -> impl Iterator<Item = MessageTombstone> {
+        self.codicils.iter().flatten().filter_map(|codicil| codicil.message_tombstone())
+    }
+
     pub(super) fn check_codicils(&self, findings: &mut Findings) {
         let audit = self.audit.as_deref().unwrap_or_default();
-        let chain_key = self
-            .episode_id
-            .parse()
-            .map_or_else(|_| self.episode_id.clone(), |id: Uuid| id.to_string());
+        let episode_id: Option<Uuid> = self.episode_id.parse().ok();
+        let chain_key = episode_id.map_or_else(|| self.episode_id.clone(), |id| id.to_string());
         findings.note(verify_chain(&chain_key, audit));
 
         let appends = audit.iter().filter(|record| record.delta_type == CODICIL_APPEND);
@@ -40,19 +43,28 @@ impl ProofOfRecord {
             }
             return;
         };
+        let mut messages: HashMap<_, _> =
+            self.messages.iter().map(|message| (message.message_id, message)).collect();
+        let mut claim = |event: Event| {
+            canonical::astp(&event.forward).is_ok_and(|delta| unclaimed.remove(&*delta).is_some())
+        };
         for codicil in codicils {
-            let chained = codicil.tombstone().filter(|tombstone| {
-                canonical::astp(&tombstone.append_event().forward)
-                    .is_ok_and(|delta| unclaimed.remove(&*delta).is_some())
-            });
-            let Some(tombstone) = chained else {
+            let witnessed = if let Some(tombstone) = codicil.tombstone()
+                && claim(tombstone.append_event())
+            {
+                let entry = erased.remove(&tombstone.entry_id);
+                entry.is_some_and(|(entry, hash)| tombstone.witnesses(entry, hash))
+            } else if let Some(tombstone) = codicil.message_tombstone()
+                && claim(tombstone.append_event())
+            {
+                let message = Option::zip(episode_id, messages.remove(&tombstone.message_id));
+                message
+                    .is_some_and(|(episode_id, message)| tombstone.witnesses(episode_id, message))
+            } else {
                 findings.fail(Violation::UnchainedCodicil(codicil.codicil_id));
                 continue;
             };
-            let witnessed = erased
-                .remove(&tombstone.entry_id)
-                .is_some_and(|(entry, hash)| tombstone.witnesses(entry, hash));
-            findings.require(witnessed, Violation::StrayTombstone(tombstone.tombstone_id));
+            findings.require(witnessed, Violation::StrayTombstone(codicil.codicil_id));
         }
 
         let mut missing: Vec<_> = unclaimed.into_values().collect();

@@ -3,6 +3,7 @@
 //! Seal versions 0 to 3 are read, and version 3 is written.
 
 mod codicils;
+mod messages;
 mod recompute;
 mod seal_record;
 
@@ -11,7 +12,7 @@ use encoding::{Digest, Text, Uuid};
 pub use seal_record::SealRecord;
 use serde::{Deserialize, Serialize};
 
-use crate::{Codicil, Entry, Episode, Seal, Segment};
+use crate::{Codicil, Entry, Episode, Message, Seal, Segment};
 
 encoding::vocabulary! {
     /// How much a proof discloses.
@@ -57,6 +58,9 @@ pub struct ProofOfRecord {
     /// The stored nodes, in the full profile.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stored: Option<Stored>,
+    /// The payload of each message, in the full profile. The reference writes none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub messages: Vec<Message>,
     /// The tombstones, in the full profile. The reference writes none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub codicils: Option<Vec<Codicil>>,
@@ -78,7 +82,7 @@ pub struct Stored {
     pub excluded_content_hashes: Vec<Digest>,
     /// The structural members.
     pub structural_member_hashes: Vec<Digest>,
-    /// The context entries. Only version 3 binds them.
+    /// The context entries. Only version 3 binds them, and only a [`Message`] the order of its own.
     pub context_entries: Vec<Entry>,
     /// A hint at the order of signals under `ordering_version` 1: checked, never trusted (§5.8.1).
     pub resolved_signal_order: Option<Vec<Digest>>,
@@ -102,6 +106,11 @@ impl StoredSegment {
     /// Its sequence index, or the leaf index that older seals give instead.
     pub fn position(&self) -> Option<u64> {
         self.sequence_index.or(self.leaf_index)
+    }
+
+    /// Its identifier, which older seals leave out.
+    pub fn node_id(&self) -> Option<Uuid> {
+        self.node_id
     }
 
     fn whole(&self) -> Option<Segment> {
@@ -147,12 +156,13 @@ impl ProofOfRecord {
             notes: None,
             witnesses: Vec::new(),
             stored: None,
+            messages: Vec::new(),
             codicils: None,
             audit: None,
         }
     }
 
-    /// The seal and everything under it, with no codicils or audit chain yet.
+    /// The seal and everything under it, with no messages, codicils or audit chain yet.
     pub fn full(episode: Episode, seal: Seal) -> Self {
         let stored = Stored {
             segments: episode.segments.into_iter().map(Into::into).collect(),

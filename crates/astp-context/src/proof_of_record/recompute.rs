@@ -25,6 +25,7 @@ impl ProofOfRecord {
             };
             findings.note(finished);
         }
+        self.check_messages(&mut findings);
         self.check_codicils(&mut findings);
         findings.check_witnesses(self.subject(), &self.witnesses);
         findings
@@ -48,6 +49,7 @@ impl ProofOfRecord {
         let (seal, full) = (&self.seal, self.profile == Profile::Full);
         for (member, present, allowed) in [
             ("stored", self.stored.is_some(), full),
+            ("messages", !self.messages.is_empty(), full && version == 3),
             ("codicils", self.codicils.is_some(), full),
             ("audit", self.audit.is_some(), full),
             ("structural_manifest_hash", seal.structural_manifest_hash.is_some(), version >= 2),

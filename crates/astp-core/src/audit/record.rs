@@ -52,7 +52,12 @@ pub struct Record {
 }
 
 impl Record {
-    /// `"AUDIT_RECORD:v2:"`, then every field but `record_hash`, in order (§8.1)
+    /// `"AUDIT_RECORD:v2:" ‖ UUID(audit_id) ‖ STRING(chain_key) ‖ UINT(delta_sequence)
+    /// ‖ STRING(delta_type) ‖ STRING(agent_id) ‖ STRING(session_id) ‖ STRING|NULL(human_actor)
+    /// ‖ TIMESTAMP(wall_clock_time) ‖ UINT(episode_time) ‖ BYTES(forward_delta)
+    /// ‖ BYTES(reverse_delta) ‖ LIST(STRING(affected_node)…) ‖ STRING(trigger_context)
+    /// ‖ STRING|NULL(explicit_reason) ‖ STRING(caught_by) ‖ BOOL(detection_window_open)
+    /// ‖ HASH|NULL(prior_audit_hash)` (§8.1)
     pub fn preimage(&self) -> Preimage {
         Preimage::new("AUDIT_RECORD:v2:")
             .field(self.audit_id)

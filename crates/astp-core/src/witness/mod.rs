@@ -2,6 +2,7 @@
 //!
 //! Without one, whoever holds an episode can seal a different history under the same id.
 
+mod flat;
 mod record;
 mod sign;
 mod threshold;

@@ -78,6 +78,7 @@ impl Claim {
 
 /// A claim and its signature, not yet checked (§16.4.3). In JSON, bytes are hex.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "super::flat::Flat")]
 pub struct Record {
     /// The claim.
     #[serde(flatten)]
@@ -87,10 +88,10 @@ pub struct Record {
     /// `ed25519`, the one registered scheme.
     pub signature_scheme: String,
     /// 64 bytes, over the 32 raw bytes of the commitment.
-    #[serde(with = "as_hex")]
+    #[serde(serialize_with = "const_hex::serde::no_prefix::serialize")]
     pub signature: Vec<u8>,
     /// 32 bytes.
-    #[serde(with = "as_hex")]
+    #[serde(serialize_with = "const_hex::serde::no_prefix::serialize")]
     pub public_key: Vec<u8>,
     /// Plain SHA3-256 of `public_key`.
     pub public_key_fingerprint: Digest,
@@ -165,6 +166,12 @@ pub enum Invalid {
     /// It is sound, but about something else.
     #[error("the record witnesses another episode or root (§16.4.2)")]
     Foreign,
+    /// A witness with no name tried to sign.
+    #[error("a witness needs a name; give one")]
+    Nameless,
+    /// A witness tried to sign in a custom role that it does not describe.
+    #[error("the role CUSTOM needs a detail; say what the witness attests to (§16.4.4)")]
+    MissingDetail,
 }
 
 impl Invalid {
@@ -176,18 +183,7 @@ impl Invalid {
             }
             Self::SelfWitness => "self_witness",
             Self::Foreign => "foreign_witness",
+            Self::Nameless | Self::MissingDetail => "incomplete_witness",
         }
-    }
-}
-
-/// `const_hex`'s own adapter writes a `0x` prefix, and its errors quote the text.
-mod as_hex {
-    use serde::{Deserialize, Deserializer, de::Error};
-
-    pub(super) use const_hex::serde::no_prefix::serialize;
-
-    pub(super) fn deserialize<'de, D: Deserializer<'de>>(hex: D) -> Result<Vec<u8>, D::Error> {
-        const_hex::decode(String::deserialize(hex)?)
-            .map_err(|_| D::Error::custom("expected hexadecimal digits"))
     }
 }

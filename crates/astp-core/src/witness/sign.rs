@@ -50,8 +50,17 @@ impl Witness {
         Self { detail: Some(detail.into()), ..self }
     }
 
-    /// `Ed25519(key, the 32 raw bytes of the commitment)` (§16.4.2). The author is refused.
+    /// `Ed25519(key, the 32 raw bytes of the commitment)` (§16.4.2).
+    ///
+    /// It refuses the episode's author, a blank name, and [`Role::Custom`] with no detail.
     pub fn sign(&self, subject: &Subject, at: Timestamp) -> Result<Record, Invalid> {
+        let is_blank = |text: &str| text.trim().is_empty();
+        if is_blank(&self.name) {
+            return Err(Invalid::Nameless);
+        }
+        if self.role == Role::Custom && self.detail.as_deref().is_none_or(is_blank) {
+            return Err(Invalid::MissingDetail);
+        }
         let claim = Claim {
             witness_id: self.name.clone(),
             node_id: subject.episode_id,

@@ -1,0 +1,112 @@
+//! A message: a segment or signal whose text is salted, and so can be kept, proven and erased.
+//!
+//! ASTP leaves a node's payload to its writer (§2.5.3), so these constructions are ours.
+
+use encoding::{Bytes, List, Preimage, Text, Timestamp, Uuid};
+use serde::{Deserialize, Serialize};
+
+use crate::{Committer, ContentHash, Salt, Segment, Violation};
+
+encoding::digest_types! {
+    /// The hash of a [`Message`], which stands as the content hash of its segment or signal.
+    MessageHash;
+    /// The hash of the ids of a message's inputs, in the order that they were given.
+    InputsHash;
+}
+
+encoding::vocabulary! {
+    /// Where the time of an entry or a message comes from.
+    TimeSource {
+        /// The log or the caller said when it happened.
+        Given = "given",
+        /// It is only the time of recording.
+        Recorded = "recorded",
+    }
+}
+
+/// Who wrote a text, when, and after which inputs. Without the salt it confirms no guess at the text.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Message {
+    /// Its identifier, which is its segment's `node_id`.
+    pub message_id: Uuid,
+    /// Its position among the episode's segments; none for a signal.
+    pub sequence_index: Option<u64>,
+    /// Who wrote it.
+    pub author: Text,
+    /// When.
+    pub written_at: Timestamp,
+    /// Where that time comes from.
+    pub time_source: TimeSource,
+    /// The commitment to its text: see [`commit_message`].
+    pub text_hash: ContentHash,
+    /// The entries whose `provided_before_sequence_index` is this message's index (§4.8.2).
+    /// An ephemeral segment or a signal has none.
+    pub inputs_hash: InputsHash,
+}
+
+impl Message {
+    /// The `schema_version` of a segment whose content hash is a [`MessageHash`].
+    pub const SCHEMA_VERSION: &str = "ctxseal-message/1";
+
+    /// `"CTXSEAL_MESSAGE:v1:" ‖ UUID(message_id) ‖ UINT|NULL(sequence_index) ‖ STRING(author)
+    /// ‖ TIMESTAMP(written_at) ‖ STRING(time_source) ‖ HASH(text_hash) ‖ HASH(inputs_hash)`
+    pub fn preimage(&self) -> Preimage {
+        Preimage::new("CTXSEAL_MESSAGE:v1:")
+            .field(self.message_id)
+            .field(self.sequence_index)
+            .field(&self.author)
+            .field(self.written_at)
+            .field(self.time_source)
+            .field(self.text_hash)
+            .field(self.inputs_hash)
+    }
+
+    /// SHA3-256 of [`Self::preimage`].
+    pub fn hash(&self) -> MessageHash {
+        self.preimage().finish()
+    }
+
+    /// The segment of `episode_id` that seals this message. `None` for a signal.
+    pub fn segment(&self, episode_id: Uuid) -> Option<Segment> {
+        let plain = Segment::new(self.message_id, self.sequence_index?, self.hash().0);
+        Some(Segment { schema_version: Self::SCHEMA_VERSION.into(), ..plain.under(episode_id) })
+    }
+}
+
+impl InputsHash {
+    /// `"CTXSEAL_MESSAGE_INPUTS:v1:" ‖ LIST(UUID(entry_id)…)`
+    pub fn preimage(entry_ids: &[Uuid]) -> Preimage {
+        Preimage::new("CTXSEAL_MESSAGE_INPUTS:v1:").field(List(entry_ids))
+    }
+
+    /// SHA3-256 of [`Self::preimage`].
+    pub fn of(entry_ids: &[Uuid]) -> Self {
+        Self::preimage(entry_ids).finish()
+    }
+}
+
+/// Everything that precedes the text's `BYTES` field.
+fn opening(salt: &Salt) -> Preimage {
+    Preimage::new("CTXSEAL_MESSAGE_TEXT:v1:").field(Bytes(salt.expose()))
+}
+
+/// `SHA3-256("CTXSEAL_MESSAGE_TEXT:v1:" ‖ BYTES(salt) ‖ BYTES(text))`
+pub fn commit_message(salt: &Salt, text: &[u8]) -> Result<ContentHash, Violation> {
+    let mut committer = Committer::for_message(salt, text.len() as u64)?;
+    committer.update(text);
+    committer.finish()
+}
+
+impl ContentHash {
+    /// The whole preimage of [`commit_message`], which copies `text`.
+    pub fn message_preimage(salt: &Salt, text: &[u8]) -> Preimage {
+        opening(salt).field(Bytes(text))
+    }
+}
+
+impl Committer {
+    /// Starts a [`commit_message`] to exactly `length` bytes.
+    pub fn for_message(salt: &Salt, length: u64) -> Result<Self, Violation> {
+        Self::after(opening(salt), length)
+    }
+}

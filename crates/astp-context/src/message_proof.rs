@@ -1,0 +1,170 @@
+//! `ctxseal-message-proof/1`: one message or plain segment, proven up to the Episode root (§9.2).
+
+use astp_core::{LeafHash, SpineRoot, witness};
+use encoding::{Digest, Uuid, sha3, sha3_batch};
+use merkle::{Astp, Path, Tree};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Findings, Member, Message, MessageTombstone, Salt, Seal, Segment, Violation, commit_message,
+};
+
+encoding::vocabulary! {
+    /// The `format` member.
+    Format {
+        V1 = "ctxseal-message-proof/1",
+    }
+}
+
+/// One segment and its path to the Episode root. It discloses no other turn.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct MessageProof {
+    format: Format,
+    /// The episode.
+    pub episode_id: Uuid,
+    /// The episode's author, who may not witness it (G-12). No hash covers this.
+    pub authored_by: Option<String>,
+    /// The episode's seal.
+    pub seal: Seal,
+    /// The fields of the leaf.
+    pub segment: Segment,
+    /// The payload that the segment's content hash stands for. A plain segment has none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message: Option<Message>,
+    /// The leaf's path to the spine root.
+    pub proof: SpineInclusion,
+    /// The message's salt, if disclosed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub salt: Option<Salt>,
+    /// The text, if disclosed; base64 in JSON.
+    #[serde(default, skip_serializing_if = "Option::is_none", with = "crate::as_base64")]
+    pub content: Option<Vec<u8>>,
+    /// The message's tombstone, if erased. The root does not bind it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tombstone: Option<MessageTombstone>,
+    /// The witnesses of the Episode root.
+    #[serde(default)]
+    pub witnesses: Vec<witness::Record>,
+}
+
+/// The path from one segment to the spine root (§9.2).
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SpineInclusion {
+    /// The leaf's position. Unlike `sequence_index`, it skips ephemeral segments.
+    pub leaf_index: u64,
+    /// The number of leaves. Neither the path nor the root binds it.
+    pub leaf_count: u64,
+    /// The leaf.
+    pub leaf_hash: LeafHash,
+    /// The sibling at each level that has one, bottom first.
+    pub siblings: Vec<Digest>,
+    /// The root that the path is said to reach.
+    pub spine_root: SpineRoot,
+}
+
+impl SpineInclusion {
+    /// The path of the segment `node_id` among all those of a spine. `None` if it is no member.
+    pub fn of(segments: &[Segment], node_id: Uuid) -> Option<Self> {
+        let mut ordered = Vec::from_iter(segments);
+        ordered.sort_by_key(|segment| segment.sequence_index);
+        let index = ordered.iter().position(|segment| segment.node_id == node_id)?;
+        let leaves = sha3_batch(&ordered, |segment| segment.preimage());
+        let tree = Tree::<Astp>::new(&leaves)?;
+        let Path { leaf_index, leaf_count, siblings } = tree.path(index)?;
+        let (leaf_hash, spine_root) = (leaves[index].into(), tree.root().into());
+        Some(Self { leaf_index, leaf_count, leaf_hash, siblings, spine_root })
+    }
+
+    /// The node at each level of the path from `leaf_hash`. The last is the root it really reaches.
+    pub fn nodes(&self, leaf_hash: LeafHash) -> Result<Vec<Digest>, Violation> {
+        let Self { leaf_index, leaf_count, .. } = *self;
+        let path = Path { leaf_index, leaf_count, siblings: self.siblings.clone() };
+        Ok(path.nodes::<Astp>(leaf_hash.0)?)
+    }
+}
+
+impl MessageProof {
+    /// The value of the `format` member.
+    pub const FORMAT: &str = Format::V1.as_str();
+
+    /// A proof of the segment `node_id`, given every segment of the spine. `None` if it is no member.
+    ///
+    /// The proof of a message is whole once [`Self::message`] is set.
+    pub fn new(episode_id: Uuid, seal: Seal, segments: &[Segment], node_id: Uuid) -> Option<Self> {
+        Some(Self {
+            format: Format::V1,
+            episode_id,
+            authored_by: None,
+            seal,
+            segment: segments.iter().find(|segment| segment.node_id == node_id)?.clone(),
+            message: None,
+            proof: SpineInclusion::of(segments, node_id)?,
+            salt: None,
+            content: None,
+            tombstone: None,
+            witnesses: Vec::new(),
+        })
+    }
+
+    /// Recomputes every hash from the segment, or from its text, up to the Episode root.
+    pub fn check(&self) -> Findings {
+        let (seal, segment, proof) = (&self.seal, &self.segment, &self.proof);
+        let mut findings = Findings::new();
+        findings.require(
+            segment.parent_node_id.is_none_or(|parent| parent == self.episode_id),
+            Violation::ForeignSegment(segment.node_id),
+        );
+        match &self.message {
+            Some(message) => self.check_message(message, &mut findings),
+            None => self.check_plain(&mut findings),
+        }
+        let subject = seal.subject(self.episode_id, self.authored_by.as_deref());
+        findings.check_witnesses(Some(subject), &self.witnesses);
+
+        let leaf_hash = findings.compare(Member::LeafHash, proof.leaf_hash, segment.hash());
+        findings.compare_count("leaf_count", Some(proof.leaf_count), seal.leaf_count);
+        if let Some(&[.., reached]) = findings.note(proof.nodes(leaf_hash)).as_deref() {
+            let reached = findings.compare(Member::SpineRoot, proof.spine_root, reached.into());
+            if seal.spine_root != proof.spine_root {
+                findings.compare(Member::SpineRoot, seal.spine_root, reached);
+            }
+            seal.check_root(self.episode_id, reached, seal.context_manifest_hash, &mut findings);
+        }
+        findings
+    }
+
+    fn check_message(&self, message: &Message, findings: &mut Findings) {
+        let id = message.message_id;
+        match (&self.salt, &self.content) {
+            (Some(salt), Some(text)) => {
+                if let Some(computed) = findings.note(commit_message(salt, text)) {
+                    findings.compare(Member::TextHash, message.text_hash, computed);
+                }
+            }
+            (None, Some(_)) => findings.fail(Violation::Missing("salt")),
+            (_, None) => {}
+        }
+        if message.segment(self.episode_id).as_ref() == Some(&self.segment) {
+            findings.compare(Member::MessageHash, self.segment.content_hash, message.hash().0);
+        } else {
+            findings.fail(Violation::UnsealedMessage(id));
+        }
+        if let Some(tombstone) = &self.tombstone {
+            findings.require(self.salt.is_none(), Violation::HalfErased(id));
+            findings.require(
+                tombstone.witnesses(self.episode_id, message),
+                Violation::StrayTombstone(tombstone.tombstone_id),
+            );
+        }
+    }
+
+    fn check_plain(&self, findings: &mut Findings) {
+        let is_plain = self.segment.schema_version != Message::SCHEMA_VERSION;
+        findings.require(is_plain, Violation::MissingMessage(self.segment.node_id));
+        findings.require(self.salt.is_none(), Violation::Unexpected("salt"));
+        findings.require(self.tombstone.is_none(), Violation::Unexpected("tombstone"));
+        if let Some(content) = &self.content {
+            findings.compare(Member::ContentHash, self.segment.content_hash, sha3(content));
+        }
+    }
+}
