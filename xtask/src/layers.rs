@@ -31,7 +31,12 @@ const LAYERS: &[(&str, Names, &[Names])] = &[
     ("astp-links", CORE, &[IMPURE, &["ed25519-dalek"]]),
     ("ctxseal-arp", &[ENCODING, MERKLE], &[IMPURE, &["sha3", "keccak", "ed25519-dalek"]]),
     ("attested-context", &[ENCODING], &[IMPURE, &["sha3", "keccak"]]),
-    ("ctxseal-mcp", &[ENCODING, "attested-context"], &[&["sha3", "rusqlite", "clap"]]),
+    ("ctxseal-http", &[], &[&["rusqlite", "clap", "ureq"]]),
+    (
+        "ctxseal-mcp",
+        &[ENCODING, "attested-context", "ctxseal-http"],
+        &[&["sha3", "rusqlite", "clap"]],
+    ),
     ("ctxseal-store", ASTP, &[&["tokio", "clap"]]),
     ("ctxseal-agent-logs", PURE, &[IMPURE]),
     ("ctxseal-verifier", PURE, &[IMPURE]),

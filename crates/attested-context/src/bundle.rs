@@ -89,6 +89,11 @@ impl Bundle {
         &self.context
     }
 
+    /// The source of each provenance item.
+    pub fn sources(&self) -> impl Iterator<Item = &str> {
+        self.provenance.iter().filter_map(|item| item[SOURCE].as_str())
+    }
+
     /// Its JSON.
     pub fn to_value(&self) -> Value {
         object! { CONTEXT => self.context.clone(), PROVENANCE => Value::Array(self.provenance.clone()) }

@@ -1,75 +1,79 @@
 //! Telling audiences apart by their bearer tokens.
 
-use sha2::{Digest, Sha256};
-use subtle::ConstantTimeEq;
+use axum::http::HeaderMap;
+use ctxseal_http::{Caller, Tokens};
 use zeroize::Zeroizing;
 
-use crate::{About, Config, Error, config::read_text};
+use crate::{
+    About, Config, Error,
+    config::{AudienceConfig, read_text},
+};
 
 /// An audience, by its place in the configuration.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Audience(pub usize);
 
-/// Each audience's credential. Only digests are kept, which also makes every comparison as long.
-pub(crate) struct Tokens(Vec<Option<[u8; 32]>>);
+/// Each audience's credential.
+#[derive(Default)]
+pub(crate) struct Credentials {
+    tokens: Tokens,
+    /// The audience of each token.
+    holders: Vec<Audience>,
+    anonymous: Option<Audience>,
+}
 
-impl Tokens {
+impl Credentials {
     pub(crate) fn read(config: &Config) -> Result<Self, Error> {
-        let mut digests = Vec::new();
-        for (name, audience) in &config.audiences {
+        let mut credentials = Self::default();
+        for (index, (name, audience)) in config.audiences.iter().enumerate() {
             let subject = format!("audience {name}");
-            let token = match (audience.anonymous, &audience.token_env, &audience.token_file) {
-                (true, None, None) => None,
-                (false, Some(variable), None) => Some(
-                    std::env::var(variable)
-                        .or(Err("the variable that its token_env names is not set"))
-                        .about(&subject)?,
-                ),
-                (false, None, Some(file)) => {
-                    Some(read_text(file).about(format_args!("{subject}: its token_file"))?)
+            let is_new = match token(audience, &subject)? {
+                Some(token) => {
+                    credentials.holders.push(Audience(index));
+                    credentials.tokens.add(&token)
                 }
-                _ => {
-                    return Err(Error::new(
-                        subject,
-                        "give exactly one of token_env, token_file and anonymous = true",
-                    ));
-                }
+                None => credentials.anonymous.replace(Audience(index)).is_none(),
             };
-            let token = token.map(Zeroizing::new);
-            if token.as_ref().is_some_and(|token| token.trim().is_empty()) {
-                return Err(Error::new(subject, "its token is empty"));
-            }
-            let digest = token.map(|token| Sha256::digest(token.trim()).into());
-            if digests.contains(&digest) {
+            if !is_new {
                 return Err(Error::new(
                     subject,
                     "another audience has the same token, or is anonymous too",
                 ));
             }
-            digests.push(digest);
         }
-        Ok(Self(digests))
+        Ok(credentials)
     }
 
-    /// The audience of a request with these `Authorization` headers. A bad token never falls back to
-    /// the anonymous one.
-    pub(crate) fn audience(&self, headers: &[&[u8]]) -> Option<Audience> {
-        let presented = match headers {
-            [] => return self.0.iter().position(Option::is_none).map(Audience),
-            [header] => {
-                header
-                    .split_at_checked(7)
-                    .filter(|(scheme, _)| scheme.eq_ignore_ascii_case(b"bearer "))?
-                    .1
+    /// The audience of a request. A bad token never falls back to the anonymous one.
+    pub(crate) fn audience(&self, headers: &HeaderMap) -> Option<Audience> {
+        match self.tokens.caller(headers) {
+            Caller::Anonymous => self.anonymous,
+            Caller::Known(token) => Some(self.holders[token]),
+            Caller::Unknown => None,
+        }
+    }
+}
+
+fn token(audience: &AudienceConfig, subject: &str) -> Result<Option<Zeroizing<String>>, Error> {
+    let token =
+        Zeroizing::new(match (audience.anonymous, &audience.token_env, &audience.token_file) {
+            (true, None, None) => return Ok(None),
+            (false, Some(variable), None) => std::env::var(variable)
+                .or(Err("the variable that its token_env names is not set"))
+                .about(subject)?,
+            (false, None, Some(file)) => {
+                read_text(file).about(format_args!("{subject}: its token_file"))?
             }
-            _ => return None,
-        };
-        let presented = Sha256::digest(presented.trim_ascii());
-        let matches: Vec<_> = self
-            .0
-            .iter()
-            .map(|digest| digest.is_some_and(|digest| digest.ct_eq(&presented[..]).into()))
-            .collect();
-        matches.iter().position(|matched| *matched).map(Audience)
+            _ => {
+                return Err(Error::new(
+                    subject,
+                    "give exactly one of token_env, token_file and anonymous = true",
+                ));
+            }
+        });
+    if token.trim().is_empty() {
+        Err(Error::new(subject, "its token is empty"))
+    } else {
+        Ok(Some(token))
     }
 }

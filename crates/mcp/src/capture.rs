@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use attested_context::{DEFAULT_EXTENSION_ID, PublicKey, Value, suite::Transcript};
 use encoding::{json, object};
-use ureq::{Agent, tls::TlsConfig};
+use ureq::Agent;
 
 use crate::{About, Error};
 
@@ -55,18 +55,7 @@ impl Capture {
 
     /// Makes the six requests. A transcript that would hold a token is refused.
     pub fn run(&self) -> Result<Transcript, Error> {
-        // No redirect is followed, so a token goes only where it was meant to.
-        #[expect(
-            deprecated,
-            reason = "ring has no post-quantum key exchange, but builds far faster"
-        )]
-        let ring = rustls::crypto::ring::default_provider().into();
-        let config = Agent::config_builder()
-            .tls_config(TlsConfig::builder().unversioned_rustls_crypto_provider(ring).build())
-            .max_redirects(0)
-            .http_status_as_error(false)
-            .timeout_global(Some(Duration::from_secs(30)));
-        let (agent, mut ids) = (config.build().new_agent(), 1..);
+        let (agent, mut ids) = (ctxseal_http::client(Duration::from_secs(30)), 1..);
         let mut ask = |token, method, tool| {
             self.exchange(&agent, token, ids.next().unwrap_or(0), method, tool)
         };
@@ -133,10 +122,12 @@ impl Capture {
         method: &str,
         call: Option<(&str, Value)>,
     ) -> Result<Value, Error> {
+        let client = object! { "name" => "ctxseal", "version" => env!("CARGO_PKG_VERSION") };
+        let extensions = object! { &self.extension_id => object! {} };
         let meta = object! {
             "io.modelcontextprotocol/protocolVersion" => PROTOCOL_VERSION,
-            "io.modelcontextprotocol/clientInfo" => object! { "name" => "ctxseal", "version" => env!("CARGO_PKG_VERSION") },
-            "io.modelcontextprotocol/clientCapabilities" => object! { "extensions" => object! { &self.extension_id => object! {} } },
+            "io.modelcontextprotocol/clientInfo" => client,
+            "io.modelcontextprotocol/clientCapabilities" => object! { "extensions" => extensions },
         };
         let mut post = agent
             .post(&self.url)

@@ -2,6 +2,7 @@
 
 use std::{
     collections::BTreeMap,
+    fmt,
     fs::File,
     io::{self, Read},
     net::{Ipv4Addr, SocketAddr},
@@ -56,6 +57,12 @@ pub(crate) struct SourceConfig {
     pub pointer: String,
 }
 
+impl fmt::Display for SourceConfig {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "source {} ({})", self.name, self.file.display())
+    }
+}
+
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct AudienceConfig {
@@ -105,10 +112,17 @@ impl Config {
 }
 
 pub(crate) fn read_text(path: &Path) -> io::Result<String> {
-    let text = io::read_to_string(encoding::decode(File::open(path)?).take(MAX_FILE_LENGTH + 1))?;
-    if text.len() as u64 > MAX_FILE_LENGTH {
+    String::from_utf8(read_bytes(path)?)
+        .or(Err(io::Error::other("it is not UTF-8; save it as that")))
+}
+
+/// A file's bytes, as UTF-8 if a byte-order mark names another encoding.
+pub(crate) fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    encoding::decode(File::open(path)?).take(MAX_FILE_LENGTH + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > MAX_FILE_LENGTH {
         Err(io::Error::other("it is longer than the limit of 64 MiB"))
     } else {
-        Ok(text)
+        Ok(bytes)
     }
 }

@@ -1,50 +1,58 @@
-//! Streamable HTTP: authorization, limits and shutdown.
+//! Streamable HTTP: who may call, and how much they may send.
 
-use std::{io, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 use axum::{
     Router,
+    body::{Bytes, to_bytes},
     extract::{self, Request},
-    http::{HeaderValue, StatusCode, header},
+    http::{StatusCode, header, request::Parts},
     middleware::{self, Next},
     response::{IntoResponse, Response},
     routing::get,
 };
+use ctxseal_http::{Limits, Sites, read_body, stop_signal};
 use rmcp::transport::streamable_http_server::{
     StreamableHttpServerConfig, StreamableHttpService, session::never::NeverSessionManager,
 };
+use serde_json::Value;
 use tokio::net::TcpListener;
 
-use crate::{About, Error, audience::Tokens, server::State, tools::Handler};
+use crate::{About, Error, audience::Credentials, jsonrpc, server::State, tools::Handler};
 
-/// How long a request may take, and how long those under way may go on after a signal.
+/// How long a request's body may take to arrive.
 const PATIENCE: Duration = Duration::from_secs(10);
+
+struct Door {
+    credentials: Credentials,
+    sites: Sites,
+    max_body_bytes: usize,
+}
 
 pub(crate) async fn serve(state: Arc<State>, ready: impl FnOnce(&str)) -> Result<(), Error> {
     let (address, router) = (state.config.listen, router(state)?);
     let listener = TcpListener::bind(address).await.about(address)?;
-    let (stop, stopped) = (
-        stop_signal().about("listening for signals")?,
-        stop_signal().about("listening for signals")?,
-    );
+    let stop = stop_signal().about("listening for signals")?;
     ready(&format!("http://{}/mcp", listener.local_addr().about(address)?));
-    tokio::select! {
-        served = axum::serve(listener, router).with_graceful_shutdown(stop) => served.about(address),
-        () = async { stopped.await; tokio::time::sleep(PATIENCE).await } => Ok(()),
-    }
+    ctxseal_http::serve(listener, router, Limits::default(), stop).await;
+    Ok(())
 }
 
 fn router(state: Arc<State>) -> Result<Router, Error> {
-    let (config, tokens) = (&state.config, Arc::new(Tokens::read(&state.config)?));
-    let mut transport = StreamableHttpServerConfig::default()
+    let config = &state.config;
+    let door = Door {
+        credentials: Credentials::read(config)?,
+        sites: Sites::new(config.listen.ip())
+            .hosts(&config.allowed_hosts)
+            .origins(&config.allowed_origins),
+        max_body_bytes: config.max_body_bytes,
+    };
+    // `admit` has checked `Host` and `Origin` by the time the SDK sees a request.
+    let transport = StreamableHttpServerConfig::default()
         .with_legacy_session_mode(false)
         .with_json_response(true)
         .with_max_request_body_bytes(config.max_body_bytes)
-        .with_allowed_origins(&config.allowed_origins)
-        .enforce_origin_validation();
-    transport
-        .allowed_hosts
-        .extend(config.allowed_hosts.iter().cloned().chain([config.listen.ip().to_string()]));
+        .disable_allowed_hosts();
     let jwk = (
         [(header::CONTENT_TYPE, "application/jwk+json")],
         state.issuer.public_key().to_jwk().to_string(),
@@ -57,43 +65,63 @@ fn router(state: Arc<State>) -> Result<Router, Error> {
     );
     Ok(Router::new()
         .route_service("/mcp", mcp)
-        .route_layer(middleware::from_fn_with_state(tokens, authorize))
+        .route_layer(middleware::from_fn_with_state(Arc::new(door), admit))
         .route("/issuer-key.json", get(jwk)))
 }
 
-async fn authorize(
-    extract::State(tokens): extract::State<Arc<Tokens>>,
-    mut request: Request,
+async fn admit(
+    extract::State(door): extract::State<Arc<Door>>,
+    request: Request,
     next: Next,
 ) -> Response {
-    let credentials: Vec<_> = request
-        .headers()
-        .get_all(header::AUTHORIZATION)
-        .iter()
-        .map(HeaderValue::as_bytes)
-        .collect();
-    let Some(audience) = tokens.audience(&credentials) else {
+    let (mut head, body) = request.into_parts();
+    let Some(audience) = door.credentials.audience(&head.headers) else {
         return (StatusCode::UNAUTHORIZED, [(header::WWW_AUTHENTICATE, "Bearer")]).into_response();
     };
+    if let Err(reason) = door.sites.check(&head.headers) {
+        return (StatusCode::FORBIDDEN, reason).into_response();
+    }
     // The token goes no further, so nothing behind this can log it or pass it on (AC-5).
-    request.headers_mut().remove(header::AUTHORIZATION);
-    request.extensions_mut().insert(audience);
-    let response = tokio::time::timeout(PATIENCE, next.run(request)).await;
-    ([(header::CACHE_CONTROL, "no-store")], response.map_err(|_| StatusCode::REQUEST_TIMEOUT))
-        .into_response()
+    head.headers.remove(header::AUTHORIZATION);
+    head.extensions.insert(audience);
+    let response = match read_body(body, door.max_body_bytes, PATIENCE).await {
+        Ok(body) => answer(head, body, next).await,
+        Err(status) => status.into_response(),
+    };
+    ([(header::CACHE_CONTROL, "no-store")], response).into_response()
 }
 
-#[cfg(unix)]
-fn stop_signal() -> io::Result<impl Future<Output = ()>> {
-    use tokio::signal::unix::{SignalKind, signal};
-    let (mut interrupt, mut terminate) =
-        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-    Ok(async move {
-        tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
-    })
+/// Passes a message to the SDK, or each of a batch in turn.
+async fn answer(head: Parts, body: Bytes, next: Next) -> Response {
+    let forward = |body: String| next.clone().run(Request::from_parts(head.clone(), body.into()));
+    if body.is_empty() {
+        return forward(String::new()).await;
+    }
+    // The header came after the version that has batches, so its absence means that version.
+    let may_batch =
+        head.headers.get("mcp-protocol-version").is_none_or(|version| version == jsonrpc::BATCHING);
+    let messages = match jsonrpc::read(&body, may_batch) {
+        Ok(jsonrpc::Received::One(message)) => return forward(message.to_string()).await,
+        Ok(jsonrpc::Received::Batch(messages)) => messages,
+        Err(refusal) => return json(StatusCode::BAD_REQUEST, &refusal),
+    };
+    let mut replies = Vec::new();
+    for message in messages {
+        let response = forward(message.to_string()).await;
+        if response.status() != StatusCode::ACCEPTED {
+            let reply = to_bytes(response.into_body(), usize::MAX).await.unwrap_or_default();
+            replies.push(
+                serde_json::from_slice(&reply).unwrap_or_else(|_| jsonrpc::invalid(&message)),
+            );
+        }
+    }
+    if replies.is_empty() {
+        StatusCode::ACCEPTED.into_response()
+    } else {
+        json(StatusCode::OK, &replies.into())
+    }
 }
 
-#[cfg(not(unix))]
-fn stop_signal() -> io::Result<impl Future<Output = ()>> {
-    Ok(async { drop(tokio::signal::ctrl_c().await) })
+fn json(status: StatusCode, value: &Value) -> Response {
+    (status, [(header::CONTENT_TYPE, "application/json")], value.to_string()).into_response()
 }

@@ -5,8 +5,10 @@ mod audience;
 mod capture;
 mod config;
 mod http;
+mod jsonrpc;
 mod server;
 mod sources;
+mod stdio;
 mod tools;
 
 pub use attested_context;

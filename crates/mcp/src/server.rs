@@ -1,11 +1,13 @@
-use std::sync::Arc;
+use std::{
+    io::{self, BufRead, Write},
+    sync::Arc,
+};
 
 use attested_context::{Issuer, SigningKey, key};
-use rmcp::ServiceExt;
 use zeroize::Zeroizing;
 
 use crate::{
-    About, Config, Error, audience::Audience, config::read_text, http, sources::Sources,
+    About, Config, Error, audience::Audience, config::read_bytes, http, sources::Sources, stdio,
     tools::Handler,
 };
 
@@ -25,8 +27,8 @@ impl Server {
     pub fn new(config: Config) -> Result<Self, Error> {
         let key = match (&config.key, config.ephemeral_key) {
             (Some(file), false) => {
-                key::private_from_pem(&Zeroizing::new(read_text(file).about(file.display())?))
-                    .about(file.display())?
+                let bytes = Zeroizing::new(read_bytes(file).about(file.display())?);
+                key::text(&bytes).and_then(key::private_from_pem).about(file.display())?
             }
             (None, true) => {
                 let mut secret = Zeroizing::new([0; 32]);
@@ -57,23 +59,24 @@ impl Server {
     /// Serves one audience on standard input and output, until input ends. Whoever can start the
     /// process can read its sources, so no token is asked for. The default is the anonymous audience.
     pub fn serve_stdio(self, audience: Option<&str>) -> Result<(), Error> {
+        self.serve_lines(audience, io::stdin().lock(), io::stdout())
+    }
+
+    /// As [`Self::serve_stdio`], on any pair of streams.
+    pub fn serve_lines(
+        self,
+        audience: Option<&str>,
+        input: impl BufRead,
+        output: impl Write,
+    ) -> Result<(), Error> {
         let mut audiences = self.0.config.audiences.iter();
         let index = audiences
             .position(|(name, config)| audience.map_or(config.anonymous, |wanted| wanted == name));
         let index = index
             .ok_or("the configuration has none")
             .about(format_args!("audience {}", audience.unwrap_or("that is anonymous")))?;
-        let (handler, runtime) =
-            (Handler { state: self.0, fixed: Some(Audience(index)) }, runtime()?);
-        let served = runtime.block_on(async {
-            match handler.serve(rmcp::transport::stdio()).await {
-                Err(rmcp::service::ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-                running => running.about("stdio")?.waiting().await.map(drop).about("stdio"),
-            }
-        });
-        // A read of standard input cannot be cancelled, so do not wait for one.
-        runtime.shutdown_background();
-        served
+        let handler = Handler { state: self.0, fixed: Some(Audience(index)) };
+        stdio::serve(handler, &runtime()?, input, output)
     }
 }
 

@@ -6,8 +6,9 @@ use axum::http::request::Parts;
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
-        self, CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, Implementation,
-        ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, ToolAnnotations,
+        self, CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock,
+        Implementation, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
+        ToolAnnotations,
     },
     service::RequestContext,
 };
@@ -33,10 +34,10 @@ impl Tool {
     fn listing(self) -> model::Tool {
         let description = match self {
             Self::GetContext => {
-                "Returns the context that you may see, with the source of each value, signed by the issuer."
+                "Returns the context that you may see, with each value's source, signed by the issuer."
             }
             Self::ListSources => {
-                "Returns the name of every source and where in the context it is placed, signed by the issuer."
+                "Returns the name and place of each source of your context, signed by the issuer."
             }
         };
         let schema =
@@ -72,10 +73,10 @@ impl Handler {
     }
 
     fn attest(&self, tool: Tool, audience: Audience) -> Result<CallToolResult, Error> {
-        let views = self.state.sources.current(&self.state.config)?;
+        let view = self.state.sources.current(&self.state.config, audience)?;
         let bundle = match tool {
-            Tool::GetContext => &views.contexts[audience.0],
-            Tool::ListSources => &views.sources,
+            Tool::GetContext => &view.context,
+            Tool::ListSources => &view.sources,
         };
         converted(self.state.issuer.sign(bundle, now()?).about("signing")?).about("the result")
     }
@@ -91,9 +92,13 @@ impl ServerHandler for Handler {
 
     async fn list_tools(
         &self,
-        _: Option<PaginatedRequestParams>,
+        page: Option<PaginatedRequestParams>,
         context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
+        // The list is one page, so no cursor was ever given out.
+        if page.is_some_and(|page| page.cursor.is_some()) {
+            return Err(ErrorData::invalid_params("Invalid cursor", None));
+        }
         let tools = self.caller(&context)?.1.iter().map(|tool| tool.listing()).collect();
         Ok(ListToolsResult::with_all_items(tools)
             .with_ttl_ms(0)
@@ -112,7 +117,10 @@ impl ServerHandler for Handler {
             .find(|tool| tool.name() == request.name)
             .ok_or_else(|| ErrorData::invalid_params("Unknown tool", None))?;
         if request.arguments.is_some_and(|arguments| !arguments.is_empty()) {
-            return Err(ErrorData::invalid_params("This tool takes no arguments", None));
+            // A result, not a protocol error, so that the model reads it and can try again.
+            let advice =
+                ContentBlock::text("This tool takes no arguments. Call it again with none.");
+            return Ok(CallToolResult::error(vec![advice]).into());
         }
         self.attest(*tool, audience).map(Into::into).map_err(|error| {
             // The cause may name a withheld pointer, so only the operator learns it.

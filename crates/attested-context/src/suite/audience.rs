@@ -6,8 +6,9 @@ use encoding::json::Value;
 
 use super::{
     Checked, Transcript,
-    disclosure::{Withheld, strings},
+    disclosure::place,
     transcript::Document::{self, AdminList, Discover, PublicList, RejectedCall},
+    withheld::{Withheld, words},
 };
 use crate::wire::{CONTEXT, PROVENANCE};
 
@@ -71,17 +72,18 @@ pub(super) fn admin_call_rejected(transcript: &Transcript) -> Checked {
         response["error"]["code"] != INTERNAL_ERROR.into(),
         "at /response/error: the server failed, which is no refusal",
     )?;
-    let withheld = Withheld::of(transcript).ok();
     let quoted_provenance = format!("\"{PROVENANCE}\"");
-    let carries = |text: &str| {
-        ["structuredContent", CONTEXT, PROVENANCE].contains(&text)
+    let is_bundle = |(_, text): &(String, String)| {
+        ["structuredContent", CONTEXT, PROVENANCE].contains(&&**text)
             || text.contains(&quoted_provenance)
-            || withheld.as_ref().is_some_and(|withheld| withheld.is_quoted_by(text))
     };
-    strings(response, "/response".into())
-        .into_iter()
-        .find(|(_, text)| carries(text))
-        .map_or(Ok(()), |(at, _)| {
-            Err(RejectedCall.failure(format_args!("at {at}: the error carries context")))
-        })
+    let bundle = words(response, "/response".into()).into_iter().find(is_bundle).map(|(at, _)| at);
+    let leak = || {
+        Withheld::of(transcript)
+            .ok()?
+            .leak_in(response, |path| place(transcript, RejectedCall, path))
+    };
+    bundle.or_else(leak).map_or(Ok(()), |at| {
+        Err(RejectedCall.failure(format_args!("at {at}: the error carries context")))
+    })
 }

@@ -62,7 +62,8 @@ fn list(names: &[&str], scope: &str) -> Value {
     let tools = names
         .iter()
         .map(|name| object! { "name" => *name, "inputSchema" => object! { "type" => "object" } });
-    object! { "resultType" => "complete", "tools" => Value::from_iter(tools), "ttlMs" => 0_u64, "cacheScope" => scope }
+    let tools = Value::from_iter(tools);
+    object! { "resultType" => "complete", "tools" => tools, "ttlMs" => 0_u64, "cacheScope" => scope }
 }
 
 fn exchange(document: Document, outcome: &str, value: Value) -> Value {
@@ -81,13 +82,14 @@ fn exchange(document: Document, outcome: &str, value: Value) -> Value {
 }
 
 fn discovery(extensions: Value) -> Value {
+    let server = object! { "name" => "golden", "version" => "1.0.0" };
     object! {
         "resultType" => "complete",
         "supportedVersions" => Value::from_iter(["2026-07-28"]),
         "capabilities" => object! { "tools" => object! {}, "extensions" => extensions },
         "ttlMs" => 0_u64,
         "cacheScope" => "public",
-        "_meta" => object! { "io.modelcontextprotocol/serverInfo" => object! { "name" => "golden", "version" => "1.0.0" } },
+        "_meta" => object! { "io.modelcontextprotocol/serverInfo" => server },
     }
 }
 
@@ -124,6 +126,30 @@ fn altered(pointer: &str, value: impl Into<Value>) -> Value {
     let mut result = denied_result();
     *result.pointer_mut(pointer).expect("the controls alter members that exist") = value.into();
     result
+}
+
+/// Controls whose results are sound, while something withheld reaches public by another way.
+fn leaks() -> [Control; 3] {
+    const ADDRESS: &str = "14 Example Lane";
+    let context =
+        object! { "name" => "Acme", "plan" => object! { "seats" => 5_u64, "bill_to" => ADDRESS } };
+    let full = signed(context, &[item("/name", "crm"), item("/plan", "billing")]);
+    let prose = || Value::from(format!("Serves the account at {ADDRESS}."));
+    [
+        ("leak-in-tool-list", PublicList, "/response/result/tools/0", "description", prose()),
+        ("leak-in-discovery", Discover, "/response/result", "instructions", prose()),
+        ("number-in-meta", DeniedCall, "/response/result/_meta", "count", 5_u64.into()),
+    ]
+    .map(|(name, document, at, key, value)| {
+        let mut transcript = passing();
+        transcript.documents[FullCall as usize] = exchange(FullCall, "result", full.clone());
+        if let Some(Value::Object(members)) =
+            transcript.documents[document as usize].pointer_mut(at)
+        {
+            members.insert(key, value);
+        }
+        Control { name, trips: &["no-denied-pointer"], transcript }
+    })
 }
 
 /// The passing transcript, then one with each fault.
@@ -204,5 +230,6 @@ pub fn controls() -> Vec<Control> {
     [Control { name: "pass", trips: &[], transcript: passing() }]
         .into_iter()
         .chain(broken)
+        .chain(leaks())
         .collect()
 }

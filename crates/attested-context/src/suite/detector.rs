@@ -76,7 +76,7 @@ mod tests {
 
     #[test]
     fn disabling_any_one_assertion_fails_the_self_test() {
-        assert_eq!((ASSERTIONS.len(), self_test().map(|controls| controls.len())), (12, Ok(14)));
+        assert_eq!((ASSERTIONS.len(), self_test().map(|controls| controls.len())), (12, Ok(17)));
         for index in 0..ASSERTIONS.len() {
             let mut assertions = ASSERTIONS.to_vec();
             assertions[index].check = |_| Ok(());

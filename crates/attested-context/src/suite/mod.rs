@@ -10,6 +10,7 @@ mod controls;
 mod detector;
 mod disclosure;
 mod transcript;
+mod withheld;
 
 pub use controls::{Control, controls};
 pub use detector::self_test;
@@ -85,7 +86,7 @@ pub const ASSERTIONS: &[Assertion] = &[
         "disclosure",
         "no-denied-pointer",
         disclosure::no_denied_pointer,
-        "the denied result names nothing that was withheld",
+        "the denied result, the public list and discovery name nothing withheld",
     ),
     assertion(
         "disclosure",

@@ -1,5 +1,7 @@
 //! Attested Context: keys, signing, the server and the suite.
 
+use std::{collections::VecDeque, io::Read, net::TcpStream, time::Duration};
+
 use attested_context::{SigningKey, key};
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 use serde_json::json;
@@ -68,6 +70,23 @@ fn the_server_guards_its_door() {
     let (_, body) = call("get_context", &[]);
     assert!(body.contains("unavailable") && !body.contains("discount"), "{body}");
     assert!(server.stop().contains("/account/plan/discount_percent"));
+}
+
+#[test]
+fn the_server_sheds_1030_silent_connections_and_still_answers() {
+    let sandbox = Sandbox::new();
+    let server = Server::start(&sandbox);
+    let address = server.url.replace("http://", "").replace("/mcp", "");
+    let mut silent = VecDeque::new();
+    for _ in 0..1030 {
+        silent.push_back(TcpStream::connect(&address).unwrap());
+        if silent.len() > 512 {
+            let mut oldest = silent.pop_front().unwrap();
+            oldest.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
+            assert_eq!(oldest.read(&mut [0]).unwrap(), 0);
+        }
+    }
+    assert_eq!(server.call(&agent(), "get_context", &[]).0, 200);
 }
 
 #[test]

@@ -1,0 +1,13 @@
+#![cfg_attr(feature = "server", doc = include_str!("../README.md"))]
+#![cfg_attr(not(feature = "server"), doc = "The HTTP client that ctxseal's commands share.")]
+#![forbid(unsafe_code)]
+
+#[cfg(feature = "client")]
+mod client;
+#[cfg(feature = "server")]
+mod server;
+
+#[cfg(feature = "client")]
+pub use client::client;
+#[cfg(feature = "server")]
+pub use server::{Caller, Limits, Sites, Tokens, read_body, serve, stop_signal};
