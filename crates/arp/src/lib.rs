@@ -8,6 +8,7 @@ mod error;
 mod lineage;
 mod proof;
 mod proposal;
+mod review;
 mod row;
 mod snapshot;
 
@@ -20,6 +21,7 @@ pub use lineage::Lineage;
 pub use merkle::PathError;
 pub use proof::RecordProof;
 pub use proposal::Proposal;
+pub use review::{Findings, Review, is_envelope, record_ref};
 pub use row::{HashSource, Row};
 pub use snapshot::Snapshot;
 

@@ -4,7 +4,7 @@ use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use ed25519_dalek::{Signature, Signer, SigningKey};
 use encoding::{Digest, Timestamp, canonical, json::Value, object};
 
-use crate::{Error, PublicKey, error::require, pointer, sha256, wire::SIGNATURE};
+use crate::{Error, PublicKey, error::require, pointer, reading::present, sha256, wire::SIGNATURE};
 
 /// `"sha256:"` and the lower-case hex of SHA-256 over the canonical form of `structuredContent`
 pub(crate) fn bundle_hash(canonical_bundle: &str) -> String {
@@ -100,8 +100,7 @@ impl<'a> Attestation<'a> {
 }
 
 fn canonical_bundle(result: &Value) -> Result<String, Error> {
-    let bundle = result
-        .get("structuredContent")
+    let bundle = present(result, "structuredContent")
         .ok_or(Error::Malformed("/structuredContent".into(), "a bundle"))?;
     canonical::l0(bundle).map_err(|error| Error::OutsideL0(error.within("structuredContent")))
 }
@@ -120,5 +119,16 @@ pub(crate) fn text_blocks(canonical_bundle: String) -> Value {
 }
 
 pub(crate) fn check_text(result: &Value) -> Result<(), Error> {
-    require(result["content"] == text_blocks(canonical_bundle(result)?), Error::Text)
+    let mut content = result["content"].clone();
+    if let Value::Array(blocks) = &mut content
+        && let [Value::Object(block)] = &mut blocks[..]
+    {
+        // MCP makes these optional, and an SDK may write an absent one as null.
+        for optional in ["annotations", "_meta"] {
+            if block.get(optional).is_some_and(Value::is_null) {
+                block.remove(optional);
+            }
+        }
+    }
+    require(content == text_blocks(canonical_bundle(result)?), Error::Text)
 }

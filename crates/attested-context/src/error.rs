@@ -47,6 +47,12 @@ pub enum Error {
     /// A control did not give its known answer.
     #[error("broken detector, so no result can be believed: {0}")]
     BrokenDetector(String),
+    /// Beside an attested result stands something that a reader could take in its place.
+    #[error(
+        "it holds an attested result and also another answer, so two readers could disagree; \
+         keep the attested result alone"
+    )]
+    TwoReadings,
 }
 
 impl Error {
@@ -65,6 +71,7 @@ impl Error {
             Self::Key(_) => "bad_key",
             Self::TestKey => "test_key",
             Self::BrokenDetector(_) => "broken_detector",
+            Self::TwoReadings => "two_readings",
         }
     }
 }

@@ -9,6 +9,7 @@ pub mod key;
 mod pointer;
 mod policy;
 mod provenance;
+mod reading;
 pub mod suite;
 mod verifier;
 mod wire;
@@ -20,9 +21,8 @@ pub use error::Error;
 pub use issuer::Issuer;
 pub use key::PublicKey;
 pub use policy::Policy;
-pub use verifier::{
-    Verified, Verifier, intact_bundle_hash, integrity_faults, is_attested, tool_result,
-};
+pub use reading::{check_one_reading, is_attested, tool_result};
+pub use verifier::{Verified, Verifier, intact_bundle_hash, integrity_faults};
 pub use wire::DEFAULT_EXTENSION_ID;
 
 fn sha256(bytes: impl AsRef<[u8]>) -> encoding::Digest {

@@ -5,24 +5,10 @@ use encoding::{Digest, Timestamp, json::Value};
 use crate::{
     Error, PublicKey,
     attestation::{Attestation, check_hash, check_text},
+    check_one_reading,
     error::require,
     provenance, wire,
 };
-
-/// The tool result in `message`: itself, its JSON-RPC `result`, or that of a transcript's `response`.
-pub fn tool_result<'a>(message: &'a Value) -> &'a Value {
-    // What a client would read as a result is one, whatever it wraps.
-    let is_result =
-        |value: &Value| ["content", "structuredContent"].iter().any(|key| value.get(key).is_some());
-    let unwrapped =
-        |outer: &'a Value, key| outer.get(key).filter(|_| !is_result(outer)).unwrap_or(outer);
-    ["response", "result"].into_iter().fold(message, unwrapped)
-}
-
-/// Whether `result` claims an attestation, well-formed or not.
-pub fn is_attested(result: &Value, extension_id: &str) -> bool {
-    result["_meta"].get(extension_id).is_some()
-}
 
 /// Every fault of `result` that shows without a key. Having none says nothing of who made it.
 pub fn integrity_faults(result: &Value, extension_id: &str) -> Vec<Error> {
@@ -32,6 +18,7 @@ pub fn integrity_faults(result: &Value, extension_id: &str) -> Vec<Error> {
         require(holds, Error::Malformed(format!("/{member}"), expected))
     };
     let checks = [
+        check_one_reading(result, extension_id),
         check_hash(result, extension_id),
         check_text(result),
         provenance::check_coverage(bundle),

@@ -40,7 +40,7 @@ pub(crate) struct Expected {
     /// The root that the document must reach
     #[arg(long, value_name = "HEX", value_parser = root)]
     root: Option<Digest>,
-    /// A file whose bytes must open an entry's commitment
+    /// A file whose bytes must be those of an input or a reply in the document
     #[arg(long, value_name = "FILE")]
     content: Option<Input>,
     /// A public key, as PEM or JWK, that must have signed it as issuer or witness; any one will do

@@ -1,21 +1,24 @@
 //! The verdicts on an ARP envelope and a `ctxseal-arp-proof/1`.
 
-use arp::{Envelope, RecordProof};
+use arp::{Envelope, RecordProof, Review};
 use encoding::json::Value;
 
 use crate::{Expectations, Verdict, pointers::members_apart_from};
 
 pub(crate) fn check_envelope(value: Value, expectations: &Expectations, verdict: &mut Verdict) {
-    let envelope = match Envelope::try_from(value) {
-        Ok(envelope) => envelope,
-        Err(error) => return verdict.broken(error.code(), error),
-    };
-    match envelope.check() {
-        Ok(hash) => {
-            verdict.pass("content_sha256", "the content's hash recomputes");
-            verdict.step("content_sha256", hash);
-        }
-        Err(error) => verdict.broken(error.code(), error),
+    let mut review = Review::default();
+    review.add(value.clone());
+    let findings = review.finish();
+    for (_, fault) in &findings.faults {
+        verdict.broken(fault.code(), fault);
+    }
+    if findings.lineage_not_checked > 0 {
+        verdict.skip("lineage", "lineage: it names records that are not in this file");
+    }
+    let Ok(envelope) = Envelope::try_from(value) else { return };
+    if let Ok(hash) = envelope.check() {
+        verdict.pass("content_sha256", "the content's hash recomputes");
+        verdict.step("content_sha256", hash);
     }
     let value = envelope.as_value();
     if value["content"]["structured"].is_rounded_by_jcs() {
@@ -28,11 +31,7 @@ pub(crate) fn check_envelope(value: Value, expectations: &Expectations, verdict:
     let mut covered =
         vec!["/arp", "/content/text", "/content/structured", "/provenance/content_sha256"];
     // Alone, a served envelope is a snapshot of one, whose root is its leaf.
-    let row = (verdict.intact() && envelope.record_ref().is_some()).then(|| envelope.row());
-    if let Some(Err(error @ arp::Error::Separator(_))) = &row {
-        verdict.broken(error.code(), error);
-    }
-    if let (Some(_), Some(Ok(row))) = (expectations.root, row) {
+    if let (Some(_), Ok(row)) = (expectations.root, envelope.row()) {
         verdict.root = Some(row.leaf());
         verdict.step("root", row.leaf());
         covered.extend(["/ref", "/privacy", "/trust_tier"]);
@@ -54,9 +53,7 @@ pub(crate) fn check_proof(proof: &RecordProof, verdict: &mut Verdict) {
         }
         Err(error) => verdict.broken(error.code(), error),
     }
-    for (level, node) in proof.nodes().unwrap_or_default().into_iter().enumerate() {
-        verdict.step(format_args!("tree level {level}"), node);
-    }
+    verdict.levels(proof.nodes().unwrap_or_default());
     verdict.skip(
         "content",
         if proof.record.hash().is_some() {

@@ -1,19 +1,25 @@
 //! The verdict on one Attested Context tool result.
 
-use attested_context::{Error as Fault, Verifier, integrity_faults};
+use attested_context::{
+    Error as Fault, Verifier, check_one_reading, integrity_faults, tool_result,
+};
 use encoding::json::Value;
 
 use crate::{
-    Error, Expectations, Verdict,
+    Error, Expectations, Verdict, Voucher, VoucherKind,
     pointers::{members_apart_from, pointer, under},
 };
 
 pub(crate) fn check(
-    result: &Value,
+    message: &Value,
     expectations: &Expectations,
     verdict: &mut Verdict,
 ) -> Result<(), Error> {
-    let extension_id = expectations.extension();
+    let (result, extension_id) = (tool_result(message), expectations.extension());
+    if let Err(fault) = check_one_reading(message, extension_id) {
+        verdict.broken(fault.code(), fault);
+        return Ok(());
+    }
     for fault in integrity_faults(result, extension_id) {
         match fault {
             Fault::OutsideL0(error) => return Err(error.into()),
@@ -29,13 +35,26 @@ pub(crate) fn check(
         "replay",
         "who asked, and for what: an attestation binds neither the caller nor the request",
     );
-    let attestation = pointer("/_meta", extension_id);
-    let signed = ["bundle_hash", "issued_at", "issuer", "signature"];
-    let mut covered =
-        under(&attestation, &signed[..if expectations.keys.is_empty() { 1 } else { 4 }]);
-    covered.extend(under("", &["content", "structuredContent", "isError"]));
-    verdict.not_covered(members_apart_from(result, &["", "/_meta", &attestation], &covered));
+    verdict.not_covered(not_covered(message, result, expectations));
     Ok(())
+}
+
+/// The members of the result, and of whatever wraps it, that neither hash nor signature binds.
+fn not_covered(message: &Value, result: &Value, expectations: &Expectations) -> Vec<String> {
+    let leads_there = |at: &&str| message.pointer(at).is_some_and(|own| std::ptr::eq(own, result));
+    let at =
+        ["/result", "/response", "/response/result"].into_iter().find(leads_there).unwrap_or("");
+    let meta = pointer(at, "_meta");
+    let attestation = pointer(&meta, expectations.extension());
+
+    let mut covered = under(at, &["content", "structuredContent", "isError"]);
+    covered.extend(under(&attestation, &["bundle_hash"]));
+    if !expectations.keys.is_empty() {
+        covered.extend(under(&attestation, &["issued_at", "issuer", "signature"]));
+    }
+    let mut parents = Vec::from_iter(at.match_indices('/').map(|(end, _)| &at[..end]));
+    parents.extend([at, &meta, &attestation]);
+    members_apart_from(message, &parents, &covered)
 }
 
 fn check_signature(result: &Value, expectations: &Expectations, verdict: &mut Verdict) {
@@ -54,5 +73,7 @@ fn check_signature(result: &Value, expectations: &Expectations, verdict: &mut Ve
     };
     verdict.step("bundle_hash", verified.bundle_hash());
     let (issuer, issued_at) = (verified.issuer(), verified.issued_at());
-    verdict.anchor("signature", format_args!("a key given signed it as {issuer} at {issued_at}"));
+    let (name, since) = (Some(issuer.into()), Some(issued_at));
+    verdict.vouch(Voucher { name, since, ..Voucher::new(VoucherKind::Issuer) });
+    verdict.pass("signature", format_args!("a key given signed it as {issuer} at {issued_at}"));
 }

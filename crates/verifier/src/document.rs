@@ -1,12 +1,15 @@
 //! Recognizing a document and handing it to its checker.
 
 use arp::RecordProof;
-use astp_context::{EntryProof, ProofOfRecord};
+use astp_context::{EntryProof, MessageProof, ProofOfRecord};
 use astp_links::Records;
-use encoding::json::{self, ErrorKind};
+use encoding::json::{self, ErrorKind, Value};
 use serde::de::DeserializeOwned;
 
-use crate::{Expectations, PublicKey, Verdict, attested, entry_proof, proof_of_record, records};
+use crate::{
+    Expectations, PublicKey, Verdict, attested, entry_proof, message_proof, proof_of_record,
+    records,
+};
 
 /// The longest document that is verified, in bytes.
 pub const MAX_DOCUMENT_LENGTH: u64 = 2 << 30;
@@ -25,7 +28,8 @@ pub enum Error {
     Json(#[from] json::Error),
     /// It is JSON of no kind that we verify.
     #[error(
-        "not a document that ctxseal verifies: expected one proof of record, entry proof, records file, ARP envelope or proof, or attested tool result"
+        "not a document that ctxseal verifies: expected one proof of an episode, entry or message, \
+         evidence page, records file, ARP envelope or proof, or attested tool result"
     )]
     Unrecognized,
     /// The expected content could not be read.
@@ -44,6 +48,7 @@ pub fn verify(document: &str, expectations: &Expectations) -> Result<Verdict, Er
 pub(crate) enum Episodic {
     Record(Box<ProofOfRecord>),
     Entry(Box<EntryProof>),
+    Message(Box<MessageProof>),
 }
 
 pub(crate) fn examine(
@@ -81,7 +86,9 @@ pub(crate) fn examine(
         );
     }
     if expectations.freshness.is_some() && (!attested || expectations.keys.is_empty()) {
-        verdict.unmet("stale", "a maximum age was given, but only an attested result under a key has a signed time to hold to it");
+        let message = "a maximum age was given, but only an attested result under a key has a signed \
+                       time to hold to it";
+        verdict.unmet("stale", message);
     }
     Ok((verdict.conclude(), episodic))
 }
@@ -104,6 +111,11 @@ fn judge(
             entry_proof::check(&proof, expectations, verdict)?;
             return Ok(Some(Episodic::Entry(proof.into())));
         }
+        Some(MessageProof::FORMAT) => {
+            let proof = typed(MessageProof::FORMAT, document, verdict)?;
+            message_proof::check(&proof, expectations, verdict)?;
+            return Ok(Some(Episodic::Message(proof.into())));
+        }
         Some(Records::FORMAT) => match typed(Records::FORMAT, document, verdict) {
             Ok(parsed) => records::check(&parsed, verdict),
             Err(error) => {
@@ -115,23 +127,44 @@ fn judge(
             crate::arp::check_proof(&typed(RecordProof::FORMAT, document, verdict)?, verdict)
         }
         // These are other people's formats, which have no `format` member.
-        _ if json::member(document, "arp")?.is_some() => {
-            verdict.format = "arp-envelope/0";
-            crate::arp::check_envelope(json::parse(document)?, expectations, verdict);
-        }
-        _ => {
-            let message = json::parse(document)?;
-            let result = attested_context::tool_result(&message);
-            if result.get("structuredContent").is_none()
-                && !attested_context::is_attested(result, expectations.extension())
-            {
-                return Err(Error::Unrecognized);
-            }
-            verdict.format = ATTESTED;
-            attested::check(result, expectations, verdict)?;
-        }
+        _ => judge_foreign(json::parse(document)?, expectations, verdict)?,
     }
     Ok(None)
+}
+
+fn judge_foreign(
+    document: Value,
+    expectations: &Expectations,
+    verdict: &mut Verdict,
+) -> Result<(), Error> {
+    if arp::is_envelope(&document) {
+        verdict.format = "arp-envelope/0";
+        refuse_second_reading(|name| !document[name].is_null())?;
+        crate::arp::check_envelope(document, expectations, verdict);
+        return Ok(());
+    }
+    let (result, extension_id) =
+        (attested_context::tool_result(&document), expectations.extension());
+    if result["structuredContent"].is_null()
+        && !attested_context::is_attested(result, extension_id)
+        && attested_context::check_one_reading(&document, extension_id).is_ok()
+    {
+        return Err(Error::Unrecognized);
+    }
+    verdict.format = ATTESTED;
+    attested::check(&document, expectations, verdict)
+}
+
+/// Refuses a document that `has` a member by which another reader would take it for a tool result.
+fn refuse_second_reading(has: impl Fn(&str) -> bool) -> Result<(), json::Error> {
+    let found = ["structuredContent", "result", "response"].into_iter().find(|name| has(name));
+    found.map_or(Ok(()), |name| Err(second_reading(name)))
+}
+
+fn second_reading(member: &str) -> json::Error {
+    json::Error::shape(format_args!(
+        "it also has `{member}`, so another reader would take it for something else; remove that"
+    ))
 }
 
 fn typed<T: DeserializeOwned>(
@@ -141,12 +174,9 @@ fn typed<T: DeserializeOwned>(
 ) -> Result<T, json::Error> {
     verdict.format = format;
     let (parsed, unknown) = json::from_str_noting_unknown(document)?;
-    if let Some(foreign) =
-        ["arp", "structuredContent"].into_iter().find(|name| unknown.contains(*name))
-    {
-        return Err(json::Error::shape(format_args!(
-            "it has a `format`, but also `{foreign}`, so another reader would take it for something else"
-        )));
+    refuse_second_reading(|name| unknown.contains(name))?;
+    if unknown.contains("arp") {
+        return Err(second_reading("arp"));
     }
     if !unknown.is_empty() {
         let shown: Vec<_> =

@@ -2,12 +2,7 @@
 
 use astp_context::{EntryProof, Findings, Member};
 
-use crate::{
-    Error, Expectations, Verdict,
-    episode::{self, SIDE_CHANNEL},
-    expectations::Content,
-    pointers::under,
-};
+use crate::{Error, Expectations, Verdict, episode, expectations::Content, pointers::under};
 
 pub(crate) fn check(
     proof: &EntryProof,
@@ -28,7 +23,9 @@ pub(crate) fn check(
             verdict
                 .pass("erasure_witnessed", "the entry is erased and witnessed by its tombstone")
                 .entries = vec![entry.entry_id];
-            verdict.skip("tombstone_chain", "the tombstone's place in the audit chain: it is unkeyed and outside the root, so intact but never trusted");
+            let message = "the tombstone's place in the audit chain: it is unkeyed and outside the \
+                           root, so intact but never trusted";
+            verdict.skip("tombstone_chain", message);
         }
         episode::report_gaps(std::slice::from_ref(entry), verdict);
         verdict.skip("stored_nodes", "other entries and the segments: this proof withholds them");
@@ -36,7 +33,7 @@ pub(crate) fn check(
 
     let mut fields = under("", &["authored_by"]);
     fields.extend(under("/seal", &["sealed_at", "closed_at", "leaf_count"]));
-    fields.extend(under("/entry", SIDE_CHANNEL));
+    fields.extend(under("/entry", &episode::side_channel(std::slice::from_ref(entry))));
     fields.extend(entry.resolves.map(|_| "/entry/resolves".into()));
     fields.extend((proof.salt.is_some() && !opened).then(|| "/salt".into()));
     verdict.not_covered(fields);
@@ -53,15 +50,7 @@ fn open_the_entry(
 ) -> Result<(), Error> {
     let entry = &proof.entry;
     if entry.capture.salted() && proof.salt.is_none() {
-        let remedy = if entry.is_erased() {
-            "erasure destroyed it"
-        } else {
-            "ask for `ctxseal prove ENTRY --salt`"
-        };
-        verdict.unmet(
-            "salt_needed",
-            format_args!("the entry is salted, so its salt is needed to open it; {remedy}"),
-        );
+        episode::salt_needed("entry", entry.is_erased(), verdict);
     } else if Some(content.commit(proof.salt.as_ref())?) == entry.capture.content_hash() {
         verdict
             .pass(
@@ -82,11 +71,7 @@ fn explain(proof: &EntryProof, findings: &Findings, verdict: &mut Verdict) {
     }
     for &entry_hash in findings.entry_hashes() {
         verdict.step(Member::EntryHash, entry_hash);
-        for (level, node) in
-            proof.proof.nodes(entry_hash).unwrap_or_default().into_iter().enumerate()
-        {
-            verdict.step(format_args!("tree level {level}"), node);
-        }
+        verdict.levels(proof.proof.nodes(entry_hash).unwrap_or_default());
     }
     for (member, hash) in findings.reproduced() {
         if matches!(

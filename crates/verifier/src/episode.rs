@@ -1,4 +1,4 @@
-//! What is said alike of a proof of record and an entry proof.
+//! What is said alike of every proof about an episode.
 
 use astp_context::{Entry, Findings, Member, Posture, Verifiability};
 use encoding::Uuid;
@@ -9,18 +9,21 @@ use crate::{Expectations, Verdict, verdict::count, witnesses};
 pub(crate) fn report(findings: &Findings, expectations: &Expectations, verdict: &mut Verdict) {
     for (member, _) in findings.reproduced() {
         let message = match member {
-            Member::ContentHash => "the disclosed content opens the entry's commitment",
+            Member::ContentHash => "the disclosed content is what was sealed",
             Member::EntryHash => "the entry's hash recomputes from its fields",
             Member::TombstoneHash => "the tombstone's hash recomputes from its fields",
             Member::ContextTreeRoot => "the path leads from the entry to the context tree's root",
             Member::ContextManifestHash => {
                 "the context manifest recomputes, with its posture and count"
             }
-            Member::SpineRoot => "the spine root recomputes from the segments",
+            Member::SpineRoot => "the spine root recomputes",
             Member::SignalManifestHash => "the signal manifest recomputes",
             Member::StructuralManifestHash => "the structural manifest recomputes",
             Member::ExclusionHash => "the exclusion set recomputes",
             Member::EpisodeRootHash => "the Episode root recomposes from its components",
+            Member::TextHash => "the disclosed text opens the message's commitment",
+            Member::MessageHash => "the message's author, time and position are as sealed",
+            Member::LeafHash => "the segment's leaf recomputes from its fields",
             _ => "recomputes",
         };
         verdict.pass(member.as_str(), message);
@@ -32,8 +35,19 @@ pub(crate) fn report(findings: &Findings, expectations: &Expectations, verdict: 
     witnesses::check(findings, expectations, verdict);
 }
 
+/// Sorted, so that a verdict does not depend on the order of a file.
 pub(crate) fn ids<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> Vec<Uuid> {
-    entries.into_iter().map(|entry| entry.entry_id).collect()
+    let mut ids = Vec::from_iter(entries.into_iter().map(|entry| entry.entry_id));
+    ids.sort_unstable();
+    ids
+}
+
+/// Fails content that was given for a salted entry or message, whose salt is not there.
+pub(crate) fn salt_needed(kind: &str, is_erased: bool, verdict: &mut Verdict) {
+    let remedy =
+        if is_erased { "erasure destroyed it" } else { "ask for `ctxseal prove ID --salt`" };
+    let message = format!("the {kind} is salted, so its salt is needed to open it; {remedy}");
+    verdict.unmet("salt_needed", message);
 }
 
 pub(crate) fn entries(number: usize) -> String {
@@ -88,12 +102,18 @@ pub(crate) fn report_posture(posture: Posture, verdict: &mut Verdict) {
     );
 }
 
-/// The members of an entry that lie outside its hash (§4.8.6).
-pub(crate) const SIDE_CHANNEL: &[&str] = &[
-    "schema_version",
-    "source_ref",
-    "content_ref",
-    "salt_ref",
-    "erasure_state",
-    "pii_classification",
-];
+/// The members of these entries that lie outside their hashes: those of §4.8.6, and ours.
+pub(crate) fn side_channel(entries: &[Entry]) -> Vec<&'static str> {
+    let mut members = vec![
+        "schema_version",
+        "source_ref",
+        "content_ref",
+        "salt_ref",
+        "erasure_state",
+        "pii_classification",
+    ];
+    members.extend(entries.iter().any(|entry| entry.side.title.is_some()).then_some("title"));
+    let has_a_source = entries.iter().any(|entry| entry.side.time_source.is_some());
+    members.extend(has_a_source.then_some("time_source"));
+    members
+}

@@ -1,8 +1,9 @@
 use std::{fs::File, io, num::NonZeroUsize, path::Path, time::Duration};
 
-use astp_context::{Committer, ContentHash, Salt};
+use astp_context::{Committer, ContentHash, Salt, Violation};
 use attested_context::{PublicKey, Timestamp};
 use encoding::Digest;
+use sha3::{Digest as _, Sha3_256};
 
 use crate::Error;
 
@@ -62,7 +63,7 @@ impl<'a> Expectations<'a> {
         self.extension_id.unwrap_or(attested_context::DEFAULT_EXTENSION_ID)
     }
 
-    /// These bytes must open an entry's commitment.
+    /// These bytes must be those of an entry, a message, a segment or a signal.
     pub fn content(self, bytes: &'a [u8]) -> Self {
         Self { content: Some(Content::Bytes(bytes)), ..self }
     }
@@ -79,18 +80,57 @@ impl<'a> Expectations<'a> {
 }
 
 impl Content<'_> {
+    /// The commitment of an entry to these bytes.
     pub(crate) fn commit(self, salt: Option<&Salt>) -> Result<ContentHash, Error> {
-        let streamed = |path| {
-            let mut file = File::open(path)?;
-            let mut committer =
-                Committer::new(salt, file.metadata()?.len()).map_err(io::Error::other)?;
-            io::copy(&mut file, &mut committer)?;
-            committer.finish().map_err(io::Error::other)
-        };
-        match self {
-            Self::Bytes(bytes) => astp_context::commit(salt, bytes).map_err(io::Error::other),
-            Self::File(path) => streamed(path),
-        }
-        .map_err(Error::Content)
+        self.committed(|length| Committer::new(salt, length)).map_err(Error::Content)
+    }
+
+    /// The commitment of a message to them.
+    pub(crate) fn commit_message(self, salt: &Salt) -> Result<ContentHash, Error> {
+        self.committed(|length| Committer::for_message(salt, length)).map_err(Error::Content)
+    }
+
+    /// The hash of a plain segment or signal with them.
+    pub(crate) fn plain_hash(self) -> Result<Digest, Error> {
+        let mut hasher = PlainHasher::default();
+        self.open()
+            .and_then(|(_, mut bytes)| io::copy(&mut bytes, &mut hasher))
+            .map_err(Error::Content)?;
+        Ok(Digest(hasher.0.finalize().into()))
+    }
+
+    fn committed(
+        self,
+        start: impl FnOnce(u64) -> Result<Committer, Violation>,
+    ) -> io::Result<ContentHash> {
+        let (length, mut bytes) = self.open()?;
+        let mut committer = start(length).map_err(io::Error::other)?;
+        io::copy(&mut bytes, &mut committer)?;
+        committer.finish().map_err(io::Error::other)
+    }
+
+    /// Their length, and a reader of them.
+    fn open(&self) -> io::Result<(u64, Box<dyn io::Read + '_>)> {
+        Ok(match *self {
+            Self::Bytes(bytes) => (bytes.len() as u64, Box::new(bytes)),
+            Self::File(path) => {
+                let file = File::open(path)?;
+                (file.metadata()?.len(), Box::new(file))
+            }
+        })
+    }
+}
+
+#[derive(Default)]
+struct PlainHasher(Sha3_256);
+
+impl io::Write for PlainHasher {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.update(bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }

@@ -7,12 +7,15 @@ mod document;
 mod entry_proof;
 mod episode;
 mod expectations;
+mod message_proof;
+mod order;
 mod pointers;
 mod proof_of_record;
 mod records;
 #[cfg(feature = "report")]
 mod report;
 mod verdict;
+mod voucher;
 mod witnesses;
 
 pub use astp_core::{
@@ -26,4 +29,5 @@ pub use expectations::Expectations;
 #[cfg(feature = "report")]
 pub use report::{Report, report};
 pub use verdict::{Finding, Step, Verdict};
+pub use voucher::{Voucher, VoucherKind};
 pub use witnesses::{WitnessError, Witnessed, witness};

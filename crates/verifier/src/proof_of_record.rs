@@ -1,11 +1,13 @@
 //! The verdict on an `astp-proof-of-record/1`.
 
 use astp_context::{Findings, Member, ProofOfRecord};
+use encoding::{Digest, Uuid};
 
 use crate::{
     Error, Expectations, Verdict,
-    episode::{self, SIDE_CHANNEL, entries, ids},
+    episode::{self, entries, ids},
     expectations::Content,
+    order::Inputs,
     pointers::under,
     verdict::count,
 };
@@ -18,12 +20,13 @@ pub(crate) fn check(
     let findings = proof.check();
     episode::report(&findings, expectations, verdict);
     if let Some(content) = expectations.content {
-        open_an_entry(proof, content, verdict)?;
+        open(proof, content, verdict)?;
     } else if proof.sealed_entries().iter().any(|entry| entry.capture.content_hash().is_some()) {
         verdict.skip("content", "content: a proof of record holds commitments, not the bytes");
     }
     if verdict.intact() {
         report_erasures(proof, verdict);
+        report_messages(proof, verdict);
         report_limits(proof, verdict);
     }
     verdict.not_covered(not_covered(proof));
@@ -33,36 +36,97 @@ pub(crate) fn check(
     Ok(())
 }
 
-fn open_an_entry(
-    proof: &ProofOfRecord,
-    content: Content,
-    verdict: &mut Verdict,
-) -> Result<(), Error> {
+/// Names every entry, plain segment and signal whose hash `content` gives without a salt.
+fn open(proof: &ProofOfRecord, content: Content, verdict: &mut Verdict) -> Result<(), Error> {
     let (plain, all) = (content.commit(None)?, proof.sealed_entries());
     let opened = ids(all
         .iter()
         .filter(|entry| !entry.capture.salted() && entry.capture.content_hash() == Some(plain)));
-    let salted = all.iter().filter(|entry| entry.capture.salted() && !entry.is_erased()).count();
-    if !opened.is_empty() {
-        let names: Vec<_> = opened.iter().map(ToString::to_string).collect();
-        verdict
-            .pass(
-                "content_matches",
-                format_args!(
-                    "the content given opens the commitment of entry {}",
-                    names.join(", ")
-                ),
-            )
-            .entries = opened;
-    } else if salted > 0 {
-        let message = "the content given opens no plain commitment, and a salt is needed to try the salted ones; ask for `ctxseal prove ENTRY --salt`";
+    let (written, node_ids) = written_as(proof, content.plain_hash()?);
+    let names = Vec::from_iter(opened.iter().map(|id| format!("entry {id}")).chain(written));
+
+    let mut salted = all.iter().filter(|entry| entry.capture.salted()).peekable();
+    let any_is_salted = salted.peek().is_some() || !proof.messages.is_empty();
+    let a_salt_remains = salted.any(|entry| !entry.is_erased())
+        || proof.messages.len() > proof.message_tombstones().count();
+    if !names.is_empty() {
+        let message = format!("the content given is that of {}", names.join(", "));
+        let finding = verdict.pass("content_matches", message);
+        (finding.entries, finding.messages) = (opened, node_ids);
+    } else if a_salt_remains {
+        let message = "the content given matches nothing unsalted, and a salt is needed to try the \
+                       rest; ask for `ctxseal prove ID --salt`";
         verdict.unmet("salt_needed", message);
-    } else if all.iter().any(|entry| entry.capture.salted()) {
-        verdict.unmet("salt_needed", "the content given opens no plain commitment, and erasure destroyed the salt needed for each other one");
+    } else if any_is_salted {
+        let message = "the content given matches nothing unsalted, and erasure destroyed the salts \
+                       needed to try the rest";
+        verdict.unmet("salt_needed", message);
     } else {
-        verdict.unmet("content_mismatch", "the content given opens no commitment in this proof");
+        verdict.unmet("content_mismatch", "the content given matches nothing in this proof");
     }
     Ok(())
+}
+
+/// The names of the plain segments and signals with this hash, and the ids of those that have one.
+fn written_as(proof: &ProofOfRecord, hash: Digest) -> (Vec<String>, Vec<Uuid>) {
+    let Some(stored) = &proof.stored else { return Default::default() };
+    let mut segments = Vec::from_iter(
+        stored.segments.iter().filter(|own| own.content_hash == hash && !own.is_message()),
+    );
+    segments.sort_by_key(|segment| segment.position());
+    let (mut names, mut node_ids) = (Vec::new(), Vec::new());
+    for segment in segments {
+        // Older seals bind neither a segment's id nor its index.
+        match (proof.seal.spine_algorithm_version, segment.position(), segment.node_id()) {
+            (2.., Some(index), Some(id)) => {
+                names.push(format!("segment {index} ({id})"));
+                node_ids.push(id);
+            }
+            _ => names.push("a segment".into()),
+        }
+    }
+    let has_sets = proof.seal.episode_root_hash.is_some();
+    if has_sets && stored.excluded_content_hashes.contains(&hash) {
+        names.push("an ephemeral segment".into());
+    }
+    if (has_sets || proof.seal.ordering_version == 1)
+        && stored.signal_content_hashes.contains(&hash)
+    {
+        names.push("a signal".into());
+    }
+    (names, node_ids)
+}
+
+/// What the messages bind, and what is left unbound without them.
+fn report_messages(proof: &ProofOfRecord, verdict: &mut Verdict) {
+    let mut segments = proof.stored.iter().flat_map(|stored| &stored.segments);
+    if !proof.messages.is_empty() {
+        let messages = count(proof.messages.len(), "message", "messages");
+        let message = format!("{messages}: author, time and order of inputs are as sealed");
+        verdict.pass("messages", message);
+    } else if segments.any(|segment| segment.is_message()) {
+        let message =
+            "the episode has messages, but their authors and times were left out of this file";
+        verdict.warn("messages_absent", message);
+    }
+    let mut erased = Vec::from_iter(proof.message_tombstones().map(|own| own.message_id));
+    erased.sort_unstable();
+    if !erased.is_empty() {
+        let messages = count(erased.len(), "message", "messages");
+        let message = format!("{messages} erased and witnessed by a chained tombstone");
+        verdict.pass("erasure_witnessed", message).messages = erased;
+    }
+
+    let groups = Inputs::of(proof);
+    let tied = groups.iter().flat_map(Inputs::runs).filter(|run| run.len() > 1);
+    let tied: usize = tied.map(<[_]>::len).sum();
+    if tied > 0 {
+        let message = format!(
+            "the order of {tied} entries: each shares its time and position with another, and no \
+             hash binds which came first"
+        );
+        verdict.skip("unsealed_order", message);
+    }
 }
 
 fn report_erasures(proof: &ProofOfRecord, verdict: &mut Verdict) {
@@ -74,7 +138,9 @@ fn report_erasures(proof: &ProofOfRecord, verdict: &mut Verdict) {
                 count(audit.len(), "record", "records")
             ),
         );
-        verdict.skip("unkeyed_records", "audit records and tombstones are unkeyed and outside the root: intact, never trusted, and a chain cut short still verifies");
+        let message = "audit records and tombstones are unkeyed and outside the root: intact, never \
+                       trusted, and a chain cut short still verifies";
+        verdict.skip("unkeyed_records", message);
     }
     let erased = ids(proof.sealed_entries().iter().filter(|entry| entry.is_erased()));
     let number = entries(erased.len());
@@ -103,10 +169,16 @@ fn report_limits(proof: &ProofOfRecord, verdict: &mut Verdict) {
     let seal = &proof.seal;
     episode::report_gaps(proof.sealed_entries(), verdict);
     match (&proof.stored, seal.capture_posture) {
-        (None, _) => drop(verdict.skip("stored_nodes", "segments and entries: the attested profile withholds them, so the root's components are as stated")),
+        (None, _) => {
+            let message = "segments and entries: the attested profile withholds them, so the \
+                           root's components are as stated";
+            verdict.skip("stored_nodes", message);
+        }
         (Some(_), Some(posture)) => episode::report_posture(posture, verdict),
         (Some(stored), None) if !stored.context_entries.is_empty() => {
-            verdict.warn("entries_not_sealed", "the file lists context entries, but a seal of this version does not bind them");
+            let message =
+                "the file lists context entries, but a seal of this version does not bind them";
+            verdict.warn("entries_not_sealed", message);
         }
         _ => {}
     }
@@ -124,13 +196,15 @@ fn not_covered(proof: &ProofOfRecord) -> Vec<String> {
     let mut fields = under("", &["protocol_version", "authored_by", "title", "notes"]);
     fields.extend(under("/seal", &["sealed_at", "closed_at"]));
     if !full {
-        fields.extend(under(
-            "/seal",
-            &["leaf_count", "capture_posture", "context_entry_count"]
-                [..if version == 3 { 3 } else { 1 }],
-        ));
+        fields.extend(under("/seal", &["leaf_count"]));
+        if version == 3 {
+            fields.extend(under("/seal", &["capture_posture", "context_entry_count"]));
+        }
     } else if version == 3 {
-        fields.extend(under("/stored/context_entries/*", SIDE_CHANNEL));
+        fields.extend(under(
+            "/stored/context_entries/*",
+            &episode::side_channel(proof.sealed_entries()),
+        ));
     } else {
         fields.extend(under("/stored", &["context_entries"]));
     }
@@ -156,11 +230,11 @@ fn not_covered(proof: &ProofOfRecord) -> Vec<String> {
         ));
         fields.extend(under("/stored", &["structural_member_hashes"]));
         if seal.episode_root_hash.is_none() {
-            fields.extend(under(
-                "/stored",
-                &["excluded_content_hashes", "signal_content_hashes"]
-                    [..seal.ordering_version.min(2) as usize],
-            ));
+            fields.extend(under("/stored", &["excluded_content_hashes"]));
+            // Under ordering version 1 the signals are leaves of the spine.
+            if seal.ordering_version != 1 {
+                fields.extend(under("/stored", &["signal_content_hashes"]));
+            }
         }
     }
     if version == 0 || (version == 1 && !full) {

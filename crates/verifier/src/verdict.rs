@@ -2,7 +2,7 @@ use astp_core::witness::{Subject, Valid};
 use encoding::{Digest, Uuid};
 use serde::{Serialize, Serializer, ser::SerializeMap};
 
-use crate::Expectations;
+use crate::{Expectations, Voucher, VoucherKind};
 
 /// One thing that was checked, left unchecked, or found wrong.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -15,6 +15,9 @@ pub struct Finding {
     /// The entries that it is about, where they are few by nature.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub entries: Vec<Uuid>,
+    /// The messages or plain segments that it is about.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub messages: Vec<Uuid>,
     /// For `not_covered`: JSON pointers of what no hash covers, with `*` for any index.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub fields: Vec<String>,
@@ -37,7 +40,7 @@ pub struct Verdict {
     pub(crate) format: &'static str,
     explains: bool,
     intact: bool,
-    anchored: bool,
+    vouchers: Vec<Voucher>,
     pub(crate) root: Option<Digest>,
     pub(crate) subject: Option<Subject>,
     pub(crate) witnesses: Vec<Valid>,
@@ -61,7 +64,12 @@ impl Verdict {
 
     /// Whether it is [ok](Self::ok) and agrees with a root or key that the verifier brought.
     pub fn trusted(&self) -> bool {
-        self.ok() && self.anchored
+        !self.vouchers().is_empty()
+    }
+
+    /// Who or what makes it trusted. Empty if it is not.
+    pub fn vouchers(&self) -> &[Voucher] {
+        if self.ok() { &self.vouchers } else { &[] }
     }
 
     /// The kind of document.
@@ -110,7 +118,7 @@ impl Verdict {
             format: "unknown",
             explains,
             intact: true,
-            anchored: false,
+            vouchers: Vec::new(),
             root: None,
             subject: None,
             witnesses: Vec::new(),
@@ -146,14 +154,20 @@ impl Verdict {
     }
 
     /// The document agrees with something that the verifier brought.
-    pub(crate) fn anchor(&mut self, code: &'static str, message: impl ToString) {
-        self.anchored = true;
-        self.pass(code, message);
+    pub(crate) fn vouch(&mut self, voucher: Voucher) {
+        self.vouchers.push(voucher);
     }
 
     pub(crate) fn step(&mut self, name: impl ToString, hash: impl Into<Digest>) {
         self.explanation
             .extend(self.explains.then(|| Step { name: name.to_string(), hash: hash.into() }));
+    }
+
+    /// The nodes of a path through a tree, bottom first.
+    pub(crate) fn levels(&mut self, nodes: Vec<Digest>) {
+        for (level, node) in nodes.into_iter().enumerate() {
+            self.step(format_args!("tree level {level}"), node);
+        }
     }
 
     /// Lists the fields that could be changed with no hash noticing.
@@ -174,10 +188,12 @@ impl Verdict {
         match (expectations.root, self.root()) {
             (None, _) => {}
             (Some(expected), Some(root)) if expected == root => {
-                self.anchor("trusted_root", "the root is the one given")
+                self.vouch(Voucher::new(VoucherKind::Root));
+                self.pass("trusted_root", "the root is the one given");
             }
-            (Some(_), Some(root)) => {
-                self.unmet("root_mismatch", format_args!("the root is {root}, not the one given"))
+            (Some(expected), Some(root)) => {
+                let message = format!("the root is {root}, not the {expected} that was given");
+                self.unmet("root_mismatch", message)
             }
             (Some(_), None) => {
                 self.unmet("root_mismatch", "no root was recomputed to compare with the one given")
@@ -187,8 +203,11 @@ impl Verdict {
 
     /// Says so if nothing ties an otherwise sound document to the world outside it.
     pub(crate) fn conclude(mut self) -> Self {
-        if self.ok() && !self.anchored {
-            self.skip("untrusted", "origin: no trusted root or key vouches for this, and anyone can make hashes that agree");
+        self.vouchers.sort();
+        if self.ok() && !self.trusted() {
+            let message = "origin: no trusted root or key vouches for this, and anyone can make \
+                           hashes that agree";
+            self.skip("untrusted", message);
         }
         self
     }
@@ -203,6 +222,7 @@ fn add<'a>(
         code,
         message: message.to_string(),
         entries: Vec::new(),
+        messages: Vec::new(),
         fields: Vec::new(),
     })
 }
@@ -224,6 +244,7 @@ impl Serialize for Verdict {
         map.serialize_entry("trusted", &self.trusted())?;
         map.serialize_entry("format", self.format)?;
         map.serialize_entry("root", &self.root())?;
+        map.serialize_entry("vouchers", self.vouchers())?;
         if !self.explanation.is_empty() {
             map.serialize_entry("explanation", &self.explanation)?;
         }

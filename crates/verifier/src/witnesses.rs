@@ -1,10 +1,12 @@
 //! What a proof's witnesses add to its verdict, and adding one to a proof.
 
+use std::collections::HashSet;
+
 use astp_context::{Findings, Timestamp};
 use astp_core::witness::{Invalid, Record, Valid, Witness, count_distinct};
 use encoding::{json, nfc};
 
-use crate::{Error, Expectations, PublicKey, Verdict, verdict::count};
+use crate::{Error, Expectations, PublicKey, Verdict, Voucher, VoucherKind, verdict::count};
 
 pub(crate) fn is_under_a_key_given(witness: &Valid, expectations: &Expectations) -> bool {
     let name = nfc(&witness.record().claim.witness_id);
@@ -17,9 +19,14 @@ pub(crate) fn check(findings: &Findings, expectations: &Expectations, verdict: &
     if !verdict.intact() {
         return;
     }
-    let all = findings.witnesses();
+    let mut seen = HashSet::new();
+    let is_new = |own: &&Valid| seen.insert((own.record().commitment_hash, *own.key()));
+    let all = Vec::from_iter(findings.witnesses().iter().filter(is_new).cloned());
+    if all.len() < findings.witnesses().len() {
+        verdict.warn("repeated_witness", "a witness record is repeated, and counts once");
+    }
     verdict.subject = findings.subject().cloned();
-    verdict.witnesses = all.to_vec();
+    verdict.witnesses = all.clone();
     if !all.is_empty() {
         let records = count(all.len(), "witness record", "witness records");
         verdict.pass("witness_records", format_args!("{records} validly signed for this root"));
@@ -66,7 +73,15 @@ pub(crate) fn check(findings: &Findings, expectations: &Expectations, verdict: &
         let mut names = Vec::from_iter(known.iter().map(|own| &*own.record().claim.witness_id));
         names.sort_unstable();
         names.dedup();
-        verdict.anchor(
+        for Record { claim, public_key_fingerprint, .. } in known.iter().map(|own| own.record()) {
+            verdict.vouch(Voucher {
+                kind: VoucherKind::Witness,
+                name: Some(nfc(&claim.witness_id).into()),
+                since: Some(claim.witnessed_at),
+                key: Some(public_key_fingerprint.to_string()),
+            });
+        }
+        verdict.pass(
             "trusted_witness",
             format_args!("{witnesses} signed this root under a key given, as {}", names.join(", ")),
         );
@@ -94,14 +109,14 @@ pub enum WitnessError {
     #[error("it fails verification, so nothing was signed: {}", .0.failures()[0].message)]
     Failed(Box<Verdict>),
     /// The document is sound, but has no episode's root.
-    #[error("only the proof of an episode with a UUID, or of one of its entries, can be witnessed")]
+    #[error("only the proof of an episode with a UUID, or of one of its turns, can be witnessed")]
     NoSubject,
     /// The record would not be valid.
     #[error(transparent)]
     Invalid(#[from] Invalid),
 }
 
-/// Verifies a proof of record or an entry proof, and has `witness` sign its root at the time `at`.
+/// Verifies the proof of an episode, an entry or a message, and has `witness` sign its root at the time `at`.
 pub fn witness(
     document: &str,
     expectations: &Expectations,

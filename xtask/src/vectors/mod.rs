@@ -3,6 +3,7 @@
 mod arp;
 mod context;
 mod links;
+mod messages;
 mod pinned;
 mod primitives;
 mod published;
@@ -71,11 +72,17 @@ struct Construction {
 }
 
 fn generate() -> Result<BTreeMap<PathBuf, String>> {
-    let constructions: Vec<_> =
-        [primitives::all()?, spine::all()?, context::all()?, links::all()?, arp::all()?]
-            .into_iter()
-            .flatten()
-            .collect();
+    let constructions: Vec<_> = [
+        primitives::all()?,
+        spine::all()?,
+        context::all()?,
+        messages::all()?,
+        links::all()?,
+        arp::all()?,
+    ]
+    .into_iter()
+    .flatten()
+    .collect();
     pinned::check(&constructions)?;
     let mut files = BTreeMap::new();
     for construction in constructions {

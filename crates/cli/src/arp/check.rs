@@ -1,13 +1,10 @@
 //! `arp check`.
 
-use std::collections::HashMap;
-
 use anyhow::Result;
-use arp::{Envelope, Error, Lineage, Row};
-use encoding::json::Value;
+use arp::{Findings, Review};
 use serde_json::json;
 
-use super::records::{Place, for_each};
+use super::records::for_each;
 use crate::{
     app::{App, Status},
     input::Input,
@@ -15,69 +12,35 @@ use crate::{
 };
 
 pub(super) fn run(app: &App, file: &Input) -> Result<Status> {
-    let (mut places, mut faults, mut lineage) = (Vec::new(), Vec::new(), Lineage::default());
-    let (mut first_use, mut hashes) = (HashMap::new(), 0);
-    for_each(file, |place, value| {
-        let position = places.len();
-        if let Some(record_ref) = &place.record_ref {
-            let first = *first_use.entry(record_ref.clone()).or_insert(position);
-            faults.extend((first != position).then(|| {
-                (
-                    position,
-                    Error::DuplicateRef {
-                        record_ref: record_ref.clone(),
-                        positions: [first, position],
-                    },
-                )
-            }));
-        }
-        match check(value, position, &mut lineage) {
-            Ok(recomputed) => hashes += u64::from(recomputed),
-            Err(error) => faults.push((position, error)),
-        }
-        places.push(Place { line: place.line, record_ref: place.record_ref.clone() });
+    let (mut places, mut review) = (Vec::new(), Review::default());
+    for_each(file, |place, record| {
+        places.push(place.clone());
+        review.add(record);
         Ok(())
     })?;
-    faults.extend(lineage.check());
-    faults.sort_by_key(|(position, _)| *position);
+    let Findings { faults, hashes_recomputed, lineage_not_checked, .. } = review.finish();
 
     let failures = faults.iter().map(|(position, error)| {
-        json!({"code": error.code(), "line": places[*position].line, "ref": places[*position].record_ref, "message": error.to_string()})
+        let (place, message) = (&places[*position], error.to_string());
+        json!({"code": error.code(), "line": place.line, "ref": place.record_ref, "message": message})
     });
-    let (ok, dangling) = (faults.is_empty(), lineage.dangling());
-    let json = json!({"ok": ok, "count": places.len(), "hashes_recomputed": hashes, "lineage_not_checked": dangling, "failures": Vec::from_iter(failures)});
+    let json = json!({
+        "ok": faults.is_empty(), "count": places.len(), "hashes_recomputed": hashes_recomputed,
+        "lineage_not_checked": lineage_not_checked, "failures": Vec::from_iter(failures),
+    });
     app.report(&json, |report| {
-        let outcome = if ok { "intact" } else { "FAILED" };
-        report.line(format_args!(
-            "{file}: {outcome} ({}, {} recomputed)",
-            count(places.len(), "record", "records"),
-            count(hashes, "hash", "hashes")
-        ));
-        faults.iter().for_each(|(position, error)| {
-            report.row(&[&"  FAILED", &format_args!("{}: {error}", places[*position])])
-        });
-        if dangling > 0 {
-            report.row(&[
-                &"  not checked",
-                &format_args!(
-                    "{} to records outside this file",
-                    count(dangling, "lineage pointer", "lineage pointers")
-                ),
-            ]);
+        let outcome = if faults.is_empty() { "intact" } else { "FAILED" };
+        let records = count(places.len(), "record", "records");
+        let hashes = count(hashes_recomputed, "hash", "hashes");
+        report.line(format_args!("{file}: {outcome} ({records}, {hashes} recomputed)"));
+        for (position, error) in &faults {
+            report.row(&[&"  FAILED", &format_args!("{}: {error}", places[*position])]);
+        }
+        if lineage_not_checked > 0 {
+            let pointers = count(lineage_not_checked, "lineage pointer", "lineage pointers");
+            report
+                .row(&[&"  not checked", &format_args!("{pointers} to records outside this file")]);
         }
     })?;
-    Ok(Status::refused_if(!ok))
-}
-
-/// Says whether a content hash was recomputed, which a snapshot row gives no way to do.
-fn check(value: Value, position: usize, lineage: &mut Lineage) -> Result<bool, Error> {
-    if value.get("arp").is_none() {
-        return Row::try_from(&value).map(|_| false);
-    }
-    let envelope = Envelope::try_from(value)?;
-    lineage.add(position, &envelope);
-    match envelope.record_ref() {
-        Some(_) => envelope.row().map(|_| true),
-        None => envelope.check().map(|_| true),
-    }
+    Ok(Status::refused_if(!faults.is_empty()))
 }

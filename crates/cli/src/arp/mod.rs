@@ -89,7 +89,7 @@ impl Arp {
 fn hash(app: &App, file: &Input) -> Result<Status> {
     let (mut hashed, mut status) = (0, Status::Done);
     for_each(file, |place, value| {
-        let content = if value.get("arp").is_some() {
+        let content = if arp::is_envelope(&value) {
             let envelope = Envelope::try_from(value)?;
             if let Err(mismatch @ arp::Error::Mismatch { .. }) = envelope.check() {
                 output::note(format_args!("error: {file}: {place}: {mismatch}"));

@@ -3,13 +3,14 @@
 use std::{fmt, io::BufReader};
 
 use anyhow::{Context, Result};
-use arp::{Envelope, Error, Row, Snapshot};
+use arp::{Error, Row, Snapshot};
 use ctxseal_agent_logs::MAX_LINE_LENGTH;
 use encoding::json::{self, Split, Value};
 
 use crate::{input::Input, output, progress};
 
 /// Where a record is, for a message.
+#[derive(Clone)]
 pub(super) struct Place {
     pub line: usize,
     pub record_ref: Option<String>,
@@ -34,13 +35,11 @@ pub(super) fn for_each(
         let piece = piece?;
         let value = json::parse(&piece.text)
             .map_err(|error| error.from_line(piece.line).no_deeper_than(&["structured"]))?;
-        let place = Place {
-            line: piece.line,
-            record_ref: value["record_ref"].as_str().or(value["ref"].as_str()).map(Into::into),
-        };
+        let place = Place { line: piece.line, record_ref: arp::record_ref(&value).map(Into::into) };
 
         if !warned && value.get("content").unwrap_or(&value)["structured"].is_rounded_by_jcs() {
-            bar.suspend(|| output::note(format_args!("warning: {file}: {place}: an integer beyond 2^53 is hashed rounded, as RFC 8785 requires")));
+            let rounded = "an integer beyond 2^53 is hashed rounded, as RFC 8785 requires";
+            bar.suspend(|| output::note(format_args!("warning: {file}: {place}: {rounded}")));
             warned = true;
         }
         visit(&place, value).with_context(|| place.to_string())?;
@@ -55,11 +54,7 @@ pub(super) fn for_each(
 pub(crate) fn snapshot(file: &Input) -> Result<Snapshot> {
     let (mut rows, mut lines) = (Vec::new(), Vec::new());
     for_each(file, |place, value| {
-        rows.push(if value.get("arp").is_some() {
-            Envelope::try_from(value)?.row()?
-        } else {
-            Row::try_from(&value)?
-        });
+        rows.push(Row::of_record(value)?);
         lines.push(place.line);
         Ok(())
     })?;

@@ -57,6 +57,7 @@ impl Report {
     /// Whether the page shows an entry's content, which a later erasure cannot reach.
     pub fn reveals_content(&self) -> bool {
         matches!(&self.proof, Some(Episodic::Entry(proof)) if proof.content.is_some())
+            || matches!(&self.proof, Some(Episodic::Message(proof)) if proof.content.is_some())
     }
 }
 
@@ -66,9 +67,10 @@ impl fmt::Display for Report {
         let page = Page {
             verdict: &self.verdict,
             witnesses: witnesses.zip(self.known.iter().copied()).collect(),
-            episode: self.proof.as_ref().map(|proof| match proof {
-                Episodic::Record(proof) => Episode::of_record(proof),
-                Episodic::Entry(proof) => Episode::of_entry(proof),
+            episode: self.proof.as_ref().and_then(|proof| match proof {
+                Episodic::Record(proof) => Some(Episode::of_record(proof)),
+                Episodic::Entry(proof) => Some(Episode::of_entry(proof)),
+                Episodic::Message(_) => None,
             }),
         };
         page.fmt(f)

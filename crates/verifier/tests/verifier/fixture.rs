@@ -1,0 +1,205 @@
+//! A conversation, built turn by turn and sealed.
+
+use astp_context::{
+    Capture, ContextTree, Entry, EntryProof, EntryType, Episode, InputsHash, Message, MessageProof,
+    MessageTombstone, Opening, Posture, ProofOfRecord, Salt, Seal, Segment, SideChannel,
+    TimeSource, Tombstone, Uuid, Verifiability,
+    astp_core::audit::{Record, Stamp},
+    commit, commit_message, entry_hashes,
+};
+use ctxseal_verifier::{Expectations, Finding, SigningKey, Timestamp, Verdict, Witness, verify};
+use encoding::sha3;
+use serde_json::Value;
+
+pub(crate) const EPISODE: Uuid = Uuid::from_u128(0xe0);
+
+pub(crate) fn at() -> Timestamp {
+    "2026-03-03T10:00:00Z".parse().unwrap()
+}
+
+pub(crate) fn key(seed: u8) -> SigningKey {
+    SigningKey::from_bytes(&[seed; 32])
+}
+
+#[derive(Clone)]
+pub(crate) struct Conversation {
+    pub episode: Episode,
+    pub messages: Vec<Message>,
+    pub openings: Vec<Opening>,
+    erased: Vec<Uuid>,
+    turns: u8,
+}
+
+impl Conversation {
+    pub(crate) fn new() -> Self {
+        let (messages, openings, erased) = Default::default();
+        Self { episode: Episode::new(EPISODE), messages, openings, erased, turns: 0 }
+    }
+
+    fn next(&mut self) -> (Uuid, Salt) {
+        self.turns += 1;
+        (Uuid::from_u128(self.turns.into()), [self.turns; 32].into())
+    }
+
+    pub(crate) fn given(&mut self, entry_type: EntryType, content: impl AsRef<[u8]>) -> &mut Entry {
+        let ((id, salt), content) = (self.next(), content.as_ref().to_vec());
+        let content_hash = commit(Some(&salt), &content).unwrap();
+        self.openings.push(Opening { id, salt: Some(salt), content });
+        self.episode.entries.push_mut(Entry {
+            entry_id: id,
+            episode_id: EPISODE,
+            entry_type,
+            provided_to: "agent".into(),
+            provided_at: at(),
+            provided_before_sequence_index: None,
+            capture: Capture::Captured {
+                content_hash,
+                salted: true,
+                verifiability: Verifiability::Verifiable,
+            },
+            media_type: None,
+            source_version_hash: None,
+            resolves: None,
+            side: SideChannel::default(),
+        })
+    }
+
+    pub(crate) fn user(&mut self, text: &str) -> Uuid {
+        self.given(EntryType::External, text).entry_id
+    }
+
+    /// Binds the inputs so far to the next segment, and gives its index and their ids.
+    fn bind(&mut self) -> (u64, Vec<Uuid>) {
+        let index = self.episode.segments.len() as u64;
+        let unbound = self
+            .episode
+            .entries
+            .iter_mut()
+            .filter(|entry| entry.provided_before_sequence_index.is_none());
+        let bind = |entry: &mut Entry| {
+            entry.provided_before_sequence_index = Some(index);
+            entry.entry_id
+        };
+        (index, unbound.map(bind).collect())
+    }
+
+    pub(crate) fn reply(&mut self, text: &str) -> Uuid {
+        let ((id, salt), (index, inputs)) = (self.next(), self.bind());
+        let message = self.messages.push_mut(Message {
+            message_id: id,
+            sequence_index: Some(index),
+            author: "agent".into(),
+            written_at: at(),
+            time_source: TimeSource::Given,
+            text_hash: commit_message(&salt, text.as_bytes()).unwrap(),
+            inputs_hash: InputsHash::of(&inputs),
+        });
+        self.episode.segments.extend(message.segment(EPISODE));
+        self.openings.push(Opening { id, salt: Some(salt), content: text.into() });
+        id
+    }
+
+    pub(crate) fn plain_reply(&mut self, text: &str) -> Uuid {
+        let ((id, _), (index, _)) = (self.next(), self.bind());
+        self.episode.segments.push(Segment::new(id, index, sha3(text)).under(EPISODE));
+        id
+    }
+
+    pub(crate) fn erase(&mut self, id: Uuid) {
+        self.openings.retain(|opening| opening.id != id);
+        let entry = self.episode.entries.iter_mut().find(|entry| entry.entry_id == id);
+        entry.into_iter().for_each(|entry| entry.erase().unwrap());
+        self.erased.push(id);
+    }
+
+    pub(crate) fn seal(&self) -> Seal {
+        self.episode.seal(Posture::AllExternal, at()).unwrap()
+    }
+
+    pub(crate) fn trusting_its_root(&self) -> Expectations<'static> {
+        Expectations::new().root(self.seal().episode_root_hash.0)
+    }
+
+    fn tombstone(&self, entry_id: Uuid) -> Option<Tombstone> {
+        let entry = self.episode.entries.iter().find(|entry| entry.entry_id == entry_id)?;
+        entry.is_erased().then(|| Tombstone {
+            tombstone_id: Uuid::from_u128(entry_id.as_u128() + 0x1000),
+            episode_id: EPISODE,
+            entry_id,
+            entry_hash: entry.hash(None),
+            erased_at: at(),
+            erasure_authority: "GDPR-Art17".into(),
+            erasure_request_id: "dsr-7".into(),
+            erased_by: "privacy-desk".into(),
+        })
+    }
+
+    fn message_tombstone(&self, message_id: Uuid) -> Option<MessageTombstone> {
+        let message = self.messages.iter().find(|message| message.message_id == message_id)?;
+        self.erased.contains(&message_id).then(|| MessageTombstone {
+            tombstone_id: Uuid::from_u128(message_id.as_u128() + 0x1000),
+            episode_id: EPISODE,
+            message_id,
+            message_hash: message.hash(),
+            erased_at: at(),
+            erasure_authority: "GDPR-Art17".into(),
+            erasure_request_id: "dsr-8".into(),
+            erased_by: "privacy-desk".into(),
+        })
+    }
+
+    pub(crate) fn export(&self) -> ProofOfRecord {
+        let mut proof = ProofOfRecord::full(self.episode.clone(), self.seal());
+        let (mut codicils, mut audit) = (Vec::new(), Vec::<Record>::new());
+        for &id in &self.erased {
+            let of_entry = self.tombstone(id).map(|own| (own.codicil(), own.append_event()));
+            let of_message =
+                self.message_tombstone(id).map(|own| (own.codicil(), own.append_event()));
+            let (codicil, event) = of_entry.or(of_message).unwrap();
+            let stamp = Stamp { audit_id: id, agent_id: "privacy-desk", session_id: id, at: at() };
+            audit.push(event.after(audit.last(), stamp).unwrap());
+            codicils.push(codicil);
+        }
+        (proof.messages, proof.codicils, proof.audit) =
+            (self.messages.clone(), Some(codicils), Some(audit));
+        proof
+    }
+
+    pub(crate) fn entry_proof(&self, id: Uuid) -> EntryProof {
+        let entry = self.episode.entries.iter().find(|entry| entry.entry_id == id).unwrap();
+        let tree = ContextTree::new(&entry_hashes(EPISODE, &self.episode.entries).unwrap());
+        let mut proof =
+            EntryProof::new(self.seal(), entry.clone(), tree.inclusion(entry.hash(None)).unwrap());
+        proof.tombstone = self.tombstone(id).map(Into::into);
+        proof
+    }
+
+    /// With the salt, if it remains.
+    pub(crate) fn message_proof(&self, id: Uuid) -> MessageProof {
+        let mut proof =
+            MessageProof::new(EPISODE, self.seal(), &self.episode.segments, id).unwrap();
+        proof.message = self.messages.iter().find(|message| message.message_id == id).cloned();
+        proof.salt = self.openings.iter().find(|own| own.id == id).and_then(|own| own.salt.clone());
+        proof.tombstone = self.message_tombstone(id);
+        proof
+    }
+}
+
+pub(crate) fn json(document: impl serde::Serialize) -> Value {
+    serde_json::to_value(document).unwrap()
+}
+
+pub(crate) fn witnessed(document: &Value, name: &str, seed: u8) -> Value {
+    let witness = Witness::new(name, key(seed));
+    let signed =
+        ctxseal_verifier::witness(&document.to_string(), &Expectations::new(), &witness, at());
+    serde_json::from_str(&signed.unwrap().document).unwrap()
+}
+
+pub(crate) fn verdict(document: impl serde::Serialize, expectations: &Expectations) -> Verdict {
+    verify(&json(document).to_string(), expectations).unwrap()
+}
+
+pub(crate) fn codes(findings: &[Finding]) -> Vec<&'static str> {
+    findings.iter().map(|finding| finding.code).collect()
+}

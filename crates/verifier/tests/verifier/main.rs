@@ -1,0 +1,5 @@
+//! The verifier on documents made here, with no store.
+
+mod episodes;
+mod fixture;
+mod readings;
