@@ -7,11 +7,13 @@ use xshell::{Shell, cmd};
 
 const ENCODING: &str = "ctxseal-encoding";
 const MERKLE: &str = "ctxseal-merkle";
-const CORE: &[&str] = &[ENCODING, MERKLE, "astp-core"];
-const ASTP: &[&str] = &[ENCODING, MERKLE, "astp-core", "astp-context", "astp-links"];
+const PROTOCOL: &str = "astp-protocol";
+const CORE: &[&str] = &[ENCODING, MERKLE, PROTOCOL, "astp-core"];
+const ASTP: &[&str] = &[ENCODING, MERKLE, PROTOCOL, "astp-core", "astp-context", "astp-links"];
 const PURE: &[&str] = &[
     ENCODING,
     MERKLE,
+    PROTOCOL,
     "astp-core",
     "astp-context",
     "astp-links",
@@ -26,6 +28,7 @@ type Names = &'static [&'static str];
 const LAYERS: &[(&str, Names, &[Names])] = &[
     (ENCODING, &[], &[IMPURE]),
     (MERKLE, &[ENCODING], &[IMPURE]),
+    (PROTOCOL, &[ENCODING, MERKLE], &[IMPURE, &["ed25519-dalek"]]),
     ("astp-core", CORE, &[IMPURE]),
     ("astp-context", CORE, &[IMPURE]),
     ("astp-links", CORE, &[IMPURE, &["ed25519-dalek"]]),
@@ -47,7 +50,22 @@ pub(crate) fn libraries() -> impl Iterator<Item = &'static str> {
     LAYERS.iter().map(|layer| layer.0)
 }
 
+/// The generic layer names no Episode (ASTP §3.1, G-6), but for the field that §8.1 calls `episode_time`.
+fn check_firewall(shell: &Shell) -> Result<()> {
+    let mut paths = shell.read_dir(format!("crates/{PROTOCOL}/src"))?;
+    while let Some(path) = paths.pop() {
+        if path.is_dir() {
+            paths.extend(shell.read_dir(path)?);
+            continue;
+        }
+        let source = shell.read_file(&path)?.to_lowercase().replace("episode_time", "");
+        ensure!(!source.contains("episode"), "{} names an Episode", path.display());
+    }
+    Ok(())
+}
+
 pub(crate) fn run(shell: &Shell) -> Result<()> {
+    check_firewall(shell)?;
     for &(package, allowed, forbidden) in LAYERS {
         let tree = cmd!(
             shell,

@@ -74,6 +74,13 @@ impl Tombstone {
                 == (entry.episode_id, entry.entry_id, entry_hash)
     }
 
+    /// Whether it records the same erasure as `earlier`, under another hash of the entry.
+    pub(crate) fn restates(&self, earlier: &Self) -> bool {
+        let Self { tombstone_id, entry_hash, .. } = *self;
+        entry_hash != earlier.entry_hash
+            && *self == Self { tombstone_id, entry_hash, ..earlier.clone() }
+    }
+
     /// The codicil that carries this tombstone. It shares the tombstone's identifier.
     pub fn codicil(&self) -> Codicil {
         let (content, content_hash) = Codicil::content_of(&object! {

@@ -29,6 +29,7 @@ pub struct Findings {
     reproduced: Vec<(Member, Digest)>,
     violations: Vec<Violation>,
     pub(crate) entry_hashes: Vec<EntryHash>,
+    pub(crate) annotation_is_admissible: Option<bool>,
     subject: Option<Subject>,
     witnesses: Vec<Valid>,
 }
@@ -36,7 +37,14 @@ pub struct Findings {
 impl Findings {
     pub(crate) fn new() -> Self {
         let (reproduced, violations, entry_hashes, subject, witnesses) = Default::default();
-        Self { reproduced, violations, entry_hashes, subject, witnesses }
+        Self {
+            reproduced,
+            violations,
+            entry_hashes,
+            annotation_is_admissible: None,
+            subject,
+            witnesses,
+        }
     }
 
     /// The hashes that were recomputed and found equal to the stated ones.
@@ -52,6 +60,11 @@ impl Findings {
     /// The hash of each entry, in the document's order, where all could be computed.
     pub fn entry_hashes(&self) -> &[EntryHash] {
         &self.entry_hashes
+    }
+
+    /// Whether `resolved_signal_order` was admissible, where a seal has one that applies (§5.8.1).
+    pub fn annotation_is_admissible(&self) -> Option<bool> {
+        self.annotation_is_admissible
     }
 
     /// The outermost hash of an intact document: its Episode root, or the spine root of a seal too

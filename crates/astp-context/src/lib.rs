@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 mod as_base64;
+mod chain_proof;
 mod commitment;
 mod entry;
 mod entry_proof;
@@ -22,6 +23,7 @@ mod transcript;
 mod violation;
 
 pub use astp_core::{self, Digest, EpisodeRoot, Segment, Text, Timestamp, Uuid};
+pub use chain_proof::{ChainProof, Chained};
 pub use commitment::{Committer, ContentHash, Salt, commit};
 pub use entry::{Capture, Entry, EntryHash, EntryType, ErasureState, SideChannel, Verifiability};
 pub use entry_proof::EntryProof;
@@ -31,11 +33,11 @@ pub use findings::{Findings, Member};
 pub use manifest::{ContextTree, ContextTreeRoot, Inclusion, Manifest, ManifestHash, Posture};
 pub use merkle::PathError;
 pub use message::{InputsHash, Message, MessageHash, TimeSource, commit_message};
-pub use message_proof::{MessageProof, SpineInclusion};
+pub use message_proof::MessageProof;
 pub use message_tombstone::MessageTombstone;
 pub use position::Positions;
 pub use proof_of_record::ProofOfRecord;
-pub use provision::{Classification, Provision};
+pub use provision::{Classification, Provision, check_random};
 pub use seal::{Episode, Seal, preimage_v3};
 pub use transcript::{Opening, Transcript};
 pub use violation::Violation;

@@ -1,8 +1,7 @@
 //! `ctxseal-message-proof/1`: one message or plain segment, proven up to the Episode root (§9.2).
 
-use astp_core::{LeafHash, SpineRoot, witness};
-use encoding::{Digest, Uuid, sha3, sha3_batch};
-use merkle::{Astp, Path, Tree};
+use astp_core::{InclusionProof, spine_path, witness};
+use encoding::{Uuid, sha3};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -32,7 +31,7 @@ pub struct MessageProof {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub message: Option<Message>,
     /// The leaf's path to the spine root.
-    pub proof: SpineInclusion,
+    pub proof: InclusionProof,
     /// The message's salt, if disclosed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub salt: Option<Salt>,
@@ -45,42 +44,6 @@ pub struct MessageProof {
     /// The witnesses of the Episode root.
     #[serde(default)]
     pub witnesses: Vec<witness::Record>,
-}
-
-/// The path from one segment to the spine root (§9.2).
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct SpineInclusion {
-    /// The leaf's position. Unlike `sequence_index`, it skips ephemeral segments.
-    pub leaf_index: u64,
-    /// The number of leaves. Neither the path nor the root binds it.
-    pub leaf_count: u64,
-    /// The leaf.
-    pub leaf_hash: LeafHash,
-    /// The sibling at each level that has one, bottom first.
-    pub siblings: Vec<Digest>,
-    /// The root that the path is said to reach.
-    pub spine_root: SpineRoot,
-}
-
-impl SpineInclusion {
-    /// The path of the segment `node_id` among all those of a spine. `None` if it is no member.
-    pub fn of(segments: &[Segment], node_id: Uuid) -> Option<Self> {
-        let mut ordered = Vec::from_iter(segments);
-        ordered.sort_by_key(|segment| segment.sequence_index);
-        let index = ordered.iter().position(|segment| segment.node_id == node_id)?;
-        let leaves = sha3_batch(&ordered, |segment| segment.preimage());
-        let tree = Tree::<Astp>::new(&leaves)?;
-        let Path { leaf_index, leaf_count, siblings } = tree.path(index)?;
-        let (leaf_hash, spine_root) = (leaves[index].into(), tree.root().into());
-        Some(Self { leaf_index, leaf_count, leaf_hash, siblings, spine_root })
-    }
-
-    /// The node at each level of the path from `leaf_hash`. The last is the root it really reaches.
-    pub fn nodes(&self, leaf_hash: LeafHash) -> Result<Vec<Digest>, Violation> {
-        let Self { leaf_index, leaf_count, .. } = *self;
-        let path = Path { leaf_index, leaf_count, siblings: self.siblings.clone() };
-        Ok(path.nodes::<Astp>(leaf_hash.0)?)
-    }
 }
 
 impl MessageProof {
@@ -98,7 +61,7 @@ impl MessageProof {
             seal,
             segment: segments.iter().find(|segment| segment.node_id == node_id)?.clone(),
             message: None,
-            proof: SpineInclusion::of(segments, node_id)?,
+            proof: spine_path(segments, node_id)?,
             salt: None,
             content: None,
             tombstone: None,

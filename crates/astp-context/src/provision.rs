@@ -71,4 +71,25 @@ impl Provision {
             _ => Ok(()),
         }
     }
+
+    /// What ASTP forbids a writer, though a seal over it still verifies. A gap has no content.
+    pub fn forbidden(&self, has_content: bool) -> impl Iterator<Item = Violation> {
+        let is_unversioned = matches!(self.entry_type, EntryType::Attachment | EntryType::External);
+        let is_unclassified = has_content && !self.salted && self.pii_classification.is_none();
+        [
+            self.entry_id.and_then(|id| check_random(id).err()),
+            self.source_version_hash
+                .filter(|_| is_unversioned)
+                .map(|_| Violation::UnversionedSource),
+            is_unclassified.then_some(Violation::Unclassified),
+        ]
+        .into_iter()
+        .flatten()
+    }
+}
+
+/// Refuses an identifier that is not a version 4 UUID (§5.2).
+pub fn check_random(id: Uuid) -> Result<(), Violation> {
+    let is_random = id.get_version_num() == 4 && id.as_bytes()[8] >> 6 == 0b10;
+    is_random.then_some(()).ok_or(Violation::GuessableId(id))
 }

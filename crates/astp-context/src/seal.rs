@@ -1,8 +1,8 @@
 //! The version 3 seal (§5.7, §5.8).
 
 use astp_core::{
-    Components, EpisodeRoot, ExclusionHash, Segment, SignalManifestHash, SpineRoot,
-    StructuralManifestHash, spine_root, witness::Subject,
+    Components, Crystallization, EpisodeRoot, ExclusionHash, Segment, SignalManifestHash,
+    SpineRoot, StructuralManifestHash, spine_root, witness::Subject,
 };
 use encoding::{Digest, Preimage, Timestamp, Uuid};
 use serde::{Deserialize, Serialize};
@@ -141,6 +141,17 @@ impl Seal {
         };
         let root: EpisodeRoot = preimage_v3(&components, manifest_hash).finish();
         findings.compare(Member::EpisodeRootHash, self.episode_root_hash, root);
+    }
+
+    /// The seal as ASTP's `CrystallizationDelta`.
+    pub fn crystallization(&self, episode_id: Uuid) -> Crystallization {
+        Crystallization {
+            episode_id,
+            sealed_chain_root: self.spine_root,
+            created_at: self.sealed_at,
+            spine_algorithm_version: Some(3),
+            ordering_version: Some(2),
+        }
     }
 
     /// What a witness of this seal signs.

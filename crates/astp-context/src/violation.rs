@@ -1,4 +1,6 @@
-use astp_core::{SpineError, audit::ChainError, witness};
+use astp_core::{
+    SpineError, audit::ChainError, chain::BrokenChain, legacy::MAX_SEARCHED_SIGNALS, witness,
+};
 use encoding::{Digest, Uuid};
 
 use crate::Member;
@@ -112,6 +114,35 @@ pub enum Violation {
     /// What is disclosed for this entry or message does not open its commitment, or comes twice.
     #[error("the content shown for {0} is not what was sealed, or is listed twice")]
     WrongOpening(Uuid),
+    /// A seal of `ordering_version` 1 that the stored order of its many signals does not give.
+    #[error(
+        "the stored order of the signals does not give the spine root, and more than {MAX_SEARCHED_SIGNALS} are too many to search; ask for a proof with `resolved_signal_order` (§5.8.1)"
+    )]
+    TooManySignals,
+    /// A claim to be sealed, with no root.
+    #[error(
+        "NO_CRYSTAL: `sealed_at` is set, but there is no seal record, so nothing is fixed (G-40)"
+    )]
+    NoCrystal,
+    /// A chain proof is broken.
+    #[error(transparent)]
+    Chain(#[from] BrokenChain),
+    /// This identifier was not drawn at random.
+    #[error("the id {0} is not random; give a version 4 UUID, or none (§5.2)")]
+    GuessableId(Uuid),
+    /// An attachment or external entry with a source version.
+    #[error(
+        "an attachment or an external entry has no `source_version_hash`; leave it out (§4.8.1)"
+    )]
+    UnversionedSource,
+    /// A plain commitment to content that nobody classified.
+    #[error("content that is not salted needs a classification; give one, or salt it (§4.9.1)")]
+    Unclassified,
+    /// This entry's time and its place among its recipient's segments disagree.
+    #[error(
+        "entry {0} is dated on the wrong side of a segment by its recipient; record turns in the order of their times (§4.8.2)"
+    )]
+    OutOfTime(Uuid),
 }
 
 impl Violation {
@@ -142,6 +173,13 @@ impl Violation {
             Self::Count { .. } => "count_mismatch",
             Self::Path(_) => "invalid_path",
             Self::Mismatch { .. } => "hash_mismatch",
+            Self::TooManySignals => "too_many_signals",
+            Self::NoCrystal => "NO_CRYSTAL",
+            Self::Chain(_) => "broken_chain",
+            Self::GuessableId(_) => "guessable_id",
+            Self::UnversionedSource => "unversioned_source",
+            Self::Unclassified => "unclassified",
+            Self::OutOfTime(_) => "out_of_time",
             Self::UnsealedMessage(_) => "unsealed_message",
             Self::MissingMessage(_) => "missing_message",
             Self::WrongInputs(_) => "wrong_inputs",

@@ -2,8 +2,10 @@
 //!
 //! Every hash enters these constructions as its 64 characters of lower-case hex.
 
-use encoding::{Digest, sha3, sha3_batch};
+use encoding::{Digest, sha3};
+use merkle::AstpLegacy;
 
+pub use crate::signal_order::{MAX_SEARCHED_SIGNALS, SignalOrder};
 use crate::{
     EpisodeRoot, ExclusionHash, SignalManifestHash, SpineError, SpineRoot, segment::in_order,
     sets::distinct,
@@ -21,18 +23,15 @@ pub struct Spine<'a> {
 }
 
 impl Spine<'_> {
-    /// The §5.4 tree with leaves `SHA3-256("LEAF:" ‖ x)` and nodes `SHA3-256("NODE:" ‖ left ‖ right)`.
+    /// The root of the [`AstpLegacy`] tree, with the signals in the order given.
     pub fn root(&self) -> Result<SpineRoot, SpineError> {
+        merkle::root::<AstpLegacy>(&self.leaves()?).map(SpineRoot).ok_or(SpineError::Empty)
+    }
+
+    pub(crate) fn leaves(&self) -> Result<Vec<Digest>, SpineError> {
         let segments = in_order(self.segments.to_vec(), |(index, _)| *index)?;
         let contents = segments.iter().map(|(_, hash)| *hash).chain(self.signals.iter().copied());
-        let leaves: Vec<_> = self.episode_id.map(sha3).into_iter().chain(contents).collect();
-        let mut level = sha3_batch(&leaves, |leaf| format!("LEAF:{leaf}"));
-        while level.len() > 1 {
-            let (pairs, carried) = level.as_chunks();
-            level = [&sha3_batch(pairs, |[left, right]| format!("NODE:{left}{right}")), carried]
-                .concat();
-        }
-        level.pop().map(SpineRoot).ok_or(SpineError::Empty)
+        Ok(self.episode_id.map(sha3).into_iter().chain(contents).collect())
     }
 }
 

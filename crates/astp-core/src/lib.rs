@@ -1,15 +1,20 @@
 #![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
 
-pub mod audit;
+mod crystallization;
+pub mod episode;
 pub mod legacy;
 mod root;
 mod segment;
 mod sets;
+mod signal_order;
+pub mod structural;
 #[cfg(feature = "witness")]
 pub mod witness;
 
+pub use astp_protocol::{self as protocol, InclusionProof, LeafHash, SpineRoot, audit, chain};
+pub use crystallization::Crystallization;
 pub use encoding::{self, Digest, Text, Timestamp, Uuid};
 pub use root::{Components, EpisodeRoot};
-pub use segment::{LeafHash, Segment, SpineError, SpineRoot, spine_root};
+pub use segment::{Segment, SpineError, spine_path, spine_root};
 pub use sets::{ExclusionHash, SignalManifestHash, StructuralManifestHash};

@@ -1,15 +1,11 @@
 //! The segment leaf (§5.2) and the spine over it (§5.6).
 
+use astp_protocol::{InclusionProof, Leaf, LeafHash, SpineRoot};
 use encoding::{Digest, Preimage, Text, Uuid, sha3_batch};
 use merkle::Astp;
 use serde::{Deserialize, Serialize};
 
-encoding::digest_types! {
-    /// A segment's identity, position and content in one hash (§5.2).
-    LeafHash;
-    /// The root of the tree over an episode's segments (§5.6).
-    SpineRoot;
-}
+use crate::episode::SEGMENT;
 
 /// The fields of a non-ephemeral segment that its leaf binds.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,7 +27,7 @@ pub struct Segment {
 impl Segment {
     /// A segment of schema `1.0.0`, with no parent yet.
     pub fn new(node_id: Uuid, sequence_index: u64, content_hash: Digest) -> Self {
-        let (node_type, schema_version) = ("segment".into(), "1.0.0".into());
+        let (node_type, schema_version) = (SEGMENT.into(), "1.0.0".into());
         Self {
             node_id,
             node_type,
@@ -48,16 +44,21 @@ impl Segment {
         Self { parent_node_id: Some(episode_id), ..self }
     }
 
-    /// `"LEAF_HASH:v2:" ‖ UUID(node_id) ‖ STRING(node_type) ‖ STRING(schema_version)
-    /// ‖ UINT(sequence_index) ‖ HASH(content_hash) ‖ UUID|NULL(parent_node_id)` (§5.2)
+    /// Its fields as the generic layer hashes them.
+    pub fn leaf(&self) -> Leaf<'_> {
+        Leaf {
+            node_id: self.node_id,
+            node_type: &self.node_type,
+            schema_version: &self.schema_version,
+            sequence_index: self.sequence_index,
+            content_hash: self.content_hash,
+            parent_node_id: self.parent_node_id,
+        }
+    }
+
+    /// The [`Leaf::preimage`] of §5.2.
     pub fn preimage(&self) -> Preimage {
-        Preimage::new("LEAF_HASH:v2:")
-            .field(self.node_id)
-            .field(&self.node_type)
-            .field(&self.schema_version)
-            .field(self.sequence_index)
-            .field(self.content_hash)
-            .field(self.parent_node_id)
+        self.leaf().preimage()
     }
 
     /// SHA3-256 of [`Self::preimage`].
@@ -83,6 +84,13 @@ pub fn spine_root(segments: &[Segment]) -> Result<SpineRoot, SpineError> {
     let ordered = in_order(segments.iter().collect(), |segment| segment.sequence_index)?;
     let leaves = sha3_batch(&ordered, |segment| segment.preimage());
     merkle::root::<Astp>(&leaves).map(SpineRoot).ok_or(SpineError::Empty)
+}
+
+/// The path of the segment `node_id` in the spine of `segments` (§9.2). `None` if it is no member.
+pub fn spine_path(segments: &[Segment], node_id: Uuid) -> Option<InclusionProof> {
+    let ordered = in_order(segments.iter().collect(), |segment| segment.sequence_index).ok()?;
+    let index = ordered.iter().position(|segment| segment.node_id == node_id)?;
+    InclusionProof::of(&sha3_batch(&ordered, |segment| segment.preimage()), index)
 }
 
 pub(crate) fn in_order<T>(

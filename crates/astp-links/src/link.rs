@@ -127,6 +127,20 @@ impl Link {
         }
     }
 
+    /// Whether it is intact and usable, and says that `effect` follows from `cause`, each an episode
+    /// with its root. That makes it a valid cross-reference in a chain proof (§16.5.3).
+    pub fn joins(&self, [cause, effect]: [(Uuid, EpisodeRoot); 2]) -> bool {
+        let (source, target) = match self.link_type {
+            LinkType::MergedInto | LinkType::PeerReviewedBy => (cause, effect),
+            _ => (effect, cause),
+        };
+        (self.source_episode, self.target_episode) == (source.0, target.0)
+            && self.source_episode_root.is_none_or(|root| root == source.1)
+            && self.target_episode_root.is_none_or(|root| root == target.1)
+            && self.health_state.is_traversable()
+            && self.form().is_some()
+    }
+
     /// The form in which the stated hash recomputes, if there is one.
     pub fn form(&self) -> Option<Form> {
         let mut times =

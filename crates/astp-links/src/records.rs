@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use astp_core::audit::{Record, verify_chain};
+use astp_core::audit::{Record, verify_chain, verify_clocks};
 use encoding::Uuid;
 use serde::{Deserialize, Serialize};
 
@@ -95,6 +95,7 @@ impl Records {
         for (key, chain) in &history.chains {
             findings.note(
                 verify_chain(key, chain.iter().copied())
+                    .and_then(|()| verify_clocks(chain.iter().copied()))
                     .map_err(|error| Violation::Audit(key.clone(), error)),
             );
         }

@@ -28,3 +28,30 @@ impl Rules for Astp {
         node
     }
 }
+
+/// The tree of ASTP's seal versions 0 and 1 (§5.3), in which every hash enters as lower-case hex.
+///
+/// ```text
+/// level 0   SHA3-256("LEAF:" ‖ leaf)
+/// interior  SHA3-256("NODE:" ‖ left ‖ right)
+/// ```
+#[derive(Debug, Clone, Copy)]
+pub enum AstpLegacy {}
+
+impl Scheme for AstpLegacy {}
+
+impl Rules for AstpLegacy {
+    const ALLOWS_TWINS: bool = true;
+
+    fn leaves(leaves: &[Digest], out: &mut [Digest]) {
+        sha3_into(leaves.iter().map(|leaf| format!("LEAF:{leaf}")), out);
+    }
+
+    fn parents(pairs: &[[Digest; 2]], out: &mut [Digest]) {
+        sha3_into(pairs.iter().map(|[left, right]| format!("NODE:{left}{right}")), out);
+    }
+
+    fn unpaired(node: Digest) -> Digest {
+        node
+    }
+}

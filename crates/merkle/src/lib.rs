@@ -5,6 +5,7 @@
 mod arp;
 #[cfg(feature = "astp")]
 mod astp;
+mod edge;
 mod path;
 mod scheme;
 mod tree;
@@ -12,7 +13,8 @@ mod tree;
 #[cfg(feature = "arp")]
 pub use arp::Arp;
 #[cfg(feature = "astp")]
-pub use astp::Astp;
+pub use astp::{Astp, AstpLegacy};
+pub use edge::RightEdge;
 pub use encoding;
 pub use path::{Path, PathError};
 pub use scheme::Scheme;

@@ -2,7 +2,7 @@
 #![cfg(all(feature = "astp", feature = "arp"))]
 
 use encoding::{Digest, sha3};
-use merkle::{Arp, Astp, Path, PathError, Scheme, Tree};
+use merkle::{Arp, Astp, Path, PathError, RightEdge, Scheme, Tree};
 use sha2::{Digest as _, Sha256};
 
 fn leaves(count: usize) -> Vec<Digest> {
@@ -44,6 +44,10 @@ fn agrees<S: Scheme>(plain: fn(&[Digest]) -> Digest) {
             assert_eq!(tree.path(index).unwrap().root::<S>(*leaf), Ok(expected));
         }
         assert_eq!(tree.path(count), None);
+        let mut edge = RightEdge::<S>::default();
+        edge.extend(leaves);
+        let resumed = RightEdge::<S>::resume(edge.leaf_count(), edge.peaks().into()).unwrap();
+        assert_eq!(resumed.root(), Some(expected), "{count}");
     }
 }
 

@@ -2,14 +2,17 @@
 //!
 //! Here each codicil has a `CODICIL_APPEND` record on the episode's audit chain that binds it, and
 //! codicils and erased entries pair off one to one. A message is erased if it has a codicil.
+//!
+//! Sealing may move the hash of an entry that was erased while its episode was open. That entry then
+//! has a second tombstone, which restates the first under the sealed hash.
 
 use std::collections::HashMap;
 
-use astp_core::audit::{Event, verify_chain};
+use astp_core::audit::{Event, verify_chain, verify_clocks};
 use encoding::{Uuid, canonical};
 
 use super::ProofOfRecord;
-use crate::{Findings, MessageTombstone, Violation, erasure::CODICIL_APPEND};
+use crate::{Codicil, Findings, MessageTombstone, Violation, erasure::CODICIL_APPEND};
 
 impl ProofOfRecord {
     /// The tombstones of the erased messages.
@@ -21,7 +24,7 @@ impl ProofOfRecord {
         let audit = self.audit.as_deref().unwrap_or_default();
         let episode_id: Option<Uuid> = self.episode_id.parse().ok();
         let chain_key = episode_id.map_or_else(|| self.episode_id.clone(), |id| id.to_string());
-        findings.note(verify_chain(&chain_key, audit));
+        findings.note(verify_chain(&chain_key, audit).and_then(|()| verify_clocks(audit)));
 
         let appends = audit.iter().filter(|record| record.delta_type == CODICIL_APPEND);
         let mut unclaimed: HashMap<_, _> =
@@ -48,10 +51,16 @@ impl ProofOfRecord {
         let mut claim = |event: Event| {
             canonical::astp(&event.forward).is_ok_and(|delta| unclaimed.remove(&*delta).is_some())
         };
-        for codicil in codicils {
-            let witnessed = if let Some(tombstone) = codicil.tombstone()
+        let tombstones = Vec::from_iter(codicils.iter().map(Codicil::tombstone));
+        let latest: HashMap<_, _> =
+            tombstones.iter().flatten().map(|tombstone| (tombstone.entry_id, tombstone)).collect();
+        for (codicil, tombstone) in codicils.iter().zip(&tombstones) {
+            let witnessed = if let Some(tombstone) = tombstone
                 && claim(tombstone.append_event())
             {
+                if latest[&tombstone.entry_id].restates(tombstone) {
+                    continue;
+                }
                 let entry = erased.remove(&tombstone.entry_id);
                 entry.is_some_and(|(entry, hash)| tombstone.witnesses(entry, hash))
             } else if let Some(tombstone) = codicil.message_tombstone()

@@ -4,7 +4,7 @@ use astp_core::{
     Components, ExclusionHash, SignalManifestHash, SpineRoot, StructuralManifestHash, legacy,
     spine_root, witness::Subject,
 };
-use encoding::{Digest, Uuid};
+use encoding::Uuid;
 
 use super::{Profile, ProofOfRecord, Stored, StoredSegment};
 use crate::{
@@ -164,11 +164,8 @@ impl ProofOfRecord {
         let (mut spine, mut signals, mut exclusions) =
             (seal.spine_root, seal.signal_manifest_hash, seal.exclusion_hash);
         if let Some(stored) = &self.stored {
-            spine = findings.compare(
-                Member::SpineRoot,
-                seal.spine_root,
-                self.legacy_spine(version, stored)?,
-            );
+            let reproduced = self.legacy_spine(version, stored, findings)?;
+            spine = findings.compare(Member::SpineRoot, seal.spine_root, reproduced);
             let signal_set = legacy::signal_manifest_hash(&stored.signal_content_hashes);
             let exclusion_set = legacy::exclusion_hash(&stored.excluded_content_hashes);
             signals = Some(signals.map_or(signal_set, |stated| {
@@ -191,7 +188,12 @@ impl ProofOfRecord {
         Ok(())
     }
 
-    fn legacy_spine(&self, version: u64, stored: &Stored) -> Result<SpineRoot, Violation> {
+    fn legacy_spine(
+        &self,
+        version: u64,
+        stored: &Stored,
+        findings: &mut Findings,
+    ) -> Result<SpineRoot, Violation> {
         let segments: Option<Vec<_>> =
             stored.segments.iter().map(|s| Some((s.position()?, s.content_hash))).collect();
         let segments = segments.ok_or(Violation::Missing("leaf_index"))?;
@@ -200,27 +202,17 @@ impl ProofOfRecord {
             .parse()
             .map_or_else(|_| self.episode_id.clone(), |id: Uuid| id.to_string());
         let episode_id = (version == 1).then_some(&*episode_id);
-        let root = |signals| legacy::Spine { episode_id, segments: &segments, signals }.root();
+        let spine = legacy::Spine { episode_id, segments: &segments, signals: &[] };
         if self.seal.ordering_version == 2 {
-            return Ok(root(&[])?);
+            return Ok(spine.root()?);
         }
-        // §5.8.1: the hint counts only if it lists the stored signals and reproduces the root.
-        let listed = &stored.signal_content_hashes;
-        let hinted =
-            stored.resolved_signal_order.as_ref().filter(|hint| sorted(hint) == sorted(listed));
-        match hinted.map(|hint| root(hint)) {
-            Some(Ok(reproduced)) if reproduced == self.seal.spine_root => Ok(reproduced),
-            _ => Ok(root(listed)?),
-        }
+        let order = legacy::Spine { signals: &stored.signal_content_hashes, ..spine }
+            .resolve(self.seal.spine_root, stored.resolved_signal_order.as_deref())?;
+        findings.annotation_is_admissible = order.annotation_is_admissible;
+        if order.gave_up { Err(Violation::TooManySignals) } else { Ok(order.root) }
     }
 }
 
 fn stated<H>(hash: Option<H>, member: Member) -> Result<H, Violation> {
     hash.ok_or(Violation::Missing(member.as_str()))
-}
-
-fn sorted(hashes: &[Digest]) -> Vec<Digest> {
-    let mut hashes = hashes.to_vec();
-    hashes.sort_unstable();
-    hashes
 }

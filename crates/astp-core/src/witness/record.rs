@@ -4,7 +4,8 @@ use ed25519_dalek::{Signature, VerifyingKey};
 use encoding::{Digest, Preimage, Timestamp, Uuid, nfc, sha3};
 use serde::{Deserialize, Serialize};
 
-pub(super) const EPISODE: &str = "episode";
+use crate::episode::EPISODE;
+
 pub(super) const ED25519: &str = "ed25519";
 
 encoding::digest_types! {

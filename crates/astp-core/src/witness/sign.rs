@@ -3,10 +3,8 @@
 use ed25519_dalek::{Signer, SigningKey};
 use encoding::{Timestamp, sha3};
 
-use super::{
-    Claim, Invalid, Record, Subject,
-    record::{ED25519, EPISODE},
-};
+use super::{Claim, Invalid, Record, Subject, record::ED25519};
+use crate::episode::EPISODE;
 
 encoding::vocabulary! {
     /// What a witness attests to (§16.4.4).

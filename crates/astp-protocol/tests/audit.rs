@@ -1,6 +1,6 @@
 //! Each way of tampering with a chain is caught at the first affected record.
 
-use astp_core::{
+use astp_protocol::{
     Timestamp, Uuid,
     audit::{Break, Event, Record, Stamp, verify_chain},
 };

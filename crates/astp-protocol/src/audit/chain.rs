@@ -2,6 +2,9 @@ use encoding::{canonical, json, nfc};
 
 use super::Record;
 
+/// The `delta_type` of a record which admits that the writer's clock had been ahead, and was set back.
+pub const CLOCK_RESET: &str = "CLOCK_RESET";
+
 /// Why a record does not continue its chain.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -21,6 +24,12 @@ pub enum Break {
     /// Its hash does not recompute.
     #[error("its hash does not recompute from its fields")]
     RecordHash,
+    /// Its logical clock does not rise (G-4).
+    #[error("its logical clock is not above that of the record before it, so it may be backdated")]
+    LogicalClock,
+    /// Its time is before that of the record before it (§9.1).
+    #[error("it is dated before the record before it, so it may be backdated")]
+    WallClock,
 }
 
 /// The first record at which a chain fails.
@@ -52,6 +61,23 @@ pub fn verify_chain<'a>(
         )?;
         require(record.hash() == record.record_hash, Break::RecordHash)?;
         prior = Some(record.record_hash);
+    }
+    Ok(())
+}
+
+/// Checks that the logical clock rises (G-4), and that time steps back only at a [`CLOCK_RESET`] (§9.1).
+///
+/// §8.2 asks for neither, and ASTP's own example chain repeats a clock, so [`verify_chain`] does not.
+pub fn verify_clocks<'a>(records: impl IntoIterator<Item = &'a Record>) -> Result<(), ChainError> {
+    let mut prior: Option<&Record> = None;
+    for (record, position) in records.into_iter().zip(1..) {
+        let Some(prior) = prior.replace(record) else { continue };
+        if record.episode_time <= prior.episode_time {
+            return Err(ChainError { position, cause: Break::LogicalClock });
+        }
+        if record.wall_clock_time < prior.wall_clock_time && record.delta_type != CLOCK_RESET {
+            return Err(ChainError { position, cause: Break::WallClock });
+        }
     }
     Ok(())
 }

@@ -15,7 +15,7 @@ encoding::digest_types! {
 pub struct Record {
     /// This record's identifier.
     pub audit_id: Uuid,
-    /// The chain: an episode's UUID as text, or a synthetic key.
+    /// The chain: a node's UUID as text, or a synthetic key.
     pub chain_key: String,
     /// 1 for the first record, and one more for each after it.
     pub delta_sequence: u64,

@@ -6,5 +6,5 @@
 mod chain;
 mod record;
 
-pub use chain::{Break, ChainError, verify_chain};
+pub use chain::{Break, CLOCK_RESET, ChainError, verify_chain, verify_clocks};
 pub use record::{Event, Record, RecordHash, Stamp};
