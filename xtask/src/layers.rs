@@ -8,11 +8,14 @@ use xshell::{Shell, cmd};
 const ENCODING: &str = "ctxseal-encoding";
 const MERKLE: &str = "ctxseal-merkle";
 const PROTOCOL: &str = "astp-protocol";
+const TLOG: &str = "ctxseal-tlog";
 const CORE: &[&str] = &[ENCODING, MERKLE, PROTOCOL, "astp-core"];
-const ASTP: &[&str] = &[ENCODING, MERKLE, PROTOCOL, "astp-core", "astp-context", "astp-links"];
+const ASTP: &[&str] =
+    &[ENCODING, MERKLE, TLOG, PROTOCOL, "astp-core", "astp-context", "astp-links"];
 const PURE: &[&str] = &[
     ENCODING,
     MERKLE,
+    TLOG,
     PROTOCOL,
     "astp-core",
     "astp-context",
@@ -29,6 +32,7 @@ const LAYERS: &[(&str, Names, &[Names])] = &[
     (ENCODING, &[], &[IMPURE]),
     (MERKLE, &[ENCODING], &[IMPURE]),
     (PROTOCOL, &[ENCODING, MERKLE], &[IMPURE, &["ed25519-dalek"]]),
+    (TLOG, &[ENCODING, MERKLE], &[IMPURE, &["sha3", "keccak"]]),
     ("astp-core", CORE, &[IMPURE]),
     ("astp-context", CORE, &[IMPURE]),
     ("astp-links", CORE, &[IMPURE, &["ed25519-dalek"]]),

@@ -1,5 +1,6 @@
 //! `ctxseal-entry-proof/1`: one entry, proven up to the Episode root (§9.2).
 
+use astp_core::anchor::Logged;
 use astp_core::witness;
 use encoding::Uuid;
 use serde::{Deserialize, Serialize};
@@ -45,6 +46,9 @@ pub struct EntryProof {
     /// The witnesses of the Episode root.
     #[serde(default)]
     pub witnesses: Vec<witness::Record>,
+    /// Its place in a transparency log. [`Self::check`] does not read it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub log: Option<Logged>,
 }
 
 impl EntryProof {
@@ -65,6 +69,7 @@ impl EntryProof {
             content: None,
             tombstone: None,
             witnesses: Vec::new(),
+            log: None,
         }
     }
 

@@ -1,6 +1,6 @@
 //! `ctxseal-message-proof/1`: one message or plain segment, proven up to the Episode root (§9.2).
 
-use astp_core::{InclusionProof, spine_path, witness};
+use astp_core::{InclusionProof, anchor::Logged, spine_path, witness};
 use encoding::{Uuid, sha3};
 use serde::{Deserialize, Serialize};
 
@@ -44,6 +44,9 @@ pub struct MessageProof {
     /// The witnesses of the Episode root.
     #[serde(default)]
     pub witnesses: Vec<witness::Record>,
+    /// Its place in a transparency log. [`Self::check`] does not read it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub log: Option<Logged>,
 }
 
 impl MessageProof {
@@ -66,6 +69,7 @@ impl MessageProof {
             content: None,
             tombstone: None,
             witnesses: Vec::new(),
+            log: None,
         })
     }
 

@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
 
+pub mod anchor;
 mod crystallization;
 pub mod episode;
 pub mod legacy;

@@ -106,3 +106,28 @@ pub fn verify(bytes: &[u8]) {
     assert!(!report.verdict().ok() || json::parse(text).is_ok());
     assert!(!report.to_string().contains("<script"));
 }
+
+/// Each format of the transparency log has one spelling, and no text makes its readers panic.
+pub fn tlog(bytes: &[u8]) {
+    use ctxseal_verifier::astp_core::anchor::Leaf;
+    fn has_one_spelling<T: std::str::FromStr + ToString>(text: &str) -> Option<T> {
+        text.parse().ok().inspect(|read: &T| assert_eq!(read.to_string(), text))
+    }
+    assert!(Leaf::from_bytes(bytes).is_none_or(|leaf| leaf.to_bytes() == bytes));
+    let Ok(text) = str::from_utf8(bytes) else { return };
+    has_one_spelling::<tlog::Checkpoint>(text);
+    if let Some(proof) = has_one_spelling::<tlog::Proof>(text) {
+        assert!(proof.leads_from(bytes).is_err(), "a proof cannot hold its own hash");
+        let head = proof.checkpoint.head();
+        assert!(tlog::tiles::read(head, |_| Ok(bytes.into()), |_, _| {}).is_err());
+    }
+    if let Some(request) = has_one_spelling::<tlog::witness::Request>(text) {
+        let old = tlog::rfc6962::Head { size: request.old, root: tlog::rfc6962::leaf_hash(bytes) };
+        assert!(request.checkpoint.head().extends(old, &request.proof).is_err());
+    }
+    if let Ok(policy) = text.parse::<tlog::Policy>() {
+        for key in policy.logs().iter().chain(policy.witnesses().map(|witness| &witness.key)) {
+            assert_eq!(key.to_string().parse().as_ref(), Ok(key));
+        }
+    }
+}

@@ -67,6 +67,12 @@ fn each_seed_is_accepted() {
         let mut log = ctxseal_agent_logs::Log::new(seed.as_bytes(), Default::default());
         assert!(log.all(|item| item.is_ok()), "{seed}");
     }
+    for seed in seeds("tlog") {
+        let is_read = seed.parse::<tlog::Proof>().is_ok()
+            || seed.parse::<tlog::witness::Request>().is_ok()
+            || seed.parse::<tlog::Policy>().is_ok();
+        assert!(is_read, "{seed}");
+    }
     for seed in seeds("verify") {
         assert!(ctxseal_verifier::verify(&seed, &Default::default()).unwrap().ok(), "{seed}");
     }
@@ -90,4 +96,9 @@ fn the_log_readers() {
 #[test]
 fn the_verifier() {
     holds_on_mutations("verify", ctxseal_fuzz::verify);
+}
+
+#[test]
+fn the_transparency_log_formats() {
+    holds_on_mutations("tlog", ctxseal_fuzz::tlog);
 }

@@ -7,6 +7,8 @@ mod arp;
 mod astp;
 mod edge;
 mod path;
+#[cfg(feature = "rfc6962")]
+pub mod rfc6962;
 mod scheme;
 mod tree;
 

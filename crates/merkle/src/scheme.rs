@@ -24,7 +24,7 @@ mod sealed {
 pub(crate) use sealed::Rules;
 
 /// `prefix ‖ left ‖ right`, or `prefix ‖ leaf`, in an array of exactly that length.
-#[cfg(any(feature = "astp", feature = "arp"))]
+#[cfg(any(feature = "astp", feature = "arp", feature = "rfc6962"))]
 #[inline(always)]
 pub(crate) fn joined<const N: usize>(prefix: &[u8], digests: &[Digest]) -> [u8; N] {
     let mut bytes = [0; N];

@@ -8,6 +8,7 @@ mod pinned;
 mod primitives;
 mod published;
 mod spine;
+mod transparency;
 
 use std::{collections::BTreeMap, path::PathBuf};
 
@@ -79,6 +80,7 @@ fn generate() -> Result<BTreeMap<PathBuf, String>> {
         messages::all()?,
         links::all()?,
         arp::all()?,
+        transparency::all()?,
     ]
     .into_iter()
     .flatten()

@@ -7,7 +7,7 @@ mod messages;
 mod recompute;
 mod seal_record;
 
-use astp_core::{audit, witness};
+use astp_core::{anchor::Logged, audit, witness};
 use encoding::{Digest, Text, Uuid};
 pub use seal_record::SealRecord;
 use serde::{Deserialize, Serialize};
@@ -55,6 +55,9 @@ pub struct ProofOfRecord {
     /// The witnesses of the root. The reference writes none.
     #[serde(default)]
     pub witnesses: Vec<witness::Record>,
+    /// Its place in a transparency log. [`Self::check`] does not read it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub log: Option<Logged>,
     /// The stored nodes, in the full profile.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stored: Option<Stored>,
@@ -155,6 +158,7 @@ impl ProofOfRecord {
             seal: seal.into(),
             notes: None,
             witnesses: Vec::new(),
+            log: None,
             stored: None,
             messages: Vec::new(),
             codicils: None,
