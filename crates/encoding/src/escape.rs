@@ -22,3 +22,32 @@ impl<T: Display> Display for Escaped<T> {
         })
     }
 }
+
+/// Whether `character` [steers](is_steering), or is drawn as nothing: Unicode's default-ignorable code
+/// points, and its annotation marks. A model reads these where a person sees no text.
+pub fn is_invisible(character: char) -> bool {
+    is_steering(character)
+        || matches!(character,
+            '\u{ad}' | '\u{34f}' | '\u{115f}' | '\u{1160}' | '\u{17b4}' | '\u{17b5}'
+            | '\u{180b}'..='\u{180f}' | '\u{200b}'..='\u{200d}' | '\u{2060}'..='\u{206f}' | '\u{3164}'
+            | '\u{fe00}'..='\u{fe0f}' | '\u{feff}' | '\u{ffa0}' | '\u{fff0}'..='\u{fffb}'
+            | '\u{1bca0}'..='\u{1bca3}' | '\u{1d173}'..='\u{1d17a}' | '\u{e0000}'..='\u{e0fff}')
+}
+
+/// Shows text for a person to read, with each [invisible](is_invisible) character but line feeds and
+/// tabs as an escape.
+///
+/// ```
+/// assert_eq!(encoding::Visible("a\u{200b}b\n\u{e0041}").to_string(), "a\\u{200b}b\n\\u{e0041}");
+/// ```
+#[derive(Debug, Clone, Copy)]
+pub struct Visible<'a>(pub &'a str);
+
+impl Display for Visible<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.0.chars().try_for_each(|c| match is_invisible(c) && !matches!(c, '\n' | '\t') {
+            true => c.escape_default().fmt(f),
+            false => f.write_char(c),
+        })
+    }
+}

@@ -10,7 +10,7 @@ mod parse;
 mod timestamp;
 
 pub use digest::Digest;
-pub use escape::{Escaped, is_steering};
+pub use escape::{Escaped, Visible, is_invisible, is_steering};
 pub use finite::Finite;
 pub use parse::ParseError;
 pub use timestamp::Timestamp;
