@@ -2,25 +2,50 @@
 
 use std::{
     cell::{Cell, RefCell},
-    collections::HashSet,
-    time::SystemTime,
+    collections::{BTreeMap, HashSet},
+    time::Duration,
 };
 
 use astp_context::{Timestamp, Uuid};
-use rusqlite::{Transaction, TransactionBehavior};
 
-use crate::{Error, Result, Store, columns};
+use crate::{Error, Notice, Result, Store, clock, rows::Db, writing::Writing};
+
+/// A transaction in progress. Dropping it undoes whatever was not committed.
+#[derive(Debug)]
+pub(crate) struct Transaction<'a>(&'a Db);
+
+impl<'a> Transaction<'a> {
+    pub(crate) fn to_read(db: &'a Db) -> Result<Self> {
+        db.begin_read().map(|()| Self(db))
+    }
+
+    fn to_write(db: &'a Db, notify: fn(Notice)) -> Result<Self> {
+        db.begin_write(&|| notify(Notice::Waiting)).map(|()| Self(db))
+    }
+}
+
+impl Drop for Transaction<'_> {
+    fn drop(&mut self) {
+        self.0.roll_back();
+    }
+}
 
 /// Writes that are stored together, with their audit records, or not at all.
 #[derive(Debug)]
 pub struct Batch<'store> {
-    pub(crate) db: Transaction<'store>,
+    pub(crate) db: &'store Db,
     pub(crate) session_id: Uuid,
     /// The latest time handed out, by this batch or any before it.
-    clock: Cell<Timestamp>,
-    failed: Cell<bool>,
+    pub(crate) clock: Cell<Timestamp>,
+    /// Whether an audit record was written, so that the clock must be stored.
+    pub(crate) has_audited: Cell<bool>,
+    /// Whether an erasable value was destroyed, so that its copies must be removed.
+    pub(crate) has_destroyed: Cell<bool>,
     /// The episodes begun here, whose content was hashed a moment ago.
     pub(crate) begun: RefCell<HashSet<Uuid>>,
+    /// The open episodes whose latest writes have no audit record yet.
+    pub(crate) writing: RefCell<BTreeMap<Uuid, Writing>>,
+    failed: Cell<bool>,
 }
 
 impl Store {
@@ -30,42 +55,70 @@ impl Store {
         &mut self,
         write: impl FnOnce(&Batch) -> Result<T, E>,
     ) -> Result<T, E> {
-        let batch = Batch::start(self)?;
-        let changes = batch.db.total_changes();
+        let _transaction = Transaction::to_write(&*self.db, self.notify)?;
+        let clock = self.db.clock()?;
+        if !self.has_warned_of_clock && clock::is_ahead(clock) {
+            self.has_warned_of_clock = true;
+            (self.notify)(Notice::ClockAhead(clock));
+        }
+        let batch = Batch {
+            db: &*self.db,
+            session_id: self.session_id,
+            clock: clock.into(),
+            has_audited: false.into(),
+            has_destroyed: false.into(),
+            begun: RefCell::default(),
+            writing: RefCell::default(),
+            failed: false.into(),
+        };
         let value = write(&batch)?;
-        batch.commit(changes)?;
+        batch.commit()?;
         Ok(value)
     }
 }
 
-impl<'store> Batch<'store> {
-    fn start(store: &'store mut Store) -> Result<Self> {
-        let db = store.db.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        let clock =
-            db.query_one("SELECT clock FROM state", [], |row| columns::time(row, 0))?.into();
-        Ok(Self {
-            db,
-            session_id: store.session_id,
-            clock,
-            failed: false.into(),
-            begun: RefCell::default(),
-        })
+impl Batch<'_> {
+    fn commit(self) -> Result<()> {
+        self.step(|| self.settle_all())?;
+        if self.has_audited.get() {
+            self.db.set_clock(self.clock.get())?;
+        }
+        if self.has_destroyed.get() {
+            self.db.note_erasure()?;
+        }
+        self.db.commit()?;
+        if self.has_destroyed.get() {
+            // A caller who promises that the bytes are gone waits for it, and reports a failure.
+            let _unfinished = self.db.finish_erasures(Duration::ZERO);
+        }
+        Ok(())
     }
 
-    fn commit(self, changes_at_start: u64) -> Result<()> {
-        if self.failed.get() {
-            return Err(Error::BatchFailed);
+    /// Runs `write` as a part that may fail alone: its writes are then undone, and the batch goes on.
+    pub fn attempt<T, E: From<Error>>(&self, write: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
+        self.step(|| self.settle_all().and_then(|()| self.db.savepoint()))?;
+        let result = self.step(|| {
+            let value = write()?;
+            self.step(|| self.settle_all().and_then(|()| self.db.release_savepoint()))?;
+            Ok(value)
+        });
+        if result.is_err() {
+            self.writing.borrow_mut().clear();
+            self.db.undo_savepoint()?;
+            self.failed.set(false);
         }
-        if self.db.total_changes() != changes_at_start {
-            columns::execute(&self.db, "UPDATE state SET clock = ?", [self.clock.get().millis()])?;
-        }
-        Ok(self.db.commit()?)
+        result
     }
 
-    /// The time, which never runs backwards in one store, even when the system clock does (§20 →11.5.3).
-    pub(crate) fn now(&self) -> Timestamp {
-        self.clock.update(|latest| system_time().map_or(latest, |now| now.max(latest)));
-        self.clock.get()
+    /// Keeps `note` under `key` for good, so that a writer can recognize a retry. It can never be
+    /// erased, so neither may be personal, nor a hash of anything personal.
+    pub fn remember(&self, key: &[u8; 16], note: &[u8]) -> Result<()> {
+        self.step(|| self.db.set_receipt(key, note))
+    }
+
+    /// What [`Self::remember`] last kept under `key`.
+    pub fn recall(&self, key: &[u8; 16]) -> Result<Option<Vec<u8>>> {
+        self.db.receipt(key)
     }
 
     /// Runs one step. If it fails part-way, the batch can no longer be stored, even by a caller who
@@ -79,8 +132,4 @@ impl<'store> Batch<'store> {
         }
         step().inspect_err(|_| self.failed.set(true))
     }
-}
-
-pub(crate) fn system_time() -> Option<Timestamp> {
-    SystemTime::now().try_into().ok()
 }

@@ -2,15 +2,16 @@
 
 use std::io::Write;
 
-use astp_context::{Capture, Digest, Entry, Seal, Timestamp, Uuid};
-use memchr::memmem::Finder;
-use rusqlite::Connection;
+use astp_context::{Digest, Entry, Seal, Timestamp, Uuid};
 use serde::Serialize;
 
 use crate::{
-    Batch, Error, Kind, Result, Store, columns,
-    episode::{EpisodeRow, Place},
-    secrets::Content,
+    Batch, Error, Kind, Labels, Result, Selector, Store,
+    entry::Binder,
+    ids::Located,
+    kept::Content,
+    labels,
+    rows::{Db, EpisodeRow, Track},
 };
 
 /// An episode at a glance.
@@ -29,6 +30,12 @@ pub struct EpisodeSummary {
     pub segments: u64,
     /// Its seal, once it has one.
     pub seal: Option<Seal>,
+    /// The time of its first turn; of its opening if it has none.
+    pub time: Timestamp,
+    /// How many of its segments and signals are messages, erased ones included.
+    pub messages: u64,
+    /// Its labels.
+    pub labels: Labels,
 }
 
 /// What is kept of a segment.
@@ -41,122 +48,111 @@ pub struct SegmentSummary {
     pub node_id: Uuid,
     /// Who wrote it.
     pub author: String,
-    /// Plain SHA3-256 of what was written.
+    /// The hash of its payload if it is a message, else plain SHA3-256 of what was written.
     pub content_hash: Digest,
     /// Whether it is left out of the spine.
     pub ephemeral: bool,
 }
 
-/// An entry whose content holds what was searched for.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Found {
-    /// The entry.
-    pub entry_id: Uuid,
-    /// Its episode.
-    pub episode_id: Uuid,
+impl EpisodeRow {
+    pub(crate) fn summary(self, db: &Db) -> Result<EpisodeSummary> {
+        Ok(EpisodeSummary {
+            entries: db.track_length(self.key, Track::Entries)?,
+            segments: db.track_length(self.key, Track::Segments)?,
+            messages: db.message_count(self.key)?,
+            labels: labels::of(db, self.key)?,
+            time: self.time(),
+            episode_id: self.episode_id,
+            authored_by: self.authored_by,
+            opened_at: self.opened_at,
+            seal: self.seal,
+        })
+    }
 }
 
-fn summary(db: &Connection, row: EpisodeRow) -> Result<EpisodeSummary> {
-    let counts = row.counts(db)?;
-    let EpisodeRow { episode_id, authored_by, opened_at, seal, .. } = row;
-    Ok(EpisodeSummary {
-        episode_id,
-        authored_by,
-        opened_at,
-        entries: counts.entries,
-        segments: counts.segments,
-        seal,
-    })
+/// The content of an entry or a message, once it is seen to re-hash.
+fn confirmed_content(db: &Db, id: Uuid) -> Result<Content> {
+    match Located::find(db, id)? {
+        Located::Node(row) => row.confirm(db).and_then(|()| row.retained()),
+        Located::Entry(row) => {
+            let entry = row.unbound(EpisodeRow::at(db, row.place.episode)?.episode_id);
+            row.kept().confirm(db, &entry).and_then(|()| row.kept().retained(&entry))
+        }
+    }
 }
 
-/// The content of `entry`, or why there is none.
-pub(crate) fn retained(entry: &Entry, place: Place) -> Result<Content> {
-    let why = match entry.capture {
-        Capture::DeclaredIncomplete => "was declared incomplete",
-        _ if entry.is_erased() => "was erased",
-        _ => "was committed without being retained",
-    };
-    place.content.ok_or(Error::NoContent(entry.entry_id, why))
+fn content(db: &Db, id: Uuid) -> Result<Option<Vec<u8>>> {
+    match confirmed_content(db, id) {
+        Err(Error::NoContent(..)) => Ok(None),
+        content => content?.bytes(db).map(Some),
+    }
 }
 
 impl Batch<'_> {
     /// One episode, as it stands in this batch.
     pub fn episode(&self, episode_id: Uuid) -> Result<EpisodeSummary> {
-        summary(&self.db, EpisodeRow::get(&self.db, episode_id)?)
+        EpisodeRow::get(self.db, episode_id)?.summary(self.db)
+    }
+
+    /// Whether there is such an episode, and it is not sealed. This is quick however long it is.
+    pub fn is_open(&self, episode_id: Uuid) -> Result<bool> {
+        Ok(self.db.find_episode(episode_id)?.is_some_and(|row| row.seal.is_none()))
+    }
+
+    /// As [`Store::content`], in this batch.
+    pub fn content(&self, id: Uuid) -> Result<Option<Vec<u8>>> {
+        content(self.db, id)
     }
 }
 
 impl Store {
-    /// Every episode, oldest first.
+    /// Every episode, oldest first. [`Self::select`] reads them one at a time.
     pub fn episodes(&self) -> Result<Vec<EpisodeSummary>> {
-        self.read(|db| EpisodeRow::all(db)?.into_iter().map(|row| summary(db, row)).collect())
+        self.read(|db| Selector::default().rows(db)?.map(|row| row?.summary(db)).collect())
     }
 
     /// One episode.
     pub fn episode(&self, episode_id: Uuid) -> Result<EpisodeSummary> {
-        self.read(|db| summary(db, EpisodeRow::get(db, episode_id)?))
+        self.read(|db| EpisodeRow::get(db, episode_id)?.summary(db))
     }
 
     /// An episode's entries, in the order written. Their positions are final only once it is sealed.
     pub fn entries(&self, episode_id: Uuid) -> Result<Vec<Entry>> {
-        self.read(|db| Ok(EpisodeRow::get(db, episode_id)?.load(db)?.with_sources(db)?.entries))
+        self.read(|db| Ok(EpisodeRow::get(db, episode_id)?.load(db)?.described(db)?.entries))
     }
 
     /// An episode's segments, in the order written.
     pub fn segments(&self, episode_id: Uuid) -> Result<Vec<SegmentSummary>> {
-        self.read(|db| EpisodeRow::get(db, episode_id)?.segments(db))
+        let rows = self.read(|db| EpisodeRow::get(db, episode_id)?.nodes(db, Track::Segments))?;
+        let summaries = rows.into_iter().map(|row| SegmentSummary {
+            sequence_index: row.place.position,
+            node_id: row.node_id,
+            author: row.author.into(),
+            content_hash: row.content_hash,
+            ephemeral: row.ephemeral,
+        });
+        Ok(summaries.collect())
     }
 
     /// One entry.
     pub fn entry(&self, entry_id: Uuid) -> Result<Entry> {
         self.read(|db| {
-            let (row, position) = EpisodeRow::of_entry(db, entry_id)?;
-            let mut loaded = row.load(db)?;
-            let mut entry = loaded.episode.entries.swap_remove(position);
-            entry.side.source_ref = loaded.places[position].source(db)?;
-            Ok(entry)
+            let row = db.find_entry(entry_id)?.ok_or_else(|| Kind::Entry.not_found(entry_id))?;
+            let mut entry = Binder::new(db, &EpisodeRow::at(db, row.place.episode)?).entry(&row)?;
+            row.kept().describe(db, &mut entry).map(|()| entry)
         })
     }
 
-    /// Writes an entry's retained content to `out`, byte for byte, once it is seen to re-hash.
+    /// The content of an entry or the text of a message, if the store holds it.
+    pub fn content(&self, id: Uuid) -> Result<Option<Vec<u8>>> {
+        self.read(|db| content(db, id))
+    }
+
+    /// Writes the content of an entry or a message to `out`, byte for byte, once it is seen to re-hash.
     pub fn copy_content(&self, entry_id: Uuid, mut out: impl Write) -> Result<()> {
         self.read(|db| {
-            let found = EpisodeRow::of_entry(db, entry_id)?.0.entry(db, entry_id)?;
-            let found = found.ok_or_else(|| Kind::Entry.not_found(entry_id))?;
-            found.place.confirm(db, &found.entry)?;
-            retained(&found.entry, found.place)?
-                .chunks(db)
-                .try_for_each(|chunk| Ok(out.write_all(&chunk?)?))
-        })
-    }
-
-    /// The entries whose retained content holds exactly these bytes.
-    ///
-    /// It reads all content, since an index would outlive erasure.
-    pub fn find(&self, needle: impl AsRef<[u8]>) -> Result<Vec<Found>> {
-        let finder = Finder::new(&needle);
-        self.read(|db| {
-            let sql = "SELECT entry_id, episode_id, content_row, content_length FROM entries
-                       JOIN episodes ON episodes.id = entries.id >> 32 WHERE content_row NOT NULL ORDER BY entries.id";
-            let candidates = columns::all(db, sql, [], |row| {
-                let (entry_id, episode_id, first_row, length) = row.try_into()?;
-                Ok((Found { entry_id, episode_id }, Content { first_row, length }))
-            })?;
-            let mut found = Vec::new();
-            for (entry, content) in candidates {
-                let mut window = Vec::new();
-                for chunk in content.chunks(db) {
-                    // Keep enough of the last chunk for a match that straddles two.
-                    window.drain(..window.len().saturating_sub(finder.needle().len()));
-                    window.extend(chunk?);
-                    if finder.find(&window).is_some() {
-                        found.push(entry);
-                        break;
-                    }
-                }
-            }
-            Ok(found)
+            let mut chunks = confirmed_content(db, entry_id)?.chunks(db);
+            chunks.try_for_each(|chunk| Ok(out.write_all(&chunk?)?))
         })
     }
 }

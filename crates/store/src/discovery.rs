@@ -2,13 +2,8 @@
 
 use astp_links::{Candidate, Link, Proposal, RejectionReason, Route, Violation};
 use encoding::Uuid;
-use rusqlite::{Connection, params};
 
-use crate::{
-    Batch, Result, Store,
-    columns::{self, Json},
-    ids,
-};
+use crate::{Batch, Result, Store, ids};
 
 /// What became of a candidate.
 #[derive(Debug, Clone, PartialEq)]
@@ -22,30 +17,17 @@ pub enum Routed {
     Accepted(Box<Link>),
 }
 
-pub(crate) fn proposals(db: &Connection) -> Result<Vec<Proposal>> {
-    columns::all(db, "SELECT record FROM proposals ORDER BY id", [], columns::document)
-}
-
 impl Batch<'_> {
     fn decide<T>(
         &self,
         proposal_id: Uuid,
         decide: impl FnOnce(&mut Proposal) -> Result<T>,
     ) -> Result<T> {
-        let found = columns::first(
-            &self.db,
-            "SELECT record FROM proposals WHERE proposal_id = ?",
-            [proposal_id],
-            columns::document,
-        )?;
+        let found = self.db.find_proposal(proposal_id)?;
         let mut proposal =
             found.ok_or_else(|| Violation::UnknownProposal(proposal_id.to_string()))?;
         let value = decide(&mut proposal)?;
-        columns::execute(
-            &self.db,
-            "UPDATE proposals SET record = ? WHERE proposal_id = ?",
-            params![Json(proposal), proposal_id],
-        )?;
+        self.db.update_proposal(&proposal)?;
         Ok(value)
     }
 }
@@ -69,11 +51,7 @@ impl Store {
                         by,
                     )?;
                     let proposal = Proposal::new(proposal_id, candidate.clone(), link_id);
-                    columns::execute(
-                        &batch.db,
-                        "INSERT INTO proposals (record) VALUES (?)",
-                        [Json(&proposal)],
-                    )?;
+                    batch.db.insert_proposal(&proposal)?;
                     Ok(Routed::Proposed(proposal.into()))
                 }
                 _ => batch
@@ -107,6 +85,6 @@ impl Store {
 
     /// Every proposal, decided or not, oldest first.
     pub fn proposals(&self) -> Result<Vec<Proposal>> {
-        proposals(&self.db)
+        self.db.proposals()
     }
 }

@@ -1,30 +1,18 @@
 //! Reading an episode's rows back into the types that the rules work on.
 
-use astp_context::{
-    Capture, Committer, Entry, Episode, ErasureState, Positions, Salt, Seal, Segment, SideChannel,
-    Verifiability,
-};
-use encoding::{Digest, Text, Timestamp, Uuid, json::Value, object};
-use rusqlite::{Connection, Row, params};
+use std::{iter, ops::Range};
+
+use astp_context::{Episode, Seal, Segment};
+use encoding::{Timestamp, Uuid, json::Value, object};
 
 use crate::{
-    Error, Kind, Result, SegmentSummary,
-    columns::{self, Json},
-    secrets::{Content, SALTS, SOURCES},
+    Error, Kind, Result,
+    entry::positions,
+    kept::Kept,
+    rows::{Db, EntryRow, EpisodeKey, EpisodeRow, ErasureRow, NodeRow, Track},
 };
 
-const EPISODES: &str = "SELECT id, episode_id, authored_by, opened_at, seal FROM episodes";
-
-#[derive(Debug)]
-pub(crate) struct EpisodeRow {
-    row: i64,
-    pub episode_id: Uuid,
-    pub authored_by: String,
-    pub opened_at: Timestamp,
-    pub seal: Option<Seal>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub(crate) struct Counts {
     pub entries: u64,
     pub segments: u64,
@@ -37,256 +25,154 @@ impl From<Counts> for Value {
     }
 }
 
-/// An entry, not yet bound to a position, and where its erasable parts lie.
-#[derive(Debug)]
-pub(crate) struct EntryRow {
-    pub entry: Entry,
-    pub place: Place,
-    next_segment: u64,
+/// The sizes in which to read rows: a search that ends at once reads few, and a long one holds few.
+pub(crate) fn page_sizes() -> impl Iterator<Item = u64> {
+    iter::successors(Some(1), |size| Some(u64::min(size * 16, 4096)))
 }
 
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Place {
-    pub row: i64,
-    pub content: Option<Content>,
-    pub salt_row: Option<i64>,
-    pub source_row: Option<i64>,
+/// `positions`, a page at a time.
+pub(crate) fn pages(mut positions: Range<u64>) -> impl Iterator<Item = Range<u64>> {
+    page_sizes().map_while(move |size| {
+        let page = positions.start..positions.end.min(positions.start + size);
+        positions.start = page.end;
+        (!page.is_empty()).then_some(page)
+    })
 }
 
-/// A whole episode. `places` runs parallel to its entries, which have no `source_ref` yet.
+/// Visits an episode's entries from `first` on, in order.
+pub(crate) fn each_entry(
+    db: &Db,
+    episode: EpisodeKey,
+    first: u64,
+    mut visit: impl FnMut(EntryRow) -> Result<()>,
+) -> Result<()> {
+    const PAGE: u64 = 4096;
+    for start in (first..).step_by(PAGE as usize) {
+        let page = db.entries(episode, start..start + PAGE)?;
+        let is_last = page.len() < PAGE as usize;
+        page.into_iter().try_for_each(&mut visit)?;
+        if is_last {
+            break;
+        }
+    }
+    Ok(())
+}
+
+/// A whole episode.
 pub(crate) struct Loaded {
+    /// What the seal binds. Its entries have no source or title yet.
     pub episode: Episode,
-    pub places: Vec<Place>,
+    /// The erasable parts of each entry.
+    pub kept: Vec<Kept>,
+    /// The segments, and then the signals, that are messages.
+    pub messages: Vec<NodeRow>,
+    /// The erasure of each erased entry.
+    pub entry_erasures: Vec<ErasureRow>,
+    /// The erasure of each erased message.
+    pub message_erasures: Vec<ErasureRow>,
 }
 
 impl EpisodeRow {
-    fn read(row: &Row) -> rusqlite::Result<Self> {
-        let seal = row.get::<_, Option<Json<_>>>(4)?.map(|Json(seal)| seal);
-        Ok(Self {
-            row: row.get(0)?,
-            episode_id: row.get(1)?,
-            authored_by: row.get(2)?,
-            opened_at: columns::time(row, 3)?,
-            seal,
-        })
+    pub(crate) fn get(db: &Db, episode_id: Uuid) -> Result<Self> {
+        db.find_episode(episode_id)?.ok_or_else(|| Kind::Episode.not_found(episode_id))
     }
 
-    pub(crate) fn all(db: &Connection) -> Result<Vec<Self>> {
-        columns::all(db, &format!("{EPISODES} ORDER BY id"), [], Self::read)
-    }
-
-    pub(crate) fn find(db: &Connection, episode_id: Uuid) -> Result<Option<Self>> {
-        columns::first(db, &format!("{EPISODES} WHERE episode_id = ?"), [episode_id], Self::read)
-    }
-
-    pub(crate) fn get(db: &Connection, episode_id: Uuid) -> Result<Self> {
-        Self::find(db, episode_id)?.ok_or_else(|| Kind::Episode.not_found(episode_id))
+    /// The episode that a row belongs to.
+    pub(crate) fn at(db: &Db, key: EpisodeKey) -> Result<Self> {
+        let missing = || Error::Damaged("an entry or a message belongs to no episode".into());
+        db.episode_at(key)?.ok_or_else(missing)
     }
 
     /// The episode, if it may still be written to (G-1).
-    pub(crate) fn open(db: &Connection, episode_id: Uuid) -> Result<Self> {
+    pub(crate) fn open(db: &Db, episode_id: Uuid) -> Result<Self> {
         Some(Self::get(db, episode_id)?)
             .filter(|episode| episode.seal.is_none())
             .ok_or(Error::Sealed(episode_id))
-    }
-
-    /// The episode that holds an entry, and the entry's position in it.
-    pub(crate) fn of_entry(db: &Connection, entry_id: Uuid) -> Result<(Self, usize)> {
-        let sql =
-            "SELECT episodes.id, episode_id, authored_by, opened_at, seal, entries.id & 0xffffffff
-                   FROM entries JOIN episodes ON episodes.id = entries.id >> 32 WHERE entry_id = ?";
-        let found = columns::first(db, sql, [entry_id], |row| Ok((Self::read(row)?, row.get(5)?)))?;
-        found.ok_or_else(|| Kind::Entry.not_found(entry_id))
     }
 
     pub(crate) fn sealed(&self) -> Result<Seal> {
         self.seal.clone().ok_or(Error::NotSealed(self.episode_id))
     }
 
-    /// The row id of this episode's entry, segment or signal at `position`.
-    pub(crate) fn row_at(&self, position: u64) -> i64 {
-        self.row << 32 | position as i64
+    pub(crate) fn time(&self) -> Timestamp {
+        self.first_turn_at.unwrap_or(self.opened_at)
     }
 
-    pub(crate) fn rows(&self) -> [i64; 2] {
-        [self.row_at(0), self.row_at(u32::MAX.into())]
-    }
-
-    pub(crate) fn counts(&self, db: &Connection) -> Result<Counts> {
-        let count = |table| -> Result<u64> {
-            let sql = format!(
-                "SELECT id - ?1 + 1 FROM {table} WHERE id BETWEEN ?1 AND ?2 ORDER BY id DESC LIMIT 1"
-            );
-            Ok(columns::first(db, &sql, self.rows(), |row| row.get(0))?.unwrap_or(0))
-        };
+    pub(crate) fn counts(&self, db: &Db) -> Result<Counts> {
         Ok(Counts {
-            entries: count("entries")?,
-            segments: count("segments")?,
-            signals: count("signals")?,
+            entries: db.track_length(self.key, Track::Entries)?,
+            segments: db.track_length(self.key, Track::Segments)?,
+            signals: db.track_length(self.key, Track::Signals)?,
         })
     }
 
-    pub(crate) fn entry(&self, db: &Connection, entry_id: Uuid) -> Result<Option<EntryRow>> {
-        let [low, high] = self.rows();
-        let sql = "SELECT * FROM entries WHERE entry_id = ? AND id BETWEEN ? AND ?";
-        columns::first(db, sql, params![entry_id, low, high], |row| self.read_entry(row))
+    /// All of its segments, or all of its signals.
+    pub(crate) fn nodes(&self, db: &Db, track: Track) -> Result<Vec<NodeRow>> {
+        db.nodes(self.key, track, 0..u64::MAX)
     }
 
-    fn read_entry(&self, row: &Row) -> rusqlite::Result<EntryRow> {
-        let content = Option::zip(row.get(14)?, row.get(15)?)
-            .map(|(first_row, length)| Content { first_row, length });
-        let place =
-            Place { row: row.get(0)?, content, salt_row: row.get(16)?, source_row: row.get(17)? };
-        let mut side = SideChannel::default();
-        side.content_ref = content.map(|_| Text::const_new("ctxseal:content"));
-        side.salt_ref = place.salt_row.map(|_| Text::const_new("ctxseal:salt"));
-        side.pii_classification = columns::optional_text(row, 12)?;
-        side.erasure_state =
-            if row.get(13)? { ErasureState::Tombstoned } else { ErasureState::Present };
-        let capture = match columns::optional_digest(row, 6)? {
-            None => Capture::DeclaredIncomplete,
-            Some(hash) => Capture::Captured {
-                content_hash: hash.into(),
-                salted: row.get(7)?,
-                verifiability: if row.get(8)? {
-                    Verifiability::Verifiable
-                } else {
-                    Verifiability::Attested
-                },
-            },
+    /// The leaves among `segments`.
+    pub(crate) fn spine(&self, segments: &[NodeRow]) -> Vec<Segment> {
+        let leaf = |row: &NodeRow| Segment {
+            schema_version: row.schema_version.clone(),
+            ..Segment::new(row.node_id, row.place.position, row.content_hash).under(self.episode_id)
         };
-        let entry = Entry {
-            entry_id: row.get(1)?,
-            episode_id: self.episode_id,
-            entry_type: columns::parsed(row, 2)?,
-            provided_to: columns::parsed(row, 3)?,
-            provided_at: columns::time(row, 4)?,
-            provided_before_sequence_index: None,
-            capture,
-            media_type: columns::optional_text(row, 9)?,
-            source_version_hash: columns::optional_digest(row, 10)?,
-            resolves: row.get(11)?,
-            side,
-        };
-        Ok(EntryRow { entry, place, next_segment: row.get(5)? })
-    }
-
-    pub(crate) fn segments(&self, db: &Connection) -> Result<Vec<SegmentSummary>> {
-        let sql = "SELECT id - ?1, node_id, author, content_hash, ephemeral FROM segments WHERE id BETWEEN ?1 AND ?2";
-        columns::all(db, sql, self.rows(), |row| {
-            let (sequence_index, node_id, author, content_hash, ephemeral) = row.try_into()?;
-            Ok(SegmentSummary {
-                sequence_index,
-                node_id,
-                author,
-                content_hash: Digest(content_hash),
-                ephemeral,
-            })
-        })
+        segments.iter().filter(|row| !row.ephemeral).map(leaf).collect()
     }
 
     /// Everything that the seal binds. Each entry's position follows from the segments, so it is
     /// provisional until the seal stops more from being written (§4.8.2).
-    pub(crate) fn load(&self, db: &Connection) -> Result<Loaded> {
+    pub(crate) fn load(&self, db: &Db) -> Result<Loaded> {
+        let (segments, signals) =
+            (self.nodes(db, Track::Segments)?, self.nodes(db, Track::Signals)?);
         let mut episode = Episode::new(self.episode_id);
-        let (ephemeral, spine): (Vec<_>, Vec<_>) =
-            self.segments(db)?.into_iter().partition(|segment| segment.ephemeral);
-        let positions =
-            Positions::new(spine.iter().map(|segment| (&*segment.author, segment.sequence_index)));
-        let leaf = |s: &SegmentSummary| {
-            Segment::new(s.node_id, s.sequence_index, s.content_hash).under(self.episode_id)
-        };
-        episode.segments = spine.iter().map(leaf).collect();
-        episode.excluded = ephemeral.iter().map(|segment| segment.content_hash).collect();
-        let sql = "SELECT content_hash FROM signals WHERE id BETWEEN ? AND ?";
-        episode.signals = columns::all(db, sql, self.rows(), |row| row.get(0).map(Digest))?;
+        episode.segments = self.spine(&segments);
+        episode.excluded =
+            segments.iter().filter(|row| row.ephemeral).map(|row| row.content_hash).collect();
+        episode.signals = signals.iter().map(|row| row.content_hash).collect();
 
-        let mut places = Vec::new();
-        episode.entries = columns::all(
-            db,
-            "SELECT * FROM entries WHERE id BETWEEN ? AND ?",
-            self.rows(),
-            |row| {
-                let EntryRow { mut entry, place, next_segment } = self.read_entry(row)?;
-                entry.provided_before_sequence_index =
-                    positions.provided_before(&entry.provided_to, next_segment);
-                places.push(place);
-                Ok(entry)
-            },
-        )?;
-        let segments = (episode.segments.len() + episode.excluded.len()) as u64;
+        let (positions, mut kept, mut erased) = (positions(&segments), Vec::new(), Vec::new());
+        each_entry(db, self.key, 0, |row| {
+            let mut entry = row.unbound(self.episode_id);
+            entry.provided_before_sequence_index =
+                positions.provided_before(&row.provided_to, row.next_segment);
+            episode.entries.push(entry);
+            kept.push(row.kept());
+            erased.extend(row.erased.then_some((Track::Entries, row.place)));
+            Ok(())
+        })?;
         let found = Counts {
-            entries: places.len() as u64,
-            segments,
-            signals: episode.signals.len() as u64,
+            entries: kept.len() as u64,
+            segments: segments.len() as u64,
+            signals: signals.len() as u64,
         };
-        let erased = episode
-            .entries
-            .iter()
-            .zip(&places)
-            .filter(|(entry, _)| entry.is_erased())
-            .map(|(_, place)| place.row);
-        let erasures: Vec<i64> = columns::all(
-            db,
-            "SELECT entry FROM erasures WHERE entry BETWEEN ? AND ?",
-            self.rows(),
-            |row| row.get(0),
-        )?;
-        if found != self.counts(db)? || !erased.eq(erasures) {
+        let mut messages = segments;
+        messages.extend(signals);
+        messages.retain(|row| row.text_hash.is_some());
+        erased.extend(messages.iter().filter(|row| row.erased).map(|row| (row.track(), row.place)));
+
+        let entry_erasures = db.erasures(self.key, Track::Entries)?;
+        let message_erasures =
+            [db.erasures(self.key, Track::Segments)?, db.erasures(self.key, Track::Signals)?]
+                .concat();
+        let recorded =
+            entry_erasures.iter().chain(&message_erasures).map(|row| (row.track, row.place));
+        if found != self.counts(db)? || !recorded.eq(erased) {
             return Err(Error::Damaged(format!(
                 "episode {} lacks an entry, segment, signal or erasure record",
                 self.episode_id
             )));
         }
-        Ok(Loaded { episode, places })
+        Ok(Loaded { episode, kept, messages, entry_erasures, message_erasures })
     }
 }
 
 impl Loaded {
-    pub(crate) fn with_sources(mut self, db: &Connection) -> Result<Episode> {
-        for (entry, place) in self.episode.entries.iter_mut().zip(self.places) {
-            entry.side.source_ref = place.source(db)?;
+    /// The episode, with each entry's source and title.
+    pub(crate) fn described(mut self, db: &Db) -> Result<Episode> {
+        for (entry, kept) in self.episode.entries.iter_mut().zip(self.kept) {
+            kept.describe(db, entry)?;
         }
         Ok(self.episode)
-    }
-}
-
-impl Place {
-    pub(crate) fn salt(&self, db: &Connection) -> Result<Option<Salt>> {
-        self.salt_row.map(|row| SALTS.get::<[u8; 32]>(db, row).map(Salt::from)).transpose()
-    }
-
-    pub(crate) fn source(&self, db: &Connection) -> Result<Option<Text>> {
-        self.source_row
-            .map(|row| SOURCES.get::<Vec<u8>>(db, row).map(|bytes| Text::from_utf8_lossy(&bytes)))
-            .transpose()
-    }
-
-    /// Checks that the store holds just what `entry` says it does, and that a copy re-hashes (§4.8.4).
-    pub(crate) fn confirm(&self, db: &Connection, entry: &Entry) -> Result<()> {
-        let damaged = |what| {
-            Err(Error::Damaged(format!(
-                "the {what} of entry {} is not what was recorded",
-                entry.entry_id
-            )))
-        };
-        let (capture, present) = (entry.capture, !entry.is_erased());
-        let salt = self.salt(db)?;
-        if salt.is_some() != (present && capture.salted()) {
-            return damaged("salt");
-        }
-        let expects_copy = present && capture.verifiability() == Some(Verifiability::Verifiable);
-        let Some(content) = self.content else {
-            return if expects_copy { damaged("content") } else { Ok(()) };
-        };
-        let mut committer = Committer::new(salt.as_ref(), content.length.into())?;
-        for chunk in content.chunks(db) {
-            committer.update(&chunk?);
-        }
-        if expects_copy && committer.finish().ok() == capture.content_hash() {
-            Ok(())
-        } else {
-            damaged("content")
-        }
     }
 }

@@ -15,23 +15,23 @@ pub enum Error {
     #[error(transparent)]
     LinkViolation(#[from] astp_links::Violation),
     /// A write to this sealed episode.
-    #[error("episode {0} is sealed and takes no more writes (G-1)")]
+    #[error("episode {0} is sealed and takes no more writes (G-1); record into a new episode")]
     Sealed(Uuid),
     /// A proof of this open episode.
-    #[error("episode {0} is not sealed yet, so it has no root to prove (G-40)")]
+    #[error("episode {0} is not sealed yet, so it has no root to prove (G-40); seal it first")]
     NotSealed(Uuid),
     /// An episode with this id exists already.
-    #[error("the episode id {0} is already used")]
+    #[error("the episode id {0} is already used; choose another, or leave it out for a random one")]
     EpisodeExists(Uuid),
     /// A name that cannot be used.
     #[error("{0}")]
     BadName(&'static str),
-    /// This entry has no content to give: the reason follows.
-    #[error("entry {0} has no content in the store: it {1}")]
+    /// This entry or message has no content to give: the reason follows.
+    #[error("{0} has no content in the store: it {1}")]
     NoContent(Uuid, &'static str),
     /// Content too long to keep.
     #[error(
-        "content is longer than the limit of 512 MiB for a retained entry; commit it without retaining it"
+        "content is longer than the limit of 512 MiB for what the store keeps; commit it without retaining it"
     )]
     TooLongToRetain,
     /// Nothing has this id or prefix.
@@ -44,14 +44,16 @@ pub enum Error {
     #[error("there is no store at {}", .0.display())]
     NoStore(PathBuf),
     /// The database is some other program's.
-    #[error("the database is not a ctxseal store")]
+    #[error(
+        "ctxseal.db is not a ctxseal store, and was left untouched; check the path of the store"
+    )]
     NotAStore,
     /// The store has this schema version, from a later release.
     #[error("the store has schema version {0}, which needs a newer ctxseal; it was left untouched")]
     NewerSchema(u32),
-    /// An erasure is committed, but its bytes may remain in the write-ahead log.
+    /// An erasure is committed, but its bytes may remain in the files of the store.
     #[error(
-        "the erasure is recorded but not finished: the write-ahead log may still hold the bytes, \
+        "the erasure is recorded but not finished: the store's files may still hold the bytes, \
          because {0}. Run it again; the next open of the store also finishes it"
     )]
     ErasureUnfinished(String),
@@ -64,12 +66,58 @@ pub enum Error {
     /// Reading or writing a file failed.
     #[error(transparent)]
     Io(#[from] io::Error),
-    /// SQLite failed.
+    /// The database failed.
     #[error("the store's database: {0}")]
     Database(Box<dyn std::error::Error + Send + Sync>),
+    /// There is a store in this folder already.
+    #[error("there is a store at {} already; `config` shows and changes its settings", .0.display())]
+    StoreExists(PathBuf),
+    /// A setting, label, age or time that cannot be read.
+    #[error("{0}")]
+    BadValue(&'static str),
+    /// A write to a store that can only be read.
+    #[error("the store is read-only; to change it, make its folder and files writable")]
+    ReadOnly,
+    /// Other connections kept the store for too long.
+    #[error("another process kept the store busy for too long; try again once it has finished")]
+    Busy,
+    /// A proof of this ephemeral segment or signal.
+    #[error(
+        "{0} is ephemeral or a signal, so it has no proof of its own; export its whole episode"
+    )]
+    NotInSpine(Uuid),
 }
 
 impl Error {
+    /// A stable name for its kind.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::Violation(violation) => violation.code(),
+            Self::LinkViolation(violation) => violation.code(),
+            Self::Sealed(_) => "sealed",
+            Self::NotSealed(_) => "not_sealed",
+            Self::EpisodeExists(_) => "episode_exists",
+            Self::BadName(_) => "bad_name",
+            Self::NoContent(..) => "no_content",
+            Self::TooLongToRetain => "too_long_to_retain",
+            Self::NotFound(..) => "not_found",
+            Self::Ambiguous(..) => "ambiguous_id",
+            Self::NoStore(_) => "no_store",
+            Self::NotAStore => "not_a_store",
+            Self::NewerSchema(_) => "newer_schema",
+            Self::ErasureUnfinished(_) => "erasure_unfinished",
+            Self::BatchFailed => "batch_failed",
+            Self::Damaged(_) => "damaged",
+            Self::Io(_) => "io",
+            Self::Database(_) => "database",
+            Self::StoreExists(_) => "store_exists",
+            Self::BadValue(_) => "bad_value",
+            Self::ReadOnly => "read_only",
+            Self::Busy => "busy",
+            Self::NotInSpine(_) => "not_in_spine",
+        }
+    }
+
     /// Whether a rule said no, as opposed to the operation being unable to run.
     pub fn is_refusal(&self) -> bool {
         match self {
@@ -81,23 +129,9 @@ impl Error {
             | Self::NotSealed(_)
             | Self::EpisodeExists(_)
             | Self::NoContent(..)
+            | Self::NotInSpine(_)
             | Self::Damaged(_) => true,
             _ => false,
-        }
-    }
-}
-
-#[doc(hidden)]
-impl From<rusqlite::Error> for Error {
-    fn from(error: rusqlite::Error) -> Self {
-        use rusqlite::Error::{
-            FromSqlConversionFailure, IntegralValueOutOfRange, InvalidColumnType,
-        };
-        match error {
-            FromSqlConversionFailure(..) | IntegralValueOutOfRange(..) | InvalidColumnType(..) => {
-                Self::Damaged(error.to_string())
-            }
-            _ => Self::Database(error.into()),
         }
     }
 }

@@ -4,7 +4,10 @@ use std::{fmt, io};
 
 use astp_context::Uuid;
 
-use crate::{Error, Result, Store, columns};
+use crate::{
+    Error, Result, Store,
+    rows::{Db, EntryRow, NodeRow, Place, Track},
+};
 
 pub(crate) fn random_bytes<const N: usize>() -> Result<[u8; N]> {
     let mut bytes = [0; N];
@@ -30,20 +33,13 @@ pub enum Kind {
     Proposal,
     /// A membership record.
     Membership,
+    /// A message, or a plain segment or signal.
+    Message,
+    /// An entry or a message.
+    Turn,
 }
 
 impl Kind {
-    /// Its name, its table and its id's column.
-    fn names(self) -> [&'static str; 3] {
-        match self {
-            Self::Episode => ["episode", "episodes", "episode_id"],
-            Self::Entry => ["entry", "entries", "entry_id"],
-            Self::Link => ["link", "links", "link_id"],
-            Self::Proposal => ["proposal", "proposals", "proposal_id"],
-            Self::Membership => ["membership record", "memberships", "record_id"],
-        }
-    }
-
     pub(crate) fn not_found(self, id: impl ToString) -> Error {
         Error::NotFound(self, id.to_string())
     }
@@ -51,7 +47,38 @@ impl Kind {
 
 impl fmt::Display for Kind {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(self.names()[0])
+        f.write_str(match self {
+            Self::Episode => "episode",
+            Self::Entry => "entry",
+            Self::Link => "link",
+            Self::Proposal => "proposal",
+            Self::Membership => "membership record",
+            Self::Message => "message",
+            Self::Turn => "entry or message",
+        })
+    }
+}
+
+/// The row that has a turn's id.
+pub(crate) enum Located {
+    Entry(EntryRow),
+    Node(NodeRow),
+}
+
+impl Located {
+    pub(crate) fn find(db: &Db, id: Uuid) -> Result<Self> {
+        match db.find_entry(id)? {
+            Some(entry) => Ok(Self::Entry(entry)),
+            // Callers from before there were messages expect this kind.
+            None => db.find_node(id)?.map(Self::Node).ok_or_else(|| Kind::Entry.not_found(id)),
+        }
+    }
+
+    pub(crate) fn place(&self) -> (Track, Place) {
+        match self {
+            Self::Entry(row) => (Track::Entries, row.place),
+            Self::Node(row) => (row.track(), row.place),
+        }
     }
 }
 
@@ -64,9 +91,7 @@ impl Store {
         let ((Ok(low), Ok(high)), false) = (bounds, digits.is_empty()) else {
             return Err(kind.not_found(prefix));
         };
-        let [_, table, column] = kind.names();
-        let sql = format!("SELECT {column} FROM {table} WHERE {column} BETWEEN ? AND ? LIMIT 2");
-        match columns::all(&self.db, &sql, [low, high], |row| row.get(0))?[..] {
+        match self.read(|db| db.ids_between(kind, low, high))?[..] {
             [id] => Ok(id),
             [] => Err(kind.not_found(prefix)),
             _ => Err(Error::Ambiguous(kind, prefix.into())),

@@ -5,14 +5,11 @@ use astp_links::{
     Act, End, EscalationReason, Facts, Link, Loaded, NewLink, Tracked, Violation, quarantine_queue,
 };
 use encoding::Uuid;
-use rusqlite::{Connection, params};
 use serde::Serialize;
 
 use crate::{
-    Batch, Kind, Result, Store, audit,
-    columns::{self, Json},
-    episode::EpisodeRow,
-    ids,
+    Batch, Kind, Result, Store, ids,
+    rows::{Db, EpisodeRow},
 };
 
 /// What a sweep changed.
@@ -25,40 +22,20 @@ pub struct Swept {
     pub escalated: Vec<Uuid>,
 }
 
-pub(crate) fn end(db: &Connection, episode_id: Uuid) -> Result<End> {
-    Ok(match EpisodeRow::find(db, episode_id)?.map(|episode| episode.seal) {
+pub(crate) fn end(db: &Db, episode_id: Uuid) -> Result<End> {
+    Ok(match db.find_episode(episode_id)?.map(|episode| episode.seal) {
         None => End::Missing,
         Some(None) => End::Open,
         Some(Some(seal)) => End::Sealed(seal.episode_root_hash, seal.sealed_at),
     })
 }
 
-fn link(db: &Connection, link_id: Uuid) -> Result<Tracked> {
-    let found = columns::first(
-        db,
-        "SELECT record FROM links WHERE link_id = ?",
-        [link_id],
-        columns::document,
-    )?;
-    found.ok_or_else(|| Kind::Link.not_found(link_id))
+fn link(db: &Db, link_id: Uuid) -> Result<Tracked> {
+    db.find_link(link_id)?.ok_or_else(|| Kind::Link.not_found(link_id))
 }
 
-/// The links from one episode, or from all, oldest first.
-pub(crate) fn links(db: &Connection, source: Option<Uuid>) -> Result<Vec<Tracked>> {
-    match source {
-        Some(source) => columns::all(
-            db,
-            "SELECT record FROM links WHERE source = ? ORDER BY id",
-            [source],
-            columns::document,
-        ),
-        None => columns::all(db, "SELECT record FROM links ORDER BY id", [], columns::document),
-    }
-}
-
-fn queue(db: &Connection, episode_id: Uuid) -> Result<Vec<Tracked>> {
-    let sql = "SELECT record FROM links WHERE source = ? AND deadline NOT NULL";
-    Ok(quarantine_queue(episode_id, columns::all(db, sql, [episode_id], columns::document)?))
+fn queue(db: &Db, episode_id: Uuid) -> Result<Vec<Tracked>> {
+    Ok(quarantine_queue(episode_id, db.links_with_deadline(episode_id)?))
 }
 
 impl Batch<'_> {
@@ -73,29 +50,17 @@ impl Batch<'_> {
         link_id: Uuid,
         decide: impl FnOnce(Facts) -> Result<T, Violation>,
     ) -> Result<T> {
-        let sql = "SELECT DISTINCT link_type FROM links WHERE source = ? AND target = ?";
         Ok(decide(Facts {
-            source: end(&self.db, new.source_episode)?,
-            target: end(&self.db, new.target_episode)?,
-            existing: &columns::all(
-                &self.db,
-                sql,
-                [new.source_episode, new.target_episode],
-                |row| columns::parsed(row, 0),
-            )?,
-            id_is_used: columns::first(
-                &self.db,
-                "SELECT 1 FROM links WHERE link_id = ?",
-                [link_id],
-                |_| Ok(()),
-            )?
-            .is_some(),
+            source: end(self.db, new.source_episode)?,
+            target: end(self.db, new.target_episode)?,
+            existing: &self.db.link_types(new.source_episode, new.target_episode)?,
+            id_is_used: self.db.find_link(link_id)?.is_some(),
         })?)
     }
 
     pub(crate) fn insert_link(&self, (link, accepted): (Link, Event)) -> Result<Link> {
         let tracked = Tracked::from(link);
-        columns::execute(&self.db, "INSERT INTO links (record) VALUES (?)", [Json(&tracked)])?;
+        self.db.insert_link(&tracked)?;
         self.append(&accepted, &tracked.link.created_by).map(|_| tracked.link)
     }
 
@@ -110,11 +75,7 @@ impl Batch<'_> {
     }
 
     fn update_link(&self, tracked: &Tracked, event: &Event, by: &str) -> Result<()> {
-        columns::execute(
-            &self.db,
-            "UPDATE links SET record = ? WHERE link_id = ?",
-            params![Json(tracked), tracked.link.link_id],
-        )?;
+        self.db.update_link(tracked)?;
         self.append(event, by).map(drop)
     }
 }
@@ -139,7 +100,7 @@ impl Store {
         change: impl FnOnce(&mut Tracked, Act) -> Result<E, Violation>,
     ) -> Result<Tracked> {
         self.batch(|batch| {
-            let mut tracked = link(&batch.db, link_id)?;
+            let mut tracked = link(batch.db, link_id)?;
             let made_with = tracked.link.content_hash;
             if let Some(event) = change(&mut tracked, batch.act(by))?.into() {
                 // A step never moves a v2 hash, so this refuses any edit of what the link claims.
@@ -156,15 +117,17 @@ impl Store {
     /// quarantines. With a `source`, only that episode's.
     pub fn sweep(&mut self, source: Option<Uuid>, by: &str) -> Result<Swept> {
         self.batch(|batch| {
-            let (db, mut swept) = (&batch.db, Swept::default());
-            for mut tracked in links(db, source)? {
-                if let Some(event) = tracked.freeze_if_due(end(db, tracked.link.target_episode)?, batch.act(by)) {
+            let (db, mut swept) = (batch.db, Swept::default());
+            for mut tracked in db.links(source)? {
+                if let Some(event) =
+                    tracked.freeze_if_due(end(db, tracked.link.target_episode)?, batch.act(by))
+                {
                     batch.update_link(&tracked, &event, by)?;
                     swept.frozen.push(tracked.link.link_id);
                 }
             }
-            let sql = "SELECT DISTINCT source FROM links WHERE deadline NOT NULL AND source = coalesce(?, source)";
-            for episode_id in columns::all(db, sql, [source], |row| row.get(0))? {
+            let sources = source.map_or_else(|| db.sources_with_deadline(), |one| Ok(vec![one]))?;
+            for episode_id in sources {
                 for mut tracked in queue(db, episode_id)? {
                     match tracked.escalate(EscalationReason::TtlExceeded, batch.act(by)) {
                         Err(Violation::NotDue) => break,
@@ -181,19 +144,19 @@ impl Store {
     pub fn link(&self, link_id: Uuid) -> Result<(Tracked, Vec<Record>)> {
         self.read(|db| {
             let tracked = link(db, link_id)?;
-            let chain = audit::chain(db, &tracked.link.source_episode.to_string())?;
+            let chain = db.chain(&tracked.link.source_episode.to_string())?;
             Ok((tracked, chain))
         })
     }
 
     /// The links from one episode, or from all, oldest first.
     pub fn links(&self, source: Option<Uuid>) -> Result<Vec<Tracked>> {
-        links(&self.db, source)
+        self.db.links(source)
     }
 
     /// An episode's links that await resolution, soonest deadline first.
     pub fn quarantine_queue(&self, episode_id: Uuid) -> Result<Vec<Tracked>> {
-        queue(&self.db, episode_id)
+        queue(&*self.db, episode_id)
     }
 
     /// The episodes to load when `episode_id` resumes; see [`astp_links::resume`].
@@ -201,7 +164,7 @@ impl Store {
         self.read(|db| {
             EpisodeRow::get(db, episode_id)?;
             astp_links::resume(episode_id, |source| {
-                Ok(links(db, Some(source))?.into_iter().map(|tracked| tracked.link).collect())
+                Ok(db.links(Some(source))?.into_iter().map(|tracked| tracked.link).collect())
             })
         })
     }

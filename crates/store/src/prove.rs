@@ -1,19 +1,17 @@
 //! Documents for someone without the store.
 
 use astp_context::{
-    ContextTree, EntryProof, Findings, ProofOfRecord, Tombstone, Uuid, entry_hashes,
+    ContextTree, EntryProof, Findings, MessageProof, ProofOfRecord, Tombstone, Uuid, entry_hashes,
     proof_of_record::Profile,
 };
-use rusqlite::Connection;
 
 use crate::{
-    Error, Result, Store, audit,
-    browse::retained,
-    episode::{EpisodeRow, Loaded},
-    erase, witnesses,
+    Error, Kind, Result, Store,
+    episode::Loaded,
+    rows::{Db, EpisodeRow, ErasureRow, NodeRow, Track},
 };
 
-/// What a proof discloses beyond the entry's sealed fields.
+/// What a proof discloses beyond the sealed fields of its entry or message.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Disclosure {
@@ -21,18 +19,21 @@ pub enum Disclosure {
     Commitment,
     /// The salt, for an auditor who holds the content already.
     Salt,
-    /// The salt, the content and the `source_ref`.
+    /// The salt, the content, and an entry's `source_ref` and title.
     Content,
 }
+
+const SALT_IS_GONE: &str = "was erased, and its salt with it";
 
 impl Store {
     /// The proof of one entry of a sealed episode.
     pub fn prove(&self, entry_id: Uuid, disclosure: Disclosure) -> Result<EntryProof> {
         self.read(|db| {
-            let (row, position) = EpisodeRow::of_entry(db, entry_id)?;
-            let seal = row.sealed()?;
-            let Loaded { episode, places } = row.load(db)?;
-            let (entry, place) = (&episode.entries[position], places[position]);
+            let found = db.find_entry(entry_id)?.ok_or_else(|| Kind::Entry.not_found(entry_id))?;
+            let row = EpisodeRow::at(db, found.place.episode)?;
+            let (seal, episode) = (row.sealed()?, row.load(db)?.episode);
+            let (position, kept) = (found.place.position as usize, found.kept());
+            let entry = &episode.entries[position];
             let hashes = entry_hashes(episode.episode_id, &episode.entries)?;
             let inclusion = ContextTree::new(&hashes)
                 .inclusion(hashes[position])
@@ -43,22 +44,50 @@ impl Store {
                 episode.entries.iter().position(|other| Some(other.entry_id) == entry.resolves);
             proof.resolves_entry_hash = resolved.map(|position| hashes[position]);
             if entry.is_erased() {
-                let mut tombstones = erase::tombstones(db, &row, &episode)?.into_iter();
+                let erasure = ErasureRow::get(db, Track::Entries, found.place)?;
                 proof.tombstone =
-                    tombstones.find(|tombstone| tombstone.entry_id == entry_id).map(Into::into);
+                    Some(erasure.of_entry(row.episode_id, entry_id, hashes[position]).into());
             }
             if disclosure >= Disclosure::Salt {
                 if entry.is_erased() {
-                    return Err(Error::NoContent(entry_id, "was erased, and its salt with it"));
+                    return Err(Error::NoContent(entry_id, SALT_IS_GONE));
                 }
-                proof.salt = place.salt(db)?;
+                proof.salt = kept.salt(db)?;
             }
             if disclosure >= Disclosure::Content {
-                proof.content =
-                    Some(retained(entry, place)?.chunks(db).collect::<Result<Vec<_>>>()?.concat());
-                proof.entry.side.source_ref = place.source(db)?;
+                proof.content = Some(kept.retained(entry)?.bytes(db)?);
+                kept.describe(db, &mut proof.entry)?;
             }
-            proof.witnesses = witnesses::of(db, row.episode_id)?;
+            proof.witnesses = db.witnesses(row.episode_id)?;
+            proof.authored_by = Some(row.authored_by);
+            intact(&proof.check()).map(|()| proof)
+        })
+    }
+
+    /// The proof of one message of a sealed episode, or of a plain segment, which has no salt.
+    pub fn prove_message(&self, message_id: Uuid, disclosure: Disclosure) -> Result<MessageProof> {
+        self.read(|db| {
+            let node =
+                db.find_node(message_id)?.ok_or_else(|| Kind::Message.not_found(message_id))?;
+            let row = EpisodeRow::at(db, node.place.episode)?;
+            let spine = row.spine(&row.nodes(db, Track::Segments)?);
+            let mut proof = MessageProof::new(row.episode_id, row.sealed()?, &spine, message_id)
+                .ok_or(Error::NotInSpine(message_id))?;
+            proof.message = node.text_hash.map(|_| node.message()).transpose()?;
+            if node.erased {
+                if disclosure >= Disclosure::Salt {
+                    return Err(Error::NoContent(message_id, SALT_IS_GONE));
+                }
+                let erasure = ErasureRow::get(db, Track::Segments, node.place)?;
+                proof.tombstone = Some(erasure.of_message(row.episode_id, &node));
+            }
+            if disclosure >= Disclosure::Salt {
+                proof.salt = node.kept().salt(db)?;
+            }
+            if disclosure >= Disclosure::Content {
+                proof.content = Some(node.retained()?.bytes(db)?);
+            }
+            proof.witnesses = db.witnesses(row.episode_id)?;
             proof.authored_by = Some(row.authored_by);
             intact(&proof.check()).map(|()| proof)
         })
@@ -77,26 +106,20 @@ impl Store {
     }
 }
 
-pub(crate) fn full_proof(
-    db: &Connection,
-    row: &EpisodeRow,
-    loaded: Loaded,
-) -> Result<ProofOfRecord> {
+pub(crate) fn full_proof(db: &Db, row: &EpisodeRow, loaded: Loaded) -> Result<ProofOfRecord> {
     let seal = row.sealed()?;
-    let tombstones = erase::tombstones(db, row, &loaded.episode)?;
-    let mut proof = ProofOfRecord::full(loaded.with_sources(db)?, seal);
-    proof.codicils = Some(tombstones.iter().map(Tombstone::codicil).collect());
-    proof.audit = Some(audit::chain(db, &row.episode_id.to_string())?);
+    let mut codicils = Vec::from_iter(loaded.entry_tombstones()?.iter().map(Tombstone::codicil));
+    codicils.extend(loaded.message_tombstones().map(|tombstone| tombstone.codicil()));
+    let messages = loaded.messages.iter().map(NodeRow::message).collect::<Result<_>>()?;
+    let mut proof = ProofOfRecord::full(loaded.described(db)?, seal);
+    (proof.messages, proof.codicils) = (messages, Some(codicils));
+    proof.audit = Some(db.chain(&row.episode_id.to_string())?);
     with_witnesses(db, row, proof)
 }
 
 /// Adds the witnesses, and the author whom none of them may be.
-fn with_witnesses(
-    db: &Connection,
-    row: &EpisodeRow,
-    mut proof: ProofOfRecord,
-) -> Result<ProofOfRecord> {
-    proof.witnesses = witnesses::of(db, row.episode_id)?;
+fn with_witnesses(db: &Db, row: &EpisodeRow, mut proof: ProofOfRecord) -> Result<ProofOfRecord> {
+    proof.witnesses = db.witnesses(row.episode_id)?;
     proof.authored_by = Some(row.authored_by.clone());
     Ok(proof)
 }

@@ -2,17 +2,10 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use astp_links::{Decision, Declaration, End, EventType, Facts, Membership, Records, Violation};
+use astp_links::{Decision, End, EventType, Facts, Membership, Records, Violation};
 use encoding::{Uuid, canonical, nfc};
-use rusqlite::Connection;
 
-use crate::{
-    CheckReport, Result, Store, audit,
-    columns::{self, Json},
-    discovery::proposals,
-    episode::EpisodeRow,
-    links::{end, links},
-};
+use crate::{CheckReport, Result, Store, links::end, rows::Db};
 
 impl Store {
     /// The links from one episode and its memberships, or those of all, with their groups'
@@ -22,16 +15,13 @@ impl Store {
     }
 }
 
-fn records(db: &Connection, episode_id: Option<Uuid>) -> Result<Records> {
+fn records(db: &Db, episode_id: Option<Uuid>) -> Result<Records> {
     let mut records = Records::default();
-    records.links = links(db, episode_id)?.into_iter().map(|tracked| tracked.link).collect();
-    let sql =
-        "SELECT record FROM memberships WHERE episode_id = coalesce(?, episode_id) ORDER BY id";
-    records.memberships = columns::all(db, sql, [episode_id], columns::document)?;
+    records.links = db.links(episode_id)?.into_iter().map(|tracked| tracked.link).collect();
+    records.memberships = db.memberships(episode_id)?;
     let groups: HashSet<_> = records.memberships.iter().map(Membership::group).collect();
-    let declarations: Vec<Declaration> =
-        columns::all(db, "SELECT record FROM declarations ORDER BY id", [], columns::document)?;
-    records.declarations = declarations
+    records.declarations = db
+        .declarations(None)?
         .into_iter()
         .filter(|it| episode_id.is_none() || groups.contains(&it.group()))
         .collect();
@@ -44,18 +34,17 @@ fn records(db: &Connection, episode_id: Option<Uuid>) -> Result<Records> {
             .chain([id.to_string()])
             .collect(),
         None => {
-            let types = Json(EventType::ALL);
-            let sql = "SELECT DISTINCT chain_key FROM audit WHERE record ->> '$.delta_type' IN (SELECT value FROM json_each(?))";
-            columns::all(db, sql, [types], |row| row.get(0))?.into_iter().collect()
+            let types = Vec::from_iter(EventType::ALL.iter().map(|event| event.as_str()));
+            db.chain_keys_with(&types)?.into_iter().collect()
         }
     };
     for key in keys {
-        records.audit.extend(audit::chain(db, &key)?);
+        records.audit.extend(db.chain(&key)?);
     }
     Ok(records)
 }
 
-pub(crate) fn check(db: &Connection, report: &mut CheckReport) -> Result<()> {
+pub(crate) fn check(db: &Db, report: &mut CheckReport) -> Result<()> {
     let records = records(db, None)?;
     (report.links, report.memberships) =
         (records.links.len() as u64, records.memberships.len() as u64);
@@ -73,7 +62,7 @@ pub(crate) fn check(db: &Connection, report: &mut CheckReport) -> Result<()> {
 
     let replayed: HashMap<_, _> =
         findings.replayed.iter().map(|tracked| (tracked.link.link_id, tracked)).collect();
-    for stored in links(db, None)? {
+    for stored in db.links(None)? {
         let link = &stored.link;
         violations.extend(
             link.check_ends(end(db, link.source_episode)?, end(db, link.target_episode)?).err(),
@@ -83,7 +72,7 @@ pub(crate) fn check(db: &Connection, report: &mut CheckReport) -> Result<()> {
         }
     }
     for record in &records.memberships {
-        if EpisodeRow::find(db, record.episode_id)?.is_none() {
+        if db.find_episode(record.episode_id)?.is_none() {
             violations.push(Violation::MissingEpisode(record.episode_id.to_string()));
         }
     }
@@ -107,7 +96,7 @@ pub(crate) fn check(db: &Connection, report: &mut CheckReport) -> Result<()> {
             _ => None,
         };
     }
-    for proposal in proposals(db)? {
+    for proposal in db.proposals()? {
         let facts =
             Facts { source: End::Open, target: End::Open, existing: &[], id_is_used: false };
         let delta = proposal

@@ -3,14 +3,8 @@
 use astp_context::{Posture, Seal, Uuid};
 use astp_core::audit::Event;
 use encoding::object;
-use rusqlite::params;
 
-use crate::{
-    Batch, Result, Store, audit,
-    columns::{self, Json},
-    episode::EpisodeRow,
-    erase,
-};
+use crate::{Batch, NewMessage, Result, Store, audit, rows::EpisodeRow};
 
 /// The author of the closing segment. No agent may have this name, so no entry is bound to it.
 pub const RECORDER: &str = "ctxseal:recorder";
@@ -21,32 +15,31 @@ impl Batch<'_> {
     /// Closes an episode and seals it under version 3.
     pub fn seal(&self, episode_id: Uuid, posture: Posture) -> Result<Seal> {
         self.step(|| {
-            let row = EpisodeRow::open(&self.db, episode_id)?;
-            let sql = "SELECT 1 FROM segments WHERE id BETWEEN ? AND ? AND NOT ephemeral";
-            if columns::first(&self.db, sql, row.rows(), |_| Ok(()))?.is_none() {
-                self.record(episode_id, |recorder| {
-                    recorder.segment(RECORDER, CLOSING_SEGMENT.as_bytes(), false)
-                })?;
+            let row = EpisodeRow::open(self.db, episode_id)?;
+            let mut loaded = row.load(self.db)?;
+            if loaded.episode.segments.is_empty() {
+                let closing = NewMessage { keep: false, ..NewMessage::new(RECORDER, CLOSING_SEGMENT) };
+                let closing = self.writing(episode_id, |episode| self.insert_node(episode, &closing))?;
+                loaded.episode.segments = row.spine(&[closing]);
             }
-            let loaded = row.load(&self.db)?;
+            self.settle(episode_id)?;
             if !self.begun.borrow().contains(&episode_id) {
-                let mut entries = loaded.episode.entries.iter().zip(&loaded.places);
-                entries.try_for_each(|(entry, place)| place.confirm(&self.db, entry))?;
+                let mut entries = loaded.episode.entries.iter().zip(&loaded.kept);
+                entries.try_for_each(|(entry, kept)| kept.confirm(self.db, entry))?;
+                loaded.messages.iter().try_for_each(|message| message.confirm(self.db))?;
             }
+
             let seal = loaded.episode.seal(posture, self.now())?;
-            columns::execute(
-                &self.db,
-                "UPDATE episodes SET seal = ? WHERE episode_id = ?",
-                params![Json(&seal), episode_id],
-            )?;
-            let sealed = object! { "episode_root_hash" => seal.episode_root_hash };
+            self.db.set_seal(row.key, &seal)?;
+            let sealed =
+                object! { "episode_root_hash" => seal.episode_root_hash, "sealed_at" => seal.sealed_at };
             self.append(
                 &Event::new(episode_id, audit::EPISODE_SEALED, sealed).affecting(&[episode_id]),
                 &row.authored_by,
             )?;
             // Entries erased while the episode was open only now have a hash to put on a tombstone.
-            for tombstone in erase::tombstones(&self.db, &row, &loaded.episode)? {
-                self.append(&tombstone.append_event(), &tombstone.erased_by)?;
+            for tombstone in loaded.entry_tombstones()? {
+                self.append_codicil(&tombstone.append_event(), &tombstone.erased_by)?;
             }
             Ok(seal)
         })

@@ -1,15 +1,10 @@
 //! Keeping the records that witnesses signed elsewhere.
 
-use astp_context::{Uuid, Violation};
+use astp_context::Violation;
 use astp_core::{audit::Event, witness::Record};
 use encoding::{json::Value, object};
-use rusqlite::{Connection, params};
 
-use crate::{
-    Result, Store, audit,
-    columns::{self, Json},
-    episode::EpisodeRow,
-};
+use crate::{Result, Store, audit, rows::EpisodeRow};
 
 impl Store {
     /// Keeps witness records, all or none, for exports and entry proofs to carry. Each must be a
@@ -19,11 +14,10 @@ impl Store {
             let mut added = 0;
             for (index, record) in records.iter().enumerate() {
                 let episode_id = record.claim.node_id;
-                let row = EpisodeRow::get(&batch.db, episode_id)?;
+                let row = EpisodeRow::get(batch.db, episode_id)?;
                 let subject = row.sealed()?.subject(episode_id, Some(&row.authored_by));
                 record.check(&subject).map_err(|why| Violation::Witness(index, why))?;
-                let sql = "INSERT OR IGNORE INTO witnesses (record) VALUES (?)";
-                if columns::execute(&batch.db, sql, params![Json(record)])? > 0 {
+                if batch.db.insert_witness(record)? {
                     let event = Event::new(episode_id, audit::WITNESS_ADDED, delta(record));
                     batch.append(&event.affecting(&[episode_id]), &row.authored_by)?;
                     added += 1;
@@ -40,10 +34,4 @@ pub(crate) fn delta(record: &Record) -> Value {
         "commitment_hash" => record.commitment_hash,
         "public_key_fingerprint" => record.public_key_fingerprint,
     }
-}
-
-/// An episode's witness records, in the order taken in.
-pub(crate) fn of(db: &Connection, episode_id: Uuid) -> Result<Vec<Record>> {
-    let sql = "SELECT record FROM witnesses WHERE episode_id = ? ORDER BY id";
-    columns::all(db, sql, [episode_id], columns::document)
 }

@@ -1,0 +1,113 @@
+//! Comparing rows that no root binds with what the audit chains say of them.
+
+use std::{
+    collections::{BTreeMap, HashMap, HashSet},
+    time::Duration,
+};
+
+use astp_context::Timestamp;
+use astp_core::audit::Record;
+use encoding::{canonical, json::Value, nfc};
+
+use crate::{
+    CheckReport, Result, Settings, audit,
+    episode::{Counts, Loaded},
+    erase,
+    rows::{Db, EpisodeRow},
+    witnesses,
+};
+
+/// How long before its audit record an opening or a seal may be dated, where the record is one of
+/// schema 1 and so does not state that time.
+const SLACK: Duration = Duration::from_secs(3600);
+
+/// Whether `record` bears out that its `member` is `time`.
+fn dates(record: &Record, member: &str, time: Timestamp) -> bool {
+    match record.forward()[member].as_str() {
+        Some(stated) => stated.parse() == Ok(time),
+        None => (time..=time.saturating_add(SLACK)).contains(&record.wall_clock_time),
+    }
+}
+
+pub(super) fn check_episode(
+    db: &Db,
+    row: &EpisodeRow,
+    loaded: &Loaded,
+    report: &mut CheckReport,
+) -> Result<()> {
+    let id = row.episode_id;
+    let chain = db.chain(&id.to_string())?;
+    let all = |event: &'static str| chain.iter().filter(move |record| record.delta_type == event);
+    let (opened, sealed) =
+        (all(audit::EPISODE_OPENED).next(), all(audit::EPISODE_SEALED).next_back());
+
+    let counts = Some(row.counts(db)?).filter(|&counts| counts != Counts::default());
+    let root = row.seal.as_ref().map(|seal| Value::from(seal.episode_root_hash));
+    let is_sealed_on_time = row.seal.as_ref().zip(sealed).is_none_or(|(seal, record)| {
+        dates(record, "sealed_at", seal.sealed_at) && seal.closed_at == Some(seal.sealed_at)
+    });
+    let witnesses = Vec::from_iter(db.witnesses(id)?.iter().map(witnesses::delta));
+    let agreements = [
+        ("author", opened.is_some_and(|record| nfc(&record.agent_id) == nfc(&row.authored_by))),
+        ("time of opening", opened.is_none_or(|record| dates(record, "opened_at", row.opened_at))),
+        (
+            "number of entries, segments or signals",
+            all(audit::CONTEXT_RECORDED).next_back().map(Record::forward)
+                == counts.map(Value::from),
+        ),
+        ("root", sealed.map(|record| record.forward()["episode_root_hash"].clone()) == root),
+        ("time of sealing", is_sealed_on_time),
+        ("list of witnesses", all(audit::WITNESS_ADDED).map(Record::forward).eq(witnesses)),
+        // A sealed episode's erasures are checked with its proof.
+        ("list of erasures", row.seal.is_some() || erasures_agree(&chain, loaded)),
+    ];
+    for (what, _) in agreements.into_iter().filter(|&(_, agrees)| !agrees) {
+        report.fail(
+            "audit_disagrees",
+            format!("the {what} of episode {id} is not what its audit chain says"),
+        );
+    }
+    Ok(())
+}
+
+/// Whether an open episode has just the erasures that its chain records.
+fn erasures_agree(chain: &[Record], loaded: &Loaded) -> bool {
+    let (mut entries, mut messages) = (HashMap::new(), HashSet::new());
+    for record in chain {
+        if record.delta_type == audit::CONTENT_ERASED {
+            let why = (record.forward(), &record.agent_id);
+            entries.extend(record.affected_nodes.iter().map(|id| (id.clone(), why.clone())));
+        } else if record.forward()["message_id"].as_str().is_some() {
+            messages.insert(Some(record.forward_delta.clone()));
+        }
+    }
+    let erased = loaded.episode.entries.iter().filter(|entry| entry.is_erased());
+    let stored_entries = erased.zip(&loaded.entry_erasures).map(|(entry, row)| {
+        (
+            entry.entry_id.to_string(),
+            (erase::reason(&row.authority, &row.request_id), &row.erased_by),
+        )
+    });
+    let stored_messages = loaded
+        .message_tombstones()
+        .map(|tombstone| canonical::astp(&tombstone.append_event().forward).ok());
+    entries == stored_entries.collect() && messages == stored_messages.collect()
+}
+
+pub(super) fn check_settings(db: &Db, report: &mut CheckReport) -> Result<()> {
+    Settings::of(db)?;
+    let mut audited = BTreeMap::new();
+    for record in db.chain(audit::STORE_CHAIN)? {
+        let delta = record.forward();
+        if let Some(setting) = delta["setting"].as_str().and_then(|name| name.parse().ok()) {
+            match delta["value"].as_str() {
+                Some(value) => audited.insert(setting, value.to_owned()),
+                None => audited.remove(&setting),
+            };
+        }
+    }
+    if audited != db.settings()?.into_iter().collect() {
+        report.fail("audit_disagrees", "the settings are not what the store's audit chain says");
+    }
+    Ok(())
+}

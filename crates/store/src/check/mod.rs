@@ -1,0 +1,186 @@
+//! Verifying a whole store again.
+
+mod history;
+
+use astp_context::{Violation, entry_hashes};
+use astp_core::audit::{CLOCK_RESET, verify_chain};
+use serde::Serialize;
+
+use crate::{
+    Error, Notice, Result, Store, clock,
+    prove::full_proof,
+    records,
+    rows::{Db, EpisodeRow},
+};
+
+/// What [`Store::check`] looked at, and what it found wrong.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct CheckReport {
+    /// Episodes read.
+    pub episodes: u64,
+    /// Of those, the ones whose seal was recomputed.
+    pub sealed: u64,
+    /// Entries read.
+    pub entries: u64,
+    /// Of those, the ones whose retained content was hashed again.
+    pub contents_rehashed: u64,
+    /// Messages read.
+    pub messages: u64,
+    /// Of those, the ones whose text was hashed again.
+    pub messages_rehashed: u64,
+    /// Links checked against their hashes, their ends and their events.
+    pub links: u64,
+    /// Membership records checked.
+    pub memberships: u64,
+    /// Declarations checked.
+    pub declarations: u64,
+    /// Audit records read.
+    pub audit_records: u64,
+    /// Everything wrong. The store is sound if this is empty.
+    pub failures: Vec<Problem>,
+}
+
+/// One thing wrong with a store.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Problem {
+    /// A stable name for its kind.
+    pub code: &'static str,
+    /// What and where.
+    pub message: String,
+}
+
+impl CheckReport {
+    pub(crate) fn fail(&mut self, code: &'static str, message: impl ToString) {
+        self.failures.push(Problem { code, message: message.to_string() });
+    }
+
+    /// Turns damage into a failure, so that the check can go on.
+    fn note(&mut self, result: Result<()>) -> Result<()> {
+        match result {
+            Err(Error::Damaged(message)) => self.fail("damaged", message),
+            Err(Error::Violation(violation)) => self.fail(violation.code(), violation),
+            other => other?,
+        }
+        Ok(())
+    }
+}
+
+impl Store {
+    /// Recomputes every seal and audit chain, hashes all retained content again, and looks for
+    /// bytes that an erasure should have removed.
+    pub fn check(&self) -> Result<CheckReport> {
+        const CHECKS: &[fn(&Db, &mut CheckReport) -> Result<()>] = &[
+            check_database,
+            check_episodes,
+            check_chains,
+            check_clock,
+            history::check_settings,
+            records::check,
+            check_erasures,
+        ];
+        self.read(|db| {
+            let mut report = CheckReport::default();
+            for check in CHECKS {
+                let checked = check(db, &mut report);
+                report.note(checked)?;
+            }
+            report.failures.dedup();
+            Ok(report)
+        })
+    }
+}
+
+fn check_database(db: &Db, report: &mut CheckReport) -> Result<()> {
+    db.integrity_faults()?.into_iter().for_each(|fault| report.fail("damaged", fault));
+    Ok(())
+}
+
+fn check_episodes(db: &Db, report: &mut CheckReport) -> Result<()> {
+    for key in db.episode_keys()? {
+        let checked = EpisodeRow::at(db, key).and_then(|row| check_episode(db, &row, report));
+        report.note(checked)?;
+    }
+    Ok(())
+}
+
+fn check_episode(db: &Db, row: &EpisodeRow, report: &mut CheckReport) -> Result<()> {
+    let (id, loaded) = (row.episode_id, row.load(db)?);
+    report.episodes += 1;
+    for (entry, kept) in loaded.episode.entries.iter().zip(&loaded.kept) {
+        report.entries += 1;
+        report.contents_rehashed += u64::from(kept.content().is_some());
+        report.note(kept.confirm(db, entry))?;
+    }
+    for message in &loaded.messages {
+        report.messages += 1;
+        report.messages_rehashed += u64::from(message.content.is_some());
+        report.note(message.confirm(db))?;
+    }
+    history::check_episode(db, row, &loaded, report)?;
+
+    if row.seal.is_none() {
+        return Ok(entry_hashes(id, &loaded.episode.entries).map(drop)?);
+    }
+    report.sealed += 1;
+    let findings = full_proof(db, row, loaded)?.check();
+    // `check_chains` reports a broken chain.
+    for violation in
+        findings.violations().iter().filter(|violation| !matches!(violation, Violation::Audit(_)))
+    {
+        report.fail(violation.code(), format!("episode {id}: {violation}"));
+    }
+    Ok(())
+}
+
+fn check_chains(db: &Db, report: &mut CheckReport) -> Result<()> {
+    for key in db.chain_keys()? {
+        let chain = db.chain(&key)?;
+        report.audit_records += chain.len() as u64;
+        if let Err(error) = verify_chain(&key, &chain) {
+            report.fail("broken_audit_chain", format!("chain {key}: {error}"));
+        }
+        if let Ok(episode_id) = key.parse()
+            && db.find_episode(episode_id)?.is_none()
+        {
+            report.fail(
+                "audit_disagrees",
+                format!("episode {key} has an audit chain but is missing"),
+            );
+        }
+    }
+    Ok(())
+}
+
+fn check_clock(db: &Db, report: &mut CheckReport) -> Result<()> {
+    let (mut latest, mut is_reversed) = (None, false);
+    db.each_record(&mut |record| {
+        let time = Some(record.wall_clock_time);
+        is_reversed |= time < latest && record.delta_type != CLOCK_RESET;
+        latest = time;
+    })?;
+    if is_reversed {
+        report.fail("audit_time_reversed", "an audit record is dated before an earlier one");
+    }
+    let clock = db.clock()?;
+    if clock::is_ahead(clock) {
+        report.fail("clock_ahead", Notice::ClockAhead(clock));
+    }
+    Ok(())
+}
+
+fn check_erasures(db: &Db, report: &mut CheckReport) -> Result<()> {
+    for (place, count) in db.strays()?.into_iter().filter(|&(_, count)| count > 0) {
+        let message = format!(
+            "{count} rows of {place} belong to no entry or message, so no erasure can reach them"
+        );
+        report.fail("stray_bytes", message);
+    }
+    if db.has_unfinished_erasure()? {
+        let message =
+            "erased bytes may remain in the store's files; close other connections and check again";
+        report.fail("erasure_unfinished", message);
+    }
+    Ok(())
+}

@@ -1,0 +1,134 @@
+//! Labels, by which people find episodes. No hash, audit record or index holds one, so they can be erased.
+
+use std::{collections::BTreeMap, fmt, str::FromStr};
+
+use astp_context::Uuid;
+use encoding::nfc;
+
+use crate::{
+    Batch, Error, Result, Store,
+    erase::PATIENCE,
+    rows::{Db, EpisodeKey, EpisodeRow},
+};
+
+/// The most bytes in a label's key and value together.
+const MAX_LENGTH: usize = 4096;
+
+/// An episode's labels: one value for each key.
+pub type Labels = BTreeMap<String, String>;
+
+/// A key and a value, written `KEY=VALUE`. Both are trimmed, and compared in NFC.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Label {
+    key: String,
+    value: String,
+}
+
+fn normalized(text: &str) -> String {
+    nfc(text.trim()).into()
+}
+
+impl Label {
+    /// The label `key=value`.
+    pub fn new(key: &str, value: &str) -> Result<Self> {
+        let (key, value) = (normalized(key), normalized(value));
+        if key.is_empty() || value.is_empty() {
+            Err(Error::BadValue("a label needs both a key and a value, as in ticket=4711"))
+        } else if key.contains(|c: char| c == '=' || c.is_control()) {
+            Err(Error::BadValue("a label's key cannot hold = or a control character"))
+        } else if key.len() + value.len() > MAX_LENGTH {
+            Err(Error::BadValue("a label is longer than the limit of 4,096 bytes"))
+        } else {
+            Ok(Self { key, value })
+        }
+    }
+
+    /// Its key.
+    pub fn key(&self) -> &str {
+        &self.key
+    }
+
+    /// Its value.
+    pub fn value(&self) -> &str {
+        &self.value
+    }
+}
+
+impl FromStr for Label {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let (key, value) = text.split_once('=').unwrap_or((text, ""));
+        Self::new(key, value)
+    }
+}
+
+impl fmt::Display for Label {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}={}", self.key, self.value)
+    }
+}
+
+encoding::serde_as_text!(Label);
+
+pub(crate) fn of(db: &Db, episode: EpisodeKey) -> Result<Labels> {
+    Ok(db.labels(episode)?.into_iter().map(|label| (label.key, label.value)).collect())
+}
+
+fn labelled(db: &Db, key: &str) -> Result<Vec<(Uuid, String)>> {
+    let found = db.labels_with_key(&normalized(key))?;
+    Ok(found.into_iter().map(|(episode_id, label)| (episode_id, label.value)).collect())
+}
+
+impl Batch<'_> {
+    /// Removes an episode's labels that have a key in `remove`, then gives it those of `set`, each in
+    /// place of one with the same key. The episode may be sealed.
+    pub fn label(&self, episode_id: Uuid, set: &[Label], remove: &[&str]) -> Result<()> {
+        self.step(|| {
+            let episode = EpisodeRow::get(self.db, episode_id)?.key;
+            let old = self.db.labels(episode)?;
+            let is_removed = |label: &Label| remove.iter().any(|key| normalized(key) == label.key);
+            let new = old.iter().filter(|label| !is_removed(label)).chain(set);
+            let mut new = BTreeMap::from_iter(new.map(|label| (&label.key, label)));
+            for label in &old {
+                if new.get(&label.key) == Some(&label) {
+                    new.remove(&label.key);
+                } else {
+                    self.db.destroy_label(episode, label)?;
+                    self.has_destroyed.set(true);
+                }
+            }
+            new.values().try_for_each(|label| self.db.insert_label(episode, label))
+        })
+    }
+
+    /// An episode's labels, as they stand in this batch.
+    pub fn labels(&self, episode_id: Uuid) -> Result<Labels> {
+        of(self.db, EpisodeRow::get(self.db, episode_id)?.key)
+    }
+
+    /// As [`Store::labelled`], in this batch.
+    pub fn labelled(&self, key: &str) -> Result<Vec<(Uuid, String)>> {
+        labelled(self.db, key)
+    }
+}
+
+impl Store {
+    /// As [`Batch::label`]. It succeeds only once a label that went is in no file of the store.
+    pub fn label(&mut self, episode_id: Uuid, set: &[Label], remove: &[&str]) -> Result<()> {
+        let has_destroyed = self.batch(|batch| {
+            batch.label(episode_id, set, remove).map(|()| batch.has_destroyed.get())
+        })?;
+        if has_destroyed || !remove.is_empty() { self.db.finish_erasures(PATIENCE) } else { Ok(()) }
+    }
+
+    /// An episode's labels.
+    pub fn labels(&self, episode_id: Uuid) -> Result<Labels> {
+        self.read(|db| of(db, EpisodeRow::get(db, episode_id)?.key))
+    }
+
+    /// Each episode that has a label with this key, and its value, oldest first. It reads every label.
+    pub fn labelled(&self, key: &str) -> Result<Vec<(Uuid, String)>> {
+        self.read(|db| labelled(db, key))
+    }
+}

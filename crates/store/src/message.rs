@@ -1,0 +1,211 @@
+//! What agents write: segments and signals, as messages or as plain hashes.
+
+use std::fmt;
+
+use astp_context::{
+    Committer, InputsHash, Message, Salt, Segment, Timestamp, Uuid, commit_message,
+};
+use encoding::{nfc, sha3};
+
+use crate::{
+    Batch, Error, MAX_RETAINED_LENGTH, Result,
+    clock::system_time,
+    episode::{each_entry, page_sizes},
+    ids,
+    kept::{Content, not_as_recorded},
+    prepared::check_name,
+    rows::{Db, NodeRow, Shelf, Track},
+    writing::Writing,
+};
+
+encoding::vocabulary! {
+    /// Which part of the Episode root binds a message.
+    MessageKind {
+        /// The spine, so that it can be proven alone.
+        Segment = "segment",
+        /// The exclusion set (§5.6).
+        Ephemeral = "ephemeral",
+        /// The signal manifest.
+        Signal = "signal",
+    }
+}
+
+/// What an agent wrote. By default it is a segment, written now, and kept.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct NewMessage<'a> {
+    /// Who wrote it. A signal's may be empty.
+    pub author: &'a str,
+    /// What they wrote.
+    pub text: &'a [u8],
+    /// What kind of node it becomes.
+    pub kind: MessageKind,
+    /// When it was written; the time of recording if absent.
+    pub at: Option<Timestamp>,
+    /// Whether the text is salted and kept. If not, only its plain hash is, which cannot be erased.
+    pub keep: bool,
+}
+
+impl<'a> NewMessage<'a> {
+    /// The message `text`, by `author`.
+    pub fn new(author: &'a str, text: &'a (impl AsRef<[u8]> + ?Sized)) -> Self {
+        Self { author, text: text.as_ref(), kind: MessageKind::Segment, at: None, keep: true }
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        if self.keep && self.text.len() as u64 > MAX_RETAINED_LENGTH {
+            return Err(Error::TooLongToRetain);
+        }
+        match (self.kind, self.author) {
+            (MessageKind::Signal, "") => Ok(()),
+            (_, author) => check_name(author),
+        }
+    }
+}
+
+impl fmt::Debug for NewMessage<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("NewMessage").field("kind", &self.kind).finish_non_exhaustive()
+    }
+}
+
+impl Batch<'_> {
+    /// Writes a segment or a signal.
+    pub(crate) fn insert_node(&self, episode: &mut Writing, new: &NewMessage) -> Result<NodeRow> {
+        let (counts, signal) = (episode.counts, new.kind == MessageKind::Signal);
+        let recorded = system_time().unwrap_or_else(|| self.now());
+        let (written_at, time_source) = episode.date(self.db, new.at, recorded)?;
+        let position = if signal { counts.signals } else { counts.segments };
+        let plain = Segment::new(ids::random()?, position, Default::default());
+        let mut row = NodeRow {
+            place: episode.place(position),
+            node_id: plain.node_id,
+            signal,
+            ephemeral: new.kind == MessageKind::Ephemeral,
+            author: new.author.into(),
+            schema_version: plain.schema_version,
+            content_hash: plain.content_hash,
+            written_at: Some(written_at),
+            time_source: Some(time_source),
+            next_entry: counts.entries,
+            next_segment: counts.segments,
+            text_hash: None,
+            inputs_hash: None,
+            erased: false,
+            content: None,
+            content_length: None,
+            salt: None,
+        };
+        if new.keep {
+            self.keep_text(&mut row, new.text)?;
+        } else {
+            row.content_hash = sha3(new.text);
+        }
+        self.db.insert_node(&row)?;
+        *if signal { &mut episode.counts.signals } else { &mut episode.counts.segments } += 1;
+        Ok(row)
+    }
+
+    /// Makes a message of `row`.
+    fn keep_text(&self, row: &mut NodeRow, text: &[u8]) -> Result<()> {
+        let (episode, salt) = (row.place.episode, Salt::from(ids::random_bytes()?));
+        let inputs = match row.kind() {
+            MessageKind::Segment => inputs(self.db, row)?,
+            _ => Vec::new(),
+        };
+        let content = Content::keep(self.db, episode, text)?;
+        (row.content, row.content_length) = (Some(content.secret.handle), Some(content.length));
+        row.salt = self.keep(episode, Shelf::Salt, Some(salt.expose()))?;
+        row.text_hash = Some(commit_message(&salt, text)?.0);
+        row.inputs_hash = Some(InputsHash::of(&inputs).0);
+        row.schema_version = Message::SCHEMA_VERSION.into();
+        row.content_hash = row.message()?.hash().0;
+        Ok(())
+    }
+}
+
+/// The entries given to the author of `segment` since it last wrote to the spine, in order.
+fn inputs(db: &Db, segment: &NodeRow) -> Result<Vec<Uuid>> {
+    let (author, previous) = (nfc(&segment.author), previous_by_its_author(db, segment)?);
+    let (first_entry, first_segment) =
+        previous.map_or((0, 0), |previous| (previous.next_entry, previous.place.position + 1));
+    let mut inputs = Vec::new();
+    each_entry(db, segment.place.episode, first_entry, |entry| {
+        if entry.next_segment >= first_segment && nfc(&entry.provided_to) == author {
+            inputs.push(entry.entry_id);
+        }
+        Ok(())
+    })?;
+    Ok(inputs)
+}
+
+fn previous_by_its_author(db: &Db, segment: &NodeRow) -> Result<Option<NodeRow>> {
+    let (author, mut end) = (nfc(&segment.author), segment.place.position);
+    for size in page_sizes() {
+        let start = end.saturating_sub(size);
+        let page = db.nodes(segment.place.episode, Track::Segments, start..end)?;
+        let found = page.into_iter().rfind(|row| !row.ephemeral && nfc(&row.author) == author);
+        if found.is_some() || start == 0 {
+            return Ok(found);
+        }
+        end = start;
+    }
+    Ok(None)
+}
+
+impl NodeRow {
+    pub(crate) fn kind(&self) -> MessageKind {
+        match (self.signal, self.ephemeral) {
+            (true, _) => MessageKind::Signal,
+            (false, true) => MessageKind::Ephemeral,
+            (false, false) => MessageKind::Segment,
+        }
+    }
+
+    pub(crate) fn sequence_index(&self) -> Option<u64> {
+        (!self.signal).then_some(self.place.position)
+    }
+
+    /// Its payload, or why it has none.
+    pub(crate) fn message(&self) -> Result<Message> {
+        let plain = "was recorded as a plain hash, which cannot be read or erased";
+        let text_hash = self.text_hash.ok_or(Error::NoContent(self.node_id, plain))?;
+        let (Some(written_at), Some(time_source), Some(inputs_hash)) =
+            (self.written_at, self.time_source, self.inputs_hash)
+        else {
+            return Err(not_as_recorded("payload", "message", self.node_id));
+        };
+        Ok(Message {
+            message_id: self.node_id,
+            sequence_index: self.sequence_index(),
+            author: self.author.clone(),
+            written_at,
+            time_source,
+            text_hash: text_hash.into(),
+            inputs_hash: inputs_hash.into(),
+        })
+    }
+
+    /// Its text, or why there is none.
+    pub(crate) fn retained(&self) -> Result<Content> {
+        self.message()?;
+        self.kept().content().ok_or(Error::NoContent(self.node_id, "was erased"))
+    }
+
+    /// Checks that a message's payload re-hashes, and its text too unless it is erased and gone.
+    pub(crate) fn confirm(&self, db: &Db) -> Result<()> {
+        let (message, kept) = (self.message()?, self.kept());
+        if message.hash().0 != self.content_hash {
+            return Err(not_as_recorded("author, time or place", "message", self.node_id));
+        }
+        let is_sound = match (kept.salt(db)?, kept.content()) {
+            (Some(salt), Some(text)) if !self.erased => {
+                let committer = Committer::for_message(&salt, text.length.into())?;
+                text.commits_to(db, committer, Some(message.text_hash))?
+            }
+            (None, None) => self.erased,
+            _ => false,
+        };
+        if is_sound { Ok(()) } else { Err(not_as_recorded("text", "message", self.node_id)) }
+    }
+}

@@ -1,0 +1,23 @@
+use astp_context::{Timestamp, Uuid};
+
+use super::{EpisodeKey, Place, Track};
+use crate::Result;
+
+/// A tombstone, less what the erased entry or message says itself.
+#[derive(Debug, Clone)]
+pub(crate) struct ErasureRow {
+    pub place: Place,
+    pub track: Track,
+    pub tombstone_id: Uuid,
+    pub erased_at: Timestamp,
+    pub authority: String,
+    pub request_id: String,
+    pub erased_by: String,
+}
+
+pub(crate) trait Erasures {
+    fn insert_erasure(&self, erasure: &ErasureRow) -> Result<()>;
+    fn erasure(&self, track: Track, place: Place) -> Result<Option<ErasureRow>>;
+    /// Those of one track, in the order of their positions.
+    fn erasures(&self, episode: EpisodeKey, track: Track) -> Result<Vec<ErasureRow>>;
+}

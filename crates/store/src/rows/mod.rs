@@ -1,0 +1,42 @@
+//! What the rules ask of a database: typed operations on rows, one small trait for each concern.
+//!
+//! Nothing above these traits knows SQL, and nothing below them knows a rule of the protocol.
+
+mod audit;
+mod episodes;
+mod erasures;
+mod groups;
+mod labels;
+mod links;
+mod receipts;
+mod secrets;
+mod settings;
+mod transactions;
+mod turns;
+mod witnesses;
+
+pub(crate) use self::{
+    audit::*, episodes::*, erasures::*, groups::*, labels::*, links::*, receipts::*, secrets::*,
+    settings::*, transactions::*, turns::*, witnesses::*,
+};
+
+/// A database that can hold a store.
+pub(crate) trait Backend:
+    Transactions
+    + Episodes
+    + Turns
+    + Secrets
+    + Erasures
+    + Audit
+    + Labels
+    + Settings
+    + Receipts
+    + Witnesses
+    + Links
+    + Groups
+    + std::fmt::Debug
+    + Send
+{
+}
+
+pub(crate) type Db = dyn Backend;

@@ -1,0 +1,8 @@
+use crate::Result;
+
+/// Notes that let a writer recognize a retry. They are never erased.
+pub(crate) trait Receipts {
+    /// Keeps `note` under `key`, in place of any other.
+    fn set_receipt(&self, key: &[u8; 16], note: &[u8]) -> Result<()>;
+    fn receipt(&self, key: &[u8; 16]) -> Result<Option<Vec<u8>>>;
+}

@@ -1,0 +1,91 @@
+//! Choosing episodes.
+
+use astp_context::Uuid;
+use encoding::nfc;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    EpisodeSummary, Label, Period, Result, Store,
+    rows::{Db, EpisodeKey, EpisodeRow},
+};
+
+/// The episodes for which all of its conditions hold. The default has none, and so chooses all.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Selector {
+    /// It is one of these, each of which must exist.
+    pub episodes: Vec<Uuid>,
+    /// It has all of these.
+    pub labels: Vec<Label>,
+    /// This agent began it, was given something in it, or wrote in it.
+    pub agent: Option<String>,
+    /// Its [time](EpisodeSummary::time) is in or after this period.
+    pub since: Option<Period>,
+    /// Its time is in or before this period.
+    pub until: Option<Period>,
+    /// It is not sealed.
+    pub open: bool,
+}
+
+impl Selector {
+    /// Whether it has no condition.
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    /// The episodes that have the right id and labels, oldest first.
+    fn candidates(&self, db: &Db) -> Result<Vec<EpisodeKey>> {
+        let mut lists = Vec::new();
+        if !self.episodes.is_empty() {
+            let named = self.episodes.iter().map(|&id| Ok(EpisodeRow::get(db, id)?.key));
+            let mut named = named.collect::<Result<Vec<_>>>()?;
+            named.sort_unstable();
+            named.dedup();
+            lists.push(named);
+        }
+        for label in &self.labels {
+            lists.push(db.episodes_labelled(label)?);
+        }
+        let Some(mut keys) = lists.pop() else { return db.episode_keys() };
+        keys.retain(|key| lists.iter().all(|list| list.binary_search(key).is_ok()));
+        Ok(keys)
+    }
+
+    /// A candidate, if the other conditions hold too.
+    fn admitted(&self, db: &Db, key: EpisodeKey) -> Result<Option<EpisodeRow>> {
+        let Some(row) = db.episode_at(key)? else { return Ok(None) };
+        let mut holds = self.since.is_none_or(|since| since.first <= row.time())
+            && self.until.is_none_or(|until| row.time() <= until.last)
+            && !(self.open && row.seal.is_some());
+        if holds && let Some(agent) = self.agent.as_deref().map(nfc) {
+            holds = nfc(&row.authored_by) == agent
+                || db.agents(key)?.iter().any(|name| nfc(name) == agent);
+        }
+        Ok(holds.then_some(row))
+    }
+
+    /// The chosen episodes, oldest first, read one at a time.
+    pub(crate) fn rows(&self, db: &Db) -> Result<impl Iterator<Item = Result<EpisodeRow>>> {
+        Ok(self.candidates(db)?.into_iter().filter_map(|key| self.admitted(db, key).transpose()))
+    }
+}
+
+impl Store {
+    /// The chosen episodes, in the order begun. Each is read only when asked for, as it then stands,
+    /// so a slow consumer holds up no erasure.
+    pub fn select(
+        &self,
+        selector: &Selector,
+    ) -> impl DoubleEndedIterator<Item = Result<EpisodeSummary>> + use<'_> {
+        let (keys, error) = match self.read(|db| selector.candidates(db)) {
+            Ok(keys) => (keys, None),
+            Err(error) => (Vec::new(), Some(Err(error))),
+        };
+        let selector = selector.clone();
+        let summary = move |key| {
+            self.read(|db| selector.admitted(db, key)?.map(|row| row.summary(db)).transpose())
+        };
+        error.into_iter().chain(keys.into_iter().filter_map(move |key| summary(key).transpose()))
+    }
+}

@@ -1,0 +1,145 @@
+//! The store's settings. Each change is a record on the store's own audit chain.
+
+use astp_core::audit::Event;
+use encoding::object;
+use serde::Serialize;
+
+use crate::{Age, Batch, Error, RECORDER, Result, Store, audit, rows::Db};
+
+encoding::vocabulary! {
+    /// The name of one of the [`Settings`].
+    Setting {
+        KeepMessages = "keep_messages",
+        Strict = "strict",
+        Retention = "retention",
+        LogOrigin = "log_origin",
+        LogPolicy = "log_policy",
+        WorkspaceId = "workspace_id",
+        MinCounterSignatures = "min_counter_signatures",
+    }
+}
+
+/// How a store behaves. Everything is off by default; [`Store::init`] turns the first two on.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Settings {
+    /// Whether logs are recorded with their messages, and labelled with their session and subject.
+    pub keep_messages: bool,
+    /// Whether what ASTP forbids is refused, and not only warned of.
+    pub strict: bool,
+    /// The age at which an episode's content is due to be erased.
+    pub retention: Option<Age>,
+    /// The name of the store's transparency log.
+    pub log_origin: Option<String>,
+    /// The policy that names the log's witnesses.
+    pub log_policy: Option<String>,
+    /// The ASTP workspace that the episodes belong to.
+    pub workspace_id: Option<String>,
+    /// How many witnesses a seal needs (G-11).
+    pub min_counter_signatures: u32,
+}
+
+impl Settings {
+    /// One setting's value, as [`Store::configure`] takes it, if it has one.
+    pub fn get(&self, setting: Setting) -> Option<String> {
+        match setting {
+            Setting::KeepMessages => Some(self.keep_messages.to_string()),
+            Setting::Strict => Some(self.strict.to_string()),
+            Setting::Retention => self.retention.map(|age| age.to_string()),
+            Setting::LogOrigin => self.log_origin.clone(),
+            Setting::LogPolicy => self.log_policy.clone(),
+            Setting::WorkspaceId => self.workspace_id.clone(),
+            Setting::MinCounterSignatures => Some(self.min_counter_signatures.to_string()),
+        }
+    }
+
+    fn set(&mut self, setting: Setting, value: &str) -> Result<()> {
+        match setting {
+            Setting::KeepMessages => self.keep_messages = switch(value)?,
+            Setting::Strict => self.strict = switch(value)?,
+            Setting::Retention => self.retention = Some(value.parse()?),
+            Setting::LogOrigin => self.log_origin = Some(value.into()),
+            Setting::LogPolicy => self.log_policy = Some(value.into()),
+            Setting::WorkspaceId => self.workspace_id = Some(value.into()),
+            Setting::MinCounterSignatures => {
+                self.min_counter_signatures =
+                    value.parse().or(Err(Error::BadValue("expected a whole number, such as 2")))?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn of(db: &Db) -> Result<Self> {
+        let mut settings = Self::default();
+        for (setting, value) in db.settings()? {
+            let damaged = |_| Error::Damaged(format!("the setting {setting} cannot be read"));
+            settings.set(setting, &value).map_err(damaged)?;
+        }
+        Ok(settings)
+    }
+}
+
+fn switch(value: &str) -> Result<bool> {
+    match &*value.to_lowercase() {
+        "true" | "on" | "yes" | "1" => Ok(true),
+        "false" | "off" | "no" | "0" => Ok(false),
+        _ => Err(Error::BadValue("expected true or false")),
+    }
+}
+
+/// `value` as it is stored and audited; none if it is the default.
+fn canonical(setting: Setting, value: &str) -> Result<Option<String>> {
+    let mut settings = Settings::default();
+    if value.is_empty() {
+        return Ok(None);
+    }
+    settings.set(setting, value)?;
+    // Read as minutes where months were meant, it would erase everything.
+    if setting == Setting::Retention && value.to_lowercase().ends_with('m') {
+        return Err(Error::BadValue(
+            "m could mean minutes or months; write 30min, or days such as 180d",
+        ));
+    }
+    Ok(settings.get(setting).filter(|_| settings != Settings::default()))
+}
+
+impl Batch<'_> {
+    /// The settings, as they stand in this batch.
+    pub fn settings(&self) -> Result<Settings> {
+        Settings::of(self.db)
+    }
+
+    pub(crate) fn configure(&self, setting: Setting, value: Option<&str>, by: &str) -> Result<()> {
+        let new = canonical(setting, value.unwrap_or_default().trim())?;
+        let stored = self.db.settings()?.into_iter().find(|(name, _)| *name == setting);
+        let old = stored.map(|(_, value)| value);
+        if new == old {
+            return Ok(());
+        }
+        self.db.set_setting(setting, new.as_deref())?;
+        let delta = |value| object! { "setting" => setting, "value" => value };
+        let event = Event::new(audit::STORE_CHAIN, audit::SETTING_CHANGED, delta(new));
+        self.append(&event.reversed_by(delta(old)), by).map(drop)
+    }
+
+    pub(crate) fn recommend(&self) -> Result<()> {
+        self.configure(Setting::KeepMessages, Some("true"), RECORDER)?;
+        self.configure(Setting::Strict, Some("true"), RECORDER)
+    }
+}
+
+impl Store {
+    /// The settings.
+    pub fn settings(&self) -> Result<Settings> {
+        self.read(Settings::of)
+    }
+
+    /// Changes one setting on the word of `by`; with no value, to its default. The value and the name
+    /// go into an audit record, and can never be erased.
+    pub fn configure(&mut self, setting: Setting, value: Option<&str>, by: &str) -> Result<()> {
+        if by.trim().is_empty() {
+            return Err(Error::BadName("say who changes the setting"));
+        }
+        self.batch(|batch| batch.configure(setting, value, by))
+    }
+}

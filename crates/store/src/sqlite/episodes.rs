@@ -1,0 +1,70 @@
+use astp_context::{Seal, TimeSource, Timestamp, Uuid};
+
+use super::{
+    Sqlite,
+    columns::{Sql, columns, value},
+};
+use crate::{
+    Kind, Result,
+    rows::{EpisodeKey, EpisodeRow, Episodes},
+};
+
+columns!(EpisodeRow {
+    key in id, episode_id, authored_by, opened_at, first_turn_at, first_turn_source, seal,
+});
+
+/// The tables that hold ids of this kind, and the column of each.
+fn id_columns(kind: Kind) -> &'static [(&'static str, &'static str)] {
+    const TURNS: &[(&str, &str)] =
+        &[("entries", "entry_id"), ("segments", "node_id"), ("signals", "node_id")];
+    match kind {
+        Kind::Episode => &[("episodes", "episode_id")],
+        Kind::Entry => &TURNS[..1],
+        Kind::Message => &TURNS[1..],
+        Kind::Turn => TURNS,
+        Kind::Link => &[("links", "link_id")],
+        Kind::Proposal => &[("proposals", "proposal_id")],
+        Kind::Membership => &[("memberships", "record_id")],
+    }
+}
+
+impl Episodes for Sqlite {
+    fn insert_episode(&self, episode_id: Uuid, authored_by: &str, at: Timestamp) -> Result<bool> {
+        let sql = "INSERT INTO episodes (episode_id, authored_by, opened_at) VALUES (?, ?, ?)
+                   ON CONFLICT (episode_id) DO NOTHING";
+        self.changes(sql, (episode_id, authored_by, Sql(&at)))
+    }
+
+    fn find_episode(&self, episode_id: Uuid) -> Result<Option<EpisodeRow>> {
+        Ok(self.select("episodes WHERE episode_id = ?", [episode_id])?.pop())
+    }
+
+    fn episode_at(&self, key: EpisodeKey) -> Result<Option<EpisodeRow>> {
+        Ok(self.select("episodes WHERE id = ?", [key.0])?.pop())
+    }
+
+    fn episode_keys(&self) -> Result<Vec<EpisodeKey>> {
+        self.all("SELECT id FROM episodes ORDER BY id", [], value)
+    }
+
+    fn set_first_turn(&self, key: EpisodeKey, at: Timestamp, source: TimeSource) -> Result<()> {
+        let sql = "UPDATE episodes SET first_turn_at = ?, first_turn_source = ? WHERE id = ?";
+        self.execute(sql, (Sql(&at), Sql(&source), key.0))
+    }
+
+    fn set_seal(&self, key: EpisodeKey, seal: &Seal) -> Result<()> {
+        self.execute("UPDATE episodes SET seal = ? WHERE id = ?", (Sql(seal), key.0))
+    }
+
+    fn ids_between(&self, kind: Kind, low: Uuid, high: Uuid) -> Result<Vec<Uuid>> {
+        let mut ids = Vec::new();
+        for (table, id) in id_columns(kind) {
+            let sql = format!(
+                "SELECT {id} FROM {table} WHERE {id} BETWEEN ? AND ? ORDER BY {id} LIMIT 2"
+            );
+            ids.extend(self.all(&sql, [low, high], value::<Uuid>)?);
+        }
+        ids.truncate(2);
+        Ok(ids)
+    }
+}

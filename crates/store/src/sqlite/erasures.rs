@@ -1,0 +1,29 @@
+use super::{
+    Sqlite,
+    columns::{Sql, columns},
+    turns::WHOLE,
+};
+use crate::{
+    Result,
+    rows::{EpisodeKey, ErasureRow, Erasures, Place, Track},
+};
+
+columns!(ErasureRow { place, track, tombstone_id, erased_at, authority, request_id, erased_by });
+
+impl Erasures for Sqlite {
+    fn insert_erasure(&self, erasure: &ErasureRow) -> Result<()> {
+        self.insert("erasures", erasure, "").map(drop)
+    }
+
+    fn erasure(&self, track: Track, place: Place) -> Result<Option<ErasureRow>> {
+        Ok(self.select("erasures WHERE track = ? AND place = ?", (Sql(&track), Sql(&place)))?.pop())
+    }
+
+    fn erasures(&self, episode: EpisodeKey, track: Track) -> Result<Vec<ErasureRow>> {
+        let [start, end] = [WHOLE.start, WHOLE.end].map(|position| Place { episode, position });
+        self.select(
+            "erasures WHERE track = ? AND place >= ? AND place < ? ORDER BY place",
+            (Sql(&track), Sql(&start), Sql(&end)),
+        )
+    }
+}

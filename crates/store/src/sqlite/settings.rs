@@ -1,0 +1,23 @@
+use super::{
+    Sqlite,
+    columns::{Sql, column},
+};
+use crate::{Result, Setting, rows::Settings};
+
+impl Settings for Sqlite {
+    fn settings(&self) -> Result<Vec<(Setting, String)>> {
+        self.all("SELECT name, value FROM settings ORDER BY name", [], |row| {
+            Ok((column(row, "name")?, column(row, "value")?))
+        })
+    }
+
+    fn set_setting(&self, setting: Setting, value: Option<&str>) -> Result<()> {
+        let name = Sql(&setting);
+        match value {
+            Some(value) => {
+                self.execute("REPLACE INTO settings (name, value) VALUES (?, ?)", (name, value))
+            }
+            None => self.execute("DELETE FROM settings WHERE name = ?", [name]),
+        }
+    }
+}
