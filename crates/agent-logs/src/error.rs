@@ -42,6 +42,27 @@ pub enum Error {
         "a source version is not bound to low_entropy_personal content: its hash is unsalted and outlives erasure, so it would confirm a guess (G-42)"
     )]
     GuessableSource,
+    /// It is in a dialect that we know and do not read.
+    #[error(
+        "line {line}: this log is from {dialect}, whose format ctxseal does not read; \
+         export the agent's calls with OpenTelemetry, or write them as ctxseal events"
+    )]
+    #[non_exhaustive]
+    Foreign {
+        /// The line that shows it.
+        line: usize,
+        /// Its name.
+        dialect: &'static str,
+    },
+    /// Its last line was cut off, and [`Options::allow_truncated`](crate::Options) is not set.
+    #[error(
+        "line {line}: the text ends early; --allow-truncated keeps the lines before it and declares a gap"
+    )]
+    #[non_exhaustive]
+    Truncated {
+        /// That line.
+        line: usize,
+    },
 }
 
 impl Error {
@@ -50,6 +71,8 @@ impl Error {
         match self {
             Self::Malformed(_) => "log_malformed",
             Self::Unrecognized => "log_unrecognized",
+            Self::Foreign { .. } => "log_foreign",
+            Self::Truncated { .. } => "log_truncated",
             Self::Empty => "log_empty",
             Self::Attestation { .. } => "attestation_refused",
             Self::Envelope { .. } => "envelope_refused",

@@ -3,8 +3,13 @@
 use encoding::json::Value;
 
 use crate::{
-    Error, anthropic, events, mcp, message::kind, openai_chat, openai_responses, protocols,
+    Error,
+    calls::{exchange, pairing, request, response, stream},
+    dialects::{claude_code, codex, events, foreign, litellm, mcp, protocols},
+    message,
     sink::Sink,
+    table::Outcome,
+    value::{has_any, items, kind, name, role},
 };
 
 encoding::vocabulary! {
@@ -27,51 +32,139 @@ encoding::vocabulary! {
 
 impl Format {
     pub(crate) fn list() -> &'static str {
-        "ctxseal events (events), OpenAI Chat Completions (openai-chat), OpenAI Responses (openai-responses), \
-         Anthropic Messages (anthropic), MCP JSON-RPC traffic and Attested Context results (mcp), and ARP envelopes (arp)"
+        "ctxseal events (events), OpenAI Chat Completions (openai-chat), OpenAI Responses and Codex \
+         (openai-responses), Anthropic Messages and Claude Code (anthropic), OpenTelemetry, MCP JSON-RPC \
+         traffic and Attested Context results (mcp), and ARP envelopes (arp)"
+    }
+}
+
+type Shape = (fn(&Value) -> bool, fn(Value, &mut Sink) -> Outcome);
+
+/// The shapes that a line of a conversation may have. The first that fits reads it.
+const CONVERSATIONS: &[Shape] = &[
+    (codex::is_line, |line, sink| codex::read(&line, sink)),
+    (claude_code::is_line, |line, sink| claude_code::read(&line, sink)),
+    (stream::is_event, stream::read),
+    (litellm::is_payload, litellm::read),
+    (exchange::is_wrapper, exchange::read_wrapper),
+    (request::is_request, exchange::read_request),
+    (|line| items(line).iter().any(message::is_turn), exchange::read_request),
+    (response::is_response, |line, sink| exchange::response(line, None, sink)),
+    (message::is_turn, loose_message),
+    (response::is_failure, failure),
+];
+
+/// A message on a line of its own. An assistant's, right after a request, is the answer to it.
+fn loose_message(message: Value, sink: &mut Sink) -> Outcome {
+    let session = name(&message, &["session_id", "sessionId", "conversation_id"]);
+    if session.is_none() && role(&message) == "assistant" && !sink.file.unanswered.is_empty() {
+        pairing::answer(&message, sink);
+    } else {
+        sink.enter(session);
+    }
+    message::turn(&message, sink)
+}
+
+fn failure(error: Value, sink: &mut Sink) -> Outcome {
+    if stream::is_open(sink) {
+        stream::read(error, sink)
+    } else {
+        exchange::response(error, None, sink)
+    }
+}
+
+/// Hands each value of one log to its reader.
+#[derive(Default)]
+pub(crate) struct Recognizer {
+    /// The format of the last value that had one. One of them stands for all conversations.
+    recognized: Option<Format>,
+    has_unknown_lines: bool,
+}
+
+impl Recognizer {
+    /// Whether the log has lines, and none that we know.
+    pub(crate) fn is_lost(&self) -> bool {
+        self.recognized.is_none() && self.has_unknown_lines
     }
 
-    /// The format of one top-level value, if its shape tells. Messages of nothing but text read
-    /// alike in every format that has them.
-    pub(crate) fn of(value: &Value) -> Option<Self> {
-        let items = value
-            .as_array()
-            .or(value["messages"].as_array())
-            .unwrap_or(std::slice::from_ref(value));
-        let any = |test: fn(&Value) -> bool| items.iter().any(test);
-        let any_part = |test: fn(&Value) -> bool| {
-            let messages = items.iter().filter(|item| item.get("role").is_some());
-            messages.filter_map(|message| message["content"].as_array()).flatten().any(test)
-        };
-        Some(if any(protocols::is_envelope) {
-            Self::Arp
-        } else if any(mcp::is_message) {
-            Self::Mcp
-        } else if value["message"].get("role").is_some() || any_part(anthropic::has_block) {
-            Self::Anthropic
-        } else if openai_responses::is_exchange(value)
-            || any(|item| openai_responses::has_item(kind(item)))
-            || any_part(|part| openai_responses::has_part(kind(part)))
-            || kind(value) == "response_item"
-        {
-            Self::OpenAiResponses
-        } else if any(|item| item.get("role").is_some()) {
-            Self::OpenAiChat
-        } else if value.get("kind").is_some() && value.get("type").is_none() {
-            Self::Events
-        } else {
-            return None;
-        })
+    pub(crate) fn read(&mut self, value: Value, sink: &mut Sink) -> Outcome {
+        let any = |test: fn(&Value) -> bool| test(&value) || items(&value).iter().any(test);
+        let format =
+            match sink.options.format.or(self.recognized.filter(|own| *own == Format::Events)) {
+                Some(Format::Mcp) if !(any(mcp::is_message) || any(mcp::could_be_message)) => {
+                    return self.unknown(&value, sink);
+                }
+                Some(format) => format,
+                None if any(protocols::is_envelope) => Format::Arp,
+                None if any(mcp::is_message) => Format::Mcp,
+                None => return self.by_shape(value, sink),
+            };
+        self.read_as(format, value, sink)
     }
 
-    pub(crate) fn read(self, value: Value, sink: &mut Sink) -> Result<(), Error> {
-        match self {
-            Self::Events => events::read(value, sink),
-            Self::OpenAiChat => openai_chat::read(&value, sink),
-            Self::OpenAiResponses => openai_responses::read(&value, sink),
-            Self::Anthropic => anthropic::read(&value, sink),
-            Self::Mcp => mcp::read(&value, sink),
-            Self::Arp => protocols::envelopes(&value, sink),
+    fn read_as(&mut self, format: Format, value: Value, sink: &mut Sink) -> Outcome {
+        match format {
+            Format::Events => events::read(value, sink)?,
+            Format::Mcp => mcp::read(&value, sink)?,
+            Format::Arp => protocols::envelopes(&value, sink)?,
+            _ => return self.by_shape(value, sink),
+        }
+        self.recognized = Some(format);
+        Ok(())
+    }
+
+    fn by_shape(&mut self, value: Value, sink: &mut Sink) -> Outcome {
+        foreign::refuse_line(&value, sink)?;
+        let is_mcp = self.recognized == Some(Format::Mcp) && value.get("role").is_none();
+        let is_gathered = items(&value).iter().any(|line| {
+            line["message"].get("role").is_some()
+                || line.get("role").is_none() && request::is_request(line)
+        });
+        let shape = CONVERSATIONS.iter().find(|(fits, _)| !is_gathered && fits(&value));
+        match (shape, value) {
+            (_, value) if is_mcp && mcp::could_be_message(&value) => {
+                self.read_as(Format::Mcp, value, sink)
+            }
+            (Some((_, read)), value) => {
+                self.recognized = Some(Format::OpenAiChat);
+                read(value, sink)
+            }
+            // Lines that were gathered into one array.
+            (None, Value::Array(lines)) => {
+                lines.into_iter().enumerate().try_for_each(|(index, line)| {
+                    sink.next_line(sink.line);
+                    self.read(line, sink).map_err(|error| error.within(index))
+                })
+            }
+            (None, value) if value.get("kind").is_some() && value.get("type").is_none() => {
+                // An event is never another tool's bookkeeping: what came before it is a mistyped event.
+                if self.is_lost() {
+                    return Err(Error::shape("a line before this first event has no `kind`"));
+                }
+                self.read_as(Format::Events, value, sink)
+            }
+            (None, value) if self.recognized == Some(Format::Arp) => {
+                self.read_as(Format::Arp, value, sink)
+            }
+            (None, value) => self.unknown(&value, sink),
+        }
+    }
+
+    fn unknown(&mut self, line: &Value, sink: &mut Sink) -> Outcome {
+        let looks_like_a_message =
+            kind(line).is_empty() && has_any(line, &["content", "message", "messages"]);
+        match (self.recognized, line.as_object()) {
+            (None, None) => Err(Error::Unrecognized),
+            (None, _) if looks_like_a_message => Err(Error::Unrecognized),
+            (_, None) => Err(Error::shape("expected an object or an array")),
+            _ => {
+                self.has_unknown_lines = true;
+                sink.unknown(
+                    if kind(line).is_empty() { "kind of line" } else { "line type" },
+                    kind(line),
+                );
+                Ok(())
+            }
         }
     }
 }

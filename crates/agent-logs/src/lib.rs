@@ -1,23 +1,26 @@
 #![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
 
+mod calls;
+mod dialects;
+mod entry;
 mod error;
 mod event;
+mod file;
 mod format;
 mod likeness;
+mod lines;
 mod log;
 mod message;
 mod options;
 mod reader;
+mod segment;
 mod sink;
+mod source;
 mod step;
-
-mod anthropic;
-mod events;
-mod mcp;
-mod openai_chat;
-mod openai_responses;
-mod protocols;
+mod table;
+mod time;
+mod value;
 
 pub use arp;
 pub use astp_context;
@@ -26,7 +29,8 @@ pub use error::Error;
 pub use event::{Content, Event, Item, Summary};
 pub use format::Format;
 pub use likeness::likeness;
+pub use lines::MAX_LINE_LENGTH;
 pub use log::Log;
 pub use options::Options;
-pub use reader::{MAX_LINE_LENGTH, Reader, Steps};
+pub use reader::{Reader, Steps};
 pub use step::{Action, Body, Conversation, ConversationId, Place, Step, Turn};

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use encoding::json::{self, Value};
 
-use crate::message::kind;
+use crate::value::kind;
 
 /// What a segment's content has in common with its echo in a later request: the text, and each tool
 /// call's name and arguments. Ids, reasoning and the shape around them are left out, since clients

@@ -2,7 +2,9 @@
 
 use std::io::Read;
 
-use crate::{Action, Body, Error, Event, Item, Options, Summary, reader::File, sink::Sink};
+use crate::{
+    Action, Body, Error, Event, Item, Options, Summary, calls::batch, file::File, sink::Sink,
+};
 
 /// The events of a log, in order. It ends at the first error.
 ///
@@ -11,13 +13,13 @@ use crate::{Action, Body, Error, Event, Item, Options, Summary, reader::File, si
 pub struct Log<'a> {
     file: File<'a>,
     sink: Sink,
+    has_failed: bool,
 }
 
 impl<'a> Log<'a> {
-    /// Reads `bytes` as UTF-8, or as UTF-16 where a byte-order mark says so.
+    /// Reads `bytes` as UTF-8, or as UTF-16 where a byte-order mark says so, after undoing gzip or zstd.
     pub fn new(bytes: impl Read + 'a, options: Options) -> Self {
-        let sink = Sink::new(options);
-        Self { file: File::new(bytes, &sink), sink }
+        Self { file: File::new(bytes), sink: Sink::new(options), has_failed: false }
     }
 
     /// The counts so far.
@@ -30,7 +32,14 @@ impl Iterator for Log<'_> {
     type Item = Result<Item, Error>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let step = self.file.next(&mut self.sink)?;
+        if self.has_failed {
+            return None;
+        }
+        let step = self.file.next(&mut self.sink).or_else(|| {
+            batch::finish(&mut self.sink);
+            self.sink.steps.pop_front().map(Ok)
+        })?;
+        self.has_failed = step.is_err();
         Some(step.map(|step| Item { line: step.line, event: event(step.action) }))
     }
 }

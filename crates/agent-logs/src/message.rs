@@ -1,223 +1,129 @@
-//! What the conversation formats share: roles, parts, and an agent's message as a segment.
+//! What the conversation dialects share: a message by its role, and its parts by their lists.
 
-use astp_context::{EntryType, Timestamp};
 use encoding::json::Value;
 
 use crate::{
-    Body, Error,
-    sink::{Origin, Sink},
+    Error,
+    dialects::{ai_sdk, anthropic, foreign, gen_ai, openai_chat, openai_responses},
+    entry::Origin,
+    segment,
+    sink::Sink,
+    table::{self, ASIDES, LABELS, Outcome, Row, Sort},
+    time,
+    value::{each, is_present, items, kind, role},
 };
 
-/// Reads one item of a conversation.
-pub(crate) type ReadItem = fn(&Value, &mut Sink) -> Result<(), Error>;
-/// Records one part of a message's content.
-pub(crate) type ReadPart = fn(&Value, Origin, &mut Sink) -> Result<(), Error>;
+/// Loggers and gateways mix the dialects' parts, so every message is read with all their lists.
+const PARTS: &[&[Row]] =
+    &[anthropic::BLOCKS, openai_chat::PARTS, openai_responses::PARTS, gen_ai::PARTS, ai_sdk::PARTS];
 
-/// Reads each item of the array `items`.
-pub(crate) fn each(
-    items: &Value,
-    mut read: impl FnMut(&Value) -> Result<(), Error>,
-) -> Result<(), Error> {
-    let items = items.as_array().ok_or_else(|| Error::shape("expected an array"))?;
-    items
-        .iter()
-        .enumerate()
-        .try_for_each(|(index, item)| read(item).map_err(|error| error.within(index)))
+pub(crate) fn part_row(part: &Value) -> Option<&'static Row> {
+    table::row(PARTS, kind(part), part).or_else(|| ai_sdk::named_part(kind(part)))
 }
 
-/// Reads a bare array, an object with `messages`, or one loose message of a running conversation.
-/// An object's `system` prompt comes first.
-pub(crate) fn conversation(
-    value: &Value,
-    sink: &mut Sink,
-    item: ReadItem,
-    part: ReadPart,
-) -> Result<(), Error> {
-    if let Some(messages) = value.get("messages") {
-        sink.whole_conversation();
-        sink.awaits_response = true;
-        pass_over_unread(value, &["messages", "system"], sink);
-        if !value["system"].is_null() {
-            content(value, "system", Origin::of(EntryType::Attachment), sink, part)?;
-        }
-        each(messages, |message| item(message, sink)).map_err(|error| error.within("messages"))
-    } else if value.as_array().is_some() {
-        sink.whole_conversation();
-        each(value, |message| item(message, sink))
-    } else {
-        // An agent's message right after a request is the answer to it.
-        if !(std::mem::take(&mut sink.awaits_response)
-            && value["role"].as_str() == Some("assistant"))
-        {
-            sink.running_conversation();
-        }
-        item(value, sink)
+/// Whether `value` is a message, or an item that stands among messages.
+pub(crate) fn is_turn(value: &Value) -> bool {
+    value.get("role").is_some() || openai_responses::item_row(value).is_some()
+}
+
+/// Reads a message or an item, of any dialect.
+pub(crate) fn turn(turn: &Value, sink: &mut Sink) -> Outcome {
+    foreign::refuse_message(turn, sink)?;
+    let outer = (sink.time, sink.delegate.clone());
+    sink.time_from(turn, time::MEMBERS);
+    if let Some(name) = turn["agent"]["agent_name"].as_str().filter(|name| *name != "/root") {
+        sink.delegate_to(name.trim_start_matches("/root/"));
     }
-}
-
-/// Reads the item at `key` of a line that may also give its time, its session and its agent.
-pub(crate) fn wrapped(
-    line: &Value,
-    key: &str,
-    sink: &mut Sink,
-    item: ReadItem,
-) -> Result<(), Error> {
-    if let Some(session) = line.get("sessionId")
-        && std::mem::replace(&mut sink.thread, session.clone()) != *session
-    {
-        sink.end_conversation();
+    let is_reference = turn.get("role").is_none() && turn.get("id").is_some();
+    match (openai_responses::item_row(turn), kind(turn)) {
+        (Some(row), _) => item(row, turn, sink)?,
+        (None, "") if is_reference => sink.pointer(Origin::EXTERNAL.from(&turn["id"])),
+        (None, "" | "message") => by_role(turn, sink)?,
+        (None, kind) if kind == role(turn) => by_role(turn, sink)?,
+        (None, kind) => sink.unknown("item type", kind),
     }
-    sink.running_conversation();
-    sink.time = time(line)?;
-    let is_delegated = line["isSidechain"] == true.into();
-    sink.delegate = is_delegated.then(|| {
-        format!("{}/{}", sink.options.agent, line["agentId"].as_str().unwrap_or("sidechain")).into()
-    });
-    item(&line[key], sink).map_err(|error| error.within(key))
+    (sink.time, sink.delegate) = outer;
+    Ok(())
 }
 
-/// Counts the members of a request or response that a model may have seen, but that are not `read`.
-pub(crate) fn pass_over_unread(request: &Value, read: &[&str], sink: &mut Sink) {
-    // A number or a flag is a setting, such as a temperature.
-    let is_setting = |key: &str| matches!(request[key], Value::Number(_) | Value::Bool(_));
-    extras(request, "")
-        .filter(|key| !read.contains(key) && !is_setting(key))
-        .for_each(|key| sink.pass_over(key));
-}
-
-/// The `type` of a part or an item, or nothing.
-pub(crate) fn kind(value: &Value) -> &str {
-    value["type"].as_str().unwrap_or_default()
-}
-
-/// The `timestamp` beside a wrapped message.
-pub(crate) fn time(line: &Value) -> Result<Option<Timestamp>, Error> {
-    let stated = Some(&line["timestamp"]).filter(|time| !time.is_null());
-    let parsed = stated.map(|time| time.as_str().unwrap_or_default().parse()).transpose();
-    parsed.map_err(|error| Error::shape(error).within("timestamp"))
-}
-
-/// `holder` with another value at `key`, or with none.
-pub(crate) fn with_member(holder: &Value, key: &str, value: Option<Value>) -> Value {
-    let mut members = holder.as_object().cloned().unwrap_or_default();
-    members.remove(key);
-    value.into_iter().for_each(|value| members.insert(key, value));
-    members.into()
-}
-
-/// Reads a message by its role.
-pub(crate) fn by_role(message: &Value, sink: &mut Sink, part: ReadPart) -> Result<(), Error> {
-    let entry_type = match message["role"].as_str() {
-        Some("assistant") => {
-            segment(message, sink);
-            return Ok(());
+fn item(row: &Row, item: &Value, sink: &mut Sink) -> Outcome {
+    sink.check_members(item, &[row.2, LABELS, ASIDES]);
+    match row.1 {
+        Sort::Given(read) => return read(item, Origin::EXTERNAL, sink),
+        Sort::Bookkeeping => sink.pass_over(row.0),
+        Sort::Written | Sort::ByRole(_) => segment::item(row, item, sink),
+        Sort::Holds(_, read) => {
+            segment::item(row, item, sink);
+            return read(item, Origin::TOOL_OUTPUT, sink);
         }
-        Some("system" | "developer") => EntryType::Attachment,
-        Some("user") => EntryType::External,
-        Some("tool" | "function") => EntryType::ToolOutput,
-        _ => {
-            return Err(Error::shape(
-                "expected one of system, developer, user, assistant, tool, function",
-            )
-            .within("role"));
-        }
-    };
-    let origin = Origin::of(entry_type).from(&message["name"]).from(&message["tool_call_id"]);
-    pass_over_extras(message, "content", sink);
-    if message.get("content").is_none() {
-        sink.gap(sink.provision(origin, None), "its message has no `content`");
-        return Ok(());
-    }
-    content(message, "content", origin, sink, part)
-}
-
-/// Records the member `key` of `holder`: one entry for each part of an array, else one for it all.
-pub(crate) fn content(
-    holder: &Value,
-    key: &str,
-    origin: Origin,
-    sink: &mut Sink,
-    part: ReadPart,
-) -> Result<(), Error> {
-    match &holder[key] {
-        Value::Array(parts) if parts.is_empty() => sink.value(origin, &Value::Null),
-        parts @ Value::Array(items) if items.iter().any(|item| item.get("type").is_some()) => {
-            return each(parts, |item| part(item, origin, sink)).map_err(|error| error.within(key));
-        }
-        whole => sink.value(origin, whole),
     }
     Ok(())
 }
 
-pub(crate) fn is_present(value: &Value) -> bool {
-    !value.is_null() && value.as_array() != Some(&[])
-}
-
-/// Members that label a message or a part, and say nothing to or from a model.
-const LABELS: &[&str] = &[
-    "role",
-    "name",
-    "type",
-    "id",
-    "tool_call_id",
-    "status",
-    "phase",
-    "model",
-    "stop_reason",
-    "stop_sequence",
-    "usage",
-    "logprobs",
-    "cache_control",
-    "prompt_cache_breakpoint",
-];
-
-/// The members of `holder` that say something beyond its member `main`.
-fn extras<'a>(holder: &'a Value, main: &str) -> impl Iterator<Item = &'a str> {
-    let members = holder.as_object().into_iter().flat_map(|object| object.iter());
-    members
-        .filter(move |(key, value)| *key != main && !LABELS.contains(key) && is_present(value))
-        .map(|(key, _)| key)
-}
-
-fn pass_over_extras(holder: &Value, main: &str, sink: &mut Sink) {
-    extras(holder, main).for_each(|member| sink.pass_over(member));
-}
-
-/// Records a text part as its text, or whole if it has none.
-pub(crate) fn text_part(part: &Value, origin: Origin, sink: &mut Sink) {
-    if part.get("text").is_some() {
-        pass_over_extras(part, "text", sink);
-    }
-    sink.value(origin, part.get("text").unwrap_or(part));
-}
-
-/// The text of an agent's message, if that is all it is.
-fn only_text(message: &Value) -> Option<String> {
-    fn text(part: &Value) -> Option<&str> {
-        part["text"].as_str().filter(|_| {
-            matches!(part["type"].as_str(), Some("text" | "output_text" | "input_text"))
-        })
-    }
-    match &message["content"] {
-        _ if extras(message, "content").next().is_some() || message.get("role").is_none() => None,
-        Value::String(text) => Some(text.clone()),
-        Value::Array(parts) => parts
-            .iter()
-            .map(|part| text(part).filter(|_| extras(part, "text").next().is_none()))
-            .collect(),
-        _ => None,
+/// The member that holds a message's content. Where there are `parts`, `content` repeats them.
+pub(crate) fn content_key(message: &Value) -> &'static str {
+    if is_present(&message["parts"]) || !message["parts"].is_null() && message["content"].is_null()
+    {
+        "parts"
+    } else {
+        "content"
     }
 }
 
-/// Records an agent's message as a segment: its text, or all of it as JCS when it is more than text.
-pub(crate) fn segment(message: &Value, sink: &mut Sink) {
-    let content = only_text(message).map_or_else(|| sink.jcs(message), Ok).unwrap_or_else(|why| {
-        // The segment keeps its place, and the gap before it says that it is not the whole message.
-        sink.gap(
-            sink.provision(Origin::of(EntryType::External), None),
-            &format!("in the agent's own message, {why}"),
-        );
-        message.to_string()
-    });
-    sink.push(Body::Written { author: sink.agent().clone(), content, ephemeral: false });
+fn by_role(message: &Value, sink: &mut Sink) -> Outcome {
+    let called = sink.answered_tool(&message["tool_call_id"]);
+    let origin = match role(message) {
+        "assistant" => return segment::message(message, sink),
+        "system" | "developer" => Origin::ATTACHMENT.titled("System prompt"),
+        "user" => Origin::EXTERNAL,
+        "tool" | "function" => {
+            Origin::TOOL_OUTPUT.titled(called.as_deref()).named(&message["name"])
+        }
+        _ => {
+            let roles = "expected one of system, developer, user, assistant, tool, function";
+            return Err(Error::shape(roles).within("role"));
+        }
+    };
+    let origin = origin.from(&message["name"]).from(&message["tool_call_id"]);
+    sink.check_members(message, &[&["content", "parts"], LABELS, ASIDES]);
+    let key = content_key(message);
+    match message.get(key) {
+        Some(_) => return content(message, key, origin, sink),
+        None if message.get("output_config").is_some() => sink.pass_over("output_config"),
+        None => sink.gap(origin, "its message has no `content`"),
+    }
+    Ok(())
+}
+
+/// Records the member `key` of `holder`: one entry for each part of an array, else one for it all.
+pub(crate) fn content(holder: &Value, key: &str, origin: Origin, sink: &mut Sink) -> Outcome {
+    let content = &holder[key];
+    let is_typed = items(content).iter().any(|item| item.get("type").is_some());
+    // A tool's list of strings is data. Anyone else's is so many texts.
+    let is_texts = origin.entry_type != astp_context::EntryType::ToolOutput
+        && items(content).iter().any(|item| item.as_str().is_some());
+    if is_typed || is_texts {
+        return each(content, |own| part(own, origin, sink)).map_err(|error| error.within(key));
+    }
+    sink.value(origin, if content.as_array() == Some(&[]) { &Value::Null } else { content });
+    Ok(())
+}
+
+/// Records one part of what an agent was given.
+pub(crate) fn part(part: &Value, origin: Origin, sink: &mut Sink) -> Outcome {
+    let Some(row) = part_row(part) else {
+        if part.get("type").is_some() {
+            sink.unknown("part type", kind(part));
+        }
+        return table::whole(part, origin, sink);
+    };
+    sink.check_members(part, &[row.2, LABELS, ASIDES]);
+    match row.1 {
+        Sort::Given(read) | Sort::ByRole(read) => read(part, origin, sink),
+        Sort::Written | Sort::Holds(..) => table::whole(part, origin, sink),
+        Sort::Bookkeeping => {
+            sink.pass_over(row.0);
+            Ok(())
+        }
+    }
 }

@@ -1,14 +1,19 @@
-//! Where every format's reader puts what it finds, and how content becomes bytes.
+//! Where every reader puts what it finds, and what readers remember from one line to the next.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::{
+    collections::{HashMap, HashSet, VecDeque},
+    hash::{BuildHasher, Hash, Hasher, RandomState},
+};
 
-use astp_context::{Digest, EntryType, Provision, Text, Timestamp};
-use data_url::{DataUrl, DataUrlError::NotADataUrl, forgiving_base64};
-use encoding::{canonical, json::Value};
+use astp_context::{Text, Timestamp};
+use encoding::json::Value;
 
 use crate::{
     Action, Body, Content, Conversation, ConversationId, Options, Place, Step, Summary, Turn,
-    event::tally, message,
+    calls::{batch::Batches, pairing::Unanswered, stream::Streams},
+    dialects::{claude_code, codex::Rollout, mcp},
+    event::tally,
+    value::{self, is_present},
 };
 
 #[derive(Default)]
@@ -16,53 +21,48 @@ pub(crate) struct Sink {
     pub options: Options,
     pub steps: VecDeque<Step>,
     pub summary: Summary,
-    pub conversations: u64,
     pub log: usize,
     pub line: usize,
-    pub place: Place,
-    /// The time that the log gives for the current line.
+    /// The time that the log gives for the turns that come next.
     pub time: Option<Timestamp>,
+    pub place: Place,
     /// The agent to which the main one handed the current line's work.
     pub delegate: Option<Text>,
-    /// What the log calls the current conversation: its session, or its latest response.
-    pub thread: Value,
-    /// Whether the next loose message continues the current conversation.
-    continuing: bool,
-    /// Whether the last value was a request, with no response in it.
-    pub awaits_response: bool,
-    /// The tool or resource that each unanswered MCP request names, by the request's id.
-    pub open_requests: BTreeMap<String, Value>,
-    /// The position in `items` of each ARP envelope that is to be bound to its snapshot's root.
+    /// Whether the current line is another agent's history, all of which this one was given.
+    pub is_inherited: bool,
+    /// The conversation that turns go to.
+    pub current: Option<ConversationId>,
+    conversations: u64,
+    /// Conversations that any log may go on with, by the fingerprint of a name for them.
+    pub named: HashMap<u64, ConversationId>,
+    /// The fingerprint of what each conversation was last given under a title.
+    settings: HashMap<(Option<ConversationId>, &'static str), u64>,
+    /// What was reported as unknown since the conversation last changed.
+    reported: HashSet<String>,
+    /// The tool that each unanswered call names.
+    pub tool_names: HashMap<u64, String>,
+    pub batches: Batches,
+    pub claude_code: claude_code::Sessions,
+    pub file: FileState,
+    key: RandomState,
+}
+
+/// What holds for one log alone.
+#[derive(Default)]
+pub(crate) struct FileState {
+    /// The conversation that a message continues when it names none.
+    pub running: Option<ConversationId>,
+    pub unanswered: Unanswered,
+    pub streams: Streams,
+    pub rollout: Option<Rollout>,
+    pub mcp: mcp::Requests,
+    /// The position in `steps` of each ARP envelope that is to be bound to its snapshot's root.
     pub awaiting_root: Vec<(usize, arp::Row)>,
-}
-
-/// What an entry is, and where it came from.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Origin<'a> {
-    pub entry_type: EntryType,
-    pub source: Option<&'a str>,
-    pub version: Option<Digest>,
-}
-
-impl<'a> Origin<'a> {
-    pub(crate) fn of(entry_type: EntryType) -> Self {
-        Self { entry_type, source: None, version: None }
-    }
-
-    /// The same origin, with `source` as its source if that is a name. A `data:` URL is content.
-    pub(crate) fn from(self, source: &'a Value) -> Self {
-        let name =
-            source.as_str().filter(|name| matches!(DataUrl::process(name), Err(NotADataUrl)));
-        Self { source: name.or(self.source), ..self }
-    }
-
-    /// A file in a user's turn is an attachment; one in a tool's result is still its output.
-    pub(crate) fn file(self) -> Self {
-        match self.entry_type {
-            EntryType::External => Self { entry_type: EntryType::Attachment, ..self },
-            _ => self,
-        }
-    }
+    /// Whether a conversation has begun that is still to learn its author.
+    pub awaits_author: bool,
+    /// Whether the log has added to any conversation, or will.
+    pub has_conversation: bool,
+    pub has_warned_of_time: bool,
 }
 
 impl Sink {
@@ -70,163 +70,162 @@ impl Sink {
         Self { options, ..Self::default() }
     }
 
-    /// Forgets what held for the last log alone.
-    pub(crate) fn next_log(&mut self, log: usize, folder: Option<std::path::PathBuf>) {
-        (self.log, self.line, self.options.folder, self.thread) = (log, 0, folder, Value::Null);
-        self.end_conversation();
+    /// Forgets what held for the last line alone.
+    pub(crate) fn next_line(&mut self, line: usize) {
+        self.line = line;
+        (self.time, self.place, self.delegate, self.is_inherited) = Default::default();
+    }
+
+    /// Whether the steps so far must wait, because a later line may change them or come before them.
+    pub(crate) fn is_held(&self) -> bool {
+        self.current.is_none() || self.file.awaits_author || !self.file.awaiting_root.is_empty()
     }
 
     fn act(&mut self, action: Action) {
         self.steps.push_back(Step { log: self.log, line: self.line, action });
     }
 
-    pub(crate) fn push(&mut self, body: Body) {
-        let summary = &mut self.summary;
-        match &body {
-            Body::Given { provision, content: Content::Incomplete } => {
-                tally(&mut summary.declared_incomplete, provision.entry_type.as_str(), 1)
-            }
-            Body::Given { provision, .. } => {
-                tally(&mut summary.recorded, provision.entry_type.as_str(), 1)
-            }
-            Body::Written { .. } => tally(&mut summary.recorded, "segment", 1),
-            Body::Signal(_) => tally(&mut summary.recorded, "signal", 1),
-        }
-        let turn = Turn::new(body);
-        self.act(Action::Turn(Turn { time: turn.time.or(self.time), place: self.place, ..turn }));
-    }
-
     /// A conversation with an id of its own, to fill in and [`begin`](Self::begin).
     pub(crate) fn conversation(&mut self) -> Conversation {
         self.conversations += 1;
-        Conversation::new(ConversationId(self.conversations), self.agent())
+        Conversation::new(ConversationId(self.conversations), &self.options.agent)
     }
 
-    pub(crate) fn begin(&mut self, conversation: Conversation) {
+    pub(crate) fn begin(&mut self, conversation: Conversation) -> ConversationId {
+        let id = conversation.id;
+        self.file.has_conversation = true;
+        self.reported.clear();
         self.act(Action::Begin(conversation));
+        // The first step is a beginning, also when warnings about earlier lines wait.
+        if self.current.replace(id).is_none() {
+            self.steps.rotate_right(1);
+        }
+        id
     }
 
-    /// Starts a conversation that is whole in the current value.
-    pub(crate) fn whole_conversation(&mut self) {
-        let conversation = Conversation { is_request: true, ..self.conversation() };
-        self.begin(conversation);
-        self.place = Place::History;
-        self.end_conversation();
-    }
-
-    pub(crate) fn end_conversation(&mut self) {
-        (self.continuing, self.awaits_response) = (false, false);
-    }
-
-    /// Continues the conversation of the values before, or starts one.
-    pub(crate) fn running_conversation(&mut self) {
-        if !std::mem::replace(&mut self.continuing, true) {
-            let conversation = self.conversation();
-            self.begin(conversation);
+    pub(crate) fn resume(&mut self, id: ConversationId) {
+        self.file.has_conversation = true;
+        if self.current.replace(id) != Some(id) {
+            self.reported.clear();
+            self.act(Action::Resume(id));
         }
     }
 
-    pub(crate) fn pass_over(&mut self, kind: &str) {
-        tally(&mut self.summary.passed_over, &kind[..kind.floor_char_boundary(64)], 1);
+    /// Goes on with the conversation called `session`, or with the running one, or begins one.
+    pub(crate) fn enter(&mut self, session: Option<String>) -> ConversationId {
+        // A UUID means the same in every log. A name such as "1" need not.
+        let key = session.as_ref().map(|name| {
+            let scope = name.parse::<astp_context::Uuid>().is_err().then_some(self.log);
+            self.fingerprint(("session", scope, name))
+        });
+        let id = key.map_or(self.file.running, |key| self.named.get(&key).copied()).unwrap_or_else(
+            || {
+                let conversation = Conversation { session, ..self.conversation() };
+                self.named.extend(key.map(|key| (key, conversation.id)));
+                self.begin(conversation)
+            },
+        );
+        self.resume(id);
+        self.file.running = Some(id);
+        id
     }
 
-    /// Counts each of these members that `holder` has.
-    pub(crate) fn pass_over_members(&mut self, holder: &Value, members: &[&str]) {
-        members
-            .iter()
-            .filter(|key| message::is_present(&holder[key]))
-            .for_each(|key| self.pass_over(key));
-    }
-
-    pub(crate) fn warn(&mut self, warning: impl ToString) {
-        self.act(Action::Warning(warning.to_string()));
+    pub(crate) fn push(&mut self, body: Body) {
+        let summary = &mut self.summary;
+        let (counts, kind) = match &body {
+            Body::Given { provision, content: Content::Incomplete } => {
+                (&mut summary.declared_incomplete, provision.entry_type.as_str())
+            }
+            Body::Given { provision, .. } => (&mut summary.recorded, provision.entry_type.as_str()),
+            Body::Written { .. } => (&mut summary.recorded, "segment"),
+            Body::Signal(_) => (&mut summary.recorded, "signal"),
+        };
+        tally(counts, kind, 1);
+        let turn = Turn::new(body);
+        self.act(Action::Turn(Turn { time: turn.time.or(self.time), place: self.place, ..turn }));
     }
 
     pub(crate) fn agent(&self) -> &Text {
         self.delegate.as_ref().unwrap_or(&self.options.agent)
     }
 
-    pub(crate) fn provision(&self, origin: Origin, media_type: Option<&str>) -> Provision {
-        let mut provision = Provision::new(origin.entry_type, self.agent());
-        provision.provided_at = self.time;
-        provision.source_ref = origin.source.map(Text::from);
-        provision.source_version_hash = origin.version;
-        provision.pii_classification = self.options.classification;
-        // The media type is sealed for good, so its parameters, which may name a person, stay out.
-        provision.media_type =
-            media_type.and_then(|own| own.split(';').next()).map(|own| own.trim().into());
-        provision
+    /// Makes the turns that come next those of a subagent.
+    pub(crate) fn delegate_to(&mut self, name: &str) {
+        self.delegate = Some(format!("{}/{name}", self.options.agent).into());
     }
 
-    fn bytes(&mut self, origin: Origin, media_type: Option<&str>, bytes: impl Into<Vec<u8>>) {
-        self.push(Body::Given {
-            provision: self.provision(origin, media_type),
-            content: Content::Bytes(bytes.into()),
-        });
+    pub(crate) fn warn(&mut self, warning: impl ToString) {
+        self.act(Action::Warning(warning.to_string()));
     }
 
-    /// Declares a gap, with a warning that says why.
-    pub(crate) fn gap(&mut self, provision: Provision, why: &str) {
-        self.warn(format_args!("one {} entry is declared incomplete: {why}", provision.entry_type));
-        self.push(Body::Given { provision, content: Content::Incomplete });
+    /// Counts a line, an item or a part that is bookkeeping.
+    pub(crate) fn pass_over(&mut self, kind: &str) {
+        tally(&mut self.summary.passed_over, shortened(kind), 1);
     }
 
-    /// Content that the log only points to.
-    pub(crate) fn pointer(&mut self, origin: Origin) {
-        self.gap(self.provision(origin, None), "the log only points to its content");
+    /// Reports a `what`, such as an item type, that is on no list.
+    pub(crate) fn unknown(&mut self, what: &str, name: &str) {
+        self.pass_over(if name.is_empty() { what } else { name });
+        let name = if name.is_empty() { String::new() } else { format!(" {:?}", shortened(name)) };
+        let warning =
+            format!("unknown {what}{name}: the record may lack something that a model was given");
+        if self.reported.insert(warning.clone()) {
+            self.act(Action::Unknown(warning));
+        }
     }
 
-    /// A string as its UTF-8, nothing as no bytes, and anything structured as JCS.
-    pub(crate) fn value(&mut self, origin: Origin, value: &Value) {
-        self.typed_value(origin, None, value);
+    /// Reports each member of `holder` that is on none of these lists, and could hold content.
+    pub(crate) fn check_members(&mut self, holder: &Value, lists: &[&[&str]]) {
+        unlisted(holder, lists).for_each(|key| self.unknown("member", key));
     }
 
-    pub(crate) fn typed_value(&mut self, origin: Origin, media_type: Option<&str>, value: &Value) {
-        match value {
-            Value::Null => self.bytes(origin, Some("text/plain"), ""),
-            Value::String(text) => {
-                self.bytes(origin, media_type.or(Some("text/plain")), text.as_str())
+    /// Whether `value` differs from what the current conversation was last given under `title`.
+    pub(crate) fn has_changed(&mut self, title: &'static str, value: &Value) -> bool {
+        let fingerprint = self.fingerprint(Hashed(value));
+        self.settings.insert((self.current, title), fingerprint) != Some(fingerprint)
+    }
+
+    pub(crate) fn was_given(&self, title: &'static str) -> bool {
+        self.settings.contains_key(&(self.current, title))
+    }
+
+    /// Stands for `value` in memory. Its key is random, so no log can make two of them collide.
+    pub(crate) fn fingerprint(&self, value: impl Hash) -> u64 {
+        self.key.hash_one(value)
+    }
+}
+
+/// The members of `holder` on none of these lists. A number or a flag is a setting, never content.
+pub(crate) fn unlisted<'a>(
+    holder: &'a Value,
+    lists: &'a [&[&str]],
+) -> impl Iterator<Item = &'a str> {
+    value::members(holder)
+        .filter(|(_, value)| {
+            is_present(value) && !matches!(value, Value::Number(_) | Value::Bool(_))
+        })
+        .map(|(key, _)| key)
+        .filter(|key| !lists.iter().any(|list| list.contains(key)))
+}
+
+fn shortened(name: &str) -> &str {
+    &name[..name.floor_char_boundary(64)]
+}
+
+/// JSON, for a [fingerprint](Sink::fingerprint).
+pub(crate) struct Hashed<'a>(pub &'a Value);
+
+impl Hash for Hashed<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::mem::discriminant(self.0).hash(state);
+        match self.0 {
+            Value::String(text) => text.hash(state),
+            Value::Array(items) => items.iter().for_each(|item| (true, Hashed(item)).hash(state)),
+            Value::Object(object) => {
+                object.iter().for_each(|(key, own)| (true, key, Hashed(own)).hash(state))
             }
-            _ => match self.jcs(value) {
-                Ok(text) => self.bytes(origin, Some("application/json"), text),
-                Err(why) => self.gap(self.provision(origin, None), &why),
-            },
+            other => other.to_string().hash(state),
         }
-    }
-
-    /// Base64 as its decoded bytes.
-    pub(crate) fn base64(&mut self, origin: Origin, media_type: Option<&str>, data: &Value) {
-        match data.as_str().and_then(|data| forgiving_base64::decode_to_vec(data.as_bytes()).ok()) {
-            Some(bytes) => self.bytes(origin, media_type, bytes),
-            None => self.gap(self.provision(origin, media_type), "its base64 cannot be decoded"),
-        }
-    }
-
-    /// A `data:` URL as its decoded bytes. Any other URL only points to content.
-    pub(crate) fn url(&mut self, origin: Origin, url: &Value) {
-        let text = url.as_str().unwrap_or_default();
-        let data = match DataUrl::process(text) {
-            // What is no URL may be content, which must not be kept as a source.
-            Err(NotADataUrl) => {
-                return self.pointer(if text.contains("://") { origin.from(url) } else { origin });
-            }
-            data => data.ok(),
-        };
-        let decoded = data.and_then(|data| match data.decode_to_vec() {
-            Ok((bytes, None)) => Some((data.mime_type().to_string(), bytes)),
-            _ => None,
-        });
-        match decoded {
-            Some((media_type, bytes)) => self.bytes(origin, Some(&media_type), bytes),
-            None => self.gap(self.provision(origin, None), "its data URL cannot be decoded"),
-        }
-    }
-
-    pub(crate) fn jcs(&mut self, value: &Value) -> Result<String, String> {
-        let text = canonical::jcs(value).map_err(|error| error.kind().to_string())?;
-        if value.is_rounded_by_jcs() {
-            self.warn("an integer beyond 2^53 is rounded, as RFC 8785 requires");
-        }
-        Ok(text)
+        false.hash(state);
     }
 }

@@ -32,6 +32,7 @@ fn each_block_becomes_an_entry_of_its_kind() {
             "warning",
             "attachment incomplete",
             "tool_output: ",
+            "retrieval: T",
             "retrieval: Hit",
             "external: Page",
             "wrote: Done"
@@ -66,7 +67,7 @@ fn wrapped_messages_keep_their_times_among_other_lines() {
 #[test]
 fn sessions_and_delegates_are_kept_apart() {
     let line = |session, delegated| json!({"sessionId": session, "isSidechain": delegated, "agentId": "7", "message": {"role": "user", "content": ""}});
-    let stray = json!({"type": "tool_call", "result": "secret"});
+    let stray = json!({"type": "summary", "summary": "Other"});
     let text = format!("{}\n{stray}\n{}\n{}", line("a", false), line("a", true), line("b", false));
     let recipients =
         Log::new(text.as_bytes(), Default::default()).map(|item| match item.unwrap().event {
@@ -85,7 +86,7 @@ fn a_response_joins_its_request_without_what_it_quotes() {
     let response = json!({"role": "assistant", "content": [{"type": "text", "text": "Yes", "citations": [{"cited_text": "Hi", "page": 1}]}]});
     let text = format!("{request}\n{response}");
     let written = r#"wrote: {"content":[{"citations":[{"page":1}],"text":"Yes","type":"text"}],"role":"assistant"}"#;
-    assert_eq!(read(&text).unwrap(), ["begin", "external: Hi", written]);
+    assert_eq!(read(&text).unwrap(), ["begin", "warning", "external: Hi", written]);
     let mut log = Log::new(text.as_bytes(), Default::default());
     log.by_ref().for_each(drop);
     assert_eq!(Vec::from_iter(log.summary().passed_over.keys()), ["documents"]);

@@ -35,5 +35,5 @@ fn read(log: impl ToString) -> Result<Vec<String>, String> {
 fn an_empty_or_unrecognized_file_says_so() {
     assert_eq!(read("\n\n").unwrap_err(), "the log holds no conversation");
     assert!(read(r#"{"rows": []}"#).unwrap_err().contains("OpenAI Chat Completions"));
-    assert!(read(r#"{"type": "summary"}"#).unwrap_err().contains("Anthropic Messages"));
+    assert_eq!(read(r#"{"type": "summary"}"#).unwrap_err(), "the log holds no conversation");
 }

@@ -29,7 +29,9 @@ fn tool_results_and_resources_are_recorded_whatever_their_ids() {
     let expected = [
         "begin",
         r#"wrote: {"arguments":null,"name":"t"}"#,
+        "wrote: Sampled",
         r#"tool_output: {"a": 1}"#,
+        r#"tool_output: {"type":"resource_link","uri":"u"}"#,
         "warning",
         "tool_output incomplete",
         r#"tool_output: {"b":2}"#,

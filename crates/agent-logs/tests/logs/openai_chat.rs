@@ -44,6 +44,7 @@ fn parts_and_tool_results_become_entries() {
             "attachment: PDF",
             "warning",
             "attachment incomplete",
+            "warning",
             r#"external: {"b":1,"type":"novel"}"#,
             r#"wrote: {"content":null,"role":"assistant","tool_calls":[{"id":"1"}]}"#,
             "tool_output: ",
@@ -62,7 +63,7 @@ fn a_lone_surrogate_spoils_one_entry_not_its_line() {
 #[test]
 fn nothing_is_dropped_silently_or_kept_where_erasure_cannot_reach() {
     let log = json!([
-        {"role": "tool", "output": "elsewhere"},
+        {"role": "tool"},
         {"role": "user", "content": [{"type": "image_url", "image_url": {"url": "data:text/plain,cut #short"}}]},
         {"role": "assistant", "content": "a", "thinking": "b"},
     ]);

@@ -37,7 +37,7 @@ fn results_become_entries_and_stay_out_of_the_call_that_holds_them() {
 #[test]
 fn a_response_joins_its_request_and_a_follow_up_joins_both() {
     let request = json!({"instructions": "Rules", "input": "Hi"});
-    let response = json!({"object": "response", "instructions": "Rules", "output": [{"role": "assistant", "content": "Yes"}]});
+    let response = json!({"id": "r", "object": "response", "instructions": "Rules", "output": [{"role": "assistant", "content": "Yes"}]});
     let follow_up = json!({"model": "m", "previous_response_id": "r", "input": "More"});
     let start = ["begin", "attachment: Rules", "external: Hi"];
     assert_eq!(

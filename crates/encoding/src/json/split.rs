@@ -97,6 +97,13 @@ impl<R: BufRead> Split<R> {
         }
         let lines_in = |bytes: &[u8]| memchr::memchr_iter(b'\n', bytes).count();
         self.line += lines_in(&bytes);
+        // Text that stops inside a string may stop inside a character. That is an early end too.
+        if scan.in_string
+            && let Err(error) = str::from_utf8(&bytes)
+            && error.error_len().is_none()
+        {
+            bytes.truncate(error.valid_up_to());
+        }
         String::from_utf8(bytes).map(|text| Piece { line, text }).map_err(|error| {
             let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
             Error::from(ErrorKind::NotUtf8).from_line(line + lines_in(valid))

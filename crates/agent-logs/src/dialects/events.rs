@@ -2,11 +2,11 @@
 
 use std::{fmt::Display, path::PathBuf, str::FromStr};
 
-use astp_context::{Provision, Text, Uuid};
+use astp_context::{Provision, Text, Timestamp, Uuid};
 use data_url::forgiving_base64;
 use encoding::json::{ErrorKind, Object, Value};
 
-use crate::{Body, Content, Error, sink::Sink};
+use crate::{Action, Body, Content, Error, entry, sink::Sink, time};
 
 /// An event's members, taken out one by one so that any left over can be refused.
 struct Members(Object);
@@ -33,6 +33,11 @@ impl Members {
 
     fn id(&mut self, key: &str) -> Result<Option<Uuid>, Error> {
         self.parsed(key).map_err(|_| Error::shape("expected a UUID").within(key))
+    }
+
+    fn time(&mut self, key: &str) -> Result<Option<Timestamp>, Error> {
+        let time = self.take(key).as_ref().map(time::parse).transpose();
+        time.map_err(|error| Error::shape(error).within(key))
     }
 
     fn flag(&mut self, key: &str, default: bool) -> Result<bool, Error> {
@@ -64,26 +69,57 @@ pub(crate) fn read(value: Value, sink: &mut Sink) -> Result<(), Error> {
         return Err(Error::shape("expected an object, one event a line"));
     };
     let mut members = Members(object);
-    sink.running_conversation();
+    sink.time = members.time("timestamp")?;
+    if sink.file.running.is_none() {
+        sink.file.awaits_author = true;
+    }
+    sink.enter(None);
     match members.required::<Text>("kind")?.as_str() {
         "context" => context(&mut members, sink)?,
-        "segment" => sink.push(Body::Written {
-            author: members.required("author")?,
-            content: members.required("text")?,
-            ephemeral: members.flag("ephemeral", false)?,
-        }),
+        "segment" => {
+            let (author, content) = (members.required("author")?, members.required("text")?);
+            note_agent(&author, sink);
+            sink.push(Body::Written {
+                author,
+                content,
+                ephemeral: members.flag("ephemeral", false)?,
+            });
+        }
         "signal" => sink.push(Body::Signal(members.required("text")?)),
         _ => return Err(Error::shape("expected one of context, segment, signal").within("kind")),
     }
     members.finish()
 }
 
+/// The first agent is the author, also when signals come before it.
+fn note_agent(agent: &Text, sink: &mut Sink) {
+    if std::mem::take(&mut sink.file.awaits_author) {
+        let mut beginnings = sink.steps.iter_mut().filter_map(|step| match &mut step.action {
+            Action::Begin(conversation) => Some(conversation),
+            _ => None,
+        });
+        beginnings
+            .next_back()
+            .into_iter()
+            .for_each(|conversation| conversation.author = agent.clone());
+    }
+}
+
 fn context(members: &mut Members, sink: &mut Sink) -> Result<(), Error> {
     let mut provision =
         Provision::new(members.required("entry_type")?, &members.required::<Text>("provided_to")?);
+    note_agent(&provision.provided_to, sink);
     provision.entry_id = members.id("entry_id")?;
-    provision.provided_at = members.parsed("provided_at")?;
-    provision.media_type = members.parsed("media_type")?;
+    provision.provided_at = members.time("provided_at")?.or(sink.time);
+    provision.title = members.parsed("title")?;
+    if let Some(stated) = members.string("media_type")? {
+        provision.media_type = entry::media_type(&stated);
+        if provision.media_type.is_none() {
+            sink.warn(
+                "`media_type` is left out: it could never be erased, and it is no type/subtype",
+            );
+        }
+    }
     provision.source_ref = members.parsed("source_ref")?;
     provision.source_version_hash = members.parsed("source_version_hash")?;
     provision.resolves = members.id("resolves")?;
@@ -99,7 +135,7 @@ fn context(members: &mut Members, sink: &mut Sink) -> Result<(), Error> {
         members.flag("incomplete", false)?,
     ) {
         (Some(Value::Undecodable), None, None, false) => {
-            sink.gap(provision, &ErrorKind::LoneSurrogate.to_string());
+            sink.incomplete(provision, &ErrorKind::LoneSurrogate.to_string());
             return Ok(());
         }
         (Some(text), None, None, false) => {

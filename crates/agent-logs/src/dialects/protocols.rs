@@ -7,9 +7,10 @@ use encoding::json::Value;
 
 use crate::{
     Action, Body, Error, Turn,
+    entry::Origin,
     event::tally,
-    message,
-    sink::{Origin, Sink},
+    sink::Sink,
+    value::{each, has_any},
 };
 
 /// Records `result` if it is soundly attested, and says whether it did.
@@ -58,15 +59,28 @@ pub(crate) fn attested_result(
     Ok(true)
 }
 
+/// Refuses an attested result that another reader could take for something else, if it is to be trusted.
+pub(crate) fn check_one_reading(message: &Value, sink: &Sink) -> Result<(), Error> {
+    let options = &sink.options;
+    if options.keys.is_empty() && !options.bind_source_version {
+        return Ok(());
+    }
+    attested_context::check_one_reading(message, &options.extension_id)
+        .map_err(|error| Error::Attestation { line: sink.line, error })
+}
+
+/// A tool's own data may have a member `arp`, such as a network's table. That alone makes no envelope.
 pub(crate) fn is_envelope(value: &Value) -> bool {
-    value.get("arp").is_some() && value.get("content").is_some()
+    arp::is_envelope(value)
+        && value.get("content").is_some()
+        && has_any(value, &["ref", "ark", "provenance"])
 }
 
 /// Reads one envelope, or an array of them.
 pub(crate) fn envelopes(value: &Value, sink: &mut Sink) -> Result<(), Error> {
-    sink.running_conversation();
+    sink.enter(None);
     match value.as_array() {
-        Some(_) => message::each(value, |own| envelope(own, sink)),
+        Some(_) => each(value, |own| envelope(own, sink)),
         None => envelope(value, sink),
     }
 }
@@ -80,16 +94,16 @@ pub(crate) fn envelope(value: &Value, sink: &mut Sink) -> Result<(), Error> {
     let envelope = Envelope::try_from(value.clone()).map_err(refused)?;
     envelope.check().map_err(refused)?;
     tally(&mut sink.summary.verified, "ARP envelope", 1);
-    sink.value(Origin::of(EntryType::Retrieval).from(&value["id"]).from(&value["ref"]), value);
+    sink.value(Origin::RETRIEVAL.from(&value["id"]).from(&value["ref"]), value);
     if sink.options.bind_source_version {
-        sink.awaiting_root.push((sink.steps.len() - 1, envelope.row().map_err(refused)?));
+        sink.file.awaiting_root.push((sink.steps.len() - 1, envelope.row().map_err(refused)?));
     }
     Ok(())
 }
 
 /// Binds each envelope of the log to the root of the snapshot that they make together.
 pub(crate) fn bind_snapshot_root(sink: &mut Sink) -> Result<(), Error> {
-    let mut awaiting = std::mem::take(&mut sink.awaiting_root);
+    let mut awaiting = std::mem::take(&mut sink.file.awaiting_root);
     let positions = Vec::from_iter(awaiting.iter().map(|(position, _)| *position));
     // A record that was retrieved twice is in the snapshot once.
     awaiting.sort_by(|left, right| left.1.record_ref().cmp(right.1.record_ref()));
