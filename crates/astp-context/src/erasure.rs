@@ -1,6 +1,6 @@
 //! Tombstones, and the codicils that chain them (§4.9, G-43).
 
-use astp_core::audit::Event;
+use astp_core::{anchor::Leaf, audit::Event};
 use encoding::{Digest, Preimage, Timestamp, Uuid, canonical, json, nfc, object, sha3};
 use serde::{Deserialize, Serialize};
 
@@ -188,6 +188,14 @@ pub struct Codicil {
 }
 
 impl Codicil {
+    /// The leaf by which a transparency log holds the tombstone inside, of an entry or a message.
+    pub fn leaf(&self) -> Option<Leaf> {
+        let of_entry = self.tombstone().map(|own| (own.entry_id, own.hash()));
+        let (erased_id, hash) = of_entry
+            .or_else(|| self.message_tombstone().map(|own| (own.message_id, own.hash())))?;
+        Some(Leaf::Erasure { episode_id: self.episode_id, erased_id, tombstone_hash: hash.0 })
+    }
+
     /// A tombstone's `fields` as canonical JSON, and its hash.
     pub(crate) fn content_of(fields: &json::Value) -> (String, Digest) {
         let content = canonical::astp(fields)

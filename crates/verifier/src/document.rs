@@ -72,6 +72,12 @@ pub(crate) fn examine(
     }
     let attested = verdict.format == ATTESTED;
     if episodic.is_none() && verdict.intact() {
+        if expectations.policy.is_some() || expectations.log.is_some() {
+            verdict.unmet(
+                "not_logged",
+                "a policy or log was given, but no log holds this kind of document",
+            );
+        }
         if !expectations.keys.is_empty() && !attested {
             verdict.unmet("unsigned", "a key was given, but this document carries no signature");
         } else if expectations.witnesses.is_some() {

@@ -2,7 +2,12 @@
 
 use astp_context::{EntryProof, Findings, Member};
 
-use crate::{Error, Expectations, Verdict, episode, expectations::Content, pointers::under};
+use crate::{
+    Error, Expectations, Verdict, episode,
+    expectations::Content,
+    log::{self, Shown},
+    pointers::under,
+};
 
 pub(crate) fn check(
     proof: &EntryProof,
@@ -18,13 +23,18 @@ pub(crate) fn check(
     } else if !opened && entry.capture.content_hash().is_some() {
         verdict.skip("content", "content: this proof holds the commitment, not the bytes");
     }
+    let tombstone = proof.tombstone.as_ref().map(|hashed| hashed.tombstone_hash.0);
+    let shown = Shown::one(proof.log.as_ref(), entry.entry_id, tombstone);
+    let is_logged = log::check(&shown, expectations, verdict);
     if verdict.intact() {
         if entry.is_erased() {
             verdict
                 .pass("erasure_witnessed", "the entry is erased and witnessed by its tombstone")
                 .entries = vec![entry.entry_id];
+        }
+        if entry.is_erased() && !is_logged {
             let message = "the tombstone's place in the audit chain: it is unkeyed and outside the \
-                           root, so intact but never trusted";
+                           root, so only a log's policy can make it trusted";
             verdict.skip("tombstone_chain", message);
         }
         episode::report_gaps(std::slice::from_ref(entry), verdict);

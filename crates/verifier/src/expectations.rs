@@ -5,7 +5,7 @@ use attested_context::{PublicKey, Timestamp};
 use encoding::Digest;
 use sha3::{Digest as _, Sha3_256};
 
-use crate::Error;
+use crate::{Error, ExportedLog, Policy};
 
 /// What the verifier brings to a document. Each expectation that a document cannot meet fails it.
 #[derive(Debug, Clone, Default)]
@@ -17,6 +17,8 @@ pub struct Expectations<'a> {
     pub(crate) keys: Vec<PublicKey>,
     pub(crate) witnesses: Option<NonZeroUsize>,
     pub(crate) freshness: Option<(Duration, Timestamp)>,
+    pub(crate) policy: Option<&'a Policy>,
+    pub(crate) log: Option<&'a ExportedLog>,
     extension_id: Option<&'a str>,
 }
 
@@ -47,6 +49,16 @@ impl<'a> Expectations<'a> {
     /// A sealed episode must have this many distinct witnesses under the keys given (ASTP G-11).
     pub fn witnesses(self, count: NonZeroUsize) -> Self {
         Self { witnesses: Some(count), ..self }
+    }
+
+    /// The document's seal, and each erasure that it shows, must be in a log that meets this policy.
+    pub fn policy(self, policy: &'a Policy) -> Self {
+        Self { policy: Some(policy), ..self }
+    }
+
+    /// This log must hold the document's seal, and no erasure that the document hides.
+    pub fn log(self, log: &'a ExportedLog) -> Self {
+        Self { log: Some(log), ..self }
     }
 
     /// An attested result must have been signed, under a key given, within `max_age` of `now`.

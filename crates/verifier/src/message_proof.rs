@@ -2,7 +2,12 @@
 
 use astp_context::{Findings, Member, MessageProof};
 
-use crate::{Error, Expectations, Verdict, episode, expectations::Content, pointers::under};
+use crate::{
+    Error, Expectations, Verdict, episode,
+    expectations::Content,
+    log::{self, Shown},
+    pointers::under,
+};
 
 pub(crate) fn check(
     proof: &MessageProof,
@@ -18,6 +23,9 @@ pub(crate) fn check(
     } else if !opened {
         verdict.skip("content", "content: this proof holds the commitment, not the text");
     }
+    let tombstone = proof.tombstone.as_ref().map(|tombstone| tombstone.hash().into());
+    let is_logged =
+        log::check(&Shown::one(proof.log.as_ref(), id, tombstone), expectations, verdict);
     if verdict.intact() {
         if proof.message.is_none() {
             verdict.skip("author", "who wrote it, and when: a plain segment binds neither");
@@ -34,7 +42,7 @@ pub(crate) fn check(
         ["sealed_at", "closed_at", "leaf_count", "capture_posture", "context_entry_count"];
     fields.extend(under("/seal", &of_the_seal));
     fields.extend((proof.salt.is_some() && !opened).then(|| "/salt".into()));
-    fields.extend(proof.tombstone.is_some().then(|| "/tombstone".into()));
+    fields.extend((proof.tombstone.is_some() && !is_logged).then(|| "/tombstone".into()));
     verdict.not_covered(fields);
     if expectations.explain {
         explain(proof, &findings, verdict);

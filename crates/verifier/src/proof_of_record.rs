@@ -7,6 +7,7 @@ use crate::{
     Error, Expectations, Verdict,
     episode::{self, entries, ids},
     expectations::Content,
+    log::{self, Shown},
     order::Inputs,
     pointers::under,
     verdict::count,
@@ -24,8 +25,9 @@ pub(crate) fn check(
     } else if proof.sealed_entries().iter().any(|entry| entry.capture.content_hash().is_some()) {
         verdict.skip("content", "content: a proof of record holds commitments, not the bytes");
     }
+    let is_logged = log::check(&Shown::record(proof), expectations, verdict);
     if verdict.intact() {
-        report_erasures(proof, verdict);
+        report_erasures(proof, is_logged, verdict);
         report_messages(proof, verdict);
         report_limits(proof, verdict);
     }
@@ -129,7 +131,7 @@ fn report_messages(proof: &ProofOfRecord, verdict: &mut Verdict) {
     }
 }
 
-fn report_erasures(proof: &ProofOfRecord, verdict: &mut Verdict) {
+fn report_erasures(proof: &ProofOfRecord, is_logged: bool, verdict: &mut Verdict) {
     if let Some(audit) = &proof.audit {
         verdict.pass(
             "audit_chain",
@@ -138,8 +140,11 @@ fn report_erasures(proof: &ProofOfRecord, verdict: &mut Verdict) {
                 count(audit.len(), "record", "records")
             ),
         );
-        let message = "audit records and tombstones are unkeyed and outside the root: intact, never \
-                       trusted, and a chain cut short still verifies";
+        let unkeyed = if is_logged { "audit records" } else { "audit records and tombstones" };
+        let message = format!(
+            "{unkeyed} are unkeyed and outside the root: intact but not trusted, and a chain cut \
+             short still verifies"
+        );
         verdict.skip("unkeyed_records", message);
     }
     let erased = ids(proof.sealed_entries().iter().filter(|entry| entry.is_erased()));

@@ -213,7 +213,7 @@ impl Verdict {
     }
 }
 
-fn add<'a>(
+pub(crate) fn add<'a>(
     list: &'a mut Vec<Finding>,
     code: &'static str,
     message: impl ToString,

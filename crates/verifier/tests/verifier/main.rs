@@ -2,4 +2,5 @@
 
 mod episodes;
 mod fixture;
+mod log;
 mod readings;

@@ -1,0 +1,130 @@
+//! A proof's `log` member: against the proof itself, a policy and an exported log.
+
+use std::collections::{HashMap, HashSet};
+
+use astp_core::{
+    anchor::{Anchor, Leaf, Logged},
+    witness::Subject,
+};
+use tlog::{Checkpoint, Policy, Proof, Untrusted, Vouched};
+
+use super::{ExportedLog, code, shown::erasure};
+use crate::Verdict;
+
+/// A `log` member whose leaves are about the document's episode, and whose proofs lead from them.
+pub(super) struct Member {
+    /// The seal's first. Each has the position of its checkpoint in `checkpoints`.
+    leaves: Vec<(Leaf, usize)>,
+    /// Most leaves share one, whose signatures are then verified once.
+    checkpoints: Vec<Checkpoint>,
+}
+
+impl Member {
+    pub(super) fn open(logged: &Logged, subject: &Subject, verdict: &mut Verdict) -> Option<Self> {
+        let Some(seal) = &logged.seal else {
+            verdict.broken("missing_member", "the `log` member has no `seal`");
+            return None;
+        };
+        let Anchor { node_id, node_type, root, root_version, .. } = &seal.anchor;
+        if (*node_id, &**node_type, *root, *root_version)
+            != (subject.episode_id, Anchor::EPISODE, subject.root, subject.root_version)
+            || logged.erasures.iter().any(|erasure| erasure.episode_id != subject.episode_id)
+        {
+            verdict.broken("foreign_log_leaf", "the `log` member is about another episode or root");
+            return None;
+        }
+        let erasures = logged.erasures.iter().map(|erasure| (erasure.leaf(), &erasure.proof));
+        let (mut leaves, mut checkpoints, mut positions) = (Vec::new(), Vec::new(), HashMap::new());
+        for (leaf, text) in [(seal.anchor.leaf(), &seal.proof)].into_iter().chain(erasures) {
+            let mut fail = |cause: String| {
+                verdict.broken("bad_log_proof", format_args!("a log proof: {cause}"))
+            };
+            let proof = text.parse::<Proof>().map_err(|error| fail(error.to_string())).ok()?;
+            proof.leads_from(&leaf.to_bytes()).map_err(|error| fail(error.to_string())).ok()?;
+            let position =
+                *positions.entry(proof.checkpoint.to_string()).or_insert(checkpoints.len());
+            checkpoints.extend((position == checkpoints.len()).then_some(proof.checkpoint));
+            leaves.push((leaf, position));
+        }
+        Some(Self { leaves, checkpoints })
+    }
+
+    pub(super) fn leaves(&self) -> impl Iterator<Item = Leaf> {
+        self.leaves.iter().map(|(leaf, _)| *leaf)
+    }
+
+    /// Holds each leaf's checkpoint to the policy, and gives who vouches for the seal. A leaf that
+    /// lacks only cosignatures may borrow those of the exported log, if that holds it.
+    pub(super) fn trust(
+        &self,
+        policy: &Policy,
+        exported: Option<&ExportedLog>,
+        in_exported: &HashSet<Leaf>,
+        verdict: &mut Verdict,
+    ) -> Option<Vouched> {
+        let of_exported = exported.map(|log| policy.verify(log.checkpoint())).transpose();
+        let of_exported = of_exported
+            .map_err(|error| verdict.unmet(code(&error), format_args!("the log given: {error}")))
+            .ok()?;
+        let own =
+            Vec::from_iter(self.checkpoints.iter().map(|checkpoint| policy.verify(checkpoint)));
+        let mut of_seal = None;
+        for (leaf, position) in &self.leaves {
+            let vouched = match (&own[*position], &of_exported) {
+                (Ok(vouched), _) => vouched,
+                (Err(Untrusted::NoQuorum { .. }), Some(vouched)) if in_exported.contains(leaf) => {
+                    vouched
+                }
+                (Err(error), _) => {
+                    let what = erasure(*leaf)
+                        .map_or("the seal".into(), |(id, _)| format!("the erasure of {id}"));
+                    verdict.unmet(code(error), format_args!("{what}: {error}"));
+                    return None;
+                }
+            };
+            // Another log of the policy has no say in this one's erasures.
+            if of_seal.get_or_insert(vouched).log.name() != vouched.log.name() {
+                verdict.unmet("unknown_log", "an erasure is proven in another log than the seal");
+                return None;
+            }
+        }
+        of_seal.cloned()
+    }
+
+    /// Checks that the exported log is the same history, and has this seal alone for the episode.
+    pub(super) fn compare(
+        &self,
+        exported: &ExportedLog,
+        in_exported: &HashSet<Leaf>,
+        verdict: &mut Verdict,
+    ) {
+        let of_episode = exported.of_episode(self.leaves[0].0.episode_id());
+        let seals = of_episode.filter(|leaf| matches!(leaf, Leaf::Seal { .. })).count();
+        if seals > 1 {
+            verdict.unmet(
+                "sealed_twice",
+                format_args!("the log given has {seals} seals of this episode"),
+            );
+        } else if !in_exported.contains(&self.leaves[0].0) {
+            let has =
+                if seals == 0 { "no seal of this episode" } else { "another seal of this episode" };
+            verdict.unmet("not_logged", format_args!("the log given has {has}"));
+        }
+        let heads = self.checkpoints.iter().map(|own| (own, exported.head_at(own.head().size)));
+        let heads = Vec::from_iter(heads);
+        let origin = exported.checkpoint().origin();
+        if heads.iter().any(|(own, head)| {
+            own.origin() != origin || head.is_some_and(|head| head != own.head())
+        }) {
+            verdict.unmet(
+                "log_forked",
+                "the log given and this document's checkpoint are different histories",
+            );
+        } else if heads.iter().any(|(_, head)| head.is_none()) {
+            verdict.warn(
+                "log_outdated",
+                "the log given is older than this document, so it lacks any later erasure",
+            );
+        }
+    }
+}

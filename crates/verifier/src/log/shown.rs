@@ -1,0 +1,154 @@
+//! What a log adds to the verdict on a document about an episode.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use astp_context::{Codicil, ProofOfRecord};
+use astp_core::anchor::{Leaf, Logged};
+use encoding::{Digest, Uuid};
+use tlog::Vouched;
+
+use super::{member::Member, vouchers, who_vouches};
+use crate::{Expectations, Verdict, verdict::count};
+
+/// Of which of an episode's entries and messages a document says whether they are erased.
+#[derive(Clone, Copy)]
+enum Scope {
+    All,
+    One(Uuid),
+    None,
+}
+
+/// What a document says that a log can confirm or contradict.
+pub(crate) struct Shown<'a> {
+    log: Option<&'a Logged>,
+    scope: Scope,
+    /// What it marks as erased, with the hash of each tombstone that it carries for that.
+    erased: BTreeMap<Uuid, Vec<Digest>>,
+}
+
+/// Checks a document that was otherwise recomputed. Says whether its tombstones are trusted.
+pub(crate) fn check(shown: &Shown, expectations: &Expectations, verdict: &mut Verdict) -> bool {
+    let (policy, exported) = (expectations.policy, expectations.log);
+    let (is_asked, failures_before) =
+        (policy.is_some() || exported.is_some(), verdict.failures().len());
+    if !verdict.intact() {
+        return false;
+    }
+    let subject = verdict.subject.clone();
+    let of_episode =
+        exported.zip(subject.as_ref()).map(|(log, subject)| log.of_episode(subject.episode_id));
+    let in_exported = HashSet::from_iter(of_episode.into_iter().flatten());
+    for id in shown.hides(in_exported.iter().copied()) {
+        let message = format!(
+            "the log given says that {id} was erased; the document hides that, or predates it"
+        );
+        verdict.unmet("hidden_erasure", message);
+    }
+    let (Some(subject), Some(logged)) = (subject, shown.log) else {
+        if is_asked {
+            let message =
+                "a policy or log was given, but this proof has no `log` member; ask for a new one";
+            verdict.unmet("not_logged", message);
+        }
+        return false;
+    };
+    let Some(member) = Member::open(logged, &subject, verdict) else { return false };
+    if let Some(id) = shown.hides(member.leaves()).first() {
+        verdict.broken(
+            "hidden_erasure",
+            format_args!("{id} is shown as present, beside the proof of its erasure"),
+        );
+        return false;
+    }
+    verdict.pass("log_inclusion", "each log proof leads from its leaf to its checkpoint");
+
+    if let Some(exported) = exported {
+        member.compare(exported, &in_exported, verdict);
+    }
+    let vouched = policy.and_then(|policy| member.trust(policy, exported, &in_exported, verdict));
+    if is_asked {
+        // With no policy, the member's own leaves prove nothing.
+        let logged = member.leaves().filter(|_| policy.is_some()).chain(in_exported);
+        for id in shown.invents(logged) {
+            let message = format!("{id} is shown as erased, but that erasure is not in the log");
+            verdict.unmet("unlogged_erasure", message);
+        }
+    }
+    if verdict.failures().len() > failures_before {
+        return false;
+    }
+    report(shown, vouched.as_ref(), exported.is_some(), verdict);
+    vouched.is_some()
+}
+
+fn report(shown: &Shown, vouched: Option<&Vouched>, was_compared: bool, verdict: &mut Verdict) {
+    if was_compared {
+        verdict.pass(
+            "log_agrees",
+            "the log given has this seal, once, and no erasure that the document hides",
+        );
+    }
+    let Some(vouched) = vouched else {
+        verdict.skip("log_signature", "who signed the log's checkpoint: no policy was given");
+        return;
+    };
+    vouchers(vouched).for_each(|voucher| verdict.vouch(voucher));
+    verdict.pass("trusted_log", who_vouches("this episode", vouched));
+    if !shown.erased.is_empty() {
+        let erasures = count(shown.erased.len(), "erasure is", "erasures are");
+        verdict.pass("trusted_erasure", format_args!("{erasures} in the log, and so trusted"));
+    }
+    if !was_compared {
+        verdict.skip(
+            "omitted_erasures",
+            "whether the document omits a logged erasure: no log was given",
+        );
+    }
+}
+
+impl<'a> Shown<'a> {
+    /// For the proof of one entry or message, which is erased if it has a tombstone.
+    pub(crate) fn one(log: Option<&'a Logged>, id: Uuid, tombstone: Option<Digest>) -> Self {
+        let erased = tombstone.map(|hash| (id, vec![hash])).into_iter().collect();
+        Self { log, scope: Scope::One(id), erased }
+    }
+
+    pub(crate) fn record(proof: &'a ProofOfRecord) -> Self {
+        let marked = proof.sealed_entries().iter().filter(|entry| entry.is_erased());
+        let mut erased = BTreeMap::from_iter(marked.map(|entry| (entry.entry_id, Vec::new())));
+        for (id, hash) in
+            proof.codicils.iter().flatten().filter_map(Codicil::leaf).filter_map(erasure)
+        {
+            erased.entry(id).or_default().push(hash);
+        }
+        let scope = if proof.stored.is_some() { Scope::All } else { Scope::None };
+        Self { log: proof.log.as_ref(), scope, erased }
+    }
+
+    /// What `leaves` say was erased, and the document shows as present.
+    fn hides(&self, leaves: impl Iterator<Item = Leaf>) -> BTreeSet<Uuid> {
+        let is_in_scope = |id: &Uuid| match self.scope {
+            Scope::All => true,
+            Scope::One(shown) => shown == *id,
+            Scope::None => false,
+        };
+        let erased = leaves.filter_map(erasure).map(|(id, _)| id);
+        erased.filter(|id| is_in_scope(id) && !self.erased.contains_key(id)).collect()
+    }
+
+    /// What the document shows as erased, with no leaf or with a tombstone that no leaf holds.
+    fn invents(&self, leaves: impl Iterator<Item = Leaf>) -> Vec<Uuid> {
+        let logged = HashSet::<_>::from_iter(leaves.filter_map(erasure));
+        let ids = HashSet::<_>::from_iter(logged.iter().map(|(id, _)| id));
+        let is_logged = |id: &Uuid| {
+            ids.contains(id) && self.erased[id].iter().all(|hash| logged.contains(&(*id, *hash)))
+        };
+        self.erased.keys().copied().filter(|id| !is_logged(id)).collect()
+    }
+}
+
+/// The id and the tombstone's hash in an erasure's leaf.
+pub(super) fn erasure(leaf: Leaf) -> Option<(Uuid, Digest)> {
+    let Leaf::Erasure { erased_id, tombstone_hash, .. } = leaf else { return None };
+    Some((erased_id, tombstone_hash))
+}

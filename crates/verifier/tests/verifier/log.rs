@@ -1,0 +1,320 @@
+//! Documents and exported logs from a recorder who holds the log's key, and may lie.
+
+use std::{collections::HashMap, io};
+
+use astp_context::{
+    ProofOfRecord, Uuid,
+    astp_core::anchor::{Anchor, Leaf, Logged, LoggedErasure, LoggedSeal},
+};
+use ctxseal_verifier::{
+    Expectations, ExportedLog, Fetch, LogVerdict, Policy, VoucherKind, verify_log,
+};
+use encoding::sha3;
+use tlog::{
+    Checkpoint, Cosigner, Proof, Signer,
+    rfc6962::{Nodes, Tree, leaf_hash},
+    tiles::Tile,
+};
+
+use crate::fixture::{Conversation, EPISODE, at, codes, key, verdict};
+
+fn recorder() -> Signer {
+    Signer::new("example.com/log", key(0)).unwrap()
+}
+
+fn witness(number: u8) -> Cosigner {
+    Cosigner::new(&format!("w{number}"), key(number)).unwrap()
+}
+
+/// It knows the witnesses 1 and 2.
+fn policy(quorum: &str) -> Policy {
+    let (log, one, two) = (recorder(), witness(1), witness(2));
+    let (log, one, two) = (log.key(), one.key(), two.key());
+    format!("log {log}\nwitness a {one}\nwitness b {two}\ngroup both all a b\nquorum {quorum}")
+        .parse()
+        .unwrap()
+}
+
+fn anchor(conversation: &Conversation) -> Anchor {
+    Anchor {
+        node_id: EPISODE,
+        node_type: Anchor::EPISODE.into(),
+        workspace_id: "default".into(),
+        root: conversation.seal().episode_root_hash.0,
+        root_version: 3,
+        crystallization_sequence: 1,
+        logical_clock: 0,
+        anchored_at: at(),
+    }
+}
+
+fn another_seal(number: u128) -> Leaf {
+    Leaf::Seal { episode_id: Uuid::from_u128(0x1000 + number), commitment: sha3("another").into() }
+}
+
+fn erasures(export: &ProofOfRecord) -> Vec<Leaf> {
+    export.codicils.iter().flatten().map(|codicil| codicil.leaf().unwrap()).collect()
+}
+
+/// A conversation, the same after its input and its reply were erased, and the ids of those two.
+fn before_and_after() -> (Conversation, Conversation, [Uuid; 2]) {
+    let mut before = Conversation::new();
+    let ids = [before.user("I am Zoë."), before.reply("Hello, Zoë.")];
+    let mut after = before.clone();
+    ids.into_iter().for_each(|id| after.erase(id));
+    (before, after, ids)
+}
+
+#[derive(Clone)]
+struct Log {
+    leaves: Vec<Leaf>,
+    cosigners: &'static [u8],
+}
+
+impl Log {
+    /// The conversation's seal and erasures, after another episode's seal.
+    fn of(conversation: &Conversation) -> Self {
+        let seals = vec![another_seal(0), anchor(conversation).leaf()];
+        Self { leaves: [seals, erasures(&conversation.export())].concat(), cosigners: &[1, 2] }
+    }
+
+    fn cosigned_by(&self, cosigners: &'static [u8]) -> Self {
+        Self { cosigners, ..self.clone() }
+    }
+
+    fn edited(&self, edit: impl FnOnce(&mut Vec<Leaf>)) -> Self {
+        let mut log = self.clone();
+        edit(&mut log.leaves);
+        log
+    }
+
+    fn tree(&self) -> Tree {
+        self.leaves.iter().map(|leaf| leaf_hash(&leaf.to_bytes())).collect()
+    }
+
+    fn checkpoint(&self) -> Checkpoint {
+        let mut checkpoint =
+            Checkpoint::sign(self.tree().head(self.leaves.len() as u64).unwrap(), &recorder());
+        for &number in self.cosigners {
+            checkpoint.add(witness(number).cosign(&checkpoint, at()));
+        }
+        checkpoint
+    }
+
+    fn proof(&self, leaf: Leaf) -> Option<String> {
+        let index = self.leaves.iter().position(|own| *own == leaf)? as u64;
+        let path = self.tree().inclusion(index, self.leaves.len() as u64).unwrap();
+        Some(Proof::new(index, path, self.checkpoint()).to_string())
+    }
+
+    /// The conversation's export, with a proof of each of its leaves that this log has.
+    fn export(&self, conversation: &Conversation) -> ProofOfRecord {
+        let (mut export, mut logged, anchor) =
+            (conversation.export(), Logged::default(), anchor(conversation));
+        logged.seal = self.proof(anchor.leaf()).map(|proof| LoggedSeal { anchor, proof });
+        for leaf in erasures(&export) {
+            if let (Leaf::Erasure { episode_id, erased_id, tombstone_hash }, Some(proof)) =
+                (leaf, self.proof(leaf))
+            {
+                logged.erasures.push(LoggedErasure {
+                    episode_id,
+                    erased_id,
+                    tombstone_hash,
+                    proof,
+                });
+            }
+        }
+        export.log = Some(logged);
+        export
+    }
+
+    fn files(&self) -> impl Fetch + use<> {
+        let tree = self.tree();
+        let entries = |positions: std::ops::Range<u64>| {
+            Ok(positions.map(|at| self.leaves[at as usize].to_bytes()).collect())
+        };
+        let tiles =
+            Tile::all(tree.size()).map(|tile| (tile.path(), tile.bytes(&tree, entries).unwrap()));
+        let mut files = HashMap::<_, _>::from_iter(tiles);
+        files.insert("checkpoint".into(), self.checkpoint().to_string().into());
+        move |path: &str| files.get(path).cloned().ok_or(io::ErrorKind::NotFound.into())
+    }
+
+    fn audit(&self, since: Option<&Checkpoint>) -> LogVerdict {
+        verify_log(self.files(), &policy("both"), since).unwrap()
+    }
+}
+
+/// The failures of a document under the quorum of both witnesses, and beside `log` if there is one.
+fn failures(document: impl serde::Serialize, log: Option<&Log>) -> Vec<&'static str> {
+    let (policy, log) = (policy("both"), log.map(|log| ExportedLog::read(log.files()).unwrap()));
+    let verdict =
+        verdict(document, &log.iter().fold(Expectations::new().policy(&policy), Expectations::log));
+    assert_eq!(verdict.trusted(), verdict.ok());
+    codes(verdict.failures())
+}
+
+#[test]
+fn the_verdict_names_who_vouches_and_since_when() {
+    let (_, erased, _) = before_and_after();
+    let log = Log::of(&erased);
+    let cosigned = verdict(log.export(&erased), &Expectations::new().policy(&policy("both")));
+    let vouchers = Vec::from_iter(
+        cosigned.vouchers().iter().map(|own| (own.kind, own.name.as_deref().unwrap(), own.since)),
+    );
+    let witness = |name| (VoucherKind::Witness, name, Some(at()));
+    assert_eq!(
+        vouchers,
+        [witness("w1"), witness("w2"), (VoucherKind::Recorder, "example.com/log", None)]
+    );
+    assert!(codes(cosigned.checks()).contains(&"trusted_erasure"));
+
+    let alone = verdict(
+        log.cosigned_by(&[9]).export(&erased),
+        &Expectations::new().policy(&policy("none")),
+    );
+    assert_eq!(
+        Vec::from_iter(alone.vouchers().iter().map(|own| own.kind)),
+        [VoucherKind::Recorder]
+    );
+    assert!(
+        alone.checks().iter().any(|check| check.message.starts_with("only the recorder vouches"))
+    );
+
+    let unasked = verdict(log.export(&erased), &Expectations::new());
+    assert!(
+        unasked.ok()
+            && !unasked.trusted()
+            && codes(unasked.not_checked()).contains(&"log_signature")
+    );
+}
+
+#[test]
+fn unknown_keys_and_too_few_witnesses_are_not_trusted() {
+    let (conversation, ..) = before_and_after();
+    let log = Log::of(&conversation);
+    for cosigners in [&[][..], &[1], &[1, 9], &[8, 9]] {
+        let log = log.cosigned_by(cosigners);
+        assert_eq!(failures(log.export(&conversation), None), ["too_few_cosignatures"]);
+        assert_eq!(codes(&log.audit(None).failures), ["too_few_cosignatures"]);
+    }
+    let stranger = Signer::new("example.com/log", key(7)).unwrap();
+    let policy = format!("log {}\nquorum none", stranger.key()).parse().unwrap();
+    let judged = verdict(log.export(&conversation), &Expectations::new().policy(&policy));
+    assert_eq!(codes(judged.failures()), ["unknown_log"]);
+    assert_eq!(failures(conversation.export(), None), ["not_logged"]);
+}
+
+#[test]
+fn a_proof_made_before_the_cosigning_is_trusted_through_the_exported_log() {
+    let (_, erased, _) = before_and_after();
+    let log = Log::of(&erased);
+    let grown = log.edited(|leaves| leaves.extend((1..300).map(another_seal)));
+    assert!(failures(log.cosigned_by(&[]).export(&erased), Some(&grown)).is_empty());
+    assert!(failures(grown.export(&erased), Some(&grown)).is_empty());
+    assert_eq!(
+        failures(log.export(&erased), Some(&grown.cosigned_by(&[1]))),
+        ["too_few_cosignatures"]
+    );
+}
+
+#[test]
+fn a_replaced_episode_is_caught() {
+    let (honest, ..) = before_and_after();
+    let mut replaced = honest.clone();
+    replaced.user("I never said that.");
+    let log = Log::of(&honest);
+    let mut under_the_old_leaf = replaced.export();
+    under_the_old_leaf.log = log.export(&honest).log;
+    assert_eq!(failures(under_the_old_leaf, None), ["foreign_log_leaf"]);
+
+    let fork = Log::of(&replaced);
+    assert_eq!(failures(fork.export(&replaced), Some(&log)), ["not_logged", "log_forked"]);
+    let twice = log.edited(|leaves| leaves.push(anchor(&replaced).leaf()));
+    assert_eq!(failures(twice.export(&replaced), Some(&twice)), ["sealed_twice"]);
+    let audit = twice.audit(None);
+    assert_eq!(codes(&audit.failures), ["sealed_twice"]);
+    assert!(audit.failures[0].message.contains(&EPISODE.to_string()) && audit.vouchers.is_empty());
+}
+
+#[test]
+fn a_hidden_erasure_is_caught() {
+    let (before, after, [entry, message]) = before_and_after();
+    let log = Log::of(&after);
+    let hiding = log.export(&before);
+    assert!(failures(&hiding, None).is_empty());
+    assert_eq!(failures(&hiding, Some(&log)), ["hidden_erasure"; 2]);
+
+    let (mut of_entry, mut of_message) = (before.entry_proof(entry), before.message_proof(message));
+    (of_entry.log, of_message.log) = (hiding.log.clone(), hiding.log.clone());
+    assert_eq!(failures(&of_entry, Some(&log)), ["hidden_erasure"]);
+    assert_eq!(failures(&of_message, Some(&log)), ["hidden_erasure"]);
+    of_entry.log = log.export(&after).log;
+    assert_eq!(failures(&of_entry, None), ["hidden_erasure"]);
+
+    let mut attested = ProofOfRecord::attested(EPISODE, before.seal());
+    attested.log = hiding.log;
+    assert!(failures(attested, Some(&log)).is_empty());
+}
+
+#[test]
+fn an_invented_erasure_is_caught() {
+    let (before, after, _) = before_and_after();
+    let log = Log::of(&before);
+    let mut invented = log.export(&after);
+    assert_eq!(failures(&invented, None), ["unlogged_erasure"; 2]);
+    (invented.codicils, invented.audit) = (None, None);
+    assert_eq!(failures(&invented, None), ["unlogged_erasure"]);
+
+    // The recorder can sign a longer log, but that proves nothing until it is cosigned.
+    let mut self_signed = Log::of(&after).cosigned_by(&[]).export(&after);
+    self_signed.log.as_mut().unwrap().seal = log.export(&before).log.unwrap().seal;
+    assert_eq!(failures(&self_signed, Some(&log)), ["too_few_cosignatures"]);
+    let exported = ExportedLog::read(log.files()).unwrap();
+    assert_eq!(
+        codes(verdict(&self_signed, &Expectations::new().log(&exported)).failures()),
+        ["unlogged_erasure"; 2]
+    );
+    assert!(failures(Log::of(&after).export(&after), Some(&log)).is_empty());
+}
+
+#[test]
+fn an_audit_lists_what_came_after_the_checkpoint_kept() {
+    let (before, after, ids) = before_and_after();
+    let (kept, log) = (
+        Log::of(&before).checkpoint(),
+        Log::of(&after).edited(|leaves| leaves.push(another_seal(1))),
+    );
+    let audit = log.audit(Some(&kept));
+    assert!(audit.ok && audit.existed_before == Some(at()));
+    assert_eq!(
+        Vec::from_iter(audit.sealed.iter().map(|own| (own.index, own.episode_id))),
+        [(4, another_seal(1).episode_id())]
+    );
+    assert_eq!(Vec::from_iter(audit.erased.iter().map(|own| own.erased_id)), ids);
+    assert_eq!(log.audit(None).sealed.len(), 3);
+    assert_eq!(log.audit(Some(&log.edited(Vec::clear).checkpoint())).sealed.len(), 3);
+    assert!(log.audit(Some(&log.checkpoint())).sealed.is_empty());
+}
+
+#[test]
+fn a_log_that_was_cut_short_or_forked_is_caught() {
+    let log = Log::of(&before_and_after().1);
+    let failures = |other: Log| codes(&other.audit(Some(&log.checkpoint())).failures);
+    assert_eq!(failures(log.edited(|leaves| leaves.truncate(3))), ["log_cut_short"]);
+    assert_eq!(failures(log.edited(|leaves| leaves[0] = another_seal(1))), ["log_forked"]);
+    let dropped = |leaves: &mut Vec<_>| {
+        *leaves = [&leaves[1..], &[another_seal(1), another_seal(2)]].concat()
+    };
+    assert_eq!(failures(log.edited(dropped)), ["log_forked"]);
+
+    let foreign =
+        Checkpoint::sign(log.checkpoint().head(), &Signer::new("example.com/log", key(7)).unwrap());
+    assert_eq!(codes(&log.audit(Some(&foreign)).failures), ["foreign_checkpoint"]);
+
+    let (mut honest, mut other) =
+        (log.files(), log.edited(|leaves| leaves[0] = another_seal(1)).files());
+    let mixed = |path: &str| if path == "checkpoint" { honest(path) } else { other(path) };
+    let audit = verify_log(mixed, &policy("both"), None).unwrap();
+    assert_eq!((codes(&audit.failures), audit.sealed), (vec!["bad_log"], Vec::new()));
+}
