@@ -3,6 +3,8 @@
 
 mod bench;
 mod compat;
+mod compute;
+mod fixture;
 mod layers;
 mod package;
 mod readme;
@@ -45,6 +47,9 @@ enum Chore {
         #[arg(allow_hyphen_values = true)]
         pytest_arguments: Vec<String>,
     },
+    /// Answer the requests of xtask/interop
+    #[command(hide = true)]
+    Compute,
     /// Check against the published seals, vectors and agent runs in a folder of outside material
     Shared {
         /// The folder that holds spec/ and data/
@@ -61,6 +66,7 @@ fn main() -> Result<()> {
         Chore::Readme => readme::run(&shell),
         Chore::Package => package::run(&shell),
         Chore::Compat => compat::run(&shell),
+        Chore::Compute => compute::run(),
         Chore::Layers => layers::run(&shell),
         Chore::Shared { folder } => shared::run(&shell, &folder.canonicalize()?),
         Chore::Interop { pytest_arguments } => {
@@ -71,7 +77,7 @@ fn main() -> Result<()> {
                 shell,
                 "{python} -m pytest -q -p no:cacheprovider xtask/interop {pytest_arguments...}"
             );
-            Ok(pytest.env("CTXSEAL", ctxseal).run()?)
+            Ok(pytest.env("CTXSEAL", ctxseal).env("XTASK", std::env::current_exe()?).run()?)
         }
     }
 }

@@ -1,5 +1,7 @@
 //! The vectors of ASTP's `CONFORMANCE-CONTEXT.md`, each with its failure conditions.
 
+#[expect(dead_code, reason = "it also serves the tests of astp-core")]
+mod fixture;
 mod published;
 
 use astp_context::{astp_core::audit::Stamp, *};

@@ -35,7 +35,7 @@ pub struct Anchor {
 
 impl Anchor {
     /// The `node_type` of an episode.
-    pub const EPISODE: &str = "episode";
+    pub const EPISODE: &str = crate::episode::EPISODE;
 
     /// `"ANCHOR_COMMITMENT:v2:" ‖ UUID(node_id) ‖ STRING(node_type) ‖ STRING(workspace_id)
     /// ‖ HASH(root) ‖ UINT(root_version) ‖ UINT(crystallization_sequence) ‖ UINT(logical_clock)

@@ -29,6 +29,9 @@ impl Spine<'_> {
     }
 
     pub(crate) fn leaves(&self) -> Result<Vec<Digest>, SpineError> {
+        if self.segments.is_empty() && self.signals.is_empty() {
+            return Err(SpineError::Empty);
+        }
         let segments = in_order(self.segments.to_vec(), |(index, _)| *index)?;
         let contents = segments.iter().map(|(_, hash)| *hash).chain(self.signals.iter().copied());
         Ok(self.episode_id.map(sha3).into_iter().chain(contents).collect())

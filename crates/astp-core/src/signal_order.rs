@@ -28,8 +28,8 @@ impl Spine<'_> {
         sealed: SpineRoot,
         annotation: Option<&[Digest]>,
     ) -> Result<SignalOrder, SpineError> {
-        let mut segments = RightEdge::<AstpLegacy>::default();
-        segments.extend(Spine { signals: &[], ..*self }.leaves()?);
+        let (leaves, mut segments) = (self.leaves()?, RightEdge::<AstpLegacy>::default());
+        segments.extend(leaves[..leaves.len() - self.signals.len()].iter().copied());
         let root_with = |signals: &[Digest]| {
             let mut spine = segments.clone();
             spine.extend(signals.iter().copied());

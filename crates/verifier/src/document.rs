@@ -1,19 +1,20 @@
 //! Recognizing a document and handing it to its checker.
 
 use arp::RecordProof;
-use astp_context::{EntryProof, MessageProof, ProofOfRecord};
-use astp_links::Records;
+use astp_context::{ChainProof, EntryProof, MessageProof, ProofOfRecord, Violation};
+use astp_links::{Link, Records};
 use encoding::json::{self, ErrorKind, Value};
 use serde::de::DeserializeOwned;
 
 use crate::{
-    Expectations, PublicKey, Verdict, attested, entry_proof, message_proof, proof_of_record,
+    Expectations, PublicKey, Verdict, attested, chain, entry_proof, message_proof, proof_of_record,
     records,
 };
 
 /// The longest document that is verified, in bytes.
 pub const MAX_DOCUMENT_LENGTH: u64 = 2 << 30;
 
+const CHAIN: &str = ChainProof::<Link>::FORMAT;
 const ATTESTED: &str = "attested-context/L0";
 
 /// Why there is no verdict. A document that is merely wrong gets a failed [`Verdict`] instead.
@@ -28,7 +29,7 @@ pub enum Error {
     Json(#[from] json::Error),
     /// It is JSON of no kind that we verify.
     #[error(
-        "not a document that ctxseal verifies: expected one proof of an episode, entry or message, \
+        "not a document that ctxseal verifies: expected one proof of an episode, entry, message or chain, \
          evidence page, records file, ARP envelope or proof, or attested tool result"
     )]
     Unrecognized,
@@ -60,7 +61,7 @@ pub(crate) fn examine(
     }
     let mut verdict = Verdict::new(expectations.explain);
     let episodic = judge(document, expectations, &mut verdict).or_else(|error| match error {
-        Error::Json(error) => refuse(error, &mut verdict).map(|()| None),
+        Error::Json(error) => refuse(error, document, &mut verdict).map(|()| None),
         other => Err(other),
     })?;
     verdict.expect_root(expectations);
@@ -71,7 +72,7 @@ pub(crate) fn examine(
         );
     }
     let attested = verdict.format == ATTESTED;
-    if episodic.is_none() && verdict.intact() {
+    if episodic.is_none() && verdict.format != CHAIN && verdict.intact() {
         if expectations.policy.is_some() || expectations.log.is_some() {
             verdict.unmet(
                 "not_logged",
@@ -122,6 +123,7 @@ fn judge(
             message_proof::check(&proof, expectations, verdict)?;
             return Ok(Some(Episodic::Message(proof.into())));
         }
+        Some(CHAIN) => chain::check(&typed(CHAIN, document, verdict)?, expectations, verdict),
         Some(Records::FORMAT) => match typed(Records::FORMAT, document, verdict) {
             Ok(parsed) => records::check(&parsed, verdict),
             Err(error) => {
@@ -133,6 +135,9 @@ fn judge(
             crate::arp::check_proof(&typed(RecordProof::FORMAT, document, verdict)?, verdict)
         }
         // These are other people's formats, which have no `format` member.
+        None if json::member(document, "chain_root")?.is_some() => {
+            chain::check_bare(&typed(chain::BARE, document, verdict)?, verdict)
+        }
         _ => judge_foreign(json::parse(document)?, expectations, verdict)?,
     }
     Ok(None)
@@ -196,11 +201,21 @@ fn typed<T: DeserializeOwned>(
 }
 
 /// Fails the verdict for JSON that says something wrong, and passes on any other error.
-fn refuse(error: json::Error, verdict: &mut Verdict) -> Result<(), Error> {
+fn refuse(error: json::Error, document: &str, verdict: &mut Verdict) -> Result<(), Error> {
     match error.kind() {
+        ErrorKind::Shape(_) if is_sealed_with_no_record(document) => {
+            verdict.broken(Violation::NoCrystal.code(), Violation::NoCrystal)
+        }
         ErrorKind::Shape(_) => verdict.broken("malformed", error),
         ErrorKind::DuplicateKey => verdict.broken("duplicate_key", error),
         _ => return Err(error.into()),
     }
     Ok(())
+}
+
+/// Whether a proof has a time of sealing, but no root that was fixed then (G-40).
+fn is_sealed_with_no_record(document: &str) -> bool {
+    let member = |name| json::parse(json::member(document, name).ok()??).ok();
+    let [seal, sealed_at] = ["seal", "sealed_at"].map(|name| member(name).unwrap_or_default());
+    seal["spine_root"].is_null() && !(seal["sealed_at"].is_null() && sealed_at.is_null())
 }

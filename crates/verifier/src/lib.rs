@@ -3,6 +3,7 @@
 
 mod arp;
 mod attested;
+mod chain;
 mod document;
 mod entry_proof;
 mod episode;

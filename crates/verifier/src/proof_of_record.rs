@@ -10,6 +10,7 @@ use crate::{
     log::{self, Shown},
     order::Inputs,
     pointers::under,
+    records,
     verdict::count,
 };
 
@@ -20,6 +21,16 @@ pub(crate) fn check(
 ) -> Result<(), Error> {
     let findings = proof.check();
     episode::report(&findings, expectations, verdict);
+    match findings.annotation_is_admissible() {
+        Some(true) => {
+            verdict.pass("signal_order", "`resolved_signal_order` is admissible (§5.8.1)");
+        }
+        Some(false) => {
+            let message = "`resolved_signal_order` is inadmissible, and was ignored (§5.8.1)";
+            verdict.warn("signal_order_ignored", message);
+        }
+        None => {}
+    }
     if let Some(content) = expectations.content {
         open(proof, content, verdict)?;
     } else if proof.sealed_entries().iter().any(|entry| entry.capture.content_hash().is_some()) {
@@ -146,6 +157,7 @@ fn report_erasures(proof: &ProofOfRecord, is_logged: bool, verdict: &mut Verdict
              short still verifies"
         );
         verdict.skip("unkeyed_records", message);
+        records::report_clock_resets(audit, verdict);
     }
     let erased = ids(proof.sealed_entries().iter().filter(|entry| entry.is_erased()));
     let number = entries(erased.len());

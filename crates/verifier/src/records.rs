@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use astp_core::audit::{CLOCK_RESET, Record};
 use astp_links::{Findings, Records};
 use encoding::json::{self, Value};
 
@@ -26,6 +27,15 @@ pub(crate) fn refuse_legacy_audit(document: &str, verdict: &mut Verdict) -> Resu
     Ok(())
 }
 
+/// Says so if a chain admits that its time was set back, which G-4 otherwise fails.
+pub(crate) fn report_clock_resets(audit: &[Record], verdict: &mut Verdict) {
+    if audit.iter().any(|record| record.delta_type == CLOCK_RESET) {
+        let message = "the recorder says that its clock had been ahead, and set it back, so the \
+                       times of the audit records do not show their order";
+        verdict.warn("clock_reset", message);
+    }
+}
+
 pub(crate) fn check(records: &Records, verdict: &mut Verdict) {
     let findings = records.check();
     for violation in &findings.violations {
@@ -33,6 +43,7 @@ pub(crate) fn check(records: &Records, verdict: &mut Verdict) {
     }
     if verdict.intact() {
         report(records, &findings, verdict);
+        report_clock_resets(&records.audit, verdict);
     }
     if !findings.absent.is_empty() {
         verdict.warn(

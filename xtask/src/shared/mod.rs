@@ -2,8 +2,11 @@
 
 mod agent_runs;
 mod arp;
+mod context_vectors;
 mod records;
+mod seal_vectors;
 mod seals;
+mod vector_file;
 
 use std::path::{Path, PathBuf};
 
@@ -75,6 +78,8 @@ pub(crate) fn run(shell: &Shell, shared: &Path) -> Result<()> {
         Run { ctxseal: tools::ctxseal(shell, "dev")?, shell: Shell::new()?, shared: shared.into() };
     run.shell.change_dir(&scratch);
     let checks: &[(&str, Check)] = &[
+        ("ASTP's seal vectors", seal_vectors::check),
+        ("ASTP's context vectors", context_vectors::check),
         ("published and peer seals", seals::check),
         ("real agent runs", agent_runs::check),
         ("ARP and RFC 8785 vectors", arp::check),

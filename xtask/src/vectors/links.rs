@@ -33,6 +33,12 @@ fn ordered(name: &str, record: impl Serialize, preimage: impl ToString) -> Case 
         .with(json!({"text": preimage.to_string()}))
 }
 
+/// The asserted link of ASTP's vector file.
+pub(crate) fn published_link() -> Result<Link> {
+    let new = NewLink::new(EPISODE, LinkType::ContinuesFrom, TARGET);
+    Ok(new.assert(id(0x2d), OPEN, Act { by: "agent-α", at: crate::fixture::at(0) })?.0)
+}
+
 pub(super) fn all() -> Result<Vec<Construction>> {
     let act = Act { by: "agent-α", at: "2026-01-01T00:00:00.123Z".parse()? };
     let signal = |signal_type, weight: f64, value: f64| -> Result<Signal> {

@@ -2,11 +2,12 @@
 
 mod arp;
 mod context;
-mod links;
+pub(crate) mod links;
 mod messages;
 mod pinned;
 mod primitives;
-mod published;
+pub(crate) mod protocol;
+pub(crate) mod published;
 mod spine;
 mod transparency;
 
@@ -76,6 +77,7 @@ fn generate() -> Result<BTreeMap<PathBuf, String>> {
     let constructions: Vec<_> = [
         primitives::all()?,
         spine::all()?,
+        protocol::all()?,
         context::all()?,
         messages::all()?,
         links::all()?,

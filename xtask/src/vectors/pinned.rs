@@ -8,6 +8,7 @@ use super::Construction;
 /// File, case and digest.
 const PUBLISHED: &[(&str, &str, &str)] = &[
     ("astp/anchor", "TL-001", "31ed0b8b98715bbef656a67914fb7110518ed3beaf69384e149aa189e5edf04f"),
+    ("astp/keys", "KH-001", "9c89f70dbe51caa4f5f89baf476cb4dfdaf10927577c6ac9154ebe952a33fc88"),
     ("astp/content", "CC-001", "9fbce78d71635571ef48ac04c99f1f340ac5141749f62bde5a77b425192d0baf"),
     ("astp/content", "CC-002", "f94cc9f2c956d78e7a1c9c17ac6ae74580da6a8cb8256d923f012afa8b0e501a"),
     (

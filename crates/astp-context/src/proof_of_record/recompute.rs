@@ -209,7 +209,8 @@ impl ProofOfRecord {
         let order = legacy::Spine { signals: &stored.signal_content_hashes, ..spine }
             .resolve(self.seal.spine_root, stored.resolved_signal_order.as_deref())?;
         findings.annotation_is_admissible = order.annotation_is_admissible;
-        if order.gave_up { Err(Violation::TooManySignals) } else { Ok(order.root) }
+        findings.require(!order.gave_up, Violation::TooManySignals);
+        Ok(order.root)
     }
 }
 

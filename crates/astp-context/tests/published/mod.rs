@@ -1,26 +1,16 @@
 //! The inputs of ASTP's published context vectors (Scorched Earth Labs, Apache-2.0).
 
-use astp_context::astp_core::Components;
-use astp_context::{
-    Capture, Digest, Entry, EntryType, Episode, Salt, Segment, SideChannel, Uuid, Verifiability,
-    commit,
-};
-use encoding::sha3;
+use astp_context::astp_core::{Components, StructuralManifestHash};
+use astp_context::{Capture, Entry, EntryType, Episode, Salt, SideChannel, Verifiability, commit};
+
+pub(crate) use crate::fixture::{EPISODE, id};
+use crate::fixture::{Structure, segments, signals};
 
 pub(crate) const PDF: &[u8] = b"%PDF-1.7\n1 0 obj << /Type /Catalog >> endobj\n%%EOF\n";
 pub(crate) const BIRTH_DATE: &[u8] = b"1979-03-14";
-pub(crate) const EPISODE: Uuid = Uuid::from_u128(0x550e8400_e29b_41d4_a716_446655440000);
-
-pub(crate) fn id(n: u64) -> Uuid {
-    Uuid::from_u64_pair(0x4000, 0x8000 << 48 | n)
-}
 
 pub(crate) fn salt() -> Salt {
     std::array::from_fn(|index| index as u8).into()
-}
-
-fn digest(hex: &str) -> Digest {
-    hex.parse().unwrap()
 }
 
 /// Entry `k`, from 1 to 7.
@@ -90,27 +80,16 @@ pub(crate) fn entry(k: u64) -> Entry {
     }
 }
 
-/// The base episode with its seven entries. Its structural members are not published.
+/// The base episode with its seven entries, and no structural members.
 pub(crate) fn episode() -> Episode {
     let mut episode = Episode::new(EPISODE);
-    episode.segments =
-        (0..7).map(|i| Segment::new(id(i), i, sha3(format!("leaf-{i}"))).under(EPISODE)).collect();
-    episode.signals = Vec::from(
-        [
-            "854926724cdda7832666b640fe92f340fc955dcc7374ccf35313bf40bc4e2336",
-            "29f91bc68ba3dfc98e6d6e257a659428af383748d7856e8ab949a7ede3623b70",
-            "3e14c60e262482c9961c603b04df46aca3d01cffd5e66f6b8999d63317728efa",
-            "6ac721abae8b1334464a88e731bf66ab4f9d80cf7159931568680168bd0d2695",
-            "3500a5b454b60626b1b097acbde35e842069829887eb725a334b4e385c2ce5a7",
-        ]
-        .map(digest),
-    );
+    (episode.segments, episode.signals) = (segments(), signals());
     episode.entries = (1..=7).map(entry).collect();
     episode
 }
 
-/// The components of `episode`, with the published hash of the structural manifest.
+/// The components of `episode`, with the published structural members.
 pub(crate) fn components(episode: &Episode) -> Components {
-    let structure = digest("0a4b777227b87ee0d6c8efd5b2e9a5fc05c02e61d677f2460f868ab06779b537");
-    Components { structural_manifest_hash: structure.into(), ..episode.components().unwrap() }
+    let structural_manifest_hash = StructuralManifestHash::of(&Structure::published().members());
+    Components { structural_manifest_hash, ..episode.components().unwrap() }
 }

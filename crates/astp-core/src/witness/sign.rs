@@ -48,7 +48,7 @@ impl Witness {
         Self { detail: Some(detail.into()), ..self }
     }
 
-    /// `Ed25519(key, the 32 raw bytes of the commitment)` (§16.4.2).
+    /// Signs for `subject` at the time `at`.
     ///
     /// It refuses the episode's author, a blank name, and [`Role::Custom`] with no detail.
     pub fn sign(&self, subject: &Subject, at: Timestamp) -> Result<Record, Invalid> {
@@ -71,15 +71,22 @@ impl Witness {
             role: self.role.to_string(),
             role_detail: self.detail.clone(),
         };
-        let (commitment_hash, public_key) = (claim.hash(), self.key.verifying_key().to_bytes());
-        let record = Record {
+        let record = Record::signed(claim, &self.key);
+        record.check(subject).map(|_| record)
+    }
+}
+
+impl Record {
+    /// `Ed25519(key, the 32 raw bytes of the commitment)` (§16.4.2), for a node of any type.
+    pub fn signed(claim: Claim, key: &SigningKey) -> Self {
+        let (commitment_hash, public_key) = (claim.hash(), key.verifying_key().to_bytes());
+        Self {
             claim,
             commitment_hash,
             signature_scheme: ED25519.into(),
-            signature: self.key.sign(&commitment_hash.0.0).to_bytes().into(),
+            signature: key.sign(&commitment_hash.0.0).to_bytes().into(),
             public_key: public_key.into(),
             public_key_fingerprint: sha3(public_key),
-        };
-        record.check(subject).map(|_| record)
+        }
     }
 }

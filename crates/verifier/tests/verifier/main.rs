@@ -3,4 +3,5 @@
 mod episodes;
 mod fixture;
 mod log;
+mod protocol;
 mod readings;

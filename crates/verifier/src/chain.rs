@@ -1,0 +1,86 @@
+//! The verdict on a chain proof: ours, or the bare `ProofChain` of ASTP §16.5.2.
+
+use astp_context::{ChainProof, Violation};
+use astp_core::chain::ProofChain;
+use astp_links::Link;
+use serde::de::IgnoredAny;
+
+use crate::{Expectations, Verdict, pointers::under, verdict::count, witnesses};
+
+/// What a verdict calls a bare chain, which has no `format` member.
+pub(crate) const BARE: &str = "astp-proof-chain";
+
+pub(crate) fn check(proof: &ChainProof<Link>, expectations: &Expectations, verdict: &mut Verdict) {
+    let episodes = match proof.check(Link::joins) {
+        Ok(episodes) => episodes,
+        Err(violation) => return verdict.broken(violation.code(), violation),
+    };
+    for (index, findings) in episodes.iter().enumerate() {
+        for violation in findings.violations() {
+            verdict.broken(violation.code(), format_args!("link {index}: {violation}"));
+        }
+    }
+    if !verdict.intact() {
+        return;
+    }
+    report(&proof.chain, verdict);
+    for (findings, link) in episodes.iter().zip(&proof.chain.links) {
+        let Some(root) = findings.intact_root() else { continue };
+        let message = format!("episode {} has the root {root}", link.node_id);
+        verdict.pass("episode_root_hash", message);
+        verdict.step(format_args!("episode_root_hash of {}", link.node_id), root);
+        witnesses::check(findings, expectations, verdict);
+    }
+    // A witness signs one episode, and a chain is several.
+    (verdict.subject, verdict.witnesses) = (None, Vec::new());
+    let message = "that one episode follows another: a link is unkeyed and outside both roots, so \
+                   it is the recorder's word";
+    verdict.skip("unkeyed_records", message);
+    let message = "segments and entries: the chain withholds them, and its root binds only the \
+                   spines; trust an Episode root through its witnesses";
+    verdict.skip("stored_nodes", message);
+
+    let mut fields = not_covered("/chain");
+    fields.extend(under("/episodes/*", &["authored_by"]));
+    fields.extend(under("/episodes/*/seal", &UNSEALED));
+    fields.extend(under("/episodes/*/cross_reference", &LIFECYCLE));
+    verdict.not_covered(fields);
+}
+
+const UNSEALED: [&str; 5] =
+    ["sealed_at", "closed_at", "leaf_count", "capture_posture", "context_entry_count"];
+const LIFECYCLE: [&str; 7] = [
+    "created_by",
+    "health_state",
+    "health_checked_at",
+    "quarantine_reason",
+    "quarantined_at",
+    "quarantine_resolved_at",
+    "quarantine_resolution",
+];
+
+pub(crate) fn check_bare(chain: &ProofChain<IgnoredAny>, verdict: &mut Verdict) {
+    if let Err(violation) = chain.verify(|_| false).map_err(Violation::from) {
+        return verdict.broken(violation.code(), violation);
+    }
+    report(chain, verdict);
+    let mut fields = not_covered("");
+    fields
+        .extend(under("/links/*", &["node_id", "node_type", "parent_node_id", "witness_records"]));
+    verdict.not_covered(fields);
+}
+
+fn report<Witness>(chain: &ProofChain<Witness>, verdict: &mut Verdict) {
+    let links = count(chain.links.len(), "link", "links");
+    let message = format!("{links} in causal order, each with a path to its spine root");
+    verdict.pass("chain_root", message);
+    verdict.root = Some(chain.chain_root.0);
+    verdict.step("chain_root", chain.chain_root);
+}
+
+fn not_covered(chain: &str) -> Vec<String> {
+    let mut fields = under(chain, &["chain_id", "created_at", "protocol_version"]);
+    fields.extend(under(&format!("{chain}/links/*"), &["sequence_index", "anchor_receipt"]));
+    fields.extend(under(&format!("{chain}/links/*/inclusion_proof"), &["leaf_count"]));
+    fields
+}

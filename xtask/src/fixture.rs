@@ -1,0 +1,1 @@
+../../crates/astp-core/tests/conformance/fixture.rs
