@@ -148,7 +148,7 @@ impl EpisodeRow {
         };
         let mut messages = segments;
         messages.extend(signals);
-        messages.retain(|row| row.text_hash.is_some());
+        messages.retain(NodeRow::is_message);
         erased.extend(messages.iter().filter(|row| row.erased).map(|row| (row.track(), row.place)));
 
         let entry_erasures = db.erasures(self.key, Track::Entries)?;

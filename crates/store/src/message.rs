@@ -162,6 +162,11 @@ impl NodeRow {
         }
     }
 
+    /// Whether it is a message, and not a plain hash.
+    pub(crate) fn is_message(&self) -> bool {
+        self.text_hash.is_some() || self.schema_version == Message::SCHEMA_VERSION
+    }
+
     pub(crate) fn sequence_index(&self) -> Option<u64> {
         (!self.signal).then_some(self.place.position)
     }
@@ -169,9 +174,11 @@ impl NodeRow {
     /// Its payload, or why it has none.
     pub(crate) fn message(&self) -> Result<Message> {
         let plain = "was recorded as a plain hash, which cannot be read or erased";
-        let text_hash = self.text_hash.ok_or(Error::NoContent(self.node_id, plain))?;
-        let (Some(written_at), Some(time_source), Some(inputs_hash)) =
-            (self.written_at, self.time_source, self.inputs_hash)
+        if !self.is_message() {
+            return Err(Error::NoContent(self.node_id, plain));
+        }
+        let (Some(written_at), Some(time_source), Some(text_hash), Some(inputs_hash)) =
+            (self.written_at, self.time_source, self.text_hash, self.inputs_hash)
         else {
             return Err(not_as_recorded("payload", "message", self.node_id));
         };

@@ -172,9 +172,8 @@ fn check_clock(db: &Db, report: &mut CheckReport) -> Result<()> {
 
 fn check_erasures(db: &Db, report: &mut CheckReport) -> Result<()> {
     for (place, count) in db.strays()?.into_iter().filter(|&(_, count)| count > 0) {
-        let message = format!(
-            "{count} rows of {place} belong to no entry or message, so no erasure can reach them"
-        );
+        let message =
+            format!("{count} rows of {place} belong to nothing, so no erasure can reach them");
         report.fail("stray_bytes", message);
     }
     if db.has_unfinished_erasure()? {

@@ -23,12 +23,15 @@ pub(super) fn erasable_tables() -> Vec<(&'static str, String)> {
          ) SELECT id FROM chunks",
         of_turns("content_row, content_length")
     );
+    let labels = format!(
+        "SELECT labels.id FROM labels JOIN episodes ON episodes.id = episode WHERE NOT {IS_ZEROED}"
+    );
     let tables = [
         ("contents", chunks),
         ("salts", of_turns("salt_row AS id")),
         ("sources", "SELECT source_row AS id FROM entries".into()),
         ("titles", "SELECT title_row AS id FROM entries".into()),
-        ("labels", format!("SELECT id FROM labels WHERE NOT {IS_ZEROED}")),
+        ("labels", labels),
     ];
     tables.map(|(table, ids)| (table, format!("SELECT id FROM ({ids}) WHERE id NOT NULL"))).into()
 }

@@ -1,0 +1,87 @@
+//! What `check` finds after another program has edited the database.
+
+use ctxseal_store::*;
+
+use crate::fixture::*;
+
+/// Requires each edit, made to an episode with a kept and an erased entry and message, to be found.
+fn finds(sealed: bool, edits: &[(&str, &str)]) {
+    let (original, mut store, episode) = open();
+    store.provide(episode, given(), "kept").unwrap();
+    store.message(episode, "agent", "kept").unwrap();
+    let erased = [
+        store.provide(episode, given(), "x").unwrap(),
+        store.message(episode, "agent", "x").unwrap(),
+    ];
+    store.erase(&erased, &erasure()).unwrap();
+    if sealed {
+        store.seal(episode, Posture::None).unwrap();
+    }
+    assert_sound(&store);
+    drop(store);
+    for (edit, code) in edits {
+        let folder = Folder::new();
+        std::fs::copy(original.database(), folder.database()).unwrap();
+        folder.sql().execute_batch(edit).unwrap();
+        let found = failures(&Store::open_existing(folder.path()).unwrap());
+        assert!(found.contains(code), "{edit}: {found:?}");
+    }
+}
+
+const SEALED_EARLIER: &str = "UPDATE episodes SET seal = json_set(seal,
+    '$.sealed_at', '2020-01-01T00:00:00.000Z', '$.closed_at', '2020-01-01T00:00:00.000Z') WHERE seal NOT NULL";
+const CLOSED_EARLIER: &str = "UPDATE episodes SET seal = json_set(seal, '$.closed_at', '2020-01-01T00:00:00.000Z') WHERE seal NOT NULL";
+
+#[test]
+fn check_compares_what_no_root_binds_with_the_audit_chain() {
+    finds(
+        true,
+        &[
+            ("UPDATE episodes SET authored_by = 'other'", "audit_disagrees"),
+            ("UPDATE episodes SET opened_at = opened_at - 1", "audit_disagrees"),
+            (SEALED_EARLIER, "audit_disagrees"),
+            (CLOSED_EARLIER, "audit_disagrees"),
+            (
+                "UPDATE erasures SET erased_by = 'other' WHERE track = 'segments'",
+                "unchained_codicil",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn check_does_so_for_the_records_of_schema_1_too() {
+    let opened_later = "UPDATE episodes SET opened_at = opened_at + 86400000";
+    for edit in
+        ["UPDATE episodes SET authored_by = 'other'", opened_later, SEALED_EARLIER, CLOSED_EARLIER]
+    {
+        let folder = Folder::of_schema_1();
+        folder.sql().execute_batch(edit).unwrap();
+        assert!(
+            failures(&Store::open_existing(folder.path()).unwrap()).contains(&"audit_disagrees"),
+            "{edit}"
+        );
+    }
+}
+
+#[test]
+fn check_covers_the_messages_and_erasures_of_an_open_episode() {
+    finds(
+        false,
+        &[
+            ("UPDATE contents SET bytes = x'4b455054' WHERE id = 2", "damaged"),
+            ("UPDATE segments SET author = 'other'", "damaged"),
+            ("UPDATE segments SET written_at = 0", "damaged"),
+            ("UPDATE segments SET text_hash = NULL WHERE NOT erased", "damaged"),
+            ("UPDATE segments SET erased = 1", "damaged"),
+            ("UPDATE contents SET bytes = x'78' WHERE id = 4", "stray_bytes"),
+            ("INSERT INTO titles (bytes) VALUES (x'78')", "stray_bytes"),
+            ("INSERT INTO labels (episode, bytes) VALUES (99, x'613d62')", "stray_bytes"),
+            ("UPDATE erasures SET request_id = 'other' WHERE track = 'entries'", "audit_disagrees"),
+            (
+                "UPDATE erasures SET request_id = 'other' WHERE track = 'segments'",
+                "audit_disagrees",
+            ),
+        ],
+    );
+}

@@ -1,0 +1,11 @@
+//! The store, through its public interface.
+
+mod batches;
+mod clock;
+mod damage;
+mod files;
+mod fixture;
+mod labels;
+mod messages;
+mod migration;
+mod settings;

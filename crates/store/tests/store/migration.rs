@@ -1,0 +1,97 @@
+//! A store of each released schema version opens whole. These fixtures never change.
+
+use std::fs;
+
+use ctxseal_store::*;
+use serde_json::{Value, json};
+
+use crate::fixture::*;
+
+/// Requires `new` to be `old` but for added members.
+#[track_caller]
+fn assert_extends(new: &Value, old: &Value) {
+    match (new, old) {
+        (Value::Object(new), Value::Object(old)) => {
+            old.iter().for_each(|(name, old)| assert_extends(&new[name], old));
+        }
+        (Value::Array(new), Value::Array(old)) if new.len() == old.len() => {
+            new.iter().zip(old).for_each(|(new, old)| assert_extends(new, old));
+        }
+        _ => assert_eq!(new, old),
+    }
+}
+
+fn assert_whole(store: &Store) {
+    let report = store.check().unwrap();
+    assert_eq!(report.failures, []);
+    let counts = json!({
+        "episodes": 2, "sealed": 1, "entries": 5, "contents_rehashed": 3,
+        "links": 2, "memberships": 2, "declarations": 2,
+    });
+    assert_extends(&json!(report), &counts);
+    let released =
+        |name| serde_json::from_slice::<Value>(&fs::read(fixture(name)).unwrap()).unwrap();
+    let sealed = store.episodes().unwrap()[0].episode_id;
+    assert_extends(
+        &json!(store.export(sealed, Profile::Full).unwrap()),
+        &released("schema-1-export.json"),
+    );
+    for proof in released("schema-1-proofs.json").as_array().unwrap() {
+        let id = proof["entry"]["entry_id"].as_str().unwrap().parse().unwrap();
+        let disclosure =
+            if proof["content"].is_null() { Disclosure::Commitment } else { Disclosure::Content };
+        assert_extends(&json!(store.prove(id, disclosure).unwrap()), proof);
+    }
+}
+
+#[test]
+fn a_store_of_schema_version_1_opens_whole_and_takes_messages() {
+    let folder = Folder::of_schema_1();
+    let mut store = Store::open_existing(folder.path()).unwrap();
+    assert_whole(&store);
+    assert_eq!(store.find("My kettle").unwrap().len(), 1);
+
+    let open = store.episodes().unwrap().remove(1);
+    let reply = store.message(open.episode_id, &open.authored_by, "A reply.").unwrap();
+    store.seal(open.episode_id, Posture::None).unwrap();
+    assert_eq!(store.conversation(open.episode_id).unwrap().last().unwrap().id, reply);
+    assert_sound(&store);
+}
+
+/// A kill leaves some prefix of the write-ahead log, with the database as it was.
+#[test]
+fn a_migration_cut_short_at_any_page_loses_nothing() {
+    const HEADER: usize = 32;
+    const FRAME: usize = 24 + 16_384;
+    let source = Folder::of_schema_1();
+    let _migrated = Store::open_existing(source.path()).unwrap();
+    let log = fs::read(source.path().join("ctxseal.db-wal")).unwrap();
+    assert!(log.len() > HEADER + 10 * FRAME);
+    for length in (HEADER + FRAME / 2..log.len()).step_by(3 * FRAME / 2).chain([log.len()]) {
+        let folder = Folder::of_schema_1();
+        fs::write(folder.path().join("ctxseal.db-wal"), &log[..length]).unwrap();
+        assert_whole(&Store::open_existing(folder.path()).unwrap());
+    }
+}
+
+#[test]
+fn a_migration_that_fails_part_way_changes_nothing() {
+    let folder = Folder::of_schema_1();
+    folder.sql().execute_batch("CREATE TABLE settings (in_the_way)").unwrap();
+    let before = fs::read(folder.database()).unwrap();
+    assert_eq!(Store::open_existing(folder.path()).unwrap_err().code(), "database");
+    assert!(fs::read(folder.database()).unwrap() == before);
+}
+
+#[test]
+fn migration_cleans_a_file_that_was_rebuilt_before_an_erasure() {
+    for (is_rebuilt, erased_values) in [(false, 1), (true, 0)] {
+        let folder = Folder::of_schema_1();
+        if is_rebuilt {
+            folder.sql().execute_batch("PRAGMA secure_delete = OFF; VACUUM").unwrap();
+        }
+        assert_whole(&Store::open_existing(folder.path()).unwrap());
+        let zeroed = "SELECT count(*) FROM salts WHERE bytes = zeroblob(32)";
+        assert_eq!(folder.sql().query_one(zeroed, [], |row| row.get(0)), Ok(erased_values));
+    }
+}
