@@ -53,7 +53,10 @@ fn inline_the_protocol(shell: &Shell, copy: &Path) -> Result<()> {
                 .replace("#![doc = include_str!(\"../README.md\")]", "")
                 .replace("feature = \"keys\"", "false");
             let module = module.replace("lib.rs", "mod.rs");
-            shell.write_file(copy.join("crates/astp-core/src/astp_protocol").join(module), inlined)?;
+            shell.write_file(
+                copy.join("crates/astp-core/src/astp_protocol").join(module),
+                inlined,
+            )?;
         }
         let text = match file.strip_prefix("crates/astp-core/src/") {
             None => text,

@@ -61,7 +61,7 @@ pub enum Error {
     #[error("an earlier write of this batch failed, so none of it was stored")]
     BatchFailed,
     /// What is stored contradicts itself.
-    #[error("the store is damaged: {0}")]
+    #[error("the store is damaged: {0}; restore it from a backup")]
     Damaged(String),
     /// Reading or writing a file failed.
     #[error(transparent)]

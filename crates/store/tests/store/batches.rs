@@ -8,7 +8,8 @@ use crate::fixture::*;
 
 #[test]
 fn g1_a_recorder_cannot_write_after_a_seal_in_its_own_batch() {
-    let writes: [fn(&mut Recorder) -> Result<(), Error>; 6] = [
+    type Write = fn(&mut Recorder) -> Result<(), Error>;
+    let writes: [Write; 6] = [
         |recorder| recorder.provide(&entry("late")).map(drop),
         |recorder| recorder.provide_stream(given(), 4, &b"late"[..]).map(drop),
         |recorder| recorder.write("agent", "late").map(drop),
