@@ -33,7 +33,7 @@ impl Echo {
         let ((stop, stopped), (begin, begun)) = (oneshot::channel(), mpsc::channel());
         let echo = move |body: Body| {
             begin.send(()).unwrap();
-            read_body(body, 4, patience)
+            read_body(body, 4, patience, |_| Ok(()))
         };
         let mut limits = Limits::default();
         (limits.connections, limits.idle, limits.drain) = (connections, idle, LONG);
@@ -93,6 +93,18 @@ fn a_slow_body_gets_408_and_a_long_one_413() {
     );
     let echo = Echo::start(8, LONG, LONG);
     assert!(rest(echo.send(&(HEAD.replace('4', "5") + "pings"))).starts_with("HTTP/1.1 413"));
+}
+
+#[test]
+fn a_refusal_reaches_a_client_that_sends_its_whole_body_before_it_reads() {
+    let (echo, body) = (Echo::start(8, LONG, LONG), "x".repeat(16 << 20));
+    assert!(
+        rest(echo.send(&(HEAD.replace('4', &body.len().to_string()) + &body)))
+            .starts_with("HTTP/1.1 413")
+    );
+    let chunked = HEAD.replace("content-length: 4", "transfer-encoding: chunked")
+        + "3\r\npin\r\n2\r\ngs\r\n0\r\n\r\n";
+    assert!(rest(echo.send(&chunked)).starts_with("HTTP/1.1 413"));
 }
 
 #[test]

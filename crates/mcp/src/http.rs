@@ -84,7 +84,7 @@ async fn admit(
     // The token goes no further, so nothing behind this can log it or pass it on (AC-5).
     head.headers.remove(header::AUTHORIZATION);
     head.extensions.insert(audience);
-    let response = match read_body(body, door.max_body_bytes, PATIENCE).await {
+    let response = match read_body(body, door.max_body_bytes, PATIENCE, |_| Ok(())).await {
         Ok(body) => answer(head, body, next).await,
         Err(status) => status.into_response(),
     };

@@ -9,7 +9,7 @@ use hyper::{
 };
 use hyper_util::{rt::TokioIo, service::TowerToHyperService};
 use tokio::{
-    io::AsyncWriteExt,
+    io::{self, AsyncWriteExt},
     net::{TcpListener, TcpStream},
     sync::watch,
     task::JoinHandle,
@@ -18,6 +18,8 @@ use tokio::{
 
 /// The most that is buffered for a connection, and so the longest that its headers may be.
 const BUFFER_BYTES: usize = 64 << 10;
+/// How long what a client still sends is read and dropped, once its connection is to close.
+const LINGER: Duration = Duration::from_secs(5);
 const BUSY: &[u8] =
     b"HTTP/1.1 503 Service Unavailable\r\nretry-after: 1\r\nconnection: close\r\ncontent-length: 0\r\n\r\n";
 
@@ -109,13 +111,27 @@ async fn turn_away(mut stream: TcpStream) {
 }
 
 async fn converse(
-    stream: TcpStream,
+    mut stream: TcpStream,
+    router: Router,
+    activity: watch::Sender<IdleSince>,
+    idle: Duration,
+    stopping: watch::Receiver<()>,
+) {
+    let _only_slower_without = stream.set_nodelay(true);
+    answer(&mut stream, router, activity, idle, stopping).await;
+    // Closing with a body unread would reset the connection, and the client would never see why it was refused.
+    if stream.shutdown().await.is_ok() {
+        let _still_sending = timeout(LINGER, io::copy(&mut stream, &mut io::sink())).await;
+    }
+}
+
+async fn answer(
+    stream: &mut TcpStream,
     router: Router,
     activity: watch::Sender<IdleSince>,
     idle: Duration,
     mut stopping: watch::Receiver<()>,
 ) {
-    let _only_slower_without = stream.set_nodelay(true);
     let (router, activity) = (TowerToHyperService::new(router), &activity);
     let service = service_fn(|request| {
         activity.send_replace(None);

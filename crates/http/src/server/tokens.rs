@@ -34,6 +34,14 @@ impl Tokens {
         is_new
     }
 
+    /// Adds each line of `text`, less blank ones and `#` comments. Returns whether there was any.
+    pub fn add_lines(&mut self, text: &str) -> bool {
+        let lines =
+            text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
+        lines.clone().for_each(|line| _ = self.add(line));
+        lines.count() > 0
+    }
+
     /// Whether there is none.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
