@@ -6,7 +6,7 @@ use crate::{
     Error,
     calls::{exchange, pairing, request, response, stream},
     dialects::{claude_code, codex, events, foreign, litellm, mcp, protocols},
-    message,
+    message, otel,
     sink::Sink,
     table::Outcome,
     value::{has_any, items, kind, name, role},
@@ -27,14 +27,16 @@ encoding::vocabulary! {
         Mcp = "mcp",
         /// ARP envelopes.
         Arp = "arp",
+        /// OpenTelemetry traces and logs, in OTLP/JSON.
+        Otel = "otel",
     }
 }
 
 impl Format {
     pub(crate) fn list() -> &'static str {
         "ctxseal events (events), OpenAI Chat Completions (openai-chat), OpenAI Responses and Codex \
-         (openai-responses), Anthropic Messages and Claude Code (anthropic), OpenTelemetry, MCP JSON-RPC \
-         traffic and Attested Context results (mcp), and ARP envelopes (arp)"
+         (openai-responses), Anthropic Messages and Claude Code (anthropic), OpenTelemetry (otel), \
+         MCP JSON-RPC traffic and Attested Context results (mcp), and ARP envelopes (arp)"
     }
 }
 
@@ -95,6 +97,7 @@ impl Recognizer {
                     return self.unknown(&value, sink);
                 }
                 Some(format) => format,
+                None if otel::is_export(&value) => Format::Otel,
                 None if any(protocols::is_envelope) => Format::Arp,
                 None if any(mcp::is_message) => Format::Mcp,
                 None => return self.by_shape(value, sink),
@@ -105,6 +108,7 @@ impl Recognizer {
     fn read_as(&mut self, format: Format, value: Value, sink: &mut Sink) -> Outcome {
         match format {
             Format::Events => events::read(value, sink)?,
+            Format::Otel => otel::read(value, sink)?,
             Format::Mcp => mcp::read(&value, sink)?,
             Format::Arp => protocols::envelopes(&value, sink)?,
             _ => return self.by_shape(value, sink),

@@ -13,6 +13,7 @@ mod lines;
 mod log;
 mod message;
 mod options;
+pub mod otel;
 mod reader;
 mod segment;
 mod sink;

@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use crate::{
-    Action, Body, Error, Event, Item, Options, Summary, calls::batch, file::File, sink::Sink,
+    Action, Body, Error, Event, Item, Options, Summary, calls::batch, file::File, otel, sink::Sink,
 };
 
 /// The events of a log, in order. It ends at the first error.
@@ -37,6 +37,7 @@ impl Iterator for Log<'_> {
         }
         let step = self.file.next(&mut self.sink).or_else(|| {
             batch::finish(&mut self.sink);
+            otel::finish(&mut self.sink);
             self.sink.steps.pop_front().map(Ok)
         })?;
         self.has_failed = step.is_err();

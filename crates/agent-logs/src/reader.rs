@@ -6,6 +6,7 @@ use crate::{
     Error, Options, Step, Summary,
     calls::batch,
     file::File,
+    otel,
     sink::{FileState, Sink},
 };
 
@@ -34,6 +35,7 @@ impl Reader {
     /// The steps that waited for another log. Call it after the last.
     pub fn finish(&mut self) -> Vec<Step> {
         batch::finish(&mut self.sink);
+        otel::finish(&mut self.sink);
         self.sink.steps.drain(..).collect()
     }
 

@@ -13,6 +13,7 @@ use crate::{
     calls::{batch::Batches, pairing::Unanswered, stream::Streams},
     dialects::{claude_code, codex::Rollout, mcp},
     event::tally,
+    otel,
     value::{self, is_present},
 };
 
@@ -43,6 +44,7 @@ pub(crate) struct Sink {
     pub tool_names: HashMap<u64, String>,
     pub batches: Batches,
     pub claude_code: claude_code::Sessions,
+    pub otel: otel::Held,
     pub file: FileState,
     key: RandomState,
 }

@@ -1,8 +1,6 @@
 //! Calls to a model. The three APIs differ in their members, which never clash, so one reader serves.
 
 pub(crate) mod batch;
-#[expect(dead_code, reason = "the OpenTelemetry reader calls it")]
-pub(crate) mod call;
 pub(crate) mod exchange;
 pub(crate) mod pairing;
 pub(crate) mod request;

@@ -46,7 +46,7 @@ pub(crate) const SESSION: &[&str] = &[
 ];
 pub(super) const SUBJECT: &[&str] = &["user", "user_id", "safety_identifier", "metadata/user_id"];
 
-pub(super) const SYSTEM_PROMPT: &str = "System prompt";
+pub(crate) const SYSTEM_PROMPT: &str = "System prompt";
 pub(super) const TOOLS: &str = "Tool definitions";
 
 pub(crate) fn is_request(value: &Value) -> bool {
@@ -175,7 +175,7 @@ fn turns(turns: &Value, origin: Origin, sink: &mut Sink) -> Outcome {
 }
 
 /// What is sent again with every request, and recorded when it changes.
-pub(super) fn settings(request: &Value, sink: &mut Sink) {
+pub(crate) fn settings(request: &Value, sink: &mut Sink) {
     setting(TOOLS, &request["tools"], sink);
     setting("Function definitions", &request["functions"], sink);
     let format = first(

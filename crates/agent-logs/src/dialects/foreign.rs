@@ -63,6 +63,10 @@ pub(crate) fn refuse_line(line: &Value, sink: &Sink) -> Outcome {
     refuse(LINES, line, sink).and_then(|()| refuse_message(line, sink))
 }
 
+pub(crate) fn is_message(message: &Value) -> bool {
+    MESSAGES.iter().any(|(_, test)| test(message))
+}
+
 pub(crate) fn refuse_message(message: &Value, sink: &Sink) -> Outcome {
     refuse(MESSAGES, message, sink)
 }
