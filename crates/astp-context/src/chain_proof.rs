@@ -3,6 +3,7 @@
 
 use astp_core::{
     EpisodeRoot,
+    anchor::Logged,
     chain::{ProofChain, ProofLink},
     episode::EPISODE,
     witness,
@@ -40,6 +41,9 @@ pub struct Chained<Reference> {
     pub seal: Seal,
     /// What joins it to the episode before. The first has none.
     pub cross_reference: Option<Reference>,
+    /// Its seal's place in a transparency log. [`ChainProof::check`] does not read it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub log: Option<Logged>,
 }
 
 impl<Reference> ChainProof<Reference> {

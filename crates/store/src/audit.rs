@@ -1,6 +1,9 @@
 //! The audit chains. Their records can never be erased, so they hold no content, salt, source or label.
 
-use astp_core::audit::{Event, Stamp};
+use astp_core::{
+    audit::{Event, Record, Stamp},
+    episode::Operation,
+};
 use encoding::{Uuid, nfc};
 
 use crate::{Batch, Error, Result, ids};
@@ -10,11 +13,23 @@ pub(crate) const STORE_CHAIN: &str = "ctxseal:store";
 
 pub(crate) const EPISODE_OPENED: &str = "EPISODE_OPENED";
 pub(crate) const CONTEXT_RECORDED: &str = "CONTEXT_RECORDED";
+pub(crate) const EPISODE_CRYSTALLIZED: &str = "EPISODE_CRYSTALLIZED";
 pub(crate) const EPISODE_SEALED: &str = "EPISODE_SEALED";
 pub(crate) const WITNESS_ADDED: &str = "WITNESS_ADDED";
+pub(crate) const KEY_RECORDED: &str = "KEY_RECORDED";
 pub(crate) const CONTENT_ERASED: &str = "CONTENT_ERASED";
 pub(crate) const SOURCE_FORGOTTEN: &str = "SOURCE_FORGOTTEN";
 pub(crate) const SETTING_CHANGED: &str = "SETTING_CHANGED";
+pub(crate) const LEDGER_BEGAN: &str = "LEDGER_BEGAN";
+
+/// A whole number in a record's forward delta.
+pub(crate) fn number(record: &Record, member: &str) -> Option<u64> {
+    record.forward()[member].to_string().parse().ok()
+}
+
+pub(crate) fn codicil_appends(chain: &[Record]) -> impl Iterator<Item = &Record> {
+    chain.iter().filter(|record| record.delta_type == Operation::CodicilAppend.as_str())
+}
 
 impl Batch<'_> {
     /// Appends `event` to its chain, and returns the record's id.

@@ -45,6 +45,9 @@ pub struct Batch<'store> {
     pub(crate) begun: RefCell<HashSet<Uuid>>,
     /// The open episodes whose latest writes have no audit record yet.
     pub(crate) writing: RefCell<BTreeMap<Uuid, Writing>>,
+    /// The kinds of notice that were given.
+    pub(crate) noticed: RefCell<HashSet<&'static str>>,
+    notify: fn(Notice),
     failed: Cell<bool>,
 }
 
@@ -69,6 +72,8 @@ impl Store {
             has_destroyed: false.into(),
             begun: RefCell::default(),
             writing: RefCell::default(),
+            noticed: RefCell::default(),
+            notify: self.notify,
             failed: false.into(),
         };
         let value = write(&batch)?;
@@ -119,6 +124,13 @@ impl Batch<'_> {
     /// What [`Self::remember`] last kept under `key`.
     pub fn recall(&self, key: &[u8; 16]) -> Result<Option<Vec<u8>>> {
         self.db.receipt(key)
+    }
+
+    /// Gives `notice`, unless this batch gave one of its `kind`.
+    pub(crate) fn notice_once(&self, kind: &'static str, notice: Notice) {
+        if self.noticed.borrow_mut().insert(kind) {
+            (self.notify)(notice);
+        }
     }
 
     /// Runs one step. If it fails part-way, the batch can no longer be stored, even by a caller who

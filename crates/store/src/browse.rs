@@ -6,7 +6,7 @@ use astp_context::{Digest, Entry, Seal, Timestamp, Uuid};
 use serde::Serialize;
 
 use crate::{
-    Batch, Error, Kind, Labels, Result, Selector, Store,
+    Batch, Error, Kind, Labels, Result, Selector, Status, Store,
     entry::Binder,
     ids::Located,
     kept::Content,
@@ -36,6 +36,8 @@ pub struct EpisodeSummary {
     pub messages: u64,
     /// Its labels.
     pub labels: Labels,
+    /// Its state (§4.4.1). In `SEALING` it has its seal, and awaits witnesses.
+    pub status: Status,
 }
 
 /// What is kept of a segment.
@@ -62,6 +64,7 @@ impl EpisodeRow {
             messages: db.message_count(self.key)?,
             labels: labels::of(db, self.key)?,
             time: self.time(),
+            status: self.status(),
             episode_id: self.episode_id,
             authored_by: self.authored_by,
             opened_at: self.opened_at,

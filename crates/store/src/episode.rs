@@ -3,6 +3,7 @@
 use std::{iter, ops::Range};
 
 use astp_context::{Episode, Seal, Segment};
+use astp_core::episode::Status;
 use encoding::{Timestamp, Uuid, json::Value, object};
 
 use crate::{
@@ -11,6 +12,9 @@ use crate::{
     kept::Kept,
     rows::{Db, EntryRow, EpisodeKey, EpisodeRow, ErasureRow, NodeRow, Track},
 };
+
+/// The workspace of an episode that was begun with no `workspace_id` set.
+pub(crate) const DEFAULT_WORKSPACE: &str = "default";
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub(crate) struct Counts {
@@ -86,10 +90,39 @@ impl EpisodeRow {
     /// The episode, if it may still be written to (G-1).
     pub(crate) fn open(db: &Db, episode_id: Uuid) -> Result<Self> {
         Some(Self::get(db, episode_id)?)
-            .filter(|episode| episode.seal.is_none())
+            .filter(|episode| episode.status().admits_content())
             .ok_or(Error::Sealed(episode_id))
     }
 
+    pub(crate) fn status(&self) -> Status {
+        match (&self.seal, self.awaits_witnesses) {
+            (Some(_), true) => Status::Sealing,
+            (Some(_), false) => Status::Sealed,
+            (None, _) if self.first_turn_at.is_some() || self.predates_the_ledger() => {
+                Status::Active
+            }
+            (None, _) => Status::Created,
+        }
+    }
+
+    pub(crate) fn workspace(&self) -> &str {
+        self.workspace_id.as_deref().unwrap_or(DEFAULT_WORKSPACE)
+    }
+
+    pub(crate) fn predates_the_ledger(&self) -> bool {
+        self.workspace_id.is_none()
+    }
+
+    /// Its seal, once it has the witnesses that it needs.
+    pub(crate) fn final_seal(&self) -> Result<Seal> {
+        if self.awaits_witnesses {
+            Err(Error::TooFewWitnesses(self.episode_id))
+        } else {
+            self.sealed()
+        }
+    }
+
+    /// Its seal, once its root is fixed.
     pub(crate) fn sealed(&self) -> Result<Seal> {
         self.seal.clone().ok_or(Error::NotSealed(self.episode_id))
     }

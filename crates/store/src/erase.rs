@@ -2,13 +2,13 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
-use astp_context::Uuid;
+use astp_context::{Digest, Uuid};
 use astp_core::audit::Event;
 use encoding::{json::Value, object};
 use serde::Serialize;
 
 use crate::{
-    Batch, Error, Result, Store, audit,
+    Batch, Error, Notice, Result, Store, audit,
     entry::Binder,
     ids::{self, Located},
     rows::{EntryRow, EpisodeRow, ErasureRow, NodeRow, Place, Shelf, Track},
@@ -139,10 +139,10 @@ impl Batch<'_> {
             }
         }
 
-        // In a sealed episode each erased entry has a codicil instead.
-        let without_codicil = if episode.seal.is_some() { &[] } else { &erased[..] };
+        // In an open episode this record also says why the entries will seal as attested.
+        let while_open = if episode.seal.is_some() { &[] } else { &erased[..] };
         for (event, entries) in
-            [(audit::CONTENT_ERASED, without_codicil), (audit::SOURCE_FORGOTTEN, &forgotten)]
+            [(audit::CONTENT_ERASED, while_open), (audit::SOURCE_FORGOTTEN, &forgotten)]
         {
             if !entries.is_empty() {
                 let why = reason(&erasure.authority, &erasure.request);
@@ -162,6 +162,9 @@ impl Batch<'_> {
             (row.source.take(), row.title.take_if(|_| row.content_hash.is_none()));
         self.destroy(row.place.episode, Shelf::Source, source)?;
         self.destroy(row.place.episode, Shelf::Title, title)?;
+        if source.is_some() && row.content_hash.is_none() && !self.settings()?.strict {
+            self.notice_once("gap_changed", Notice::GapChanged);
+        }
         self.db.update_entry(row)?;
         Ok(source.or(title).is_some())
     }
@@ -180,11 +183,11 @@ impl Batch<'_> {
         // A seal has fixed `verifiable`; before one, the entry will now seal as attested.
         row.verifiable &= episode.seal.is_some();
         self.db.update_entry(&row)?;
-        let record = self.record_erasure(Track::Entries, row.place, erasure)?;
-        if episode.seal.is_some() {
-            let tombstone = record.of_entry(episode.episode_id, row.entry_id, binder.hash(&row)?);
-            self.append_codicil(&tombstone.append_event(), &erasure.by)?;
-        }
+        let hash = binder.hash(&row)?;
+        let provisional = episode.seal.is_none().then_some(hash.0);
+        let record = self.record_erasure(Track::Entries, row.place, provisional, erasure)?;
+        let tombstone = record.of_entry(episode.episode_id, row.entry_id, hash);
+        self.append_codicil(episode, &tombstone.append_event(), &erasure.by)?;
         Ok(row.entry_id)
     }
 
@@ -200,17 +203,25 @@ impl Batch<'_> {
         (row.content, row.content_length, row.salt) = (None, None, None);
         row.erased = true;
         self.db.update_node(&row)?;
-        let record = self.record_erasure(row.track(), row.place, erasure)?;
+        let record = self.record_erasure(row.track(), row.place, None, erasure)?;
         let tombstone = record.of_message(episode.episode_id, &row);
-        self.append_codicil(&tombstone.append_event(), &erasure.by)?;
+        self.append_codicil(episode, &tombstone.append_event(), &erasure.by)?;
         Ok(row.node_id)
     }
 
-    fn record_erasure(&self, track: Track, place: Place, erasure: &Erasure) -> Result<ErasureRow> {
+    fn record_erasure(
+        &self,
+        track: Track,
+        place: Place,
+        entry_hash: Option<Digest>,
+        erasure: &Erasure,
+    ) -> Result<ErasureRow> {
         let row = ErasureRow {
             place,
             track,
             tombstone_id: ids::random()?,
+            entry_hash,
+            earlier_tombstone_id: None,
             erased_at: self.now(),
             authority: erasure.authority.clone(),
             request_id: erasure.request.clone(),

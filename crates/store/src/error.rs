@@ -68,7 +68,7 @@ pub enum Error {
     Io(#[from] io::Error),
     /// The database failed.
     #[error("the store's database: {0}")]
-    Database(Box<dyn std::error::Error + Send + Sync>),
+    Database(#[source] Box<dyn std::error::Error + Send + Sync>),
     /// There is a store in this folder already.
     #[error("there is a store at {} already; `config` shows and changes its settings", .0.display())]
     StoreExists(PathBuf),
@@ -86,6 +86,21 @@ pub enum Error {
         "{0} is ephemeral or a signal, so it has no proof of its own; export its whole episode"
     )]
     NotInSpine(Uuid),
+    /// This episode is in `SEALING`.
+    #[error(
+        "episode {0} has fewer witnesses than min_counter_signatures, so it is not sealed yet (G-11); \
+         `export` it, have each witness run `witness` on the file, and `witness --import` it"
+    )]
+    TooFewWitnesses(Uuid),
+    /// No link says that the second episode follows from the first.
+    #[error(
+        "no usable link says that episode {1} follows from episode {0} (§16.5.3); name the earliest \
+         first, or add a link"
+    )]
+    NotLinked(Uuid, Uuid),
+    /// A node key's record is refused.
+    #[error("{0}; sign with the latest root key, or a new one")]
+    Key(#[from] astp_core::protocol::keys::KeyError),
 }
 
 impl Error {
@@ -115,6 +130,9 @@ impl Error {
             Self::ReadOnly => "read_only",
             Self::Busy => "busy",
             Self::NotInSpine(_) => "not_in_spine",
+            Self::TooFewWitnesses(_) => "too_few_witnesses",
+            Self::NotLinked(..) => "not_linked",
+            Self::Key(_) => "bad_node_key",
         }
     }
 
@@ -130,6 +148,9 @@ impl Error {
             | Self::EpisodeExists(_)
             | Self::NoContent(..)
             | Self::NotInSpine(_)
+            | Self::TooFewWitnesses(_)
+            | Self::NotLinked(..)
+            | Self::Key(_)
             | Self::Damaged(_) => true,
             _ => false,
         }

@@ -4,6 +4,7 @@
 mod audit;
 mod batch;
 mod browse;
+mod chain;
 mod check;
 mod clock;
 mod conversation;
@@ -16,7 +17,9 @@ mod find;
 mod groups;
 mod ids;
 mod kept;
+mod keys;
 mod labels;
+mod ledger;
 mod links;
 mod message;
 mod notice;
@@ -31,6 +34,7 @@ mod select;
 mod settings;
 mod sqlite;
 mod stream;
+mod strict;
 mod times;
 mod tombstones;
 mod witnesses;
@@ -38,6 +42,10 @@ mod writing;
 
 pub use astp_context::{
     self, Classification, EntryType, Posture, Provision, Seal, Uuid, proof_of_record::Profile,
+};
+pub use astp_core::{
+    episode::Status,
+    protocol::{Adapter, History, TransparencyLog},
 };
 pub use astp_links;
 pub use batch::Batch;
@@ -50,6 +58,7 @@ pub use error::Error;
 pub use find::{Found, FoundMessage, Matches};
 pub use groups::NewVersion;
 pub use ids::Kind;
+pub use keys::Signed;
 pub use labels::{Label, Labels};
 pub use links::Swept;
 pub use message::{MessageKind, NewMessage};

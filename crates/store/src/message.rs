@@ -2,9 +2,7 @@
 
 use std::fmt;
 
-use astp_context::{
-    Committer, InputsHash, Message, Salt, Segment, Timestamp, Uuid, commit_message,
-};
+use astp_context::{Committer, InputsHash, Message, Salt, Segment, Timestamp, commit_message};
 use encoding::{nfc, sha3};
 
 use crate::{
@@ -14,7 +12,7 @@ use crate::{
     ids,
     kept::{Content, not_as_recorded},
     prepared::check_name,
-    rows::{Db, NodeRow, Shelf, Track},
+    rows::{Db, EntryRow, EpisodeKey, NodeRow, Place, Shelf, Track},
     writing::Writing,
 };
 
@@ -101,7 +99,14 @@ impl Batch<'_> {
         } else {
             row.content_hash = sha3(new.text);
         }
+        if new.kind == MessageKind::Segment {
+            episode
+                .timeline
+                .segment(self.db, &row)?
+                .map_or(Ok(()), |violation| self.forbid(violation))?;
+        }
         self.db.insert_node(&row)?;
+        self.ledger_node(episode, &row)?;
         *if signal { &mut episode.counts.signals } else { &mut episode.counts.segments } += 1;
         Ok(row)
     }
@@ -109,10 +114,10 @@ impl Batch<'_> {
     /// Makes a message of `row`.
     fn keep_text(&self, row: &mut NodeRow, text: &[u8]) -> Result<()> {
         let (episode, salt) = (row.place.episode, Salt::from(ids::random_bytes()?));
-        let inputs = match row.kind() {
-            MessageKind::Segment => inputs(self.db, row)?,
-            _ => Vec::new(),
-        };
+        let mut inputs = Vec::new();
+        if row.kind() == MessageKind::Segment {
+            each_input(self.db, row, |entry| inputs.push(entry.entry_id))?;
+        }
         let content = Content::keep(self.db, episode, text)?;
         (row.content, row.content_length) = (Some(content.secret.handle), Some(content.length));
         row.salt = self.keep(episode, Shelf::Salt, Some(salt.expose()))?;
@@ -124,26 +129,34 @@ impl Batch<'_> {
     }
 }
 
-/// The entries given to the author of `segment` since it last wrote to the spine, in order.
-fn inputs(db: &Db, segment: &NodeRow) -> Result<Vec<Uuid>> {
-    let (author, previous) = (nfc(&segment.author), previous_by_its_author(db, segment)?);
+/// Visits the entries given to the author of `segment` since it last wrote to the spine, in order.
+pub(crate) fn each_input(
+    db: &Db,
+    segment: &NodeRow,
+    mut visit: impl FnMut(EntryRow),
+) -> Result<()> {
+    let (author, Place { episode, position }) = (nfc(&segment.author), segment.place);
+    let previous = previous_segment_by(db, episode, &author, position)?;
     let (first_entry, first_segment) =
         previous.map_or((0, 0), |previous| (previous.next_entry, previous.place.position + 1));
-    let mut inputs = Vec::new();
-    each_entry(db, segment.place.episode, first_entry, |entry| {
+    each_entry(db, episode, first_entry, |entry| {
         if entry.next_segment >= first_segment && nfc(&entry.provided_to) == author {
-            inputs.push(entry.entry_id);
+            visit(entry);
         }
         Ok(())
-    })?;
-    Ok(inputs)
+    })
 }
 
-fn previous_by_its_author(db: &Db, segment: &NodeRow) -> Result<Option<NodeRow>> {
-    let (author, mut end) = (nfc(&segment.author), segment.place.position);
+/// The last segment of the spine before the position `end` by `author`, a name in NFC.
+pub(crate) fn previous_segment_by(
+    db: &Db,
+    episode: EpisodeKey,
+    author: &str,
+    mut end: u64,
+) -> Result<Option<NodeRow>> {
     for size in page_sizes() {
         let start = end.saturating_sub(size);
-        let page = db.nodes(segment.place.episode, Track::Segments, start..end)?;
+        let page = db.nodes(episode, Track::Segments, start..end)?;
         let found = page.into_iter().rfind(|row| !row.ephemeral && nfc(&row.author) == author);
         if found.is_some() || start == 0 {
             return Ok(found);

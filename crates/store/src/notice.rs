@@ -1,6 +1,6 @@
 use std::fmt;
 
-use astp_context::Timestamp;
+use astp_context::{Timestamp, Violation};
 
 /// Something that a person should hear of, though the call goes on. See [`crate::Store::on_notice`].
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -10,11 +10,27 @@ pub enum Notice {
     Waiting,
     /// The store's clock stands at this time, well ahead of the system's.
     ClockAhead(Timestamp),
+    /// A write breaks this rule of ASTP, for which a strict store would refuse it.
+    Forbidden(Violation),
+    /// A declared gap's source was forgotten in a store that is not strict, which changes its export.
+    GapChanged,
+    /// An episode's root is fixed, and it needs this many witnesses to be sealed.
+    AwaitsWitnesses(u32),
 }
 
 impl fmt::Display for Notice {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
+            Self::Forbidden(violation) => write!(f, "{violation}; a strict store refuses this"),
+            Self::GapChanged => f.write_str(
+                "forgetting a declared gap's source changes its entry, which ASTP forbids (G-41); \
+                 in a strict store the entry stays as it is",
+            ),
+            Self::AwaitsWitnesses(count) => write!(
+                f,
+                "the root is fixed, but min_counter_signatures is {count}, so the episode stays in SEALING; \
+                 `export` it, have each witness run `witness` on the file, and `witness --import` it"
+            ),
             Self::Waiting => f.write_str(
                 "another process is writing to the store; waiting up to ten minutes for it",
             ),

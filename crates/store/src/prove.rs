@@ -6,9 +6,10 @@ use astp_context::{
 };
 
 use crate::{
-    Error, Kind, Result, Store,
+    Error, Kind, Result, Settings, Store,
     episode::Loaded,
     rows::{Db, EpisodeRow, ErasureRow, NodeRow, Track},
+    strict,
 };
 
 /// What a proof discloses beyond the sealed fields of its entry or message.
@@ -31,7 +32,7 @@ impl Store {
         self.read(|db| {
             let found = db.find_entry(entry_id)?.ok_or_else(|| Kind::Entry.not_found(entry_id))?;
             let row = EpisodeRow::at(db, found.place.episode)?;
-            let (seal, episode) = (row.sealed()?, row.load(db)?.episode);
+            let (seal, episode) = (row.final_seal()?, row.load(db)?.episode);
             let (position, kept) = (found.place.position as usize, found.kept());
             let entry = &episode.entries[position];
             let hashes = entry_hashes(episode.episode_id, &episode.entries)?;
@@ -71,8 +72,9 @@ impl Store {
                 db.find_node(message_id)?.ok_or_else(|| Kind::Message.not_found(message_id))?;
             let row = EpisodeRow::at(db, node.place.episode)?;
             let spine = row.spine(&row.nodes(db, Track::Segments)?);
-            let mut proof = MessageProof::new(row.episode_id, row.sealed()?, &spine, message_id)
-                .ok_or(Error::NotInSpine(message_id))?;
+            let mut proof =
+                MessageProof::new(row.episode_id, row.final_seal()?, &spine, message_id)
+                    .ok_or(Error::NotInSpine(message_id))?;
             proof.message = node.text_hash.map(|_| node.message()).transpose()?;
             if node.erased {
                 if disclosure >= Disclosure::Salt {
@@ -108,10 +110,16 @@ impl Store {
 
 pub(crate) fn full_proof(db: &Db, row: &EpisodeRow, loaded: Loaded) -> Result<ProofOfRecord> {
     let seal = row.sealed()?;
-    let mut codicils = Vec::from_iter(loaded.entry_tombstones()?.iter().map(Tombstone::codicil));
+    let restated = loaded.first_tombstones().filter(|&(_, is_restated)| is_restated);
+    let mut codicils = Vec::from_iter(restated.map(|(first, _)| first.codicil()));
+    codicils.extend(loaded.entry_tombstones()?.iter().map(Tombstone::codicil));
     codicils.extend(loaded.message_tombstones().map(|tombstone| tombstone.codicil()));
     let messages = loaded.messages.iter().map(NodeRow::message).collect::<Result<_>>()?;
-    let mut proof = ProofOfRecord::full(loaded.described(db)?, seal);
+    let mut episode = loaded.described(db)?;
+    if Settings::of(db)?.strict {
+        episode.entries.iter_mut().for_each(strict::locate_source);
+    }
+    let mut proof = ProofOfRecord::full(episode, seal);
     (proof.messages, proof.codicils) = (messages, Some(codicils));
     proof.audit = Some(db.chain(&row.episode_id.to_string())?);
     with_witnesses(db, row, proof)
@@ -121,11 +129,13 @@ pub(crate) fn full_proof(db: &Db, row: &EpisodeRow, loaded: Loaded) -> Result<Pr
 fn with_witnesses(db: &Db, row: &EpisodeRow, mut proof: ProofOfRecord) -> Result<ProofOfRecord> {
     proof.witnesses = db.witnesses(row.episode_id)?;
     proof.authored_by = Some(row.authored_by.clone());
+    proof.notes =
+        row.awaits_witnesses.then(|| "SEALING: the root is fixed, and awaits witnesses".into());
     Ok(proof)
 }
 
 /// No proof leaves the store that would fail in an auditor's hands.
-fn intact(findings: &Findings) -> Result<()> {
+pub(crate) fn intact(findings: &Findings) -> Result<()> {
     findings
         .violations()
         .first()

@@ -2,13 +2,16 @@
 
 use std::io::Read;
 
-use astp_context::{Committer, Provision, Salt, Uuid, Violation};
+use astp_context::{Committer, Provision, Salt, Uuid, Violation, check_random};
 use astp_core::audit::Event;
 use encoding::object;
 
 use crate::{
-    Batch, Error, MessageKind, NewMessage, Prepared, Result, Store, audit, ids,
+    Batch, Error, MessageKind, NewMessage, Prepared, Result, Store, audit,
+    episode::DEFAULT_WORKSPACE,
+    ids,
     kept::Content,
+    ledger::Written,
     prepared::check_name,
     rows::{EntryRow, Shelf},
     stream,
@@ -28,9 +31,13 @@ impl Batch<'_> {
         self.step(|| {
             check_name(author)?;
             let (episode_id, at) = (episode_id.map_or_else(ids::random, Ok)?, self.now());
-            if !self.db.insert_episode(episode_id, author, at)? {
+            let workspace_id = self.settings()?.workspace_id;
+            let workspace_id = workspace_id.as_deref().unwrap_or(DEFAULT_WORKSPACE);
+            if !self.db.insert_episode(episode_id, author, workspace_id, at)? {
                 return Err(Error::EpisodeExists(episode_id));
             }
+            check_random(episode_id).or_else(|violation| self.forbid(violation))?;
+            self.writing(episode_id, |episode| self.ledger_creation(episode, workspace_id))?;
             self.begun.borrow_mut().insert(episode_id);
             let opened =
                 Event::new(episode_id, audit::EPISODE_OPENED, object! { "opened_at" => at });
@@ -98,6 +105,10 @@ impl Batch<'_> {
         if !self.db.insert_entry(&row)? {
             return Err(Violation::DuplicateEntry(*entry_id).into());
         }
+        let out_of_time = episode.timeline.entry(self.db, &row)?;
+        let mut forbidden = provision.forbidden(row.content_hash.is_some()).chain(out_of_time);
+        forbidden.try_for_each(|violation| self.forbid(violation))?;
+        self.ledger(episode, Written::entry(*entry_id))?;
         episode.counts.entries += 1;
         Ok(*entry_id)
     }

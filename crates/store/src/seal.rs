@@ -1,10 +1,10 @@
 //! Closing and sealing an episode.
 
 use astp_context::{Posture, Seal, Uuid};
-use astp_core::audit::Event;
-use encoding::object;
 
-use crate::{Batch, NewMessage, Result, Store, audit, rows::EpisodeRow};
+use crate::{
+    Batch, Error, NewMessage, Notice, Result, Store, audit, ledger::Written, rows::EpisodeRow,
+};
 
 /// The author of the closing segment. No agent may have this name, so no entry is bound to it.
 pub const RECORDER: &str = "ctxseal:recorder";
@@ -13,15 +13,29 @@ pub const CLOSING_SEGMENT: &str = "ctxseal: episode closed with no segment";
 
 impl Batch<'_> {
     /// Closes an episode and seals it under version 3.
+    ///
+    /// If `min_counter_signatures` is set, this fixes the root and leaves it in `SEALING`, for
+    /// [`Store::add_witnesses`] to finish. Called again, it seals only with enough witnesses.
     pub fn seal(&self, episode_id: Uuid, posture: Posture) -> Result<Seal> {
         self.step(|| {
-            let row = EpisodeRow::open(self.db, episode_id)?;
+            let row = EpisodeRow::get(self.db, episode_id)?;
+            match &row.seal {
+                None => {}
+                Some(seal) if !row.awaits_witnesses || seal.capture_posture != posture => {
+                    return Err(Error::Sealed(episode_id));
+                }
+                Some(seal) if self.complete_seal(&row, seal)? => return Ok(seal.clone()),
+                Some(_) => return Err(Error::TooFewWitnesses(episode_id)),
+            }
             let mut loaded = row.load(self.db)?;
             if loaded.episode.segments.is_empty() {
-                let closing = NewMessage { keep: false, ..NewMessage::new(RECORDER, CLOSING_SEGMENT) };
-                let closing = self.writing(episode_id, |episode| self.insert_node(episode, &closing))?;
+                let closing =
+                    NewMessage { keep: false, ..NewMessage::new(RECORDER, CLOSING_SEGMENT) };
+                let closing =
+                    self.writing(episode_id, |episode| self.insert_node(episode, &closing))?;
                 loaded.episode.segments = row.spine(&[closing]);
             }
+            self.end_spine(&row)?;
             self.settle(episode_id)?;
             if !self.begun.borrow().contains(&episode_id) {
                 let mut entries = loaded.episode.entries.iter().zip(&loaded.kept);
@@ -31,16 +45,14 @@ impl Batch<'_> {
 
             let seal = loaded.episode.seal(posture, self.now())?;
             self.db.set_seal(row.key, &seal)?;
-            let sealed =
-                object! { "episode_root_hash" => seal.episode_root_hash, "sealed_at" => seal.sealed_at };
-            self.append(
-                &Event::new(episode_id, audit::EPISODE_SEALED, sealed).affecting(&[episode_id]),
-                &row.authored_by,
-            )?;
-            // Entries erased while the episode was open only now have a hash to put on a tombstone.
-            for tombstone in loaded.entry_tombstones()? {
-                self.append_codicil(&tombstone.append_event(), &tombstone.erased_by)?;
+            self.ledger_apart(&row, &Written::seal(episode_id, &seal)[..3])?;
+            if !self.complete_seal(&row, &seal)? {
+                self.db.set_awaits_witnesses(row.key, true)?;
+                self.append_seal_event(audit::EPISODE_CRYSTALLIZED, &row, &seal, 0)?;
+                let required = self.settings()?.min_counter_signatures;
+                self.notice_once("awaits_witnesses", Notice::AwaitsWitnesses(required));
             }
+            self.restate_tombstones(&row, &loaded)?;
             Ok(seal)
         })
     }

@@ -6,7 +6,9 @@ use astp_core::audit::Event;
 use crate::{
     Batch, Error, Result,
     episode::Loaded,
-    rows::{Db, ErasureRow, NodeRow, Place, Track},
+    ids,
+    ledger::Written,
+    rows::{Db, EpisodeRow, ErasureRow, NodeRow, Place, Track},
 };
 
 impl ErasureRow {
@@ -62,6 +64,16 @@ impl Loaded {
             .collect())
     }
 
+    /// The tombstones that entries got while the episode was open, and whether each was restated.
+    pub(crate) fn first_tombstones(&self) -> impl Iterator<Item = (Tombstone, bool)> {
+        let erased = self.episode.entries.iter().filter(|entry| entry.is_erased());
+        erased.zip(&self.entry_erasures).filter_map(|(entry, row)| {
+            let mut first = row.of_entry(entry.episode_id, entry.entry_id, row.entry_hash?.into());
+            first.tombstone_id = row.earlier_tombstone_id.unwrap_or(row.tombstone_id);
+            Some((first, row.earlier_tombstone_id.is_some()))
+        })
+    }
+
     pub(crate) fn message_tombstones(&self) -> impl Iterator<Item = MessageTombstone> {
         let erased =
             self.messages.iter().filter(|message| message.erased).zip(&self.message_erasures);
@@ -71,7 +83,36 @@ impl Loaded {
 
 impl Batch<'_> {
     /// Binds a tombstone to its episode's audit chain.
-    pub(crate) fn append_codicil(&self, event: &Event, erased_by: &str) -> Result<()> {
+    pub(crate) fn append_codicil(
+        &self,
+        episode: &EpisodeRow,
+        event: &Event,
+        erased_by: &str,
+    ) -> Result<()> {
+        self.ledger_apart(episode, &[Written::codicil(&event.forward)])?;
         self.append(event, erased_by).map(drop)
+    }
+
+    /// Gives each erased entry a tombstone with the hash that the seal has fixed, if it has none.
+    pub(crate) fn restate_tombstones(&self, episode: &EpisodeRow, loaded: &Loaded) -> Result<()> {
+        for (mut tombstone, row) in
+            loaded.entry_tombstones()?.into_iter().zip(&loaded.entry_erasures)
+        {
+            match row.entry_hash {
+                Some(first) if first == tombstone.entry_hash.0 => continue,
+                Some(_) => {
+                    tombstone.tombstone_id = ids::random()?;
+                    self.db.update_erasure(&ErasureRow {
+                        tombstone_id: tombstone.tombstone_id,
+                        earlier_tombstone_id: Some(row.tombstone_id),
+                        ..row.clone()
+                    })?;
+                }
+                // Schema 1 appended none to an open episode.
+                None => {}
+            }
+            self.append_codicil(episode, &tombstone.append_event(), &tombstone.erased_by)?;
+        }
+        Ok(())
     }
 }

@@ -11,13 +11,18 @@ use astp_core::audit::Event;
 use crate::{
     Batch, Result, audit,
     episode::Counts,
+    ledger::Tail,
     rows::{Db, EpisodeKey, EpisodeRow, Place},
+    strict::Timeline,
 };
 
 #[derive(Debug)]
 pub(crate) struct Writing {
+    pub episode_id: Uuid,
     pub key: EpisodeKey,
     pub counts: Counts,
+    pub tail: Tail,
+    pub timeline: Timeline,
     /// The counts that the audit chain has.
     audited: Counts,
     authored_by: String,
@@ -30,8 +35,11 @@ impl Writing {
         let row = EpisodeRow::open(db, episode_id)?;
         let counts = row.counts(db)?;
         Ok(Self {
+            episode_id,
             key: row.key,
             counts,
+            tail: Tail::default(),
+            timeline: Timeline::default(),
             audited: counts,
             authored_by: row.authored_by,
             first_turn: row.first_turn_at.map(|at| (at, row.first_turn_source)),
@@ -87,6 +95,7 @@ impl Batch<'_> {
     /// Puts what was written to an episode on its audit chain.
     pub(crate) fn settle(&self, episode_id: Uuid) -> Result<()> {
         let Some(writing) = self.writing.borrow_mut().remove(&episode_id) else { return Ok(()) };
+        writing.tail.store(self.db, writing.key)?;
         if writing.counts != writing.audited {
             let event = Event::new(episode_id, audit::CONTEXT_RECORDED, writing.counts.into());
             self.append(&event, &writing.authored_by)?;

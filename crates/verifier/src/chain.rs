@@ -5,7 +5,13 @@ use astp_core::chain::ProofChain;
 use astp_links::Link;
 use serde::de::IgnoredAny;
 
-use crate::{Expectations, Verdict, pointers::under, verdict::count, witnesses};
+use crate::{
+    Expectations, Verdict,
+    log::{self, Shown},
+    pointers::under,
+    verdict::count,
+    witnesses,
+};
 
 /// What a verdict calls a bare chain, which has no `format` member.
 pub(crate) const BARE: &str = "astp-proof-chain";
@@ -24,12 +30,14 @@ pub(crate) fn check(proof: &ChainProof<Link>, expectations: &Expectations, verdi
         return;
     }
     report(&proof.chain, verdict);
-    for (findings, link) in episodes.iter().zip(&proof.chain.links) {
+    for ((findings, link), episode) in episodes.iter().zip(&proof.chain.links).zip(&proof.episodes)
+    {
         let Some(root) = findings.intact_root() else { continue };
         let message = format!("episode {} has the root {root}", link.node_id);
         verdict.pass("episode_root_hash", message);
         verdict.step(format_args!("episode_root_hash of {}", link.node_id), root);
         witnesses::check(findings, expectations, verdict);
+        log::check(&Shown::seal(episode.log.as_ref()), expectations, verdict);
     }
     // A witness signs one episode, and a chain is several.
     (verdict.subject, verdict.witnesses) = (None, Vec::new());
@@ -37,7 +45,7 @@ pub(crate) fn check(proof: &ChainProof<Link>, expectations: &Expectations, verdi
                    it is the recorder's word";
     verdict.skip("unkeyed_records", message);
     let message = "segments and entries: the chain withholds them, and its root binds only the \
-                   spines; trust an Episode root through its witnesses";
+                   spines; trust an Episode root through its witnesses or its log";
     verdict.skip("stored_nodes", message);
 
     let mut fields = not_covered("/chain");

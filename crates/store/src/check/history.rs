@@ -33,13 +33,19 @@ pub(super) fn check_episode(
     db: &Db,
     row: &EpisodeRow,
     loaded: &Loaded,
+    chain: &[Record],
     report: &mut CheckReport,
 ) -> Result<()> {
     let id = row.episode_id;
-    let chain = db.chain(&id.to_string())?;
     let all = |event: &'static str| chain.iter().filter(move |record| record.delta_type == event);
-    let (opened, sealed) =
+    let (opened, completed) =
         (all(audit::EPISODE_OPENED).next(), all(audit::EPISODE_SEALED).next_back());
+    let sealed = completed.or(all(audit::EPISODE_CRYSTALLIZED).next_back());
+    let required = completed.and_then(|record| audit::number(record, "min_counter_signatures"));
+    let has_its_witnesses = match (&row.seal, required) {
+        (Some(seal), Some(required)) => witnesses::count(db, row, seal)? >= required,
+        _ => true,
+    };
 
     let counts = Some(row.counts(db)?).filter(|&counts| counts != Counts::default());
     let root = row.seal.as_ref().map(|seal| Value::from(seal.episode_root_hash));
@@ -56,10 +62,12 @@ pub(super) fn check_episode(
                 == counts.map(Value::from),
         ),
         ("root", sealed.map(|record| record.forward()["episode_root_hash"].clone()) == root),
+        ("state", row.awaits_witnesses == (sealed.is_some() && completed.is_none())),
+        ("number of witnesses", has_its_witnesses),
         ("time of sealing", is_sealed_on_time),
         ("list of witnesses", all(audit::WITNESS_ADDED).map(Record::forward).eq(witnesses)),
         // A sealed episode's erasures are checked with its proof.
-        ("list of erasures", row.seal.is_some() || erasures_agree(&chain, loaded)),
+        ("list of erasures", row.seal.is_some() || erasures_agree(chain, loaded)),
     ];
     for (what, _) in agreements.into_iter().filter(|&(_, agrees)| !agrees) {
         report.fail(
@@ -72,15 +80,14 @@ pub(super) fn check_episode(
 
 /// Whether an open episode has just the erasures that its chain records.
 fn erasures_agree(chain: &[Record], loaded: &Loaded) -> bool {
-    let (mut entries, mut messages) = (HashMap::new(), HashSet::new());
+    let mut entries = HashMap::new();
     for record in chain {
         if record.delta_type == audit::CONTENT_ERASED {
             let why = (record.forward(), &record.agent_id);
             entries.extend(record.affected_nodes.iter().map(|id| (id.clone(), why.clone())));
-        } else if record.forward()["message_id"].as_str().is_some() {
-            messages.insert(Some(record.forward_delta.clone()));
         }
     }
+    let appended = audit::codicil_appends(chain).map(|record| Some(record.forward_delta.clone()));
     let erased = loaded.episode.entries.iter().filter(|entry| entry.is_erased());
     let stored_entries = erased.zip(&loaded.entry_erasures).map(|(entry, row)| {
         (
@@ -88,10 +95,11 @@ fn erasures_agree(chain: &[Record], loaded: &Loaded) -> bool {
             (erase::reason(&row.authority, &row.request_id), &row.erased_by),
         )
     });
-    let stored_messages = loaded
-        .message_tombstones()
-        .map(|tombstone| canonical::astp(&tombstone.append_event().forward).ok());
-    entries == stored_entries.collect() && messages == stored_messages.collect()
+    let events = loaded.first_tombstones().map(|(tombstone, _)| tombstone.append_event());
+    let events =
+        events.chain(loaded.message_tombstones().map(|tombstone| tombstone.append_event()));
+    let stored = events.map(|event| canonical::astp(&event.forward).ok());
+    entries == stored_entries.collect() && HashSet::<_>::from_iter(appended) == stored.collect()
 }
 
 pub(super) fn check_settings(db: &Db, report: &mut CheckReport) -> Result<()> {

@@ -3,11 +3,11 @@
 mod history;
 
 use astp_context::{Violation, entry_hashes};
-use astp_core::audit::{CLOCK_RESET, verify_chain};
+use astp_core::audit::{CLOCK_RESET, verify_chain, verify_clocks};
 use serde::Serialize;
 
 use crate::{
-    Error, Notice, Result, Store, clock,
+    Error, Notice, Result, Store, clock, keys, ledger,
     prove::full_proof,
     records,
     rows::{Db, EpisodeRow},
@@ -37,6 +37,8 @@ pub struct CheckReport {
     pub declarations: u64,
     /// Audit records read.
     pub audit_records: u64,
+    /// Ledger entries matched to what they record.
+    pub ledger_entries: u64,
     /// Everything wrong. The store is sound if this is empty.
     pub failures: Vec<Problem>,
 }
@@ -74,6 +76,7 @@ impl Store {
         const CHECKS: &[fn(&Db, &mut CheckReport) -> Result<()>] = &[
             check_database,
             check_episodes,
+            ledger::check_coverage,
             check_chains,
             check_clock,
             history::check_settings,
@@ -118,7 +121,10 @@ fn check_episode(db: &Db, row: &EpisodeRow, report: &mut CheckReport) -> Result<
         report.messages_rehashed += u64::from(message.content.is_some());
         report.note(message.confirm(db))?;
     }
-    history::check_episode(db, row, &loaded, report)?;
+    let chain = db.chain(&id.to_string())?;
+    history::check_episode(db, row, &loaded, &chain, report)?;
+    ledger::check_episode(db, row, &loaded, &chain, report)?;
+    keys::check_episode(row, &chain, report)?;
 
     if row.seal.is_none() {
         return Ok(entry_hashes(id, &loaded.episode.entries).map(drop)?);
@@ -138,7 +144,7 @@ fn check_chains(db: &Db, report: &mut CheckReport) -> Result<()> {
     for key in db.chain_keys()? {
         let chain = db.chain(&key)?;
         report.audit_records += chain.len() as u64;
-        if let Err(error) = verify_chain(&key, &chain) {
+        if let Err(error) = verify_chain(&key, &chain).and_then(|()| verify_clocks(&chain)) {
             report.fail("broken_audit_chain", format!("chain {key}: {error}"));
         }
         if let Ok(episode_id) = key.parse()

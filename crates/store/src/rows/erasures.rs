@@ -1,4 +1,4 @@
-use astp_context::{Timestamp, Uuid};
+use astp_context::{Digest, Timestamp, Uuid};
 
 use super::{EpisodeKey, Place, Track};
 use crate::Result;
@@ -8,7 +8,12 @@ use crate::Result;
 pub(crate) struct ErasureRow {
     pub place: Place,
     pub track: Track,
+    /// The latest tombstone.
     pub tombstone_id: Uuid,
+    /// For an entry that got a tombstone while its episode was open, the hash on that one.
+    pub entry_hash: Option<Digest>,
+    /// That tombstone, if the seal moved the hash and so added another.
+    pub earlier_tombstone_id: Option<Uuid>,
     pub erased_at: Timestamp,
     pub authority: String,
     pub request_id: String,
@@ -17,6 +22,8 @@ pub(crate) struct ErasureRow {
 
 pub(crate) trait Erasures {
     fn insert_erasure(&self, erasure: &ErasureRow) -> Result<()>;
+    /// Stores the two tombstones' ids.
+    fn update_erasure(&self, erasure: &ErasureRow) -> Result<()>;
     fn erasure(&self, track: Track, place: Place) -> Result<Option<ErasureRow>>;
     /// Those of one track, in the order of their positions.
     fn erasures(&self, episode: EpisodeKey, track: Track) -> Result<Vec<ErasureRow>>;

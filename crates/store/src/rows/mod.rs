@@ -7,6 +7,7 @@ mod episodes;
 mod erasures;
 mod groups;
 mod labels;
+mod ledger;
 mod links;
 mod receipts;
 mod secrets;
@@ -16,8 +17,8 @@ mod turns;
 mod witnesses;
 
 pub(crate) use self::{
-    audit::*, episodes::*, erasures::*, groups::*, labels::*, links::*, receipts::*, secrets::*,
-    settings::*, transactions::*, turns::*, witnesses::*,
+    audit::*, episodes::*, erasures::*, groups::*, labels::*, ledger::*, links::*, receipts::*,
+    secrets::*, settings::*, transactions::*, turns::*, witnesses::*,
 };
 
 /// A database that can hold a store.
@@ -25,6 +26,7 @@ pub(crate) trait Backend:
     Transactions
     + Episodes
     + Turns
+    + Ledger
     + Secrets
     + Erasures
     + Audit

@@ -1,6 +1,7 @@
 //! How our types are kept in SQLite's, and the few shapes of query that read and write them.
 
 use astp_context::{EntryType, Seal, TimeSource};
+use astp_core::episode::Operation;
 use astp_links::LinkType;
 use encoding::{Digest, Text, Timestamp, Uuid, json};
 use rusqlite::{
@@ -57,7 +58,7 @@ stored_as!(
     |time| time.millis()
 );
 stored_as!(
-    Text, EntryType, LinkType, Setting, TimeSource, Track => Parsed<Self>,
+    Text, EntryType, LinkType, Operation, Setting, TimeSource, Track => Parsed<Self>,
     |parsed| Ok(parsed.0),
     |text| text.as_str()
 );

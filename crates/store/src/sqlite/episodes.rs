@@ -10,7 +10,8 @@ use crate::{
 };
 
 columns!(EpisodeRow {
-    key in id, episode_id, authored_by, opened_at, first_turn_at, first_turn_source, seal,
+    key in id, episode_id, authored_by, opened_at, first_turn_at, first_turn_source, workspace_id,
+    seal, awaits_witnesses,
 });
 
 /// The tables that hold ids of this kind, and the column of each.
@@ -29,10 +30,16 @@ fn id_columns(kind: Kind) -> &'static [(&'static str, &'static str)] {
 }
 
 impl Episodes for Sqlite {
-    fn insert_episode(&self, episode_id: Uuid, authored_by: &str, at: Timestamp) -> Result<bool> {
-        let sql = "INSERT INTO episodes (episode_id, authored_by, opened_at) VALUES (?, ?, ?)
+    fn insert_episode(
+        &self,
+        episode_id: Uuid,
+        authored_by: &str,
+        workspace_id: &str,
+        at: Timestamp,
+    ) -> Result<bool> {
+        let sql = "INSERT INTO episodes (episode_id, authored_by, workspace_id, opened_at) VALUES (?, ?, ?, ?)
                    ON CONFLICT (episode_id) DO NOTHING";
-        self.changes(sql, (episode_id, authored_by, Sql(&at)))
+        self.changes(sql, (episode_id, authored_by, workspace_id, Sql(&at)))
     }
 
     fn find_episode(&self, episode_id: Uuid) -> Result<Option<EpisodeRow>> {
@@ -54,6 +61,10 @@ impl Episodes for Sqlite {
 
     fn set_seal(&self, key: EpisodeKey, seal: &Seal) -> Result<()> {
         self.execute("UPDATE episodes SET seal = ? WHERE id = ?", (Sql(seal), key.0))
+    }
+
+    fn set_awaits_witnesses(&self, key: EpisodeKey, awaits: bool) -> Result<()> {
+        self.execute("UPDATE episodes SET awaits_witnesses = ? WHERE id = ?", (awaits, key.0))
     }
 
     fn ids_between(&self, kind: Kind, low: Uuid, high: Uuid) -> Result<Vec<Uuid>> {

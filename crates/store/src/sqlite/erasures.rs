@@ -8,11 +8,29 @@ use crate::{
     rows::{EpisodeKey, ErasureRow, Erasures, Place, Track},
 };
 
-columns!(ErasureRow { place, track, tombstone_id, erased_at, authority, request_id, erased_by });
+columns!(ErasureRow {
+    place,
+    track,
+    tombstone_id,
+    entry_hash,
+    earlier_tombstone_id,
+    erased_at,
+    authority,
+    request_id,
+    erased_by,
+});
 
 impl Erasures for Sqlite {
     fn insert_erasure(&self, erasure: &ErasureRow) -> Result<()> {
         self.insert("erasures", erasure, "").map(drop)
+    }
+
+    fn update_erasure(&self, row: &ErasureRow) -> Result<()> {
+        let sql = "UPDATE erasures SET tombstone_id = ?, earlier_tombstone_id = ? WHERE track = ? AND place = ?";
+        self.execute(
+            sql,
+            (row.tombstone_id, row.earlier_tombstone_id, Sql(&row.track), Sql(&row.place)),
+        )
     }
 
     fn erasure(&self, track: Track, place: Place) -> Result<Option<ErasureRow>> {

@@ -7,6 +7,7 @@ mod erasures;
 mod files;
 mod groups;
 mod labels;
+mod ledger;
 mod links;
 mod read_only;
 mod receipts;

@@ -113,6 +113,11 @@ impl<'a> Shown<'a> {
         Self { log, scope: Scope::One(id), erased }
     }
 
+    /// For a proof that shows nothing but an episode's seal.
+    pub(crate) fn seal(log: Option<&'a Logged>) -> Self {
+        Self { log, scope: Scope::None, erased: BTreeMap::new() }
+    }
+
     pub(crate) fn record(proof: &'a ProofOfRecord) -> Self {
         let marked = proof.sealed_entries().iter().filter(|entry| entry.is_erased());
         let mut erased = BTreeMap::from_iter(marked.map(|entry| (entry.entry_id, Vec::new())));

@@ -1,0 +1,98 @@
+//! Matching the ledger to the nodes (G-39), and passing the five-test gate (§9.1).
+
+use astp_core::{
+    audit::Record,
+    episode::{Operation, Status},
+};
+
+use super::{Written, history, tip_over, tip_row};
+use crate::{
+    CheckReport, Result, audit,
+    episode::Loaded,
+    rows::{Db, EpisodeRow, LedgerRow, Track},
+};
+
+pub(super) fn beginning(db: &Db) -> Result<Option<Record>> {
+    Ok(db
+        .chain(audit::STORE_CHAIN)?
+        .into_iter()
+        .find(|record| record.delta_type == audit::LEDGER_BEGAN))
+}
+
+/// Checks that the episodes which predate the ledger are just those that its beginning counted.
+pub(crate) fn check_coverage(db: &Db, report: &mut CheckReport) -> Result<()> {
+    let earlier = beginning(db)?.and_then(|record| audit::number(&record, "earlier_episodes"));
+    for (key, index) in db.episode_keys()?.into_iter().zip(0..) {
+        let row = EpisodeRow::at(db, key)?;
+        if row.predates_the_ledger() != (Some(index) < earlier) {
+            let message = format!(
+                "episode {} is on the wrong side of the ledger's beginning",
+                row.episode_id
+            );
+            report.fail("ledger_disagrees", message);
+        }
+    }
+    Ok(())
+}
+
+pub(crate) fn check_episode(
+    db: &Db,
+    row: &EpisodeRow,
+    loaded: &Loaded,
+    chain: &[Record],
+    report: &mut CheckReport,
+) -> Result<()> {
+    let (id, ledger) = (row.episode_id, db.operations(row.key)?);
+    report.ledger_entries += ledger.len() as u64;
+    let segments = row.nodes(db, Track::Segments)?;
+    // The audit chains are checked all together.
+    let history = row.nodes_and_deltas(&segments, &ledger)?;
+    if let Err(tampering) = history.gate() {
+        report.fail("spine_disagrees", format!("episode {id}: {tampering}"));
+    } else if db.tip(row.key)?.is_some_and(|tip| tip != tip_row(row.key, &tip_over(id, &segments)))
+    {
+        report.fail("spine_disagrees", format!("episode {id}: its spine's stored edge is wrong"));
+    }
+
+    let mut done = vec![history::creation(history.node.leaf())];
+    let operation = Operation::SegmentCommit;
+    done.extend(segments.iter().map(|row| Written {
+        operation,
+        node_id: row.node_id,
+        state: None,
+    }));
+    done.extend(row.nodes(db, Track::Signals)?.iter().map(Written::signal));
+    done.extend(loaded.episode.entries.iter().map(|entry| Written::entry(entry.entry_id)));
+    let sealing = row.seal.iter().flat_map(|seal| Written::seal(id, seal));
+    done.extend(
+        sealing.filter(|own| {
+            own.operation != Operation::EpisodeSeal || row.status() == Status::Sealed
+        }),
+    );
+    done.extend(audit::codicil_appends(chain).map(|record| Written::codicil(&record.forward())));
+
+    for &operation in Operation::ALL {
+        let done = Vec::from_iter(done.iter().copied().filter(|own| own.operation == operation));
+        let ledgered =
+            Vec::from_iter(ledger.iter().filter(|own| own.operation == operation).map(written));
+        // What was done before the ledger began has no entry, and never will.
+        if !done.ends_with(&ledgered) || (ledgered.len() < done.len() && !row.predates_the_ledger())
+        {
+            let message =
+                format!("the ledger's {operation} entries are not those of episode {id} (G-39)");
+            report.fail("ledger_disagrees", message);
+        }
+    }
+    let has_a_gap =
+        ledger.last().is_some_and(|last| last.place.position + 1 != ledger.len() as u64);
+    if has_a_gap || history.node.leaf_hash.is_some_and(|hash| hash != history.node.leaf().hash()) {
+        report.fail("ledger_disagrees", format!("the ledger of episode {id} was changed (G-39)"));
+    }
+    Ok(())
+}
+
+/// The gate has checked the roots of a segment's row.
+fn written(row: &LedgerRow) -> Written {
+    let state = row.post_state_hash.filter(|_| row.operation != Operation::SegmentCommit);
+    Written { operation: row.operation, node_id: row.node_id, state }
+}
