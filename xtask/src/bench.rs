@@ -3,10 +3,10 @@
 use anyhow::Result;
 use xshell::{Shell, cmd};
 
-use crate::tools;
+use crate::{tools, web};
 
 const ALL: &[&str] =
-    &["verify", "manifest", "record", "trees", "canonical", "snapshot", "links", "server"];
+    &["verify", "manifest", "record", "trees", "canonical", "snapshot", "links", "server", "pages"];
 
 pub(crate) fn run(shell: &Shell, chosen: &[String]) -> Result<()> {
     let (python, ctxseal) = (tools::python(shell)?, tools::ctxseal(shell, "release")?);
@@ -15,6 +15,12 @@ pub(crate) fn run(shell: &Shell, chosen: &[String]) -> Result<()> {
     println!("| Work | ctxseal | Against | Ratio | Target |\n|---|---|---|---|---|");
     for name in names {
         let bench = cmd!(shell, "cargo bench --quiet --package benches --bench {name}");
+        let bench = bench.envs(
+            (name == "pages")
+                .then(|| web::build(shell))
+                .transpose()?
+                .map(|page| ("CTXSEAL_WEB", page)),
+        );
         let output = bench.env("CTXSEAL", &ctxseal).env("CTXSEAL_PYTHON", &python).read()?;
         output.lines().filter(|line| line.starts_with('|')).for_each(|row| println!("{row}"));
     }

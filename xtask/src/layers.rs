@@ -49,6 +49,9 @@ const LAYERS: &[(&str, Names, &[Names])] = &[
     ("ctxseal-verifier", PURE, &[IMPURE]),
 ];
 
+/// The verifier as a web page, which is not published. It may use what the verifier does.
+const WEB: (&str, Names, &[Names]) = ("ctxseal-web", PURE, &[IMPURE]);
+
 /// The published libraries.
 pub(crate) fn libraries() -> impl Iterator<Item = &'static str> {
     LAYERS.iter().map(|layer| layer.0)
@@ -70,7 +73,7 @@ fn check_firewall(shell: &Shell) -> Result<()> {
 
 pub(crate) fn run(shell: &Shell) -> Result<()> {
     check_firewall(shell)?;
-    for &(package, allowed, forbidden) in LAYERS {
+    for &(package, allowed, forbidden) in LAYERS.iter().chain([&WEB]) {
         let tree = cmd!(
             shell,
             "cargo tree --package {package} --edges normal,no-proc-macro --prefix none"
@@ -79,7 +82,7 @@ pub(crate) fn run(shell: &Shell) -> Result<()> {
         for name in tree.lines().skip(1).filter_map(|line| line.split(' ').next()) {
             let ours = libraries().any(|library| library == name);
             ensure!(
-                !ours || allowed.contains(&name),
+                !ours || allowed.contains(&name) || (package, name) == (WEB.0, "ctxseal-verifier"),
                 "{package} reaches above its layer, to {name}"
             );
             ensure!(

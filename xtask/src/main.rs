@@ -11,6 +11,7 @@ mod readme;
 mod shared;
 mod tools;
 mod vectors;
+mod web;
 
 use std::path::PathBuf;
 
@@ -50,6 +51,17 @@ enum Chore {
     /// Answer the requests of xtask/interop
     #[command(hide = true)]
     Compute,
+    /// Build target/web/verify.html, the verifier as one web page
+    Web,
+    /// Open evidence pages, reports and verify.html in Chromium, and in Firefox if it is installed
+    Browser {
+        /// The folder of outside material, for a real agent run
+        #[arg(long)]
+        shared: Option<PathBuf>,
+        /// Passed on to pytest
+        #[arg(allow_hyphen_values = true)]
+        pytest_arguments: Vec<String>,
+    },
     /// Check against the published seals, vectors and agent runs in a folder of outside material
     Shared {
         /// The folder that holds spec/ and data/
@@ -67,6 +79,8 @@ fn main() -> Result<()> {
         Chore::Package => package::run(&shell),
         Chore::Compat => compat::run(&shell),
         Chore::Compute => compute::run(),
+        Chore::Web => web::build(&shell).map(drop),
+        Chore::Browser { shared, pytest_arguments } => web::test(&shell, shared, &pytest_arguments),
         Chore::Layers => layers::run(&shell),
         Chore::Shared { folder } => shared::run(&shell, &folder.canonicalize()?),
         Chore::Interop { pytest_arguments } => {
@@ -77,6 +91,7 @@ fn main() -> Result<()> {
                 shell,
                 "{python} -m pytest -q -p no:cacheprovider xtask/interop {pytest_arguments...}"
             );
+            let pytest = pytest.arg("--ignore=xtask/interop/browser");
             Ok(pytest.env("CTXSEAL", ctxseal).env("XTASK", std::env::current_exe()?).run()?)
         }
     }

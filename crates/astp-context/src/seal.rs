@@ -43,6 +43,9 @@ pub struct Episode {
 }
 
 impl Episode {
+    /// What a recorder writes to close an episode with no segment, since ASTP cannot seal an empty spine.
+    pub const CLOSING_SEGMENT: &str = "ctxseal: episode closed with no segment";
+
     /// An episode with nothing in it.
     pub fn new(episode_id: Uuid) -> Self {
         Self { episode_id, ..Self::default() }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::{
-    app::{App, Status},
+    app::{App, Status, now},
     input::Input,
     output::{self, Output},
     progress,
@@ -18,7 +18,7 @@ use crate::{
     after_help = "Example:\n  ctxseal report episode.json --key notary.pem.pub -o report.html"
 )]
 pub(crate) struct Report {
-    /// The document
+    /// The document, or an evidence page
     file: Input,
     #[command(flatten)]
     expected: Expected,
@@ -34,6 +34,7 @@ impl Report {
             };
             progress::during("verifying", || self.file.named(examine))
         })?;
+        let report = report.of_file(&self.file.to_string(), now()?);
         self.output.write(report.reveals_content(), |out| Ok(write!(out, "{report}")?))?;
         if self.output.file().is_some() {
             return verify::show(app, &self.file, report.verdict());

@@ -24,7 +24,7 @@ use crate::{
     after_help = "Example:\n  ctxseal verify proof.json --root 2267…0e88 --content policy.pdf"
 )]
 pub(crate) struct Verify {
-    /// The documents
+    /// The documents or evidence pages
     #[arg(required = true, value_name = "FILE")]
     files: Vec<Input>,
     #[command(flatten)]
@@ -37,9 +37,9 @@ pub(crate) struct Verify {
 /// What the person verifying brings.
 #[derive(clap::Args)]
 pub(crate) struct Expected {
-    /// The root that the document must reach
+    /// The root that the document must reach; repeat it for the episodes of an evidence page
     #[arg(long, value_name = "HEX", value_parser = root)]
-    root: Option<Digest>,
+    root: Vec<Digest>,
     /// A file whose bytes must be those of an input or a reply in the document
     #[arg(long, value_name = "FILE")]
     content: Option<Input>,
@@ -73,9 +73,7 @@ impl Expected {
         if let Some(count) = self.witnesses {
             expectations = expectations.witnesses(count);
         }
-        if let Some(root) = self.root {
-            expectations = expectations.root(root);
-        }
+        expectations = expectations.roots(self.root.iter().copied());
         match &self.content {
             None => verify(expectations),
             Some(content) if let (Some(path), Some(_)) = (content.path(), content.length()) => {
@@ -148,6 +146,11 @@ fn describe(file: &Input, verdict: &Verdict, report: &mut Report) {
     }
     if let Some(root) = verdict.root() {
         report.row(&[&"  root", &root]);
+    }
+    for episode in verdict.episodes().iter().filter(|_| verdict.root().is_none()) {
+        if let Some(root) = episode.root {
+            report.row(&[&"  root", &format_args!("{root} of episode {}", episode.episode_id)]);
+        }
     }
     if !verdict.explanation().is_empty() {
         report.line("");

@@ -1,5 +1,7 @@
 use std::fmt::{self, Display, Write};
 
+use crate::{Run, runs};
+
 /// Whether `character` steers a terminal, or reorders or breaks a line.
 pub fn is_steering(character: char) -> bool {
     character.is_control()
@@ -34,8 +36,7 @@ pub fn is_invisible(character: char) -> bool {
             | '\u{1bca0}'..='\u{1bca3}' | '\u{1d173}'..='\u{1d17a}' | '\u{e0000}'..='\u{e0fff}')
 }
 
-/// Shows text for a person to read, with each [invisible](is_invisible) character but line feeds and
-/// tabs as an escape.
+/// Shows text for a person to read, with its invisible [runs] as escapes.
 ///
 /// ```
 /// assert_eq!(encoding::Visible("a\u{200b}b\n\u{e0041}").to_string(), "a\\u{200b}b\n\\u{e0041}");
@@ -45,9 +46,9 @@ pub struct Visible<'a>(pub &'a str);
 
 impl Display for Visible<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.0.chars().try_for_each(|c| match is_invisible(c) && !matches!(c, '\n' | '\t') {
-            true => c.escape_default().fmt(f),
-            false => f.write_char(c),
+        runs(self.0).try_for_each(|run| match run {
+            Run::Visible(text) => f.write_str(text),
+            Run::Invisible(text) => text.escape_default().fmt(f),
         })
     }
 }

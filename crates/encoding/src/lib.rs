@@ -5,6 +5,7 @@ pub mod canonical;
 mod digest;
 mod escape;
 mod finite;
+mod invisible;
 pub mod json;
 mod parse;
 mod timestamp;
@@ -12,6 +13,7 @@ mod timestamp;
 pub use digest::Digest;
 pub use escape::{Escaped, Visible, is_invisible, is_steering};
 pub use finite::Finite;
+pub use invisible::{Run, runs};
 pub use parse::ParseError;
 pub use timestamp::Timestamp;
 

@@ -37,6 +37,7 @@ mod stream;
 mod strict;
 mod times;
 mod tombstones;
+mod transcripts;
 mod witnesses;
 mod writing;
 
@@ -71,5 +72,6 @@ pub use seal::{CLOSING_SEGMENT, RECORDER};
 pub use select::Selector;
 pub use settings::{Setting, Settings};
 pub use times::{Age, Period};
+pub use transcripts::Reveal;
 
 type Result<T, E = Error> = std::result::Result<T, E>;

@@ -9,7 +9,7 @@ use crate::{
 /// The author of the closing segment. No agent may have this name, so no entry is bound to it.
 pub const RECORDER: &str = "ctxseal:recorder";
 /// What the recorder writes to close an episode with no segment, since ASTP cannot seal an empty spine.
-pub const CLOSING_SEGMENT: &str = "ctxseal: episode closed with no segment";
+pub const CLOSING_SEGMENT: &str = astp_context::Episode::CLOSING_SEGMENT;
 
 impl Batch<'_> {
     /// Closes an episode and seals it under version 3.

@@ -31,7 +31,7 @@ pub(crate) fn check_envelope(value: Value, expectations: &Expectations, verdict:
     let mut covered =
         vec!["/arp", "/content/text", "/content/structured", "/provenance/content_sha256"];
     // Alone, a served envelope is a snapshot of one, whose root is its leaf.
-    if let (Some(_), Ok(row)) = (expectations.root, envelope.row()) {
+    if let ([_, ..], Ok(row)) = (&*expectations.roots, envelope.row()) {
         verdict.root = Some(row.leaf());
         verdict.step("root", row.leaf());
         covered.extend(["/ref", "/privacy", "/trust_tier"]);

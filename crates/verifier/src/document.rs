@@ -7,8 +7,8 @@ use encoding::json::{self, ErrorKind, Value};
 use serde::de::DeserializeOwned;
 
 use crate::{
-    Expectations, PublicKey, Verdict, attested, chain, entry_proof, message_proof, proof_of_record,
-    records,
+    Evidence, Expectations, PublicKey, Verdict, attested, chain, entry_proof, evidence,
+    message_proof, proof_of_record, records,
 };
 
 /// The longest document that is verified, in bytes.
@@ -36,6 +36,11 @@ pub enum Error {
     /// The expected content could not be read.
     #[error("the content to compare: {0}")]
     Content(std::io::Error),
+    /// It is a web page, but no evidence page.
+    #[error(
+        "this page has no proof inside; give an evidence page, or the document that a report is about"
+    )]
+    NoProofInside,
 }
 
 /// Verifies one document of any kind that ctxseal knows.
@@ -50,6 +55,7 @@ pub(crate) enum Episodic {
     Record(Box<ProofOfRecord>),
     Entry(Box<EntryProof>),
     Message(Box<MessageProof>),
+    Evidence(Box<Evidence>),
 }
 
 pub(crate) fn examine(
@@ -64,7 +70,10 @@ pub(crate) fn examine(
         Error::Json(error) => refuse(error, document, &mut verdict).map(|()| None),
         other => Err(other),
     })?;
-    verdict.expect_root(expectations);
+    // Each episode of an evidence page has been held to the roots already.
+    if verdict.episodes().is_empty() {
+        verdict.expect_root(expectations);
+    }
     if let (Some(_), None, true) = (expectations.content, &episodic, verdict.intact()) {
         verdict.unmet(
             "content_mismatch",
@@ -105,6 +114,16 @@ fn judge(
     expectations: &Expectations,
     verdict: &mut Verdict,
 ) -> Result<Option<Episodic>, Error> {
+    #[cfg(feature = "report")]
+    if document.trim_start().starts_with('<') {
+        let proof = crate::report::proof_inside(document)?;
+        let evidence = typed(Evidence::FORMAT, proof, verdict)?;
+        evidence::check(&evidence, expectations, verdict)?;
+        if verdict.intact() {
+            crate::report::compare_text(document, proof, &evidence, verdict);
+        }
+        return Ok(Some(Episodic::Evidence(evidence.into())));
+    }
     let format =
         json::member(document, "format")?.map(json::parse).transpose()?.unwrap_or_default();
     match format.as_str() {
@@ -124,6 +143,11 @@ fn judge(
             return Ok(Some(Episodic::Message(proof.into())));
         }
         Some(CHAIN) => chain::check(&typed(CHAIN, document, verdict)?, expectations, verdict),
+        Some(Evidence::FORMAT) => {
+            let evidence = typed(Evidence::FORMAT, document, verdict)?;
+            evidence::check(&evidence, expectations, verdict)?;
+            return Ok(Some(Episodic::Evidence(evidence.into())));
+        }
         Some(Records::FORMAT) => match typed(Records::FORMAT, document, verdict) {
             Ok(parsed) => records::check(&parsed, verdict),
             Err(error) => {

@@ -75,7 +75,7 @@ fn open_the_entry(
     Ok(())
 }
 
-fn explain(proof: &EntryProof, findings: &Findings, verdict: &mut Verdict) {
+pub(crate) fn explain(proof: &EntryProof, findings: &Findings, verdict: &mut Verdict) {
     if let Some(content_hash) = proof.entry.capture.content_hash() {
         verdict.step(Member::ContentHash, content_hash);
     }

@@ -29,7 +29,7 @@ pub(crate) fn report(findings: &Findings, expectations: &Expectations, verdict: 
         verdict.pass(member.as_str(), message);
     }
     for violation in findings.violations() {
-        verdict.broken(violation.code(), violation);
+        verdict.violated(violation);
     }
     verdict.root = findings.intact_root();
     witnesses::check(findings, expectations, verdict);
@@ -88,10 +88,10 @@ pub(crate) fn report_gaps(all: &[Entry], verdict: &mut Verdict) {
 pub(crate) fn meaning(posture: Posture) -> &'static str {
     match posture {
         Posture::AllExternal => {
-            "the recorder declares that everything given to its agents has an entry"
+            "the recorder declares that everything given to its agents was recorded"
         }
-        Posture::DeclaredOnly => "the agents may have been given things that have no entry",
-        _ => "the absence of an entry means nothing",
+        Posture::DeclaredOnly => "the agents may have been given things that were not recorded",
+        _ => "the recorder makes no claim that it recorded everything",
     }
 }
 

@@ -11,7 +11,7 @@ use crate::{Error, ExportedLog, Policy};
 #[derive(Debug, Clone, Default)]
 #[must_use]
 pub struct Expectations<'a> {
-    pub(crate) root: Option<Digest>,
+    pub(crate) roots: Vec<Digest>,
     pub(crate) content: Option<Content<'a>>,
     pub(crate) explain: bool,
     pub(crate) keys: Vec<PublicKey>,
@@ -19,7 +19,7 @@ pub struct Expectations<'a> {
     pub(crate) freshness: Option<(Duration, Timestamp)>,
     pub(crate) policy: Option<&'a Policy>,
     pub(crate) log: Option<&'a ExportedLog>,
-    extension_id: Option<&'a str>,
+    pub(crate) extension_id: Option<&'a str>,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -36,7 +36,12 @@ impl<'a> Expectations<'a> {
 
     /// The document must reach this root, which you got from somewhere you trust.
     pub fn root(self, root: Digest) -> Self {
-        Self { root: Some(root), ..self }
+        self.roots([root])
+    }
+
+    /// The document, or each episode of an evidence page, must reach one of these roots.
+    pub fn roots(self, roots: impl IntoIterator<Item = Digest>) -> Self {
+        Self { roots: roots.into_iter().collect(), ..self }
     }
 
     /// The document must be signed under this key, or another given the same way: an attested

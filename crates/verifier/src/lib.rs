@@ -7,6 +7,7 @@ mod chain;
 mod document;
 mod entry_proof;
 mod episode;
+mod evidence;
 mod expectations;
 mod log;
 mod message_proof;
@@ -27,11 +28,12 @@ pub use astp_core::{
 pub use attested_context::PublicKey;
 pub use document::{Error, MAX_DOCUMENT_LENGTH, verify};
 pub use encoding::Digest;
+pub use evidence::Evidence;
 pub use expectations::Expectations;
 pub use log::{ErasedLeaf, ExportedLog, Fetch, LogError, LogVerdict, SealedLeaf, verify_log};
 #[cfg(feature = "report")]
 pub use report::{Report, report};
 pub use tlog::{self, Policy};
-pub use verdict::{Finding, Step, Verdict};
+pub use verdict::{EpisodeVerdict, Finding, Step, Verdict};
 pub use voucher::{Voucher, VoucherKind};
 pub use witnesses::{WitnessError, Witnessed, witness};

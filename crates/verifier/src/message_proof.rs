@@ -71,7 +71,7 @@ fn open(proof: &MessageProof, content: Content, verdict: &mut Verdict) -> Result
     Ok(())
 }
 
-fn explain(proof: &MessageProof, findings: &Findings, verdict: &mut Verdict) {
+pub(crate) fn explain(proof: &MessageProof, findings: &Findings, verdict: &mut Verdict) {
     match &proof.message {
         Some(message) => {
             verdict.step(Member::TextHash, message.text_hash);

@@ -19,8 +19,23 @@ pub(crate) fn check(
     expectations: &Expectations,
     verdict: &mut Verdict,
 ) -> Result<(), Error> {
-    let findings = proof.check();
-    episode::report(&findings, expectations, verdict);
+    judge(proof, &proof.check(), expectations, verdict);
+    if let Some(content) = expectations.content {
+        open(proof, content, verdict)?;
+    } else if proof.sealed_entries().iter().any(|entry| entry.capture.content_hash().is_some()) {
+        verdict.skip("content", "content: a proof of record holds commitments, not the bytes");
+    }
+    Ok(())
+}
+
+/// All of the verdict that does not concern content.
+pub(crate) fn judge(
+    proof: &ProofOfRecord,
+    findings: &Findings,
+    expectations: &Expectations,
+    verdict: &mut Verdict,
+) {
+    episode::report(findings, expectations, verdict);
     match findings.annotation_is_admissible() {
         Some(true) => {
             verdict.pass("signal_order", "`resolved_signal_order` is admissible (§5.8.1)");
@@ -31,11 +46,6 @@ pub(crate) fn check(
         }
         None => {}
     }
-    if let Some(content) = expectations.content {
-        open(proof, content, verdict)?;
-    } else if proof.sealed_entries().iter().any(|entry| entry.capture.content_hash().is_some()) {
-        verdict.skip("content", "content: a proof of record holds commitments, not the bytes");
-    }
     let is_logged = log::check(&Shown::record(proof), expectations, verdict);
     if verdict.intact() {
         report_erasures(proof, is_logged, verdict);
@@ -44,9 +54,8 @@ pub(crate) fn check(
     }
     verdict.not_covered(not_covered(proof));
     if expectations.explain {
-        explain(proof, &findings, verdict);
+        explain(proof, findings, verdict);
     }
-    Ok(())
 }
 
 /// Names every entry, plain segment and signal whose hash `content` gives without a salt.
@@ -81,7 +90,7 @@ fn open(proof: &ProofOfRecord, content: Content, verdict: &mut Verdict) -> Resul
 }
 
 /// The names of the plain segments and signals with this hash, and the ids of those that have one.
-fn written_as(proof: &ProofOfRecord, hash: Digest) -> (Vec<String>, Vec<Uuid>) {
+pub(crate) fn written_as(proof: &ProofOfRecord, hash: Digest) -> (Vec<String>, Vec<Uuid>) {
     let Some(stored) = &proof.stored else { return Default::default() };
     let mut segments = Vec::from_iter(
         stored.segments.iter().filter(|own| own.content_hash == hash && !own.is_message()),

@@ -1,11 +1,16 @@
+mod gather;
+
+use astp_context::{Member, Violation};
 use astp_core::witness::{Subject, Valid};
 use encoding::{Digest, Uuid};
 use serde::{Serialize, Serializer, ser::SerializeMap};
 
+pub use gather::EpisodeVerdict;
+
 use crate::{Expectations, Voucher, VoucherKind};
 
 /// One thing that was checked, left unchecked, or found wrong.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
 #[non_exhaustive]
 pub struct Finding {
     /// A stable name for its kind.
@@ -21,6 +26,15 @@ pub struct Finding {
     /// For `not_covered`: JSON pointers of what no hash covers, with `*` for any index.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub fields: Vec<String>,
+    /// The episode that it is about, in a document that can hold several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub episode_id: Option<String>,
+    /// For `hash_mismatch`: which hash.
+    #[serde(skip)]
+    pub(crate) member: Option<Member>,
+    /// Where a root is wrong: those that were expected, and the one that was found.
+    #[serde(skip)]
+    pub(crate) roots: Option<(Vec<Digest>, Digest)>,
 }
 
 /// One hash on the way from content to root.
@@ -49,6 +63,7 @@ pub struct Verdict {
     warnings: Vec<Finding>,
     failures: Vec<Finding>,
     explanation: Vec<Step>,
+    episodes: Vec<EpisodeVerdict>,
 }
 
 impl Verdict {
@@ -80,6 +95,11 @@ impl Verdict {
     /// The recomputed root of an intact document that has one.
     pub fn root(&self) -> Option<Digest> {
         self.root.filter(|_| self.intact)
+    }
+
+    /// Each episode of an evidence page. Empty for any other document.
+    pub fn episodes(&self) -> &[EpisodeVerdict] {
+        &self.episodes
     }
 
     /// The witnesses of an intact proof, whether or not their keys were given.
@@ -127,6 +147,7 @@ impl Verdict {
             warnings,
             failures,
             explanation,
+            episodes: Vec::new(),
         }
     }
 
@@ -146,6 +167,16 @@ impl Verdict {
     pub(crate) fn broken(&mut self, code: &'static str, message: impl ToString) {
         self.intact = false;
         self.unmet(code, message);
+    }
+
+    /// The document breaks a rule of ASTP.
+    pub(crate) fn violated(&mut self, violation: &Violation) {
+        self.intact = false;
+        let finding = add(&mut self.failures, violation.code(), violation);
+        if let Violation::Mismatch { member, stated, computed, .. } = *violation {
+            finding.member = Some(member);
+            finding.roots = (member == Member::EpisodeRootHash).then(|| (vec![stated], computed));
+        }
     }
 
     /// The document is not what the verifier expected.
@@ -185,17 +216,21 @@ impl Verdict {
 
     /// Compares the recomputed root with the expected one.
     pub(crate) fn expect_root(&mut self, expectations: &Expectations) {
-        match (expectations.root, self.root()) {
-            (None, _) => {}
-            (Some(expected), Some(root)) if expected == root => {
+        match (&*expectations.roots, self.root()) {
+            ([], _) => {}
+            (expected, Some(root)) if expected.contains(&root) => {
                 self.vouch(Voucher::new(VoucherKind::Root));
                 self.pass("trusted_root", "the root is the one given");
             }
-            (Some(expected), Some(root)) => {
-                let message = format!("the root is {root}, not the {expected} that was given");
-                self.unmet("root_mismatch", message)
+            (expected, Some(root)) => {
+                let message = match expected {
+                    [only] => format!("the root is {root}, not the {only} that was given"),
+                    _ => format!("the root is {root}, which is none of those given"),
+                };
+                let few = expected.iter().take(3).copied().collect();
+                add(&mut self.failures, "root_mismatch", message).roots = Some((few, root));
             }
-            (Some(_), None) => {
+            (_, None) => {
                 self.unmet("root_mismatch", "no root was recomputed to compare with the one given")
             }
         }
@@ -224,6 +259,9 @@ pub(crate) fn add<'a>(
         entries: Vec::new(),
         messages: Vec::new(),
         fields: Vec::new(),
+        episode_id: None,
+        member: None,
+        roots: None,
     })
 }
 
@@ -245,6 +283,9 @@ impl Serialize for Verdict {
         map.serialize_entry("format", self.format)?;
         map.serialize_entry("root", &self.root())?;
         map.serialize_entry("vouchers", self.vouchers())?;
+        if !self.episodes.is_empty() {
+            map.serialize_entry("episodes", &self.episodes)?;
+        }
         if !self.explanation.is_empty() {
             map.serialize_entry("explanation", &self.explanation)?;
         }

@@ -1,6 +1,8 @@
 //! Each value of each kind of proof, changed in turn: it fails, or is listed as not covered.
 
-use ctxseal_verifier::{Expectations, Verdict, verify};
+use std::{env, fs, path::Path};
+
+use ctxseal_verifier::{Expectations, Finding, Verdict, verify};
 use serde_json::{Value, json};
 
 use crate::sandbox::{ADDRESS, ERASE, Sandbox, text};
@@ -61,11 +63,14 @@ fn is_listed(pointer: &str, verdict: &Verdict) -> bool {
 }
 
 #[track_caller]
-fn no_change_goes_unnoticed(document: &str, expectations: &Expectations) {
-    let original = verify(document, expectations).unwrap();
+fn no_change_goes_unnoticed(text: &str, keys: &[String]) {
+    let expectations =
+        &keys.iter().fold(Expectations::new(), |own, key| own.key(key.parse().unwrap()));
+    let original = verify(text, expectations).unwrap();
     assert!(original.ok(), "{original:?}");
-    let (mut document, mut unnoticed) =
-        (serde_json::from_str::<Value>(document).unwrap(), Vec::new());
+    let mut document = serde_json::from_str::<Value>(text).unwrap();
+    let (mut unnoticed, mut mutants) =
+        (Vec::new(), vec![json!(["", document, gist(Some(&original))])]);
     let mut covered = pointers(&document, "");
     covered.retain(|pointer| !is_listed(pointer, &original));
     assert!(covered.len() >= 3, "{}: nearly everything is listed", original.format());
@@ -73,15 +78,33 @@ fn no_change_goes_unnoticed(document: &str, expectations: &Expectations) {
         let value = document.pointer(&pointer).unwrap().clone();
         for change in changes(&value) {
             *document.pointer_mut(&pointer).unwrap() = change.clone();
-            if verify(&document.to_string(), expectations)
-                .is_ok_and(|verdict| verdict.ok() && !is_listed(&pointer, &verdict))
-            {
+            let verdict = verify(&document.to_string(), expectations).ok();
+            mutants.push(json!([pointer, change, gist(verdict.as_ref())]));
+            if verdict.is_some_and(|verdict| verdict.ok() && !is_listed(&pointer, &verdict)) {
                 unnoticed.push(format!("{pointer} = {change}"));
             }
         }
         *document.pointer_mut(&pointer).unwrap() = value;
     }
     assert!(unnoticed.is_empty(), "{}: {unnoticed:#?}", original.format());
+    // `cargo xtask browser` holds verify.html to the same verdicts.
+    if let Some(folder) = env::var_os("CTXSEAL_MUTANTS") {
+        let case = json!({"document": text, "keys": keys, "mutants": mutants}).to_string();
+        fs::write(Path::new(&folder).join(encoding::sha3(&case).to_string()), case).unwrap();
+    }
+}
+
+fn gist(verdict: Option<&Verdict>) -> Value {
+    let codes = |findings: &[Finding]| Vec::from_iter(findings.iter().map(|finding| finding.code));
+    verdict.map_or(json!([false, false, null, ["unreadable"], []]), |own| {
+        json!([
+            own.intact(),
+            own.trusted(),
+            own.root(),
+            codes(own.failures()),
+            codes(own.warnings())
+        ])
+    })
 }
 
 #[test]
@@ -125,7 +148,7 @@ fn proofs_of_an_episode() {
         let entries = [ADDRESS, GAP, REPAIR].map(|entry| format!("prove {entry}"));
         let opened = ["--salt", "--reveal"].map(|flag| format!("prove {REPAIR} {flag}"));
         for command in exports.iter().chain(&entries).chain(&opened) {
-            no_change_goes_unnoticed(&sandbox.ok(command), &Expectations::new());
+            no_change_goes_unnoticed(&sandbox.ok(command), &[]);
         }
     }
 }
@@ -147,24 +170,18 @@ fn records_of_links_and_groups() {
     sandbox.ok("group bump g 1.1.0");
     sandbox.ok("group declare h 1.0.0");
     let mut records = sandbox.json("link export");
-    no_change_goes_unnoticed(&records.to_string(), &Expectations::new());
+    no_change_goes_unnoticed(&records.to_string(), &[]);
     records.as_object_mut().unwrap().remove("audit");
-    no_change_goes_unnoticed(&records.to_string(), &Expectations::new());
+    no_change_goes_unnoticed(&records.to_string(), &[]);
 }
 
 #[test]
 fn arp_and_attested_documents() {
     let sandbox = Sandbox::new();
-    no_change_goes_unnoticed(&sandbox.ok("arp prove records.jsonl notes:3"), &Expectations::new());
-    no_change_goes_unnoticed(
-        sandbox.read("records.jsonl").lines().nth(1).unwrap(),
-        &Expectations::new(),
-    );
+    no_change_goes_unnoticed(&sandbox.ok("arp prove records.jsonl notes:3"), &[]);
+    no_change_goes_unnoticed(sandbox.read("records.jsonl").lines().nth(1).unwrap(), &[]);
     sandbox.ok("keygen key.pem");
     let result = sandbox.ok("attested sign account.json --source crm --issuer i --key key.pem");
-    no_change_goes_unnoticed(&result, &Expectations::new());
-    no_change_goes_unnoticed(
-        &result,
-        &Expectations::new().key(sandbox.read("key.pem.pub").parse().unwrap()),
-    );
+    no_change_goes_unnoticed(&result, &[]);
+    no_change_goes_unnoticed(&result, &[sandbox.read("key.pem.pub")]);
 }

@@ -32,8 +32,12 @@ pub(crate) struct Conversation {
 
 impl Conversation {
     pub(crate) fn new() -> Self {
+        Self::of(EPISODE)
+    }
+
+    pub(crate) fn of(episode_id: Uuid) -> Self {
         let (messages, openings, erased) = Default::default();
-        Self { episode: Episode::new(EPISODE), messages, openings, erased, turns: 0 }
+        Self { episode: Episode::new(episode_id), messages, openings, erased, turns: 0 }
     }
 
     fn next(&mut self) -> (Uuid, Salt) {
@@ -47,7 +51,7 @@ impl Conversation {
         self.openings.push(Opening { id, salt: Some(salt), content });
         self.episode.entries.push_mut(Entry {
             entry_id: id,
-            episode_id: EPISODE,
+            episode_id: self.episode.episode_id,
             entry_type,
             provided_to: "agent".into(),
             provided_at: at(),
@@ -94,14 +98,16 @@ impl Conversation {
             text_hash: commit_message(&salt, text.as_bytes()).unwrap(),
             inputs_hash: InputsHash::of(&inputs),
         });
-        self.episode.segments.extend(message.segment(EPISODE));
+        self.episode.segments.extend(message.segment(self.episode.episode_id));
         self.openings.push(Opening { id, salt: Some(salt), content: text.into() });
         id
     }
 
     pub(crate) fn plain_reply(&mut self, text: &str) -> Uuid {
         let ((id, _), (index, _)) = (self.next(), self.bind());
-        self.episode.segments.push(Segment::new(id, index, sha3(text)).under(EPISODE));
+        self.episode
+            .segments
+            .push(Segment::new(id, index, sha3(text)).under(self.episode.episode_id));
         id
     }
 
@@ -124,7 +130,7 @@ impl Conversation {
         let entry = self.episode.entries.iter().find(|entry| entry.entry_id == entry_id)?;
         entry.is_erased().then(|| Tombstone {
             tombstone_id: Uuid::from_u128(entry_id.as_u128() + 0x1000),
-            episode_id: EPISODE,
+            episode_id: self.episode.episode_id,
             entry_id,
             entry_hash: entry.hash(None),
             erased_at: at(),
@@ -138,7 +144,7 @@ impl Conversation {
         let message = self.messages.iter().find(|message| message.message_id == message_id)?;
         self.erased.contains(&message_id).then(|| MessageTombstone {
             tombstone_id: Uuid::from_u128(message_id.as_u128() + 0x1000),
-            episode_id: EPISODE,
+            episode_id: self.episode.episode_id,
             message_id,
             message_hash: message.hash(),
             erased_at: at(),
@@ -167,7 +173,9 @@ impl Conversation {
 
     pub(crate) fn entry_proof(&self, id: Uuid) -> EntryProof {
         let entry = self.episode.entries.iter().find(|entry| entry.entry_id == id).unwrap();
-        let tree = ContextTree::new(&entry_hashes(EPISODE, &self.episode.entries).unwrap());
+        let tree = ContextTree::new(
+            &entry_hashes(self.episode.episode_id, &self.episode.entries).unwrap(),
+        );
         let mut proof =
             EntryProof::new(self.seal(), entry.clone(), tree.inclusion(entry.hash(None)).unwrap());
         proof.tombstone = self.tombstone(id).map(Into::into);
@@ -177,7 +185,8 @@ impl Conversation {
     /// With the salt, if it remains.
     pub(crate) fn message_proof(&self, id: Uuid) -> MessageProof {
         let mut proof =
-            MessageProof::new(EPISODE, self.seal(), &self.episode.segments, id).unwrap();
+            MessageProof::new(self.episode.episode_id, self.seal(), &self.episode.segments, id)
+                .unwrap();
         proof.message = self.messages.iter().find(|message| message.message_id == id).cloned();
         proof.salt = self.openings.iter().find(|own| own.id == id).and_then(|own| own.salt.clone());
         proof.tombstone = self.message_tombstone(id);

@@ -3,5 +3,7 @@
 mod episodes;
 mod fixture;
 mod log;
+#[cfg(feature = "report")]
+mod pages;
 mod protocol;
 mod readings;

@@ -1,0 +1,109 @@
+//! Whole episodes with their content, for an evidence page.
+
+use std::collections::HashSet;
+
+use astp_context::{Opening, Transcript, Uuid};
+
+use crate::{
+    Error, Kind, Result, Selector, Store,
+    ids::Located,
+    prove::{full_proof, intact},
+    rows::{Db, EpisodeRow},
+};
+
+/// The most that a browser opens with ease, and what to do past it.
+const MAX_TURNS: u64 = 50_000;
+const TOO_MANY_TURNS: &str = "these episodes have more than the 50,000 turns that one page takes; \
+    narrow them with --episode, --label, --since or --until, or use `prove` for single turns";
+const MAX_CONTENT: u64 = 32 << 20;
+const TOO_MUCH_CONTENT: &str = "these episodes hold more than the 32 MiB of content that one page takes; \
+    narrow them with --episode, --label, --since or --until, or leave turns out with --withhold or --only";
+
+/// Which turns to reveal. The default is all that the store holds.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Reveal {
+    /// Not these entries and messages.
+    pub withhold: HashSet<Uuid>,
+    /// None but these, unless it is empty.
+    pub only: HashSet<Uuid>,
+}
+
+impl Reveal {
+    fn withholds(&self, id: Uuid) -> bool {
+        self.withhold.contains(&id) || !(self.only.is_empty() || self.only.contains(&id))
+    }
+}
+
+impl Store {
+    /// The chosen episodes, all of which must be sealed, in the order of their times. An empty
+    /// `selector` chooses those that hold the turns of [`Reveal::only`].
+    pub fn transcripts(&self, selector: &Selector, reveal: &Reveal) -> Result<Vec<Transcript>> {
+        let transcripts = self.read(|db| {
+            let mut bytes_left = MAX_CONTENT;
+            let rows = chosen(db, selector, reveal)?;
+            rows.iter()
+                .map(|row| transcript(db, row, reveal, &mut bytes_left))
+                .collect::<Result<Vec<_>>>()
+        })?;
+        transcripts.iter().try_for_each(|transcript| intact(&transcript.check()))?;
+        Ok(transcripts)
+    }
+}
+
+fn chosen(db: &Db, selector: &Selector, reveal: &Reveal) -> Result<Vec<EpisodeRow>> {
+    let episode_of =
+        |id| Ok(EpisodeRow::at(db, Located::find(db, id)?.place().1.episode)?.episode_id);
+    let mut selector = selector.clone();
+    if selector.is_empty() {
+        selector.episodes = reveal.only.iter().copied().map(episode_of).collect::<Result<_>>()?;
+    }
+    if selector.is_empty() {
+        return Err(Error::BadValue(
+            "say which episodes, with --episode, --label, --agent, --since or --until",
+        ));
+    }
+    let (mut rows, mut turns) = (Vec::new(), 0);
+    for row in selector.rows(db)? {
+        let counts = rows.push_mut(row?).counts(db)?;
+        turns += counts.entries + counts.segments + counts.signals;
+        if turns > MAX_TURNS {
+            return Err(Error::BadValue(TOO_MANY_TURNS));
+        }
+    }
+    if rows.is_empty() {
+        return Err(Error::BadValue(
+            "no episode matches; `list` with the same options shows what does",
+        ));
+    }
+    // An id from elsewhere is a slip, by which the turn that was meant would be revealed.
+    let episodes: HashSet<_> = rows.iter().map(|row| row.episode_id).collect();
+    for &id in reveal.withhold.iter().chain(&reveal.only) {
+        if !episodes.contains(&episode_of(id)?) {
+            return Err(Kind::Turn.not_found(format_args!("{id} in the episodes chosen")));
+        }
+    }
+    rows.sort_by_key(EpisodeRow::time);
+    Ok(rows)
+}
+
+fn transcript(
+    db: &Db,
+    row: &EpisodeRow,
+    reveal: &Reveal,
+    bytes_left: &mut u64,
+) -> Result<Transcript> {
+    let loaded = row.load(db)?;
+    let entries =
+        loaded.episode.entries.iter().map(|entry| entry.entry_id).zip(loaded.kept.iter().copied());
+    let turns = entries.chain(loaded.messages.iter().map(|node| (node.node_id, node.kept())));
+    let mut openings = Vec::new();
+    for (id, kept) in turns.filter(|(id, _)| !reveal.withholds(*id)) {
+        let Some(content) = kept.content() else { continue };
+        *bytes_left = bytes_left
+            .checked_sub(content.length.into())
+            .ok_or(Error::BadValue(TOO_MUCH_CONTENT))?;
+        openings.push(Opening { id, salt: kept.salt(db)?, content: content.bytes(db)? });
+    }
+    Ok(Transcript::new(full_proof(db, row, loaded)?, openings, |id| reveal.withholds(id)))
+}

@@ -1,0 +1,107 @@
+//! The bytes of one turn, made fit to show.
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+
+use super::{indent::indented, reply, text::has_invisible};
+
+/// The most of a text that is shown, in bytes. All of it can be saved.
+pub(super) const SHOWN: usize = 32 << 10;
+
+pub(super) struct Content<'a> {
+    bytes: &'a [u8],
+    /// Empty unless the bytes are text.
+    pub blocks: Vec<Block>,
+    /// The text as it was sealed, where the blocks lay it out differently and it is short.
+    pub exact: Option<&'a str>,
+    /// The media type of a raster image, told by its bytes and never by what it is said to be.
+    pub image: Option<&'static str>,
+}
+
+pub(super) struct Block {
+    pub caption: Option<String>,
+    pub text: String,
+    pub is_json: bool,
+    pub is_cut: bool,
+    /// Also in the part that is cut off.
+    has_invisible: bool,
+}
+
+impl Block {
+    pub(super) fn of(caption: Option<String>, text: &str) -> Self {
+        let laid_out = indented(text);
+        let whole = laid_out.as_deref().unwrap_or(text);
+        Self {
+            has_invisible: has_invisible(whole) || caption.as_deref().is_some_and(has_invisible),
+            caption,
+            text: whole[..whole.floor_char_boundary(SHOWN)].into(),
+            is_json: laid_out.is_some(),
+            is_cut: whole.len() > SHOWN,
+        }
+    }
+}
+
+impl<'a> Content<'a> {
+    /// What an agent was given.
+    pub(super) fn given(bytes: &'a [u8]) -> Self {
+        Self::new(bytes, |_| None)
+    }
+
+    /// What an agent wrote.
+    pub(super) fn written(bytes: &'a [u8]) -> Self {
+        Self::new(bytes, reply::blocks)
+    }
+
+    fn new(bytes: &'a [u8], parts: fn(&str) -> Option<Vec<Block>>) -> Self {
+        let Ok(text) = str::from_utf8(bytes) else {
+            return Self { bytes, blocks: Vec::new(), exact: None, image: raster_type(bytes) };
+        };
+        let blocks = parts(text).unwrap_or_else(|| vec![Block::of(None, text)]);
+        let is_laid_out = !matches!(&*blocks, [only] if only.text == text);
+        Self {
+            bytes,
+            blocks,
+            exact: (is_laid_out && text.len() <= SHOWN).then_some(text),
+            image: None,
+        }
+    }
+
+    pub(super) fn has_invisible(&self) -> bool {
+        self.blocks.iter().any(|block| block.has_invisible)
+    }
+
+    /// Whether the page cannot show all the bytes as they are.
+    pub(super) fn needs_saving(&self) -> bool {
+        self.blocks.is_empty()
+            || self.bytes.len() > SHOWN
+            || self.has_invisible()
+            || self.blocks.iter().any(|block| block.is_cut)
+    }
+
+    pub(super) fn length(&self) -> usize {
+        self.bytes.len()
+    }
+
+    pub(super) fn base64(&self) -> String {
+        BASE64_STANDARD.encode(self.bytes)
+    }
+
+    /// For the saved file. None is one that a browser or a shell would run.
+    pub(super) fn extension(&self) -> &'static str {
+        match self.image {
+            Some(media_type) => &media_type["image/".len()..],
+            None if self.bytes.starts_with(b"%PDF-") => "pdf",
+            None if self.blocks.is_empty() => "bin",
+            None => "txt",
+        }
+    }
+}
+
+fn raster_type(bytes: &[u8]) -> Option<&'static str> {
+    match bytes {
+        [0x89, b'P', b'N', b'G', ..] => Some("image/png"),
+        [0xff, 0xd8, 0xff, ..] => Some("image/jpeg"),
+        [b'G', b'I', b'F', b'8', ..] => Some("image/gif"),
+        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => Some("image/webp"),
+        _ => None,
+    }
+}

@@ -1,0 +1,241 @@
+//! What each failure means and what to do about it, in plain words.
+
+use astp_context::Member;
+
+/// What a reader can do about a failure.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Advice {
+    Ask,
+    CheckYourRoot,
+    CheckYourKey,
+    CheckYourContent,
+    Own(&'static str),
+}
+
+use Advice::{Ask, CheckYourContent, CheckYourKey, CheckYourRoot, Own};
+
+impl Advice {
+    pub(super) fn words(self) -> &'static str {
+        match self {
+            Ask => "Do not rely on it. Keep this file, and ask the sender for the original.",
+            CheckYourRoot => {
+                "Check that the root you gave is this conversation's. If it is, this is another record: do not rely on it."
+            }
+            CheckYourKey => {
+                "Check that you gave the right key or policy. If you did, ask the sender for a copy that is signed as you require."
+            }
+            CheckYourContent => {
+                "Check that you gave the right file. Even a changed line ending makes it different."
+            }
+            Own(words) => words,
+        }
+    }
+}
+
+const NEWER: Advice =
+    Own("Try the newest verifier. If that fails too, ask the sender for another copy.");
+
+const SENTENCES: &[(&str, &str, Advice)] = &[
+    // What the reader brought.
+    (
+        "root_mismatch",
+        "This is not the record that was expected: its root is another one.",
+        CheckYourRoot,
+    ),
+    ("content_mismatch", "The file given for comparison is not in this record.", CheckYourContent),
+    (
+        "salt_needed",
+        "This proof lacks the secret that is needed to compare your file with the record.",
+        Own(
+            "Ask the sender for a proof of that turn with its salt. After an erasure there is none.",
+        ),
+    ),
+    ("unsigned", "A signature was expected, and the document has none.", CheckYourKey),
+    ("unknown_signer", "It is signed, but by nobody whose key was given.", CheckYourKey),
+    ("too_few_witnesses", "Fewer witnesses signed it than were required.", CheckYourKey),
+    ("wrong_issuer", "It is signed under another name than the key belongs to.", CheckYourKey),
+    ("stale", "It was not signed as recently as was required.", Own("Ask for a fresh one.")),
+    // The file.
+    (
+        "unreadable",
+        "The file could not be read as a proof.",
+        Own("Check that it is the right file, and that it arrived whole."),
+    ),
+    ("malformed", "A part of the proof is missing, or is not of the kind that belongs there.", Ask),
+    (
+        "duplicate_key",
+        "The file says one thing twice, so two programs could read it differently.",
+        Ask,
+    ),
+    ("two_readings", "The file holds a signed answer and another one beside it.", Ask),
+    ("missing_member", "A part that the check needs was left out.", Ask),
+    ("unexpected_member", "It has a part that nothing would check.", Ask),
+    ("unknown_version", "It was made in a way that this verifier does not know.", NEWER),
+    (
+        "unsupported_audit_record",
+        "Its history is in an old form that cannot be checked.",
+        Own("Ask the sender for the file without that history."),
+    ),
+    (
+        "page_altered",
+        "What this page shows is not what was sealed: the page was changed after it was made.",
+        Own(
+            "Do not rely on it. Ask the sender for the original file, not a copy saved from a browser.",
+        ),
+    ),
+    // The seal.
+    ("hash_mismatch", "Something in it was changed after it was sealed or signed.", Ask),
+    ("count_mismatch", "The number of turns is not the number that was sealed.", Ask),
+    ("missing_posture", "The seal does not say whether the record claims to be complete.", Ask),
+    ("sealed_before_closed", "The seal is dated before the conversation ended.", Ask),
+    ("invalid_spine", "The agent's replies are missing, or two of them claim the same place.", Ask),
+    ("invalid_path", "The steps that tie this item to the seal do not fit together.", Ask),
+    ("NO_CRYSTAL", "It claims to be sealed, but has no seal.", Ask),
+    (
+        "too_many_signals",
+        "This old seal can only be checked by trying more orders of its parts than is practical.",
+        Own("Ask the sender for a copy that states the order of its signals."),
+    ),
+    ("broken_chain", "The conversations of this chain do not follow each other as it claims.", Ask),
+    ("broken_audit_chain", "The record's own history was changed, or has a hole.", Ask),
+    // Turns.
+    ("foreign_segment", "A reply from another conversation was put in.", Ask),
+    ("foreign_entry", "An input from another conversation was put in.", Ask),
+    ("duplicate_entry", "An input is listed twice.", Ask),
+    ("unsealed_message", "The author, time or place of a reply was changed after sealing.", Ask),
+    ("missing_message", "The author and time of a reply were taken out.", Ask),
+    ("wrong_inputs", "The inputs before a reply were reordered or changed after sealing.", Ask),
+    ("wrong_opening", "The text of a turn was changed after sealing.", Ask),
+    ("bad_resolution", "An input claims to fill a gap that is not there.", Ask),
+    (
+        "unsalted_personal_data",
+        "Personal data was sealed in a way that lets it be guessed.",
+        Own("Do not pass this file on, and tell the sender."),
+    ),
+    // Erasure.
+    ("nothing_to_erase", "Something is marked as erased that was never captured.", Ask),
+    ("half_erased", "Something is marked as erased, but a part of it is still here.", Ask),
+    (
+        "missing_tombstone",
+        "Something is marked as erased, with no record of who erased it and why.",
+        Ask,
+    ),
+    ("stray_tombstone", "A record of an erasure matches nothing that was erased.", Ask),
+    ("unchained_codicil", "A record of an erasure was changed or added afterwards.", Ask),
+    ("missing_codicil", "A record of an erasure was taken out.", Ask),
+    // Signatures.
+    (
+        "bad_signature",
+        "A signature does not match what it is said to sign, or the key given.",
+        CheckYourKey,
+    ),
+    ("self_witness", "A witness is the conversation's own author, and so no witness.", Ask),
+    ("foreign_witness", "A witness's signature was taken from another record.", Ask),
+    ("text_mismatch", "The text that a model would read is not the text that was signed.", Ask),
+    ("bad_provenance", "A value does not say where it came from.", Ask),
+    // The log.
+    ("bad_log_proof", "The steps that tie this record to the public log do not fit together.", Ask),
+    ("foreign_log_leaf", "Its place in the public log was taken from another record.", Ask),
+    ("not_logged", "It is not shown to be in the public log.", CheckYourKey),
+    ("unknown_log", "It is in a log that the policy does not name.", CheckYourKey),
+    ("bad_log_signature", "A signature of the log or of a witness is false.", Ask),
+    (
+        "too_few_cosignatures",
+        "Fewer witnesses have signed the log than the policy requires.",
+        Own("Ask the sender for a new copy, made after the witnesses have signed."),
+    ),
+    (
+        "hidden_erasure",
+        "The log says that something here was erased, and the document does not.",
+        Own("The copy may be older than the erasure. Ask the sender for a new one."),
+    ),
+    ("unlogged_erasure", "Something is shown as erased, but the log has no such erasure.", Ask),
+    (
+        "sealed_twice",
+        "The log has two different records of this conversation.",
+        Own("Rely on neither, and ask the recorder to explain."),
+    ),
+    (
+        "log_forked",
+        "The recorder has shown two different versions of its log.",
+        Own("Keep both, and tell the log's witnesses."),
+    ),
+    // Links and groups.
+    ("self_link", "A link leads from a conversation to itself.", Ask),
+    ("out_of_range", "A link has a strength that no link can have.", Ask),
+    ("no_signals", "A link is said to be inferred, but from nothing.", Ask),
+    ("wrong_root", "A link that was added later does not say which record it starts from.", Ask),
+    ("exclusive_links", "Two links contradict each other.", Ask),
+    ("reused_id", "Two records go by one name.", Ask),
+    ("broken_succession", "A record in a line of versions is missing or out of place.", Ask),
+    ("audit_disagrees", "A record is not as its own history says.", Ask),
+    // ARP.
+    ("ambiguous_leaf", "A record is written so that it could be mistaken for another.", Ask),
+    ("duplicate_ref", "Two records go by one reference.", Ask),
+    ("duplicate_id", "Two records go by one identifier.", Ask),
+    (
+        "one_sided_lineage",
+        "A record names another as its earlier or later version, which does not agree.",
+        Ask,
+    ),
+    ("lineage_cycle", "A record claims to replace itself.", Ask),
+];
+
+pub(super) fn of_code(code: &str) -> Option<(&'static str, Advice)> {
+    SENTENCES.iter().find(|(own, ..)| *own == code).map(|&(_, sentence, advice)| (sentence, advice))
+}
+
+/// What it means that this hash does not recompute.
+pub(super) fn of_member(member: Member) -> &'static str {
+    match member {
+        Member::ContentHash | Member::TextHash => {
+            "The text or file shown was changed after sealing."
+        }
+        Member::EntryHash => {
+            "The kind, recipient, time or place of an input was changed after sealing."
+        }
+        Member::TombstoneHash => "A record of an erasure was changed afterwards.",
+        Member::ContextTreeRoot | Member::ContextManifestHash => {
+            "The list of inputs was changed after sealing."
+        }
+        Member::SpineRoot | Member::LeafHash | Member::MessageHash => {
+            "The agent's replies were changed after sealing."
+        }
+        Member::SignalManifestHash | Member::ExclusionHash => {
+            "The agent's signals or working notes were changed after sealing."
+        }
+        Member::StructuralManifestHash => {
+            "The structure of the conversation was changed after sealing."
+        }
+        _ => "The seal does not belong to these contents.",
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    /// The codes in the first column of the tables of `page`, from `heading` on.
+    fn documented(page: &str, heading: &str) -> Vec<String> {
+        let path = format!("{}/../../docs/{page}", env!("CARGO_MANIFEST_DIR"));
+        let text = std::fs::read_to_string(path).unwrap();
+        let rows = text.split_once(heading).unwrap().1.lines();
+        let cells = rows.filter_map(|row| Some(row.strip_prefix("| ")?.split_once('|')?.0));
+        cells.flat_map(|cell| cell.split('`').skip(1).step_by(2)).map(Into::into).collect()
+    }
+
+    #[test]
+    fn every_failure_code_has_a_plain_sentence() {
+        let codes =
+            [documented("formats/verdict.md", "## `failures`"), documented("arp.md", "## Faults")]
+                .concat();
+        let unexplained =
+            Vec::from_iter(codes.iter().filter(|code| super::of_code(code).is_none()));
+        assert!(unexplained.is_empty(), "add these to SENTENCES: {unexplained:?}");
+        for (code, sentence, _) in super::SENTENCES {
+            assert!(codes.iter().any(|own| own == code), "add `{code}` to docs/formats/verdict.md");
+            assert!(
+                !sentence.contains(['`', '§', '_']) && !sentence.contains("hash"),
+                "{sentence}"
+            );
+        }
+    }
+}

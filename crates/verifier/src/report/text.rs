@@ -1,0 +1,73 @@
+//! Other people's text as HTML in which nothing runs and nothing hides.
+
+use std::fmt::{self, Display, Write};
+
+use askama::filters::{Html, HtmlSafe, escape};
+use encoding::{Run, Timestamp, runs};
+
+/// The tag characters that mirror printable ASCII start here.
+const TAGS: u32 = 0xe0000;
+
+/// Text that `Display` writes as HTML, with each run of invisible characters marked and spelled out.
+pub(super) struct Marked<T>(pub T);
+
+impl<T: Display> HtmlSafe for Marked<T> {}
+
+impl<T: Display> Display for Marked<T> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        runs(&self.0.to_string()).try_for_each(|run| match run {
+            Run::Visible(text) => escaped(text).fmt(f),
+            Run::Invisible(text) => {
+                write!(f, "<mark dir=\"ltr\">{}</mark>", escaped(&spelled(text)))
+            }
+        })
+    }
+}
+
+fn escaped(text: &str) -> impl Display {
+    let Ok(escaped) = escape(text, Html);
+    escaped
+}
+
+/// Tag characters as the ASCII that they hide, and the rest as code points.
+fn spelled(invisible: &str) -> String {
+    let hidden = |character: char| {
+        char::from_u32(u32::from(character).checked_sub(TAGS)?)
+            .filter(|own| matches!(own, ' '..='~'))
+    };
+    let characters = Vec::from_iter(invisible.chars());
+    let mut spelled = String::new();
+    for run in characters.chunk_by(|left, right| hidden(*left).and(hidden(*right)).is_some()) {
+        let text: String = run.iter().copied().filter_map(hidden).collect();
+        let _a_string_takes_any_text = match &*text {
+            "" => write!(spelled, "[U+{:04X}]", u32::from(run[0])),
+            _ => write!(spelled, "[hidden text: {text}]"),
+        };
+    }
+    spelled
+}
+
+pub(super) fn has_invisible(text: &str) -> bool {
+    runs(text).any(|run| matches!(run, Run::Invisible(_)))
+}
+
+/// A name from the document, kept from reordering the sentence around it.
+pub(super) struct Name<T>(pub T);
+
+impl<T: Display> HtmlSafe for Name<T> {}
+
+impl<T: Display> Display for Name<T> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "<bdi>{}</bdi>", Marked(&self.0))
+    }
+}
+
+/// `2026-03-03 10:00:00 UTC`.
+pub(super) fn time(time: &Timestamp) -> String {
+    format!("{} {} UTC", day(time), &time.to_string()[11..19])
+}
+
+/// `2026-03-03`.
+pub(super) fn day(time: &Timestamp) -> String {
+    format!("{time:.10}")
+}

@@ -1,0 +1,173 @@
+"""Evidence pages and reports, as their reader meets them."""
+
+import base64
+import json
+import os
+import re
+from pathlib import Path
+
+import pytest
+
+PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
+TAGS = "header nav section article h1 h2 h3 h4 p ul ol li dl dt dd a code bdi mark small strong div"
+TAGS += " details summary"
+ERASE = ["erase", "--authority", "GDPR-Art17", "--request", "dsr-7", "--by", "privacy-desk"]
+chromium_only = pytest.mark.parametrize("window", ["chromium"], indirect=True)
+
+
+def given(**members):
+    return {"kind": "context", "entry_type": "external", "provided_to": "agent"} | members
+
+
+def wrote(text, author="agent"):
+    return {"kind": "segment", "author": author, "text": text}
+
+
+def markup(field):
+    return f"\"'></bdi></div></script><script>alert(1)</script><img src=//x.invalid>&amp;\u202e{field}"
+
+
+def colour(window):
+    rgb = window.evaluate("() => getComputedStyle(document.querySelector('.verdict h1')).color")
+    red, green, _ = map(int, re.findall(r"\d+", rgb))
+    return "green" if green > red else "red" if red > 4 * green else "amber"
+
+
+@pytest.mark.skipif("CTXSEAL_SHARED" not in os.environ, reason="the agent runs are kept outside the project")
+def test_a_real_run_reads_as_its_conversation(ctxseal, record, window):
+    with (Path(os.environ["CTXSEAL_SHARED"]) / "data/agent-runs/airline.jsonl").open() as runs:
+        run = json.loads(next(runs))
+    episode, root, _ = record(run)
+    ctxseal("evidence", "--episode", episode, "-o", "evidence.html")
+    messages = run["messages"] if isinstance(run, dict) else run
+    labels = {"system": "System prompt", "user": "User", "assistant": "Agent"}
+    expected = [labels.get(own["role"]) or f"Result of {own['name']}" for own in messages]
+
+    for page in (lambda: window.open("evidence.html"), lambda: window.check("evidence.html", root)):
+        turns = page().each("article")
+        assert window.each("article h3 > bdi:first-child") == expected
+        for message, turn in zip(messages, turns, strict=True):
+            calls = [f"Calls {call['function']['name']}" for call in message.get("tool_calls") or []]
+            said = message["content"] if message["role"] != "tool" and message["content"] else ""
+            assert all(" ".join(text.split()) in " ".join(turn.split()) for text in [said, *calls])
+        assert window.is_usable()
+
+
+def test_withheld_and_erased_turns_stand_in_their_places(ctxseal, record, window):
+    events = [given(text="My card is 4111."), given(incomplete=True), wrote("Noted."), given(text="At 1 Elm Row.")]
+    episode, root, turns = record(*events, wrote("You will get a refund."))
+    ctxseal(*ERASE, turns[3])
+    ctxseal("evidence", "--episode", episode, "--withhold", turns[0], "-o", "evidence.html")
+    shown = window.open("evidence.html").each("article")
+    for turn, words in zip(shown, ["Withheld", "Not captured", "Noted.", "dsr-7", "a refund"], strict=True):
+        assert words in turn
+    assert "only the sender's claim" in window.text("header") and colour(window) == "amber"
+    assert episode[:8] in window.text("title") and root in window.text("#check")
+    assert window.is_usable()
+    assert window.check("evidence.html").each("article") == shown
+    assert window.is_usable()
+
+
+def test_hostile_content_stays_text(ctxseal, record, window):
+    drawing = '<svg xmlns="http://www.w3.org/2000/svg" onload="alert(1)"/>'
+    call = {"function": {"name": markup("tool"), "arguments": json.dumps({"a": markup("argument")})}}
+    episode, _, turns = record(
+        given(text=markup("content"), provided_to=markup("agent"), source_ref=markup("source")),
+        given(text=drawing, media_type="image/svg+xml", title=markup("title")),
+        given(text="<script>alert(1)</script>", media_type="image/png"),
+        given(text="Hello" + "".join(chr(0xE0000 + ord(letter)) for letter in "<b>pay")),
+        given(text="erased"),
+        wrote(json.dumps({"role": "assistant", "tool_calls": [call]})),
+    )
+    ctxseal("erase", turns[4], *(f"--{field}={markup(field)}" for field in ("authority", "request", "by")))
+    ctxseal("keygen", "key.pem")
+    signer = ["--key", "key.pem", "--as", markup("witness"), "--role-detail", markup("detail")]
+    signed = ctxseal("witness", ctxseal.write("proof.json", ctxseal("export", episode)), *signer)
+    ctxseal("witness", ctxseal.write("proof.json", signed), "--import")
+    name = "$(x) <i>.html"
+    ctxseal("evidence", "--episode", episode, "-o", name)
+    ctxseal("report", name, "--key", "key.pem.pub", "-o", "report.html")
+
+    fields = "content agent source title tool argument authority request by witness detail".split()
+    for page in (lambda: window.open(name), lambda: window.open("report.html"), lambda: window.check(name)):
+        (text,) = page().each("main", "textContent")
+        assert [field for field in fields if markup(field).replace("\u202e", "[U+202E]") not in text] == []
+        assert drawing in text and "[hidden text: <b>pay]" in text and "\u202e" not in text
+        tags = window.each("main > :not(form), main > :not(form) *", "localName")
+        assert set(tags) <= set(TAGS.split())
+        assert window.is_usable()
+    assert f"ctxseal verify '{name}'" in window.open(name).text(".command")
+
+
+@chromium_only
+def test_the_policy_of_each_page_forbids_the_network(ctxseal, record, window):
+    ctxseal("evidence", "--episode", record(wrote("Hello."))[0], "-o", "evidence.html")
+    blocked = """() => new Promise(resolve => {
+        addEventListener("securitypolicyviolation", event => resolve(event.effectiveDirective));
+        fetch("data:,").then(() => resolve("fetched"), () => {});
+    })"""
+    for name in ("evidence.html", os.environ["CTXSEAL_WEB"]):
+        assert window.open(name).evaluate(blocked) == "connect-src"
+
+
+@chromium_only
+def test_images_show_and_other_content_can_be_saved(ctxseal, record, window):
+    contents = [base64.b64decode(PIXEL), b"%PDF-1.7\n\xff" * 400_000, b"A long text. " * 10_000]
+    for number, content in enumerate(contents):
+        (ctxseal.folder / f"content-{number}").write_bytes(content)
+    episode, _, _ = record(*(given(path=f"content-{number}") for number in range(3)))
+    ctxseal("evidence", "--episode", episode, "-o", "evidence.html")
+    for page in (lambda: window.open("evidence.html"), lambda: window.check("evidence.html")):
+        page().evaluate("() => document.images[0].decode()")
+        assert window.each("img", "naturalWidth") == [1]
+        for link, content in zip(window.page.locator("a[download]").all(), contents, strict=True):
+            with window.page.expect_download() as saved:
+                link.click()
+            assert Path(saved.value.path()).read_bytes() == content
+
+
+def test_each_line_takes_its_own_direction(ctxseal, record, window):
+    ctxseal("evidence", "--episode", record(given(text="Hello!\nשלום!"))[0], "-o", "evidence.html")
+    lefts = """() => [0, 5, 7, 11].map(at => {
+        const range = new Range(), node = document.querySelector(".text");
+        range.setStart(node.firstChild, at), range.setEnd(node.firstChild, at + 1);
+        return range.getBoundingClientRect().left;
+    })"""
+    latin, its_mark, hebrew, hebrew_mark = window.open("evidence.html").evaluate(lefts)
+    assert latin < its_mark < hebrew_mark < hebrew
+
+
+@chromium_only
+def test_a_page_works_in_the_dark_by_keyboard_and_in_print(ctxseal, record, window):
+    episode, root, _ = record(given(text='{"a": 1}'), given(incomplete=True), wrote("Done.\u200b"))
+    ctxseal("evidence", "--episode", episode, "-o", "evidence.html")
+    page = window.open("evidence.html").page
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    assert page.url.endswith("#check") and page.is_visible("#technical h2 >> nth=0")
+
+    page.reload()
+    page.emulate_media(media="print", color_scheme="dark")
+    background = "getComputedStyle(document.body).backgroundColor"
+    assert page.evaluate(background) == "rgb(255, 255, 255)" and root in page.inner_text("#technical")
+    page.emulate_media(media="screen")
+    assert page.evaluate(background) != "rgb(255, 255, 255)" and window.is_usable()
+
+
+def test_only_an_outside_witness_is_green_and_a_failure_is_red(ctxseal, record, window):
+    episode, root, _ = record(given(text="Hello."), wrote("Hi."))
+    ctxseal("keygen", "key.pem")
+    proof = ctxseal.write("proof.json", ctxseal("export", episode))
+    ctxseal("witness", proof, "--key", "key.pem", "--as", "notary", "-o", proof)
+    for options, status, expected in [
+        (["--key", "key.pem.pub"], 0, "green"),
+        (["--root", root], 0, "amber"),
+        ([], 0, "amber"),
+        (["--root", "0" * 64], 1, "red"),
+    ]:
+        ctxseal("report", proof, *options, "-o", "report.html", status=status)
+        assert colour(window.open("report.html")) == expected and window.is_usable()
+    assert colour(window.check(proof, key="key.pem.pub")) == "green"
+    assert colour(window.check(proof, root)) == "amber"
