@@ -47,6 +47,7 @@ const LAYERS: &[(&str, Names, &[Names])] = &[
     ("ctxseal-store", ASTP, &[&["tokio", "clap"]]),
     ("ctxseal-agent-logs", PURE, &[IMPURE]),
     ("ctxseal-verifier", PURE, &[IMPURE]),
+    ("ctxseal-ingest", &["ctxseal-agent-logs", "ctxseal-store"], &[&["tokio", "clap"]]),
 ];
 
 /// The verifier as a web page, which is not published. It may use what the verifier does.
@@ -55,6 +56,12 @@ const WEB: (&str, Names, &[Names]) = ("ctxseal-web", PURE, &[IMPURE]);
 /// The published libraries.
 pub(crate) fn libraries() -> impl Iterator<Item = &'static str> {
     LAYERS.iter().map(|layer| layer.0)
+}
+
+/// Whether `name` is one of `allowed`, or something that one of them may use.
+fn reaches(allowed: Names, name: &str) -> bool {
+    let mut layers = LAYERS.iter().filter(|layer| allowed.contains(&layer.0));
+    allowed.contains(&name) || layers.any(|layer| layer.1.contains(&name))
 }
 
 /// The generic layer names no Episode (ASTP §3.1, G-6), but for the field that §8.1 calls `episode_time`.
@@ -83,6 +90,7 @@ pub(crate) fn run(shell: &Shell) -> Result<()> {
             let ours = libraries().any(|library| library == name);
             ensure!(
                 !ours || allowed.contains(&name) || (package, name) == (WEB.0, "ctxseal-verifier"),
+                !ours || reaches(allowed, name),
                 "{package} reaches above its layer, to {name}"
             );
             ensure!(

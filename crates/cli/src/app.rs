@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use astp_context::Uuid;
-use ctxseal_store::{Batch, Error, Kind, Store};
+use ctxseal_store::{Error, Kind, Store};
 use ctxseal_verifier::WitnessError;
 use serde::Serialize;
 
@@ -21,7 +21,7 @@ impl Status {
     pub(crate) fn of(error: &anyhow::Error) -> Self {
         let refused = error.downcast_ref().is_some_and(Error::is_refusal)
             || error.is::<astp_links::Violation>()
-            || error.downcast_ref().is_some_and(ctxseal_agent_logs::Error::is_refusal)
+            || error.downcast_ref().is_some_and(ctxseal_ingest::Error::is_refusal)
             || matches!(
                 error.downcast_ref(),
                 Some(WitnessError::Failed(_) | WitnessError::Invalid(_))
@@ -61,13 +61,11 @@ impl App {
     }
 
     /// Opens the store, creating it unless `episode` names something that must be in it already.
-    pub(crate) fn destination(&self, episode: Option<&str>) -> Result<(Store, Destination)> {
-        let Some(prefix) = episode else { return Ok((self.store_to_write()?, Destination(None))) };
-        let (store, episode_id) = match prefix.parse() {
-            Ok(episode_id) => (self.store_to_write()?, episode_id),
-            Err(_) => self.find(Kind::Episode, prefix)?,
-        };
-        Ok((store, Destination(Some(episode_id))))
+    pub(crate) fn destination(&self, episode: Option<&str>) -> Result<(Store, Option<Uuid>)> {
+        match episode.map(|prefix| (prefix, prefix.parse())) {
+            Some((prefix, Err(_))) => self.find(Kind::Episode, prefix).map(|(store, id)| (store, Some(id))),
+            whole => Ok((self.store_to_write()?, whole.and_then(|(_, id)| id.ok()))),
+        }
     }
 
     /// The store, and the id in it that starts with `prefix`.
@@ -89,20 +87,6 @@ impl App {
         let mut report = Report::default();
         for_people(&mut report);
         report.print()
-    }
-}
-
-/// The episode that `--episode` names, if it was given.
-#[derive(Clone, Copy)]
-pub(crate) struct Destination(Option<Uuid>);
-
-impl Destination {
-    /// That episode, begun by `author` if it is not there yet.
-    pub(crate) fn episode(self, batch: &Batch, author: &str) -> Result<Uuid, Error> {
-        match self.0.map(|episode_id| batch.episode(episode_id)) {
-            None | Some(Err(Error::NotFound(..))) => batch.begin(author, self.0),
-            Some(found) => Ok(found?.episode_id),
-        }
     }
 }
 

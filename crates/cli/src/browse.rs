@@ -1,86 +1,55 @@
-//! `list`, `show`, `cat` and `find`.
+//! `show` and `cat`.
 
 use std::io::{self, IsTerminal, Write};
 
 use anyhow::{Result, bail};
 use astp_context::Uuid;
-use ctxseal_store::{EpisodeSummary, Error, Kind, Store};
-use encoding::Escaped;
+use ctxseal_store::{Error, Kind, Store};
+use encoding::Visible;
 use serde_json::json;
 
 use crate::{
     app::App,
-    output::{self, Stdout, count, or_dash},
-    progress,
+    list::with_root,
+    output::{Stdout, or_dash},
 };
 
-/// List the episodes
-#[derive(clap::Args)]
-#[command(after_help = "Example:\n  ctxseal list")]
-pub(crate) struct List {}
-
-fn with_root(episode: &EpisodeSummary) -> serde_json::Value {
-    let mut json = json!(episode);
-    json["episode_root_hash"] = json!(episode.seal.as_ref().map(|seal| seal.episode_root_hash));
-    json
-}
-
-impl List {
-    pub(crate) fn run(self, app: &App) -> Result<()> {
-        let episodes = match app.store() {
-            Err(error) if matches!(error.downcast_ref(), Some(Error::NoStore(_))) => {
-                output::note(format_args!("note: {error} yet"));
-                Vec::new()
-            }
-            store => store?.episodes()?,
-        };
-        app.report(&json!({"episodes": Vec::from_iter(episodes.iter().map(with_root))}), |report| {
-            report.row(&[&"EPISODE", &"OPENED", &"AUTHOR", &"ENTRIES", &"SEGMENTS", &"ROOT"]);
-            for episode in &episodes {
-                let root = episode.seal.as_ref().map_or_else(
-                    || "(open)".into(),
-                    |seal| format!("{:.16}…", seal.episode_root_hash),
-                );
-                report.row(&[
-                    &episode.episode_id,
-                    &episode.opened_at,
-                    &episode.authored_by,
-                    &episode.entries,
-                    &episode.segments,
-                    &root,
-                ]);
-            }
-        })
-    }
-}
-
-/// Show an episode or an entry, without its content
+/// Show an episode, an entry or a message, without its content
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ctxseal show 3f2a")]
 pub(crate) struct Show {
-    /// An episode or an entry
+    /// An episode, an entry or a message
     id: String,
 }
 
 impl Show {
     pub(crate) fn run(self, app: &App) -> Result<()> {
         let store = app.store()?;
-        match (store.resolve(Kind::Episode, &self.id), store.resolve(Kind::Entry, &self.id)) {
+        match (store.resolve(Kind::Episode, &self.id), store.resolve(Kind::Turn, &self.id)) {
             (Ok(episode_id), Err(Error::NotFound(..))) => show_episode(app, &store, episode_id),
-            (Err(Error::NotFound(..)), Ok(entry_id)) => {
-                let entry = store.entry(entry_id)?;
-                app.report(&entry, |report| report.members(&entry))
+            (Err(Error::NotFound(..)), Ok(id)) => show_turn(app, &store, id),
+            (Ok(_), Ok(_)) => {
+                bail!("both an episode and a turn have an id starting with {}; give more of it", self.id)
             }
-            (Ok(_), Ok(_)) => bail!(
-                "both an episode and an entry have an id starting with {}; give more of it",
-                self.id
-            ),
             (Err(Error::NotFound(..)), Err(Error::NotFound(..))) => {
-                bail!("no episode or entry has the id {}", self.id)
+                bail!("no episode, entry or message has the id {}", self.id)
             }
             (Err(Error::NotFound(..)) | Ok(_), Err(error)) | (Err(error), _) => Err(error.into()),
         }
     }
+}
+
+fn show_turn(app: &App, store: &Store, id: Uuid) -> Result<()> {
+    let turn = store.turn(id)?;
+    if let Some(entry) = &turn.entry {
+        return app.report(entry, |report| report.members(entry));
+    }
+    let message = json!({
+        "message_id": id, "episode_id": turn.episode_id, "author": turn.agent,
+        "message_kind": turn.message_kind, "sequence_index": turn.sequence_index, "time": turn.at,
+        "time_is_recorded": turn.time_is_recorded, "held": turn.held, "erasure": turn.erasure,
+    });
+    app.report(&message, |report| report.members(&message))
 }
 
 fn show_episode(app: &App, store: &Store, episode_id: Uuid) -> Result<()> {
@@ -101,6 +70,9 @@ fn show_episode(app: &App, store: &Store, episode_id: Uuid) -> Result<()> {
             report.row(&[&"author", &episode.authored_by]);
             report.row(&[&"opened", &episode.opened_at]);
             report.row(&[&"segments", &episode.segments]);
+            for (key, value) in &episode.labels {
+                report.row(&[&"label", &format_args!("{key}={value}")]);
+            }
             match &episode.seal {
                 Some(seal) => {
                     report.row(&[
@@ -127,55 +99,37 @@ fn show_episode(app: &App, store: &Store, episode_id: Uuid) -> Result<()> {
                     &source,
                 ]);
             }
+            if !segments.is_empty() {
+                report.line("");
+                report.row(&[&"SEGMENT", &"INDEX", &"AUTHOR"]);
+            }
+            segments.iter().for_each(|own| report.row(&[&own.node_id, &own.sequence_index, &own.author]));
         },
     )
 }
 
-/// Print an entry's content
+/// Print an entry's content or a message's text
 ///
-/// It is written byte for byte, except at a terminal, where control characters are escaped.
+/// It is written byte for byte, except at a terminal, where invisible characters are escaped.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ctxseal cat 9c41 > policy.pdf")]
 pub(crate) struct Cat {
-    /// The entry
-    entry: String,
+    /// The entry or message
+    id: String,
 }
 
 impl Cat {
     pub(crate) fn run(self, app: &App) -> Result<()> {
-        let (store, entry_id) = app.find(Kind::Entry, &self.entry)?;
+        let (store, id) = app.find(Kind::Turn, &self.id)?;
         if io::stdout().is_terminal() {
             let mut content = Vec::new();
-            store.copy_content(entry_id, &mut content)?;
+            store.copy_content(id, &mut content)?;
             String::from_utf8_lossy(&content)
                 .lines()
-                .try_for_each(|line| writeln!(Stdout, "{}", Escaped(line)))?;
+                .try_for_each(|line| writeln!(Stdout, "{}", Visible(line)))?;
         } else {
-            store.copy_content(entry_id, Stdout)?;
+            store.copy_content(id, Stdout)?;
         }
         Ok(Stdout.flush()?)
-    }
-}
-
-/// Find the entries whose retained content holds a text
-#[derive(clap::Args)]
-#[command(after_help = "Example:\n  ctxseal find '14 Example Lane'")]
-pub(crate) struct Find {
-    /// The exact text, case and all
-    #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
-    text: String,
-}
-
-impl Find {
-    pub(crate) fn run(self, app: &App) -> Result<()> {
-        let store = app.store()?;
-        let found = progress::during("searching", || store.find(&self.text))?;
-        app.report(&json!({"entries": found}), |report| {
-            if !found.is_empty() {
-                report.row(&[&"ENTRY", &"EPISODE"]);
-            }
-            found.iter().for_each(|found| report.row(&[&found.entry_id, &found.episode_id]));
-            report.line(format_args!("{} found", count(found.len(), "entry", "entries")));
-        })
     }
 }

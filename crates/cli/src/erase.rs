@@ -7,7 +7,7 @@ use ctxseal_store::{Erasure, Kind};
 
 use crate::{app::App, output::count, progress};
 
-/// Destroy entries' content and salts, leaving tombstones and every root as it was
+/// Destroy the content and salts of entries and messages, leaving tombstones and every root as it was
 ///
 /// The authority, request and name go on the tombstones for good, so keep personal data out of
 /// them. Backups and proofs already handed out are beyond reach.
@@ -16,8 +16,8 @@ use crate::{app::App, output::count, progress};
     after_help = "Example:\n  ctxseal erase 9c41 --authority GDPR-Art17 --request dsr-7 --by privacy-desk"
 )]
 pub(crate) struct Erase {
-    /// The entries; all or none are erased
-    #[arg(required = true, value_name = "ENTRY")]
+    /// The entries and messages; all or none are erased
+    #[arg(required = true, value_name = "ID")]
     entries: Vec<String>,
     /// The obligation invoked, such as GDPR-Art17
     #[arg(long)]
@@ -39,7 +39,7 @@ impl Erase {
         let entries: BTreeSet<_> = self
             .entries
             .iter()
-            .map(|entry| store.resolve(Kind::Entry, entry))
+            .map(|entry| store.resolve(Kind::Turn, entry))
             .collect::<Result<_, _>>()?;
         let entries = Vec::from_iter(entries);
         let erasure = Erasure::under(&self.authority)
@@ -49,10 +49,14 @@ impl Erase {
         let done = progress::during("erasing", || store.erase(&entries, &erasure))?;
         app.report(&done, |report| {
             report.row(&[&"erased", &count(done.erased.len(), "entry", "entries")]);
-            if done.erased.len() < entries.len() {
+            if !done.messages.is_empty() {
+                report.row(&[&"and", &count(done.messages.len(), "message", "messages")]);
+            }
+            let erased = done.erased.len() + done.messages.len();
+            if erased < entries.len() {
                 report.row(&[
                     &"had no content left",
-                    &count(entries.len() - done.erased.len(), "entry", "entries"),
+                    &(entries.len() - erased),
                 ]);
             }
             if self.forget_source {

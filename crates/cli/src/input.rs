@@ -9,7 +9,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use ctxseal_store::MAX_RETAINED_LENGTH;
+use ctxseal_ingest::Source;
 use ctxseal_verifier::{Error::TooLong, MAX_DOCUMENT_LENGTH};
 use encoding::json::{self, ErrorKind};
 use memmap2::MmapMut;
@@ -72,16 +72,11 @@ impl Input {
         read(self).with_context(|| self.to_string())
     }
 
-    /// All the content of a pipe, whose length has to be known before it can be hashed.
-    pub(crate) fn piped_content(&self) -> Result<Vec<u8>> {
-        let mut bytes = Vec::new();
-        let mut content = self.open()?.take(MAX_RETAINED_LENGTH);
-        content.read_to_end(&mut bytes)?;
-        ensure!(
-            content.into_inner().read(&mut [0])? == 0,
-            "content from a pipe is longer than the limit of 512 MiB; name a file instead"
-        );
-        Ok(bytes)
+    pub(crate) fn source(&self) -> Result<Source> {
+        Ok(match self.path() {
+            Some(path) => Source::file(path),
+            None => Source::stream(&self.to_string(), self.named(Self::open)?),
+        })
     }
 
     /// The whole of a document, as UTF-8 if it is text at all.

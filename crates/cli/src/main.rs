@@ -8,24 +8,31 @@ mod attested;
 mod browse;
 mod check;
 mod erase;
+mod find;
 mod group;
+mod help;
 mod input;
 mod keys;
+mod label;
 mod link;
+mod list;
 mod manual;
 mod output;
 mod progress;
 mod prove;
+mod read;
 mod record;
 mod report;
 mod seal;
+mod selectors;
+mod settings;
 mod verify;
 mod witness;
 
 use std::{path::PathBuf, process::ExitCode};
 
 use app::{App, Status};
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 /// Prove what an AI agent was given
 #[derive(Parser)]
@@ -35,13 +42,13 @@ use clap::{Parser, Subcommand};
     max_term_width = 100,
     after_help = "\
 Example:
-  ctxseal record conversation.json --seal declared_only
+  ctxseal record conversation.json --keep-messages --seal declared_only
 
 A file named - is standard input. A stored id may be shortened to a unique prefix.
 Exit status: 0 done or verified; 1 failed verification, or refused by a protocol rule; 2 could not run."
 )]
 struct Cli {
-    /// The store's folder, created by the first write
+    /// The store's folder, created by `init` or the first write
     #[arg(
         long,
         global = true,
@@ -60,13 +67,17 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Init(settings::Init),
+    Config(settings::Config),
     Record(record::Record),
     Add(add::Add),
     Seal(seal::Seal),
-    List(browse::List),
+    Label(label::Label),
+    List(list::List),
+    Read(read::Read),
     Show(browse::Show),
     Cat(browse::Cat),
-    Find(browse::Find),
+    Find(find::Find),
     Export(prove::Export),
     Prove(prove::Prove),
     Erase(erase::Erase),
@@ -99,6 +110,10 @@ impl Command {
             Self::Keygen(command) => command.run(app),
             Self::Completions(command) => command.run(),
             Self::Manual(command) => command.run(),
+            Self::Init(command) => command.run(app),
+            Self::Config(command) => command.run(app),
+            Self::Label(command) => command.run(app),
+            Self::Read(command) => command.run(app),
             Self::Record(command) => command.run(app),
             Self::Add(command) => command.run(app),
             Self::Seal(command) => command.run(app),
@@ -117,7 +132,9 @@ impl Command {
 }
 
 fn main() -> ExitCode {
-    let Cli { store, json, command } = Cli::try_parse().unwrap_or_else(|error| {
+    let matches = help::grouped_by_job(Cli::command()).try_get_matches();
+    let parsed = matches.and_then(|matches| Cli::from_arg_matches(&matches));
+    let Cli { store, json, command } = parsed.unwrap_or_else(|error| {
         // clap quotes a wrong argument as it is.
         if std::env::args_os().any(|word| word.to_string_lossy().contains(encoding::is_steering))
             && error.use_stderr()

@@ -7,14 +7,12 @@ use std::{
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::input::Input;
-
 /// Less than this is over before a bar could be read.
 const WORTH_A_BAR: u64 = 4 << 20;
 
-/// A bar over the bytes of `inputs`; wrap each reader in it.
-pub(crate) fn over(inputs: &[Input], doing: &'static str) -> ProgressBar {
-    match inputs.iter().map(Input::length).sum() {
+/// A bar over the bytes of inputs with these `lengths`.
+pub(crate) fn over(lengths: impl IntoIterator<Item = Option<u64>>, doing: &'static str) -> ProgressBar {
+    match lengths.into_iter().sum() {
         Some(..WORTH_A_BAR) => ProgressBar::hidden(),
         Some(total) => shown(
             ProgressBar::new(total),

@@ -1,7 +1,7 @@
 //! `export` and `prove`.
 
 use anyhow::Result;
-use ctxseal_store::{Disclosure, Kind, Profile};
+use ctxseal_store::{Disclosure, Kind, Profile, TurnKind};
 
 use crate::{
     app::{App, one_of},
@@ -31,20 +31,21 @@ impl Export {
         )?;
         if self.profile == Profile::Full {
             output::note(
-                "note: a full export discloses each entry's recipient, time and source, the audit chain, and unsalted \
-                 hashes against which a guess at an agent's message can be tested; --profile attested and `prove` withhold these",
+                "note: a full export discloses each turn's agent and time, each entry's source and title, the \
+                 audit chain, and an unsalted hash of each reply that was not kept as a message, against \
+                 which a guess can be tested; --profile attested and `prove` withhold these",
             );
         }
         Ok(())
     }
 }
 
-/// Write the proof of one entry, which discloses no other
+/// Write the proof of one entry or message, which discloses no other
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ctxseal prove 9c41 --reveal -o proof.json")]
 pub(crate) struct Prove {
-    /// The entry
-    entry: String,
+    /// The entry or message
+    id: String,
     /// Add its salt, for an auditor who holds the content already
     #[arg(long)]
     salt: bool,
@@ -57,13 +58,17 @@ pub(crate) struct Prove {
 
 impl Prove {
     pub(crate) fn run(self, app: &App) -> Result<()> {
-        let (store, entry_id) = app.find(Kind::Entry, &self.entry)?;
+        let (store, id) = app.find(Kind::Turn, &self.id)?;
         let disclosure = match (self.reveal, self.salt) {
             (true, _) => Disclosure::Content,
             (_, true) => Disclosure::Salt,
             _ => Disclosure::Commitment,
         };
-        let proof = progress::during("proving", || store.prove(entry_id, disclosure))?;
-        self.output.document(disclosure != Disclosure::Commitment, &proof)
+        let is_secret = disclosure != Disclosure::Commitment;
+        if store.turn(id)?.kind == TurnKind::Message {
+            let proof = progress::during("proving", || store.prove_message(id, disclosure))?;
+            return self.output.document(is_secret, &proof);
+        }
+        self.output.document(is_secret, &progress::during("proving", || store.prove(id, disclosure))?)
     }
 }

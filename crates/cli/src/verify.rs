@@ -79,7 +79,7 @@ impl Expected {
             Some(content) if let (Some(path), Some(_)) = (content.path(), content.length()) => {
                 verify(expectations.content_file(path))
             }
-            Some(content) => verify(expectations.content(&content.named(Input::piped_content)?)),
+            Some(content) => verify(expectations.content(&content.source()?.into_bytes()?)),
         }
     }
 }

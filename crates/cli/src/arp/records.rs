@@ -4,7 +4,7 @@ use std::{fmt, io::BufReader};
 
 use anyhow::{Context, Result};
 use arp::{Error, Row, Snapshot};
-use ctxseal_agent_logs::MAX_LINE_LENGTH;
+use ctxseal_ingest::logs::MAX_LINE_LENGTH;
 use encoding::json::{self, Split, Value};
 
 use crate::{input::Input, output, progress};
@@ -28,7 +28,7 @@ pub(super) fn for_each(
     file: &Input,
     mut visit: impl FnMut(&Place, Value) -> Result<()>,
 ) -> Result<()> {
-    let bar = progress::over(std::slice::from_ref(file), "reading");
+    let bar = progress::over([file.length()], "reading");
     let text = BufReader::with_capacity(1 << 16, encoding::decode(bar.wrap_read(file.open()?)));
     let (mut warned, mut empty) = (false, true);
     for piece in Split::new(text, MAX_LINE_LENGTH).opening_arrays() {

@@ -119,3 +119,18 @@ fn write_json(out: impl Write, formatter: impl Formatter, value: &impl Serialize
 pub(crate) fn json_line(value: &impl Serialize) -> Result<()> {
     write_json(Stdout, CompactFormatter, value)
 }
+
+/// Prints an object whose one member is an array, an item at a time. After an error it stays unclosed,
+/// so that no script takes a part for the whole.
+pub(crate) fn json_list(member: &str, items: impl Iterator<Item = Result<impl Serialize>>) -> Result<()> {
+    let mut items = items.peekable();
+    items.next_if(Result::is_err).transpose()?;
+    let mut out = EscapingJson(BufWriter::with_capacity(1 << 16, Stdout));
+    write!(out, "{{\"{member}\":[")?;
+    for (index, item) in items.enumerate() {
+        out.write_all(if index == 0 { b"" } else { b"," })?;
+        serde_json::to_writer(&mut out, &item?)?;
+    }
+    writeln!(out, "]}}")?;
+    Ok(out.flush()?)
+}

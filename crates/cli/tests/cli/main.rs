@@ -2,6 +2,7 @@
 
 mod arp;
 mod attested;
+mod conversations;
 mod crashes;
 mod evidence;
 mod limits;

@@ -15,7 +15,7 @@ fn erasure_removes_the_bytes_and_moves_no_root() {
 
     sandbox.ok(format!("{ERASE} {ADDRESS}"));
     assert!(!sandbox.store_holds("Example Lane"));
-    assert_eq!(sandbox.json("find Lane"), json!({"entries": []}));
+    assert_eq!(sandbox.json("find Lane")["entries"], json!([]));
     sandbox.refuses(1, format!("cat {ADDRESS}"), "was erased");
     sandbox.ok(format!("prove {ADDRESS} -o after.json"));
     sandbox.ok(format!("export {} -o record.json", &episode[..8]));
@@ -112,7 +112,7 @@ fn bad_input_names_its_place_and_leaves_the_store_as_it_was() {
         "record two.jsonl --episode 00000000-0000-4000-8000-000000000001",
         "two.jsonl: line 2: a second conversation",
     );
-    sandbox.refuses(1, "record refund.jsonl", "refund.jsonl: line 4: the entry id");
+    sandbox.refuses(1, "record refund.jsonl", "refund.jsonl: line 4: two entries have the id");
     sandbox.refuses(1, format!("add two.jsonl --to agent --episode {episode}"), "G-1");
     sandbox.refuses(
         1,
@@ -120,7 +120,7 @@ fn bad_input_names_its_place_and_leaves_the_store_as_it_was() {
         "G-42",
     );
     sandbox.refuses(2, "add two.jsonl missing --to agent", "missing: No such file");
-    sandbox.refuses(2, format!("{ERASE} {ADDRESS} ffffffffffff"), "no entry has the id");
+    sandbox.refuses(2, format!("{ERASE} {ADDRESS} ffffffffffff"), "no entry or message has the id");
 }
 
 #[test]

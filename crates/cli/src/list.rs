@@ -1,0 +1,68 @@
+//! `list`.
+
+use anyhow::Result;
+use ctxseal_ingest::SESSION;
+use ctxseal_store::{EpisodeSummary, Error};
+use serde_json::json;
+
+use crate::{
+    app::App,
+    output::{self, Report, or_dash},
+    selectors::Selectors,
+};
+
+/// Columns are aligned over this many rows at a time, so that memory does not grow with the store.
+const PAGE: usize = 1000;
+
+/// List episodes, in the order that they were recorded
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ctxseal list --label ticket=4711 --since 2026-03-03")]
+pub(crate) struct List {
+    /// Only the last N
+    #[arg(long, value_name = "N")]
+    limit: Option<usize>,
+    #[command(flatten)]
+    selectors: Selectors,
+}
+
+pub(crate) fn with_root(episode: &EpisodeSummary) -> serde_json::Value {
+    let mut json = json!(episode);
+    json["episode_root_hash"] = json!(episode.seal.as_ref().map(|seal| seal.episode_root_hash));
+    json
+}
+
+impl List {
+    pub(crate) fn run(self, app: &App) -> Result<()> {
+        let store = match app.store() {
+            Err(error) if matches!(error.downcast_ref(), Some(Error::NoStore(_))) => {
+                output::note(format_args!("note: {error} yet"));
+                return print(app, std::iter::empty());
+            }
+            store => store?,
+        };
+        let episodes = store.select(&self.selectors.in_store(&store)?);
+        match self.limit {
+            Some(limit) => print(app, Vec::from_iter(episodes.rev().take(limit)).into_iter().rev()),
+            None => print(app, episodes),
+        }
+    }
+}
+
+fn print(app: &App, episodes: impl Iterator<Item = Result<EpisodeSummary, Error>>) -> Result<()> {
+    if app.json {
+        return output::json_list("episodes", episodes.map(|episode| Ok(with_root(&episode?))));
+    }
+    let mut report = Report::default();
+    report.row(&[&"EPISODE", &"TIME", &"AUTHOR", &"ENTRIES", &"SEGMENTS", &"STATE", &"ROOT", &"SESSION"]);
+    for (row, episode) in (1..).zip(episodes) {
+        let EpisodeSummary { episode_id, time, authored_by, entries, segments, seal, labels, .. } = episode?;
+        let state = if seal.is_some() { "sealed" } else { "open" };
+        let root = or_dash(seal.map(|seal| format!("{:.16}…", seal.episode_root_hash)));
+        let session = or_dash(labels.get(SESSION));
+        report.row(&[&episode_id, &time, &authored_by, &entries, &segments, &state, &root, &session]);
+        if row % PAGE == 0 {
+            std::mem::take(&mut report).print()?;
+        }
+    }
+    report.print()
+}

@@ -1,0 +1,161 @@
+//! `record`: logs into episodes.
+
+use anyhow::Result;
+use astp_context::{Classification, Posture};
+use ctxseal_ingest::{
+    Error, Options, Outcome, Recorded, Recording, Source,
+    logs::{Format, Summary},
+};
+use ctxseal_store::Label;
+
+use crate::{
+    app::{App, one_of},
+    input::Input,
+    keys::{self, Extension},
+    output::{self, Report, count},
+    progress,
+};
+
+/// Record agents' logs, one episode for each conversation; all or nothing
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ctxseal record runs.jsonl --keep-messages --seal declared_only")]
+pub(crate) struct Record {
+    /// Logs, each recognized by its shape, or folders of them
+    #[arg(required = true, value_name = "LOG")]
+    logs: Vec<Input>,
+    /// Keep what the agents wrote, and label episodes with the logs' session and subject. A store made
+    /// by `init` always does
+    #[arg(long, conflicts_with = "no_retain")]
+    keep_messages: bool,
+    /// Give each episode this label
+    #[arg(long = "label", value_name = "KEY=VALUE")]
+    labels: Vec<Label>,
+    /// Record only what is new: join requests that repeat a history, and continue the store's episode
+    /// with the same session
+    #[arg(long)]
+    merge: bool,
+    /// Seal each episode, under this capture posture
+    #[arg(long, value_name = "POSTURE", value_parser = one_of!(Posture))]
+    seal: Option<Posture>,
+    /// Accept a log whose last line was cut off, and declare the gap
+    #[arg(long)]
+    allow_truncated: bool,
+    /// Add the one conversation to this open episode, or begin an episode with this full UUID
+    #[arg(long, value_name = "ID")]
+    episode: Option<String>,
+    /// The episode's author, and the agent in logs that name none [default: assistant]
+    #[arg(long, value_name = "NAME")]
+    agent: Option<String>,
+    /// Commit to content without keeping a copy. Of what the agents wrote, only a plain hash is kept
+    #[arg(long)]
+    no_retain: bool,
+    /// Read the logs as this format, whatever their shape
+    #[arg(long, value_parser = one_of!(Format))]
+    format: Option<Format>,
+    /// How sensitive the entries are, where the log does not say
+    #[arg(long, value_name = "CLASS", value_parser = one_of!(Classification))]
+    classification: Option<Classification>,
+    /// An issuer's public key. Each Attested Context result must verify under one given
+    #[arg(long = "key", value_name = "FILE")]
+    keys: Vec<Input>,
+    /// Seal each attested result's bundle hash, and the snapshot root of each log's ARP envelopes,
+    /// as source_version_hash. That hash is unsalted and outlives erasure, so it can confirm a guess
+    /// at the content: this is off by default, and refused for low_entropy_personal
+    #[arg(long)]
+    bind_source_version: bool,
+    #[command(flatten)]
+    extension: Extension,
+}
+
+impl Record {
+    pub(crate) fn run(self, app: &App) -> Result<()> {
+        let outcome = self.record(app).inspect_err(|error| {
+            if let Some(Error::UnknownItems(items)) = error.downcast_ref() {
+                warn(items, "");
+            }
+        })?;
+        warn(&outcome.warnings, "; --json lists them all");
+        if outcome.merge_would_apply {
+            output::note("hint: some conversations here go on from others; --merge records each turn once");
+        }
+        app.report(&outcome, |report| describe(&outcome, report))
+    }
+
+    fn record(&self, app: &App) -> Result<Outcome> {
+        let mut sources = Vec::new();
+        for log in &self.logs {
+            match log.path() {
+                Some(path) => sources.extend(Source::all_at(path)?),
+                None => sources.push(log.source()?),
+            }
+        }
+        let bar = progress::over(sources.iter().map(Source::length), "recording");
+        // The reader's thread may outlive an error, and must not keep the bar on the screen.
+        let progress = bar.downgrade();
+        let progress = move |bytes| progress.upgrade().into_iter().for_each(|bar| bar.inc(bytes));
+        let recording = Recording::start(sources, self.options()?, progress)?;
+        Ok(match app.destination(self.episode.as_deref())? {
+            (mut store, Some(episode_id)) => recording.store_in(&mut store, episode_id)?,
+            (mut store, None) => recording.store(&mut store)?,
+        })
+    }
+
+    fn options(&self) -> Result<Options> {
+        let mut options = Options::default();
+        options.logs.format = self.format;
+        options.logs.classification = self.classification;
+        options.logs.keys = self.keys.iter().map(keys::public).collect::<Result<_>>()?;
+        options.logs.extension_id = self.extension.extension_id.clone();
+        options.logs.bind_source_version = self.bind_source_version;
+        options.logs.allow_truncated = self.allow_truncated;
+        options.logs.agent = self.agent.as_deref().map_or(options.logs.agent, Into::into);
+        options.author = self.agent.clone();
+        options.no_retain = self.no_retain;
+        options.keep_messages = self.keep_messages;
+        options.labels = self.labels.clone();
+        options.merge = self.merge;
+        options.seal = self.seal;
+        Ok(options)
+    }
+}
+
+fn warn(warnings: &[String], for_the_rest: &str) {
+    const SHOWN: usize = 20;
+    warnings.iter().take(SHOWN).for_each(|warning| output::note(format_args!("warning: {warning}")));
+    if warnings.len() > SHOWN {
+        output::note(format_args!("warning: and {} more{for_the_rest}", warnings.len() - SHOWN));
+    }
+}
+
+fn describe(outcome: &Outcome, report: &mut Report) {
+    report.row(&[&"EPISODE", &"ENTRIES", &"SEGMENTS", &"ROOT"]);
+    for episode in &outcome.episodes {
+        let root = episode.episode_root_hash.map_or_else(|| "(open)".into(), |root| root.to_string());
+        report.row(&[&episode.episode_id, &episode.entries, &episode.segments, &root]);
+    }
+    report.line("");
+    let total = |of: fn(&Recorded) -> u64| outcome.episodes.iter().map(of).sum::<u64>();
+    let (segments, messages) = (total(|episode| episode.segments), total(|episode| episode.messages));
+    let written = match messages >= segments.max(1) {
+        true => count(messages, "message", "messages"),
+        false => count(segments, "segment", "segments"),
+    };
+    let episodes = count(outcome.episodes.len(), "episode", "episodes");
+    let entries = count(total(|episode| episode.entries), "entry", "entries");
+    report.line(format_args!("{episodes} with {entries} and {written}"));
+    let Summary { recorded, declared_incomplete, passed_over, verified, .. } = &outcome.summary;
+    for (label, counts) in [
+        ("  recorded", recorded),
+        ("  declared incomplete", declared_incomplete),
+        ("  passed over", passed_over),
+        ("  verified", verified),
+    ] {
+        let counts: Vec<_> = counts.iter().map(|(kind, count)| format!("{count} {kind}")).collect();
+        if !counts.is_empty() {
+            report.row(&[&label, &counts.join(", ")]);
+        }
+    }
+    if outcome.repeated > 0 {
+        report.row(&[&"  on record already", &count(outcome.repeated, "turn", "turns")]);
+    }
+}

@@ -1,0 +1,64 @@
+//! `init` and `config`.
+
+use anyhow::{Context, Result};
+use ctxseal_store::{Error, Setting, Settings, Store};
+use serde_json::json;
+
+use crate::{
+    app::{App, one_of},
+    output::or_dash,
+};
+
+/// Create a store with the recommended settings
+///
+/// It keeps what agents write (keep_messages), and refuses what ASTP forbids (strict). A store that is
+/// created by a first write does neither.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ctxseal init")]
+pub(crate) struct Init {}
+
+impl Init {
+    pub(crate) fn run(self, app: &App) -> Result<()> {
+        let store = match Store::init(&app.store) {
+            Err(error @ Error::StoreExists(_)) => Err(error.into()),
+            made => made.with_context(|| app.store.display().to_string()),
+        };
+        show(app, &store?.settings()?)
+    }
+}
+
+/// Show the store's settings, or change one
+///
+/// A change is audited, so keep personal data out of it. It does not alter what is stored already.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ctxseal config retention 180d")]
+pub(crate) struct Config {
+    /// The setting [default: show them all]
+    #[arg(value_parser = one_of!(Setting))]
+    key: Option<Setting>,
+    /// Its new value; '' for its default
+    value: Option<String>,
+    /// Who changes it
+    #[arg(long, value_name = "WHO", default_value = "operator", requires = "value")]
+    by: String,
+}
+
+impl Config {
+    pub(crate) fn run(self, app: &App) -> Result<()> {
+        let mut store = app.store()?;
+        let Some(setting) = self.key else { return show(app, &store.settings()?) };
+        if let Some(value) = &self.value {
+            store.configure(setting, Some(value), &self.by).context(setting)?;
+        }
+        let settings = store.settings()?;
+        app.report(&json!({setting.as_str(): json!(settings)[setting.as_str()]}), |report| {
+            settings.get(setting).unwrap_or_default().lines().for_each(|line| report.line(line));
+        })
+    }
+}
+
+fn show(app: &App, settings: &Settings) -> Result<()> {
+    app.report(settings, |report| {
+        Setting::ALL.iter().for_each(|setting| report.row(&[setting, &or_dash(settings.get(*setting))]));
+    })
+}

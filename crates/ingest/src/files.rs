@@ -1,0 +1,86 @@
+//! Files as entries, byte for byte.
+
+use std::path::Path;
+
+use encoding::{Text, Uuid};
+
+use crate::{
+    Result, Source, scribe,
+    store::{Batch, Prepared, Provision, Recorder},
+};
+
+/// Files that are ready to be added to an episode.
+#[derive(Debug)]
+pub struct Files(Vec<File>);
+
+struct File {
+    /// What messages call it.
+    name: String,
+    file_name: Option<Text>,
+    content: Content,
+}
+
+enum Content {
+    Streamed(Source, u64),
+    /// A pipe's length has to be known before it can be hashed.
+    Piped(Vec<u8>),
+}
+
+impl Files {
+    /// Reads the pipes among `sources` to their ends. Do it before the store is locked, since a pipe's
+    /// writer may be slow, or use the store itself.
+    pub fn new(sources: Vec<Source>) -> Result<Self> {
+        sources.into_iter().map(File::new).collect::<Result<_>>().map(Self)
+    }
+
+    /// Adds each as `provision` says, with the file's name as its source and title, to `episode` or to a
+    /// new one. Returns the ids of the episode and the entries. `progress` hears of each byte read.
+    pub fn add(
+        self,
+        batch: &Batch,
+        episode: Option<Uuid>,
+        provision: &Provision,
+        progress: impl Fn(u64),
+    ) -> Result<(Uuid, Vec<Uuid>)> {
+        let episode_id = scribe::named_or_new(batch, episode, &provision.provided_to)?;
+        let mut recorder = batch.recorder(episode_id)?;
+        let add = |file: File| {
+            let (name, mut provision) = (file.name.clone(), provision.clone());
+            provision.source_ref = file.file_name.clone();
+            file.provide(&mut recorder, provision, &progress).map_err(|error| error.at(name))
+        };
+        Ok((episode_id, self.0.into_iter().map(add).collect::<Result<_>>()?))
+    }
+}
+
+/// Adds the file that an event names.
+pub(crate) fn provide(recorder: &mut Recorder, provision: Provision, path: &Path) -> Result<Uuid> {
+    File::new(Source::file(path))?.provide(recorder, provision, &|_| {})
+}
+
+impl File {
+    fn new(source: Source) -> Result<Self> {
+        let name = source.name.clone();
+        let file_name = source.path().and_then(Path::file_name).map(|own| own.to_string_lossy().into());
+        let content = match source.length() {
+            Some(length) => Content::Streamed(source, length),
+            None => Content::Piped(source.into_bytes().map_err(|error| error.at(&name))?),
+        };
+        Ok(Self { name, file_name, content })
+    }
+
+    fn provide(self, recorder: &mut Recorder, mut provision: Provision, progress: &dyn Fn(u64)) -> Result<Uuid> {
+        provision.title = provision.title.or(self.file_name);
+        Ok(match self.content {
+            Content::Streamed(file, length) => recorder.provide_stream(provision, length, file.open(progress)?)?,
+            Content::Piped(bytes) => recorder.provide(&Prepared::captured(provision, bytes)?)?,
+        })
+    }
+}
+
+impl std::fmt::Debug for File {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.debug_struct("File").field("name", &self.name).finish_non_exhaustive()
+    }
+}
+

@@ -1,0 +1,215 @@
+//! Adding a call to its conversation.
+
+use encoding::Uuid;
+
+use crate::{
+    Error, Result,
+    chain::Chains,
+    history::Fit,
+    logs::{Body, Content, Conversation, Place, Turn},
+    print::{Print, Sought, Style},
+    receipts::Fact,
+    repeats::{self, Cursor},
+    scribe::{self, Ready, Scribe},
+    store::Batch,
+    threads::Threads,
+};
+
+/// Turns of one conversation that a log has together.
+pub(crate) struct Passage {
+    pub conversation: Conversation,
+    pub turns: Vec<Turn>,
+    /// The warnings about each turn, by its index. They are given only if it is recorded.
+    pub warnings: Vec<(usize, String)>,
+}
+
+/// Where a call went, for a reply that its log has later.
+#[derive(Clone, Copy)]
+pub(crate) struct Joined {
+    pub thread: Print,
+    cursor: Cursor,
+    chain: Print,
+}
+
+impl Passage {
+    pub(crate) fn new(conversation: Conversation) -> Self {
+        Self { conversation, turns: Vec::new(), warnings: Vec::new() }
+    }
+
+    pub(crate) fn warn(&mut self, warning: String) {
+        self.warnings.push((self.turns.len(), warning));
+    }
+
+    fn fact(&self) -> Option<Fact<'_>> {
+        let is_gap = |turn: &Turn| matches!(turn.body, Body::Given { content: Content::Incomplete, .. });
+        let id = self.conversation.call_id.as_deref()?;
+        Some(if self.turns.iter().all(is_gap) { Fact::EmptyCall(id) } else { Fact::Call(id) })
+    }
+
+    /// The episode in which a call with this id is recorded already.
+    pub(crate) fn recorded_in(&self, batch: &Batch) -> Result<Option<Uuid>> {
+        let ids = match self.fact() {
+            Some(fact @ Fact::EmptyCall(id)) => fact.recall(batch)?.or(Fact::Call(id).recall(batch)?),
+            Some(fact) => fact.recall(batch)?,
+            None => None,
+        };
+        Ok(ids.and_then(|ids| ids.first().copied()))
+    }
+}
+
+/// Joins passages to threads, and writes what is new in them.
+#[derive(Default)]
+pub(crate) struct Joiner {
+    pub threads: Threads,
+    pub scribe: Scribe,
+    /// The episode that the caller named for the one conversation, and whether that has come.
+    pub only: Option<(Uuid, bool)>,
+}
+
+impl Joiner {
+    /// Records what is new in a call. One that is `recorded_in` an episode only shows its thread the way.
+    pub(crate) fn call(&mut self, batch: &Batch, call: Passage, recorded_in: Option<Uuid>) -> Result<Joined> {
+        let turns = self.sought(&call.turns, Style::Calls)?;
+        let has_id = call.conversation.call_id.is_some();
+        let lacks_replies = !has_id && turns.iter().all(|turn| turn.place != Place::New);
+        let seed = self.threads.seed(call.conversation.service.as_deref());
+        let chains = Chains::of(&self.threads.key, seed, &turns, lacks_replies);
+        let id = self.thread_of(batch, &call.conversation, Some(&chains), recorded_in.is_none())?;
+
+        let (thread, index) = self.threads.get(id);
+        let time = call.turns.iter().filter_map(|turn| turn.time).max();
+        let (fits, cursor) = repeats::of_call(&mut thread.history, &turns, time, has_id && recorded_in.is_none());
+        for (turn, _) in turns.iter().zip(&fits).filter(|(_, fit)| **fit == Fit::No) {
+            thread.history.push(turn, time);
+        }
+        let new_from = fits.iter().position(|fit| *fit == Fit::No).unwrap_or(fits.len());
+        index.advance(id, &mut thread.expected, &chains, new_from);
+        let joined = Joined { thread: id, cursor, chain: chains.whole().unwrap_or(seed) };
+        if recorded_in.is_some() {
+            thread.episode = recorded_in.filter(|_| new_from < fits.len()).or(thread.episode);
+            self.scribe.tally.repeated += turns.len() as u64;
+            return Ok(joined);
+        }
+        let fact = call.fact().map(Fact::key);
+        self.write_to_thread(batch, id, call, &fits)?;
+        if let Some((fact, episode_id)) = fact.zip(self.episode_of(id)) {
+            batch.remember(&fact, episode_id.as_bytes())?;
+        }
+        Ok(joined)
+    }
+
+    /// Finds or starts a conversation's thread. If it `may_label`, a label that the thread has not had
+    /// before goes on its episode; one that it has had does not, so that an erased label stays erased.
+    pub(crate) fn thread_of(
+        &mut self,
+        batch: &Batch,
+        conversation: &Conversation,
+        chains: Option<&Chains>,
+        may_label: bool,
+    ) -> Result<Print> {
+        let who = self.threads.who(conversation.subject.as_deref(), conversation.session.as_deref());
+        let id = self.threads.find(batch, who, chains)?;
+        if self.episode_of(id).is_none()
+            && let Some(episode_id) = self.take_named_episode(batch, conversation)?
+        {
+            *self.threads.get(id).0 = self.threads.read(batch, &[episode_id], Style::Calls)?;
+        }
+        let had = self.threads.name(id, who);
+        let Some(episode_id) = self.episode_of(id) else { return Ok(id) };
+        self.threads.add_episode(who.session.filter(|_| had.session.is_none()), episode_id);
+        let mut news = conversation.clone();
+        news.session = news.session.filter(|_| had.session.is_none());
+        news.subject = news.subject.filter(|_| had.subject.is_none());
+        news.service = None;
+        if may_label {
+            self.scribe.label(batch, episode_id, &news)?;
+        }
+        if had.subject.zip(who.subject).is_some_and(|(had, now)| had != now) {
+            self.scribe.tally.warnings.push(format!(
+                "the session of episode {episode_id} has more than one subject; only the first is its label"
+            ));
+        }
+        Ok(id)
+    }
+
+    /// The episode that the caller named, which one conversation may take.
+    pub(crate) fn take_named_episode(&mut self, batch: &Batch, conversation: &Conversation) -> Result<Option<Uuid>> {
+        let Some((episode_id, is_taken)) = &mut self.only else { return Ok(None) };
+        if std::mem::replace(is_taken, true) {
+            return Err(Error::SecondConversation);
+        }
+        let episode_id = scribe::named_or_new(batch, Some(*episode_id), &conversation.author)?;
+        let _only_while_open = batch.recorder(episode_id)?;
+        self.scribe.label(batch, episode_id, conversation)?;
+        Ok(Some(episode_id))
+    }
+
+    /// Records the reply to a call that was `joined` before, unless that is on record too.
+    pub(crate) fn reply(&mut self, batch: &Batch, reply: Passage, joined: &mut Joined) -> Result<()> {
+        let turns = self.sought(&reply.turns, Style::Calls)?;
+        let chain = turns.iter().fold(joined.chain, |chain, turn| self.threads.key.extend(chain, turn));
+        let (thread, index) = self.threads.get(joined.thread);
+        if thread.expected.tip == Some(std::mem::replace(&mut joined.chain, chain)) {
+            index.move_tip(joined.thread, &mut thread.expected, chain);
+        }
+        let mut fits = Vec::new();
+        for (turn, logged) in turns.iter().zip(&reply.turns) {
+            fits.push(joined.cursor.follow(&mut thread.history, turn));
+            if fits.last() == Some(&Fit::No) {
+                thread.history.push(turn, logged.time);
+            }
+        }
+        self.write_to_thread(batch, joined.thread, reply, &fits).map(drop)
+    }
+
+    /// Records all of a passage in a thread, and returns the ids.
+    pub(crate) fn append(&mut self, batch: &Batch, id: Print, passage: Passage) -> Result<Vec<Uuid>> {
+        for turn in self.sought(&passage.turns, Style::Calls)? {
+            self.threads.get(id).0.history.push(&turn, None);
+        }
+        let fits = vec![Fit::No; passage.turns.len()];
+        self.write_to_thread(batch, id, passage, &fits)
+    }
+
+    pub(crate) fn sought<'a>(&self, turns: &'a [Turn], style: Style) -> Result<Vec<Sought<'a>>> {
+        turns.iter().map(|turn| self.threads.key.logged(turn, style)).collect()
+    }
+
+    pub(crate) fn episode_of(&mut self, thread: Print) -> Option<Uuid> {
+        self.threads.get(thread).0.episode
+    }
+
+    fn write_to_thread(&mut self, batch: &Batch, id: Print, passage: Passage, fits: &[Fit]) -> Result<Vec<Uuid>> {
+        let mut episode = self.episode_of(id);
+        let ids = self.write(batch, &mut episode, passage, fits)?;
+        self.threads.get(id).0.episode = episode;
+        Ok(ids)
+    }
+
+    /// Writes the turns that do not fit, to `episode` or to the one that goes on from it.
+    pub(crate) fn write(
+        &mut self,
+        batch: &Batch,
+        episode: &mut Option<Uuid>,
+        passage: Passage,
+        fits: &[Fit],
+    ) -> Result<Vec<Uuid>> {
+        let Passage { conversation, turns, warnings } = passage;
+        let count = |wanted: fn(&&Fit) -> bool| fits.iter().filter(wanted).count() as u64;
+        self.scribe.tally.repeated += count(|fit| **fit != Fit::No);
+        self.scribe.tally.presumed += count(|fit| **fit == Fit::Presumed);
+        let is_new = |index: usize| fits.get(index).is_none_or(|fit| *fit == Fit::No);
+        let warnings = warnings.into_iter().filter(|(index, _)| is_new(*index));
+        self.scribe.tally.warnings.extend(warnings.map(|(_, warning)| warning));
+        if !fits.contains(&Fit::No) {
+            return Ok(Vec::new());
+        }
+
+        let episode_id = self.scribe.open(batch, *episode, &conversation)?;
+        if episode.replace(episode_id) != Some(episode_id) {
+            self.threads.add_episode(self.threads.key.label(conversation.session.as_deref()), episode_id);
+        }
+        let new = turns.into_iter().enumerate().filter(|(index, _)| is_new(*index));
+        new.map(|(_, turn)| self.scribe.write(batch, episode_id, Ready::new(turn)?)).collect()
+    }
+}

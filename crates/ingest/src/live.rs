@@ -1,0 +1,177 @@
+//! Recording conversations while they go on.
+
+use std::{
+    collections::{BTreeSet, HashMap},
+    fmt,
+    time::{Duration, Instant},
+};
+
+use crate::{
+    Delivery, Error, Receipt, Result, delivery,
+    join::Joiner,
+    print::Print,
+    receipts::Fact,
+    store::{Posture, Selector, Store},
+};
+
+/// One transaction seals at most this many idle conversations, so that deliveries do not wait long.
+const SEALED_AT_ONCE: usize = 256;
+
+/// When conversations end, and how many are held.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct LiveOptions {
+    /// How long after its last delivery a conversation is sealed. 30 minutes by default.
+    pub idle: Duration,
+    /// The posture of that seal. `declared_only` by default.
+    pub posture: Posture,
+    /// How many conversations are held in memory; 20,000 by default. Past that, sealed ones are let go,
+    /// and then the longest idle is sealed early.
+    pub max_conversations: usize,
+}
+
+impl Default for LiveOptions {
+    fn default() -> Self {
+        Self { idle: Duration::from_secs(30 * 60), posture: Posture::DeclaredOnly, max_conversations: 20_000 }
+    }
+}
+
+/// A store, and the conversations that are going on in it. Other processes may use the store meanwhile,
+/// but only one should run a `Live`.
+pub struct Live {
+    store: Store,
+    options: LiveOptions,
+    joiner: Joiner,
+    open: ByAge,
+    /// Held so that their history, if it comes again, is not recorded again, erased or not.
+    sealed: ByAge,
+}
+
+impl Live {
+    /// Takes up the conversations that an earlier `Live` left open.
+    pub fn open(mut store: Store, options: LiveOptions) -> Result<Self> {
+        let mut unsealed = Selector::default();
+        unsealed.open = true;
+        let episodes = store.select(&unsealed).map(|episode| Ok(episode?.episode_id));
+        let episodes = episodes.collect::<Result<Vec<_>>>()?;
+        let (mut joiner, mut open) = (Joiner::default(), ByAge::default());
+        joiner.scribe.keeps_session = true;
+        store.batch(|batch| {
+            joiner.threads.read_sessions(batch)?;
+            for episode_id in episodes {
+                if Fact::Live(episode_id).recall(batch)?.is_some() {
+                    open.touch(joiner.threads.resume(batch, episode_id)?, Instant::now());
+                }
+            }
+            Ok::<_, Error>(())
+        })?;
+        Ok(Self { store, options, joiner, open, sealed: ByAge::default() })
+    }
+
+    /// Stores `deliveries` in one durable transaction, and says what became of each. One that fails
+    /// leaves the others as they would have been. If the whole fails, nothing is stored.
+    pub fn commit(&mut self, deliveries: Vec<Delivery>) -> Result<Vec<Result<Receipt>>> {
+        let joiner = &mut self.joiner;
+        joiner.threads.journal = Some(Vec::new());
+        let receipts = self.store.batch(|batch| {
+            joiner.scribe.keeps_messages = batch.settings()?.keep_messages;
+            let store = |delivery: Delivery| {
+                let before = joiner.threads.journal.as_ref().map_or(0, Vec::len);
+                batch.attempt(|| delivery.store(batch, joiner)).inspect_err(|_| joiner.threads.undo(before))
+            };
+            Ok::<_, Error>(deliveries.into_iter().map(store).collect())
+        });
+        if receipts.is_err() {
+            joiner.threads.undo(0);
+        }
+        let now = Instant::now();
+        for (id, _) in joiner.threads.journal.take().unwrap_or_default() {
+            self.sealed.remove(id);
+            self.open.touch(id, now);
+        }
+        if self.open.len() > self.options.max_conversations {
+            // The deliveries are stored whatever comes of this, and `seal_idle` reports a failure.
+            let _tried_again_later = self.seal_oldest(self.open.len() - self.options.max_conversations);
+        }
+        self.let_go();
+        receipts
+    }
+
+    /// Seals some of the conversations that have been idle for too long at `now`, and says how many.
+    /// Call it every second or so.
+    pub fn seal_idle(&mut self, now: Instant) -> Result<usize> {
+        let is_idle = |(since, _): &&(Instant, Print)| now.saturating_duration_since(*since) >= self.options.idle;
+        let idle = self.open.order.iter().take(SEALED_AT_ONCE).take_while(is_idle).count();
+        if idle == 0 { Ok(0) } else { self.seal_oldest(idle) }
+    }
+
+    /// Whether the call with each of these ids is on record, with content.
+    pub fn recorded(&mut self, call_ids: &[&str]) -> Result<Vec<bool>> {
+        self.store.batch(|batch| call_ids.iter().map(|id| Ok(Fact::Call(id).recall(batch)?.is_some())).collect())
+    }
+
+    /// How many conversations wait to fall idle.
+    pub fn open_conversations(&self) -> usize {
+        self.open.len()
+    }
+
+    /// The store, for other work between deliveries.
+    pub fn store_mut(&mut self) -> &mut Store {
+        &mut self.store
+    }
+
+    /// An episode that cannot be sealed is reported once and left open, so that it holds up no other.
+    fn seal_oldest(&mut self, count: usize) -> Result<usize> {
+        let oldest = Vec::from_iter(self.open.order.iter().take(count).copied());
+        let episodes = oldest.iter().filter_map(|(_, id)| self.joiner.episode_of(*id));
+        let seals = self.store.batch(|batch| {
+            let seal = |id| batch.attempt(|| delivery::seal(batch, id, self.options.posture));
+            Ok::<_, Error>(Vec::from_iter(episodes.map(seal)))
+        })?;
+        for (since, id) in oldest {
+            self.open.remove(id);
+            self.sealed.touch(id, since);
+        }
+        seals.into_iter().map(|seal| Ok(usize::from(seal?.1))).sum()
+    }
+
+    fn let_go(&mut self) {
+        while self.open.len() + self.sealed.len() > self.options.max_conversations
+            && let Some(&(_, id)) = self.sealed.order.first()
+        {
+            self.sealed.remove(id);
+            self.joiner.threads.forget(id);
+        }
+    }
+}
+
+impl fmt::Debug for Live {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Live").field("open", &self.open.len()).finish_non_exhaustive()
+    }
+}
+
+/// Threads, by the time of their last delivery.
+#[derive(Default)]
+struct ByAge {
+    order: BTreeSet<(Instant, Print)>,
+    times: HashMap<Print, Instant>,
+}
+
+impl ByAge {
+    fn len(&self) -> usize {
+        self.order.len()
+    }
+
+    fn touch(&mut self, id: Print, time: Instant) {
+        self.remove(id);
+        self.times.insert(id, time);
+        self.order.insert((time, id));
+    }
+
+    fn remove(&mut self, id: Print) {
+        if let Some(time) = self.times.remove(&id) {
+            self.order.remove(&(time, id));
+        }
+    }
+}

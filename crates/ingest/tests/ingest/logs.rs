@@ -1,0 +1,52 @@
+//! Logs as they come: folders, empty files, unknown items.
+
+use std::fs;
+
+use ctxseal_ingest::{Options, Recording, Source, store::Posture};
+
+use crate::fixture::{Folder, transcript};
+
+#[test]
+fn a_folder_gives_its_logs_by_name_and_says_what_it_passed_over() {
+    let (folder, logs) = (Folder::new(), tempfile::tempdir().unwrap());
+    assert_eq!(Source::all_at(logs.path()).unwrap_err().code(), "no_logs");
+    fs::create_dir(logs.path().join("b")).unwrap();
+    for (name, content) in [
+        ("c.JSONL", transcript("c")),
+        ("b/agent.log.1", transcript("b")),
+        ("a.jsonl", transcript("a")),
+        (".hidden.jsonl", transcript("hidden")),
+        ("empty.jsonl", "\n".into()),
+        ("index.json", r#"{"version": 1}"#.into()),
+        ("notes.txt", "not JSON".into()),
+    ] {
+        fs::write(logs.path().join(name), content).unwrap();
+    }
+    let start = |options| Recording::start(Source::all_at(logs.path()).unwrap(), options, |_| {});
+    let outcome = start(Options::default()).unwrap().store(&mut folder.store()).unwrap();
+    assert_eq!(folder.episodes(), ["a", "b", "c"]);
+    for name in ["empty.jsonl", "index.json", "notes.txt"] {
+        assert!(outcome.warnings.iter().any(|warning| warning.contains(name)), "{:?}", outcome.warnings);
+    }
+
+    let mut options = Options::default();
+    options.seal = Some(Posture::AllExternal);
+    assert_eq!(start(options).unwrap_err().code(), "unknown_items");
+}
+
+#[test]
+fn an_empty_log_is_passed_over_among_others_and_an_error_alone() {
+    let folder = Folder::new();
+    assert_eq!(folder.try_record(&["", &transcript("a")], |_| {}).unwrap().warnings.len(), 1);
+    assert!(!folder.try_record(&["", " "], |_| {}).unwrap_err().is_refusal());
+    assert_eq!(folder.episodes(), ["a"]);
+}
+
+#[test]
+fn a_store_made_by_a_first_write_keeps_no_message_unless_asked() {
+    let folder = Folder::bare();
+    folder.try_record(&[&transcript("a Secret")], |_| {}).unwrap();
+    assert!(!folder.holds("Secret"));
+    folder.try_record(&[&transcript("a Secret")], |options| options.keep_messages = true).unwrap();
+    assert_eq!(folder.episodes(), ["a -", "a Secret"]);
+}

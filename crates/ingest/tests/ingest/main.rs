@@ -1,0 +1,9 @@
+//! Logs and live calls into a real store.
+
+mod calls;
+mod erasure;
+mod events;
+mod fixture;
+mod logs;
+mod merging;
+mod seeded;
