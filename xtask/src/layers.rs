@@ -51,7 +51,7 @@ const LAYERS: &[(&str, Names, &[Names])] = &[
 ];
 
 /// The verifier as a web page, which is not published. It may use what the verifier does.
-const WEB: (&str, Names, &[Names]) = ("ctxseal-web", PURE, &[IMPURE]);
+const WEB: (&str, Names, &[Names]) = ("ctxseal-web", &["ctxseal-verifier"], &[IMPURE]);
 
 /// The published libraries.
 pub(crate) fn libraries() -> impl Iterator<Item = &'static str> {
@@ -89,7 +89,6 @@ pub(crate) fn run(shell: &Shell) -> Result<()> {
         for name in tree.lines().skip(1).filter_map(|line| line.split(' ').next()) {
             let ours = libraries().any(|library| library == name);
             ensure!(
-                !ours || allowed.contains(&name) || (package, name) == (WEB.0, "ctxseal-verifier"),
                 !ours || reaches(allowed, name),
                 "{package} reaches above its layer, to {name}"
             );

@@ -63,7 +63,8 @@ impl Add {
 
         let bar = progress::over(self.files.iter().map(Input::length), "adding");
         let (episode_id, entry_ids) = store.batch(|batch| {
-            let (episode_id, entry_ids) = files.add(batch, episode, &provision, |bytes| bar.inc(bytes))?;
+            let (episode_id, entry_ids) =
+                files.add(batch, episode, &provision, |bytes| bar.inc(bytes))?;
             batch.label(episode_id, &self.labels, &[])?;
             anyhow::Ok((episode_id, entry_ids))
         })?;

@@ -63,7 +63,9 @@ impl App {
     /// Opens the store, creating it unless `episode` names something that must be in it already.
     pub(crate) fn destination(&self, episode: Option<&str>) -> Result<(Store, Option<Uuid>)> {
         match episode.map(|prefix| (prefix, prefix.parse())) {
-            Some((prefix, Err(_))) => self.find(Kind::Episode, prefix).map(|(store, id)| (store, Some(id))),
+            Some((prefix, Err(_))) => {
+                self.find(Kind::Episode, prefix).map(|(store, id)| (store, Some(id)))
+            }
             whole => Ok((self.store_to_write()?, whole.and_then(|(_, id)| id.ok()))),
         }
     }

@@ -29,7 +29,10 @@ impl Show {
             (Ok(episode_id), Err(Error::NotFound(..))) => show_episode(app, &store, episode_id),
             (Err(Error::NotFound(..)), Ok(id)) => show_turn(app, &store, id),
             (Ok(_), Ok(_)) => {
-                bail!("both an episode and a turn have an id starting with {}; give more of it", self.id)
+                bail!(
+                    "both an episode and a turn have an id starting with {}; give more of it",
+                    self.id
+                )
             }
             (Err(Error::NotFound(..)), Err(Error::NotFound(..))) => {
                 bail!("no episode, entry or message has the id {}", self.id)
@@ -103,7 +106,9 @@ fn show_episode(app: &App, store: &Store, episode_id: Uuid) -> Result<()> {
                 report.line("");
                 report.row(&[&"SEGMENT", &"INDEX", &"AUTHOR"]);
             }
-            segments.iter().for_each(|own| report.row(&[&own.node_id, &own.sequence_index, &own.author]));
+            segments
+                .iter()
+                .for_each(|own| report.row(&[&own.node_id, &own.sequence_index, &own.author]));
         },
     )
 }

@@ -54,10 +54,7 @@ impl Erase {
             }
             let erased = done.erased.len() + done.messages.len();
             if erased < entries.len() {
-                report.row(&[
-                    &"had no content left",
-                    &(entries.len() - erased),
-                ]);
+                report.row(&[&"had no content left", &(entries.len() - erased)]);
             }
             if self.forget_source {
                 report.row(&[&"sources forgotten", &done.sources_forgotten.len()]);

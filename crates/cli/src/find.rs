@@ -22,7 +22,8 @@ impl Find {
         let found = progress::during("searching", || store.search(&self.text, &selector))?;
         app.report(&found, |report| {
             let entries = found.entries.iter().map(|own| ("ENTRY", own.entry_id, own.episode_id));
-            let messages = found.messages.iter().map(|own| ("MESSAGE", own.message_id, own.episode_id));
+            let messages =
+                found.messages.iter().map(|own| ("MESSAGE", own.message_id, own.episode_id));
             let mut heading = "";
             for (kind, id, episode_id) in entries.chain(messages) {
                 if std::mem::replace(&mut heading, kind) != kind {
@@ -34,7 +35,10 @@ impl Find {
             match found.messages.len() {
                 0 => report.line(format_args!("{entries} found")),
                 messages => {
-                    report.line(format_args!("{entries} and {} found", count(messages, "message", "messages")));
+                    report.line(format_args!(
+                        "{entries} and {} found",
+                        count(messages, "message", "messages")
+                    ));
                 }
             }
         })

@@ -18,7 +18,8 @@ pub(crate) fn grouped_by_job(command: Command) -> Command {
     let is_listed = |name: &&str| JOBS.iter().any(|(_, names)| names.contains(name));
     let all = command.get_subcommands().filter(|own| !own.is_hide_set()).map(Command::get_name);
     let others = Vec::from_iter(all.filter(|name| !is_listed(name)));
-    let (heading, literal) = (command.get_styles().get_header(), command.get_styles().get_literal());
+    let (heading, literal) =
+        (command.get_styles().get_header(), command.get_styles().get_literal());
     let mut template = String::from("{about-with-newline}\n{usage-heading} {usage}\n");
     for (job, names) in JOBS.iter().copied().chain([("Other", &others[..])]) {
         let mut rows = String::new();

@@ -26,7 +26,11 @@ impl Label {
     pub(crate) fn run(self, app: &App) -> Result<()> {
         let (mut store, episode_id) = app.find(Kind::Episode, &self.episode)?;
         if !(self.set.is_empty() && self.remove.is_empty()) {
-            store.label(episode_id, &self.set, &Vec::from_iter(self.remove.iter().map(String::as_str)))?;
+            store.label(
+                episode_id,
+                &self.set,
+                &Vec::from_iter(self.remove.iter().map(String::as_str)),
+            )?;
         }
         let labels = store.labels(episode_id)?;
         app.report(&json!({"episode_id": episode_id, "labels": labels}), |report| {

@@ -53,13 +53,33 @@ fn print(app: &App, episodes: impl Iterator<Item = Result<EpisodeSummary, Error>
         return output::json_list("episodes", episodes.map(|episode| Ok(with_root(&episode?))));
     }
     let mut report = Report::default();
-    report.row(&[&"EPISODE", &"TIME", &"AUTHOR", &"ENTRIES", &"SEGMENTS", &"STATE", &"ROOT", &"SESSION"]);
+    report.row(&[
+        &"EPISODE",
+        &"TIME",
+        &"AUTHOR",
+        &"ENTRIES",
+        &"SEGMENTS",
+        &"STATE",
+        &"ROOT",
+        &"SESSION",
+    ]);
     for (row, episode) in (1..).zip(episodes) {
-        let EpisodeSummary { episode_id, time, authored_by, entries, segments, seal, labels, .. } = episode?;
+        let EpisodeSummary {
+            episode_id, time, authored_by, entries, segments, seal, labels, ..
+        } = episode?;
         let state = if seal.is_some() { "sealed" } else { "open" };
         let root = or_dash(seal.map(|seal| format!("{:.16}…", seal.episode_root_hash)));
         let session = or_dash(labels.get(SESSION));
-        report.row(&[&episode_id, &time, &authored_by, &entries, &segments, &state, &root, &session]);
+        report.row(&[
+            &episode_id,
+            &time,
+            &authored_by,
+            &entries,
+            &segments,
+            &state,
+            &root,
+            &session,
+        ]);
         if row % PAGE == 0 {
             std::mem::take(&mut report).print()?;
         }

@@ -11,7 +11,10 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 const WORTH_A_BAR: u64 = 4 << 20;
 
 /// A bar over the bytes of inputs with these `lengths`.
-pub(crate) fn over(lengths: impl IntoIterator<Item = Option<u64>>, doing: &'static str) -> ProgressBar {
+pub(crate) fn over(
+    lengths: impl IntoIterator<Item = Option<u64>>,
+    doing: &'static str,
+) -> ProgressBar {
     match lengths.into_iter().sum() {
         Some(..WORTH_A_BAR) => ProgressBar::hidden(),
         Some(total) => shown(

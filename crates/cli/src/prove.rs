@@ -69,6 +69,7 @@ impl Prove {
             let proof = progress::during("proving", || store.prove_message(id, disclosure))?;
             return self.output.document(is_secret, &proof);
         }
-        self.output.document(is_secret, &progress::during("proving", || store.prove(id, disclosure))?)
+        self.output
+            .document(is_secret, &progress::during("proving", || store.prove(id, disclosure))?)
     }
 }

@@ -35,7 +35,10 @@ impl Read {
         for (index, turn) in turns.iter().enumerate() {
             writeln!(out, "{}{}", if index == 0 { "" } else { "\n" }, Visible(&heading(turn)))?;
             match text(&store, turn)? {
-                Ok(text) => Visible(&text).to_string().lines().try_for_each(|line| writeln!(out, "  | {line}"))?,
+                Ok(text) => Visible(&text)
+                    .to_string()
+                    .lines()
+                    .try_for_each(|line| writeln!(out, "  | {line}"))?,
                 Err(why_not) => writeln!(out, "  ({})", Escaped(why_not))?,
             }
         }
@@ -71,13 +74,18 @@ fn heading(turn: &Turn) -> String {
                 _ => "outside input",
             };
             let name = turn.title.as_deref().or(entry.side.source_ref.as_deref());
-            format!("{agent} was given {given}{}", name.map_or(String::new(), |own| format!(": {}", Escaped(own))))
+            format!(
+                "{agent} was given {given}{}",
+                name.map_or(String::new(), |own| format!(": {}", Escaped(own)))
+            )
         }
         (None, Some(MessageKind::Signal)) => "a signal".into(),
         (None, Some(MessageKind::Ephemeral)) => format!("{agent} wrote, off the spine"),
         (None, _) => format!("{agent} wrote"),
     };
-    let when = turn.at.map(|at| format!("  {}{at}", if turn.time_is_recorded { "recorded at " } else { "" }));
+    let when = turn
+        .at
+        .map(|at| format!("  {}{at}", if turn.time_is_recorded { "recorded at " } else { "" }));
     format!("{:.13}  {what}{}", turn.id.to_string(), when.unwrap_or_default())
 }
 
@@ -98,6 +106,9 @@ fn text(store: &Store, turn: &Turn) -> Result<Result<String, String>> {
     Ok(String::from_utf8(content).map_err(|error| {
         let media_type = turn.entry.as_ref().and_then(|entry| entry.media_type.as_deref());
         let length = count(error.as_bytes().len(), "byte", "bytes");
-        format!("{length} of {}; `cat` prints them", media_type.unwrap_or("something other than text"))
+        format!(
+            "{length} of {}; `cat` prints them",
+            media_type.unwrap_or("something other than text")
+        )
     }))
 }

@@ -18,7 +18,9 @@ use crate::{
 
 /// Record agents' logs, one episode for each conversation; all or nothing
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  ctxseal record runs.jsonl --keep-messages --seal declared_only")]
+#[command(
+    after_help = "Example:\n  ctxseal record runs.jsonl --keep-messages --seal declared_only"
+)]
 pub(crate) struct Record {
     /// Logs, each recognized by its shape, or folders of them
     #[arg(required = true, value_name = "LOG")]
@@ -76,7 +78,9 @@ impl Record {
         })?;
         warn(&outcome.warnings, "; --json lists them all");
         if outcome.merge_would_apply {
-            output::note("hint: some conversations here go on from others; --merge records each turn once");
+            output::note(
+                "hint: some conversations here go on from others; --merge records each turn once",
+            );
         }
         app.report(&outcome, |report| describe(&outcome, report))
     }
@@ -121,7 +125,10 @@ impl Record {
 
 fn warn(warnings: &[String], for_the_rest: &str) {
     const SHOWN: usize = 20;
-    warnings.iter().take(SHOWN).for_each(|warning| output::note(format_args!("warning: {warning}")));
+    warnings
+        .iter()
+        .take(SHOWN)
+        .for_each(|warning| output::note(format_args!("warning: {warning}")));
     if warnings.len() > SHOWN {
         output::note(format_args!("warning: and {} more{for_the_rest}", warnings.len() - SHOWN));
     }
@@ -130,12 +137,14 @@ fn warn(warnings: &[String], for_the_rest: &str) {
 fn describe(outcome: &Outcome, report: &mut Report) {
     report.row(&[&"EPISODE", &"ENTRIES", &"SEGMENTS", &"ROOT"]);
     for episode in &outcome.episodes {
-        let root = episode.episode_root_hash.map_or_else(|| "(open)".into(), |root| root.to_string());
+        let root =
+            episode.episode_root_hash.map_or_else(|| "(open)".into(), |root| root.to_string());
         report.row(&[&episode.episode_id, &episode.entries, &episode.segments, &root]);
     }
     report.line("");
     let total = |of: fn(&Recorded) -> u64| outcome.episodes.iter().map(of).sum::<u64>();
-    let (segments, messages) = (total(|episode| episode.segments), total(|episode| episode.messages));
+    let (segments, messages) =
+        (total(|episode| episode.segments), total(|episode| episode.messages));
     let written = match messages >= segments.max(1) {
         true => count(messages, "message", "messages"),
         false => count(segments, "segment", "segments"),

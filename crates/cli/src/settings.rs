@@ -59,6 +59,8 @@ impl Config {
 
 fn show(app: &App, settings: &Settings) -> Result<()> {
     app.report(settings, |report| {
-        Setting::ALL.iter().for_each(|setting| report.row(&[setting, &or_dash(settings.get(*setting))]));
+        Setting::ALL
+            .iter()
+            .for_each(|setting| report.row(&[setting, &or_dash(settings.get(*setting))]));
     })
 }

@@ -42,7 +42,11 @@ struct Link {
 impl Key {
     /// `chain`, one turn further on.
     pub(crate) fn extend(&self, chain: Print, turn: &Sought) -> Print {
-        if turn.is_lasting && turn.place != Place::Setting { self.print((chain, turn.print)) } else { chain }
+        if turn.is_lasting && turn.place != Place::Setting {
+            self.print((chain, turn.print))
+        } else {
+            chain
+        }
     }
 }
 
@@ -88,7 +92,8 @@ pub(crate) struct Index {
 /// A conversation at `chain` whose labels agree with a call's. The call's session, if it has one, is new.
 fn agreeing(entries: &Entries, chain: Print, call: Who) -> Option<Print> {
     [call.subject, None].into_iter().find_map(|subject| {
-        let &(found, who, id) = entries.range((chain, Who { subject, session: None }, Print::MIN)..).next()?;
+        let &(found, who, id) =
+            entries.range((chain, Who { subject, session: None }, Print::MIN)..).next()?;
         let same_person = who.subject == subject || call.subject.is_none();
         (found == chain && same_person && who.session.and(call.session).is_none()).then_some(id)
     })
@@ -105,7 +110,13 @@ impl Index {
     }
 
     /// Notes that the conversation `id` had a call with `chains`, whose first new turn is `new_from`.
-    pub(crate) fn advance(&mut self, id: Print, expected: &mut Expected, chains: &Chains, new_from: usize) {
+    pub(crate) fn advance(
+        &mut self,
+        id: Print,
+        expected: &mut Expected,
+        chains: &Chains,
+        new_from: usize,
+    ) {
         if let Some(whole) = chains.whole().filter(|whole| expected.awaited.remove(whole)) {
             self.awaited.remove(&(whole, expected.who, id));
             return;

@@ -82,8 +82,11 @@ impl Delivery {
             }
         }
         joiner.scribe.tally.warn_of_presumed();
-        let Tally { entries, gaps, segments, signals, warnings, begun, .. } = mem::take(&mut joiner.scribe.tally);
-        begun.iter().try_for_each(|(episode_id, _)| Fact::Live(*episode_id).remember(batch, &[]))?;
+        let Tally { entries, gaps, segments, signals, warnings, begun, .. } =
+            mem::take(&mut joiner.scribe.tally);
+        begun
+            .iter()
+            .try_for_each(|(episode_id, _)| Fact::Live(*episode_id).remember(batch, &[]))?;
         let (entries, gaps) = (entries.values().sum(), gaps.values().sum());
         Ok(Receipt { entries, gaps, messages: segments + signals, warnings, ..receipt })
     }
@@ -96,14 +99,18 @@ impl Delivery {
         receipt: &mut Receipt,
     ) -> Result<()> {
         let mut passages = passages.into_iter().map(|(passage, _)| passage);
-        let mut events = passages.next().unwrap_or_else(|| Passage::new(Conversation::new(ConversationId(0), "")));
+        let mut events = passages
+            .next()
+            .unwrap_or_else(|| Passage::new(Conversation::new(ConversationId(0), "")));
         if passages.next().is_some() {
             return Err(Error::SecondConversation);
         }
         events.conversation.session = self.session;
         let thread = joiner.thread_of(batch, &events.conversation, None, true)?;
         let key = self.idempotency_key.as_deref();
-        if let Some((episode_id, ids)) = key.map(|key| earlier(batch, joiner, thread, key)).transpose()?.flatten() {
+        if let Some((episode_id, ids)) =
+            key.map(|key| earlier(batch, joiner, thread, key)).transpose()?.flatten()
+        {
             check_same(batch, joiner, episode_id, &ids, &events.turns)?;
             (receipt.episode_id, receipt.ids, receipt.repeated) = (Some(episode_id), ids, 1);
         } else {
@@ -128,7 +135,11 @@ impl fmt::Debug for Delivery {
 
 /// Seals an episode unless it is sealed already, and returns its root and whether it was open. One that
 /// had an unknown item cannot claim to hold every input.
-pub(crate) fn seal(batch: &Batch, episode_id: Uuid, mut posture: Posture) -> Result<(EpisodeRoot, bool)> {
+pub(crate) fn seal(
+    batch: &Batch,
+    episode_id: Uuid,
+    mut posture: Posture,
+) -> Result<(EpisodeRoot, bool)> {
     if let Some(seal) = batch.episode(episode_id)?.seal {
         return Ok((seal.episode_root_hash, false));
     }
@@ -161,7 +172,12 @@ fn passages(steps: Vec<Step>) -> Result<Vec<(Passage, bool)>> {
 }
 
 /// The episode and the ids of the events that came to a thread under `key`.
-fn earlier(batch: &Batch, joiner: &mut Joiner, thread: Print, key: &str) -> Result<Option<(Uuid, Vec<Uuid>)>> {
+fn earlier(
+    batch: &Batch,
+    joiner: &mut Joiner,
+    thread: Print,
+    key: &str,
+) -> Result<Option<(Uuid, Vec<Uuid>)>> {
     let session = joiner.threads.get(thread).0.expected.who.session;
     for episode_id in joiner.threads.episodes_of(session) {
         if let Some(ids) = Fact::Events(episode_id, key).recall(batch)? {
@@ -172,7 +188,13 @@ fn earlier(batch: &Batch, joiner: &mut Joiner, thread: Print, key: &str) -> Resu
 }
 
 /// A key that is used for other events would lose them in silence.
-fn check_same(batch: &Batch, joiner: &Joiner, episode_id: Uuid, ids: &[Uuid], turns: &[Turn]) -> Result<()> {
+fn check_same(
+    batch: &Batch,
+    joiner: &Joiner,
+    episode_id: Uuid,
+    ids: &[Uuid],
+    turns: &[Turn],
+) -> Result<()> {
     let stored = batch.conversation(episode_id)?;
     let stored: HashMap<_, _> = stored.iter().map(|turn| (turn.id, turn)).collect();
     let turns = joiner.sought(turns, Style::Calls)?;

@@ -22,7 +22,9 @@ pub enum Error {
     #[error("content from a pipe is longer than the limit of 512 MiB; name a file instead")]
     PipeTooLong,
     /// A folder holds no log.
-    #[error("no file in this folder is named .json, .jsonl, .ndjson or .log; name the logs themselves")]
+    #[error(
+        "no file in this folder is named .json, .jsonl, .ndjson or .log; name the logs themselves"
+    )]
     NoLogs,
     /// One episode was named, and the logs hold more than one conversation.
     #[error("a second conversation starts here, but --episode takes only one")]

@@ -10,7 +10,9 @@ use std::{
 use crate::{
     Error, Options, Result, SESSION, SUBJECT, Source,
     hint::Hint,
-    logs::{self, Action, Body, Content, Conversation, ConversationId, Reader, Step, Summary, Turn},
+    logs::{
+        self, Action, Body, Content, Conversation, ConversationId, Reader, Step, Summary, Turn,
+    },
     scribe::Ready,
     source::Origin,
     store::Posture,
@@ -58,7 +60,8 @@ pub(crate) fn start(
     let (sender, parcels) = mpsc::sync_channel(2);
     thread::spawn(move || {
         let names = sources.iter().map(|source| source.name.clone()).collect();
-        let end = Feed { sender: Some(&sender), options, names, ..Feed::default() }.run(sources, &progress);
+        let end = Feed { sender: Some(&sender), options, names, ..Feed::default() }
+            .run(sources, &progress);
         let _writer_gave_up = sender.send(end);
     });
     parcels
@@ -86,7 +89,11 @@ impl Feed<'_> {
         let (mut has_log, mut first_error) = (false, None);
         for (index, source) in sources.into_iter().enumerate() {
             if !source.may_be_log() {
-                self.push(index, 0, Task::Notice("passed over, as it is not named like a log".into()))?;
+                self.push(
+                    index,
+                    0,
+                    Task::Notice("passed over, as it is not named like a log".into()),
+                )?;
                 continue;
             }
             let was_found = matches!(source.origin, Origin::Found(_));
@@ -95,9 +102,15 @@ impl Feed<'_> {
                 continue;
             };
             match error {
-                logs::Error::Empty => self.push(index, 0, Task::Notice("passed over, as it is empty".into()))?,
+                logs::Error::Empty => {
+                    self.push(index, 0, Task::Notice("passed over, as it is empty".into()))?
+                }
                 logs::Error::Unrecognized if was_found => {
-                    self.unknown(index, 0, "passed over, as it is no log that ctxseal recognizes".into())?;
+                    self.unknown(
+                        index,
+                        0,
+                        "passed over, as it is no log that ctxseal recognizes".into(),
+                    )?;
                 }
                 _ => return Err(Error::from(error).at(&self.names[index])),
             }
@@ -145,7 +158,9 @@ impl Feed<'_> {
                 self.hint.turn_to(None);
                 Task::Resume(id)
             }
-            Action::Turn(turn) => self.turn(turn).map_err(|error| error.at(place(&self.names[source], line)))?,
+            Action::Turn(turn) => {
+                self.turn(turn).map_err(|error| error.at(place(&self.names[source], line)))?
+            }
             Action::Warning(warning) => Task::Warning(warning),
             Action::Unknown(warning) => return self.unknown(source, line, warning),
             _ => return Err(Error::StrayStep),
@@ -155,7 +170,8 @@ impl Feed<'_> {
 
     fn begin(&mut self, mut conversation: Conversation) -> Task {
         let Options { author, labels, merge, .. } = &self.options;
-        let label = |key| labels.iter().rfind(|label| label.key() == key).map(|own| own.value().into());
+        let label =
+            |key| labels.iter().rfind(|label| label.key() == key).map(|own| own.value().into());
         conversation.session = label(SESSION).or(conversation.session);
         conversation.subject = label(SUBJECT).or(conversation.subject);
         conversation.author = author.as_deref().map_or(conversation.author, Into::into);

@@ -61,7 +61,8 @@ pub(crate) fn provide(recorder: &mut Recorder, provision: Provision, path: &Path
 impl File {
     fn new(source: Source) -> Result<Self> {
         let name = source.name.clone();
-        let file_name = source.path().and_then(Path::file_name).map(|own| own.to_string_lossy().into());
+        let file_name =
+            source.path().and_then(Path::file_name).map(|own| own.to_string_lossy().into());
         let content = match source.length() {
             Some(length) => Content::Streamed(source, length),
             None => Content::Piped(source.into_bytes().map_err(|error| error.at(&name))?),
@@ -69,10 +70,17 @@ impl File {
         Ok(Self { name, file_name, content })
     }
 
-    fn provide(self, recorder: &mut Recorder, mut provision: Provision, progress: &dyn Fn(u64)) -> Result<Uuid> {
+    fn provide(
+        self,
+        recorder: &mut Recorder,
+        mut provision: Provision,
+        progress: &dyn Fn(u64),
+    ) -> Result<Uuid> {
         provision.title = provision.title.or(self.file_name);
         Ok(match self.content {
-            Content::Streamed(file, length) => recorder.provide_stream(provision, length, file.open(progress)?)?,
+            Content::Streamed(file, length) => {
+                recorder.provide_stream(provision, length, file.open(progress)?)?
+            }
             Content::Piped(bytes) => recorder.provide(&Prepared::captured(provision, bytes)?)?,
         })
     }
@@ -83,4 +91,3 @@ impl std::fmt::Debug for File {
         f.debug_struct("File").field("name", &self.name).finish_non_exhaustive()
     }
 }
-

@@ -6,9 +6,9 @@ use encoding::Uuid;
 
 use crate::{
     Result, SESSION,
-    store::Batch,
     logs::{Body, Content, Conversation, Place, Turn},
     print::{Key, Print},
+    store::Batch,
 };
 
 /// Watches for a request that goes on from an earlier one, and for a session that comes again.
@@ -41,8 +41,10 @@ impl Hint {
             return Ok(self.applies);
         }
         let own: HashSet<_> = own.iter().collect();
-        let is_continued =
-            |(id, session): &(Uuid, String)| !own.contains(id) && self.key.label(Some(session)).is_some_and(|own| self.seen.contains(&own));
+        let is_continued = |(id, session): &(Uuid, String)| {
+            !own.contains(id)
+                && self.key.label(Some(session)).is_some_and(|own| self.seen.contains(&own))
+        };
         Ok(batch.labelled(SESSION)?.iter().any(is_continued))
     }
 
@@ -52,7 +54,9 @@ impl Hint {
             Body::Given { content: Content::Bytes(bytes), .. } if turn.place == Place::History => {
                 *chain = self.key.print((*chain, bytes));
             }
-            Body::Written { .. } if turn.place == Place::History => self.applies |= self.seen.contains(chain),
+            Body::Written { .. } if turn.place == Place::History => {
+                self.applies |= self.seen.contains(chain)
+            }
             _ => {}
         }
     }

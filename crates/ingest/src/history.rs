@@ -1,6 +1,9 @@
 //! What a conversation has on record, as one fingerprint a turn.
 
-use std::{cell::Cell, collections::{BTreeMap, BTreeSet}};
+use std::{
+    cell::Cell,
+    collections::{BTreeMap, BTreeSet},
+};
 
 use encoding::Timestamp;
 
@@ -107,13 +110,20 @@ impl History {
 
     fn positions(&self, print: Print, from: usize) -> impl Iterator<Item = usize> {
         let indexed = self.index.range((print, from)..=(print, usize::MAX)).map(|(_, at)| *at);
-        indexed.chain((from.max(self.indexed)..self.len()).filter(move |at| self.prints[*at] == print))
+        indexed
+            .chain((from.max(self.indexed)..self.len()).filter(move |at| self.prints[*at] == print))
     }
 
     /// The first position from `from` on that is known to hold `turn`, and is `wanted`.
-    pub(crate) fn find(&self, turn: &Sought, from: usize, wanted: impl Fn(usize) -> bool) -> Option<usize> {
+    pub(crate) fn find(
+        &self,
+        turn: &Sought,
+        from: usize,
+        wanted: impl Fn(usize) -> bool,
+    ) -> Option<usize> {
         let read = self.positions(turn.print, from).find(|at| wanted(*at));
-        let unread = self.positions(turn.outline, from).take_while(|at| read.is_none_or(|read| *at < read));
+        let unread =
+            self.positions(turn.outline, from).take_while(|at| read.is_none_or(|read| *at < read));
         for at in unread.filter(|at| wanted(*at)) {
             match self.fit(at, turn) {
                 Fit::Same => return Some(at),

@@ -41,7 +41,8 @@ impl Passage {
     }
 
     fn fact(&self) -> Option<Fact<'_>> {
-        let is_gap = |turn: &Turn| matches!(turn.body, Body::Given { content: Content::Incomplete, .. });
+        let is_gap =
+            |turn: &Turn| matches!(turn.body, Body::Given { content: Content::Incomplete, .. });
         let id = self.conversation.call_id.as_deref()?;
         Some(if self.turns.iter().all(is_gap) { Fact::EmptyCall(id) } else { Fact::Call(id) })
     }
@@ -49,7 +50,9 @@ impl Passage {
     /// The episode in which a call with this id is recorded already.
     pub(crate) fn recorded_in(&self, batch: &Batch) -> Result<Option<Uuid>> {
         let ids = match self.fact() {
-            Some(fact @ Fact::EmptyCall(id)) => fact.recall(batch)?.or(Fact::Call(id).recall(batch)?),
+            Some(fact @ Fact::EmptyCall(id)) => {
+                fact.recall(batch)?.or(Fact::Call(id).recall(batch)?)
+            }
             Some(fact) => fact.recall(batch)?,
             None => None,
         };
@@ -68,7 +71,12 @@ pub(crate) struct Joiner {
 
 impl Joiner {
     /// Records what is new in a call. One that is `recorded_in` an episode only shows its thread the way.
-    pub(crate) fn call(&mut self, batch: &Batch, call: Passage, recorded_in: Option<Uuid>) -> Result<Joined> {
+    pub(crate) fn call(
+        &mut self,
+        batch: &Batch,
+        call: Passage,
+        recorded_in: Option<Uuid>,
+    ) -> Result<Joined> {
         let turns = self.sought(&call.turns, Style::Calls)?;
         let has_id = call.conversation.call_id.is_some();
         let lacks_replies = !has_id && turns.iter().all(|turn| turn.place != Place::New);
@@ -78,7 +86,8 @@ impl Joiner {
 
         let (thread, index) = self.threads.get(id);
         let time = call.turns.iter().filter_map(|turn| turn.time).max();
-        let (fits, cursor) = repeats::of_call(&mut thread.history, &turns, time, has_id && recorded_in.is_none());
+        let (fits, cursor) =
+            repeats::of_call(&mut thread.history, &turns, time, has_id && recorded_in.is_none());
         for (turn, _) in turns.iter().zip(&fits).filter(|(_, fit)| **fit == Fit::No) {
             thread.history.push(turn, time);
         }
@@ -107,7 +116,8 @@ impl Joiner {
         chains: Option<&Chains>,
         may_label: bool,
     ) -> Result<Print> {
-        let who = self.threads.who(conversation.subject.as_deref(), conversation.session.as_deref());
+        let who =
+            self.threads.who(conversation.subject.as_deref(), conversation.session.as_deref());
         let id = self.threads.find(batch, who, chains)?;
         if self.episode_of(id).is_none()
             && let Some(episode_id) = self.take_named_episode(batch, conversation)?
@@ -133,7 +143,11 @@ impl Joiner {
     }
 
     /// The episode that the caller named, which one conversation may take.
-    pub(crate) fn take_named_episode(&mut self, batch: &Batch, conversation: &Conversation) -> Result<Option<Uuid>> {
+    pub(crate) fn take_named_episode(
+        &mut self,
+        batch: &Batch,
+        conversation: &Conversation,
+    ) -> Result<Option<Uuid>> {
         let Some((episode_id, is_taken)) = &mut self.only else { return Ok(None) };
         if std::mem::replace(is_taken, true) {
             return Err(Error::SecondConversation);
@@ -145,9 +159,15 @@ impl Joiner {
     }
 
     /// Records the reply to a call that was `joined` before, unless that is on record too.
-    pub(crate) fn reply(&mut self, batch: &Batch, reply: Passage, joined: &mut Joined) -> Result<()> {
+    pub(crate) fn reply(
+        &mut self,
+        batch: &Batch,
+        reply: Passage,
+        joined: &mut Joined,
+    ) -> Result<()> {
         let turns = self.sought(&reply.turns, Style::Calls)?;
-        let chain = turns.iter().fold(joined.chain, |chain, turn| self.threads.key.extend(chain, turn));
+        let chain =
+            turns.iter().fold(joined.chain, |chain, turn| self.threads.key.extend(chain, turn));
         let (thread, index) = self.threads.get(joined.thread);
         if thread.expected.tip == Some(std::mem::replace(&mut joined.chain, chain)) {
             index.move_tip(joined.thread, &mut thread.expected, chain);
@@ -163,7 +183,12 @@ impl Joiner {
     }
 
     /// Records all of a passage in a thread, and returns the ids.
-    pub(crate) fn append(&mut self, batch: &Batch, id: Print, passage: Passage) -> Result<Vec<Uuid>> {
+    pub(crate) fn append(
+        &mut self,
+        batch: &Batch,
+        id: Print,
+        passage: Passage,
+    ) -> Result<Vec<Uuid>> {
         for turn in self.sought(&passage.turns, Style::Calls)? {
             self.threads.get(id).0.history.push(&turn, None);
         }
@@ -179,7 +204,13 @@ impl Joiner {
         self.threads.get(thread).0.episode
     }
 
-    fn write_to_thread(&mut self, batch: &Batch, id: Print, passage: Passage, fits: &[Fit]) -> Result<Vec<Uuid>> {
+    fn write_to_thread(
+        &mut self,
+        batch: &Batch,
+        id: Print,
+        passage: Passage,
+        fits: &[Fit],
+    ) -> Result<Vec<Uuid>> {
         let mut episode = self.episode_of(id);
         let ids = self.write(batch, &mut episode, passage, fits)?;
         self.threads.get(id).0.episode = episode;
@@ -207,7 +238,8 @@ impl Joiner {
 
         let episode_id = self.scribe.open(batch, *episode, &conversation)?;
         if episode.replace(episode_id) != Some(episode_id) {
-            self.threads.add_episode(self.threads.key.label(conversation.session.as_deref()), episode_id);
+            self.threads
+                .add_episode(self.threads.key.label(conversation.session.as_deref()), episode_id);
         }
         let new = turns.into_iter().enumerate().filter(|(index, _)| is_new(*index));
         new.map(|(_, turn)| self.scribe.write(batch, episode_id, Ready::new(turn)?)).collect()

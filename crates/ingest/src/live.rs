@@ -32,7 +32,11 @@ pub struct LiveOptions {
 
 impl Default for LiveOptions {
     fn default() -> Self {
-        Self { idle: Duration::from_secs(30 * 60), posture: Posture::DeclaredOnly, max_conversations: 20_000 }
+        Self {
+            idle: Duration::from_secs(30 * 60),
+            posture: Posture::DeclaredOnly,
+            max_conversations: 20_000,
+        }
     }
 }
 
@@ -77,7 +81,9 @@ impl Live {
             joiner.scribe.keeps_messages = batch.settings()?.keep_messages;
             let store = |delivery: Delivery| {
                 let before = joiner.threads.journal.as_ref().map_or(0, Vec::len);
-                batch.attempt(|| delivery.store(batch, joiner)).inspect_err(|_| joiner.threads.undo(before))
+                batch
+                    .attempt(|| delivery.store(batch, joiner))
+                    .inspect_err(|_| joiner.threads.undo(before))
             };
             Ok::<_, Error>(deliveries.into_iter().map(store).collect())
         });
@@ -91,7 +97,8 @@ impl Live {
         }
         if self.open.len() > self.options.max_conversations {
             // The deliveries are stored whatever comes of this, and `seal_idle` reports a failure.
-            let _tried_again_later = self.seal_oldest(self.open.len() - self.options.max_conversations);
+            let _tried_again_later =
+                self.seal_oldest(self.open.len() - self.options.max_conversations);
         }
         self.let_go();
         receipts
@@ -100,14 +107,18 @@ impl Live {
     /// Seals some of the conversations that have been idle for too long at `now`, and says how many.
     /// Call it every second or so.
     pub fn seal_idle(&mut self, now: Instant) -> Result<usize> {
-        let is_idle = |(since, _): &&(Instant, Print)| now.saturating_duration_since(*since) >= self.options.idle;
+        let is_idle = |(since, _): &&(Instant, Print)| {
+            now.saturating_duration_since(*since) >= self.options.idle
+        };
         let idle = self.open.order.iter().take(SEALED_AT_ONCE).take_while(is_idle).count();
         if idle == 0 { Ok(0) } else { self.seal_oldest(idle) }
     }
 
     /// Whether the call with each of these ids is on record, with content.
     pub fn recorded(&mut self, call_ids: &[&str]) -> Result<Vec<bool>> {
-        self.store.batch(|batch| call_ids.iter().map(|id| Ok(Fact::Call(id).recall(batch)?.is_some())).collect())
+        self.store.batch(|batch| {
+            call_ids.iter().map(|id| Ok(Fact::Call(id).recall(batch)?.is_some())).collect()
+        })
     }
 
     /// How many conversations wait to fall idle.

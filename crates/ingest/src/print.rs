@@ -99,7 +99,12 @@ impl Key {
     }
 
     /// A turn of the store, with as much of its content as is held.
-    pub(crate) fn stored<'a>(&self, turn: &'a store::Turn, bytes: Vec<u8>, style: Style) -> Sought<'a> {
+    pub(crate) fn stored<'a>(
+        &self,
+        turn: &'a store::Turn,
+        bytes: Vec<u8>,
+        style: Style,
+    ) -> Sought<'a> {
         let (kind, agent) = match &turn.entry {
             _ if turn.kind == TurnKind::Gap => (Kind::Gap, &*turn.agent),
             Some(entry) => (Kind::Given(entry.entry_type), &*turn.agent),

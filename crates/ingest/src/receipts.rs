@@ -41,7 +41,8 @@ impl Fact<'_> {
 
     /// The ids that were remembered with it, if it happened.
     pub(crate) fn recall(self, batch: &Batch) -> Result<Option<Vec<Uuid>>> {
-        let ids = |note: Vec<u8>| note.as_chunks().0.iter().copied().map(Uuid::from_bytes).collect();
+        let ids =
+            |note: Vec<u8>| note.as_chunks().0.iter().copied().map(Uuid::from_bytes).collect();
         Ok(batch.recall(&self.key())?.map(ids))
     }
 }

@@ -80,15 +80,26 @@ fn close(batch: &Batch, episode_id: Uuid, options: &Options) -> Result<Recorded>
     }
     let episode = batch.episode(episode_id)?;
     let (segments, seal) = match episode.seal {
-        None => (episode.segments, options.seal.map(|posture| batch.seal(episode_id, posture)).transpose()?),
+        None => (
+            episode.segments,
+            options.seal.map(|posture| batch.seal(episode_id, posture)).transpose()?,
+        ),
         sealed => {
             let turns = batch.conversation(episode_id)?;
-            let is_segment = |turn: &&store::Turn| turn.kind == TurnKind::Message && turn.sequence_index.is_some();
+            let is_segment = |turn: &&store::Turn| {
+                turn.kind == TurnKind::Message && turn.sequence_index.is_some()
+            };
             (turns.iter().filter(is_segment).count() as u64, sealed)
         }
     };
     let episode_root_hash = seal.map(|seal| seal.episode_root_hash);
-    Ok(Recorded { episode_id, entries: episode.entries, segments, messages: episode.messages, episode_root_hash })
+    Ok(Recorded {
+        episode_id,
+        entries: episode.entries,
+        segments,
+        messages: episode.messages,
+        episode_root_hash,
+    })
 }
 
 /// The reader counted what it read. What was written is less by the repeats.
@@ -96,13 +107,18 @@ fn outcome(options: &Options, mut summary: Summary, mut tally: Tally) -> Outcome
     tally.warn_of_presumed();
     let Tally { entries, gaps, segments, signals, repeated, mut warnings, .. } = tally;
     let written = entries.into_iter().chain([("segment", segments), ("signal", signals)]);
-    summary.recorded = written.filter(|own| own.1 > 0).map(|(kind, count)| (kind.into(), count)).collect();
-    summary.declared_incomplete = gaps.into_iter().map(|(kind, count)| (kind.into(), count)).collect();
+    summary.recorded =
+        written.filter(|own| own.1 > 0).map(|(kind, count)| (kind.into(), count)).collect();
+    summary.declared_incomplete =
+        gaps.into_iter().map(|(kind, count)| (kind.into(), count)).collect();
     if !options.logs.keys.is_empty() && !summary.verified.contains_key("attested result") {
         warnings.insert(0, "--key was given, but the logs hold no attested result".into());
     }
     if options.logs.bind_source_version && summary.verified.is_empty() {
-        warnings.insert(0, "--bind-source-version was given, but nothing in the logs was verified".into());
+        warnings.insert(
+            0,
+            "--bind-source-version was given, but nothing in the logs was verified".into(),
+        );
     }
     Outcome { summary, repeated, warnings, ..Outcome::default() }
 }

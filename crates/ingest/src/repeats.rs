@@ -51,12 +51,19 @@ impl Cursor {
 
 /// Where `turn` stands at or after `next`. An erased turn just there is taken for it, unless the
 /// turn is on record further on and its follower does not fit here either.
-fn next_match(history: &History, turn: &Sought, next: usize, follower: Option<&Sought>) -> Option<usize> {
+fn next_match(
+    history: &History,
+    turn: &Sought,
+    next: usize,
+    follower: Option<&Sought>,
+) -> Option<usize> {
     let ahead = || history.find(turn, next, |at| turn.is_timed || history.is_in_order(at));
     match history.fit(next, turn) {
         Fit::Same => Some(next),
         Fit::No => ahead(),
-        Fit::Presumed if follower.is_none_or(|own| history.fit(next + 1, own) != Fit::No) => Some(next),
+        Fit::Presumed if follower.is_none_or(|own| history.fit(next + 1, own) != Fit::No) => {
+            Some(next)
+        }
         Fit::Presumed => ahead().or(Some(next)),
     }
 }
@@ -104,8 +111,9 @@ impl Call<'_> {
     /// How many turns open the call with instructions, which come with every call wherever they were
     /// first recorded.
     fn preamble(&self) -> usize {
-        let is_standing =
-            |turn: &&Sought| turn.place == Place::Setting || turn.kind == Kind::Given(EntryType::Attachment);
+        let is_standing = |turn: &&Sought| {
+            turn.place == Place::Setting || turn.kind == Kind::Given(EntryType::Attachment)
+        };
         self.turns.iter().take_while(is_standing).count()
     }
 
@@ -114,7 +122,9 @@ impl Call<'_> {
         self.found.fill(None);
         self.next = start;
         let (preamble, mut last) = (self.preamble(), None);
-        for (index, turn) in self.turns.iter().enumerate().filter(|(_, turn)| turn.place != Place::New) {
+        for (index, turn) in
+            self.turns.iter().enumerate().filter(|(_, turn)| turn.place != Place::New)
+        {
             let position = match index < preamble || turn.place == Place::Setting {
                 true => Some(self.next).filter(|next| self.history.fit(*next, turn) != Fit::No),
                 false => next_match(self.history, turn, self.next, self.turns.get(index + 1)),
@@ -134,15 +144,23 @@ impl Call<'_> {
         if self.is_late || self.next >= reached {
             return None;
         }
-        let body = Vec::from_iter(self.turns[self.preamble()..].iter().filter(|own| own.place == Place::History));
-        let opens_at = |start: &usize| (*start..reached).zip(&body).all(|(at, turn)| self.history.fit(at, turn) == Fit::Same);
+        let body = Vec::from_iter(
+            self.turns[self.preamble()..].iter().filter(|own| own.place == Place::History),
+        );
+        let opens_at = |start: &usize| {
+            (*start..reached).zip(&body).all(|(at, turn)| self.history.fit(at, turn) == Fit::Same)
+        };
         (reached.saturating_sub(body.len())..reached).find(opens_at)
     }
 
     /// What stands before the last repeat is old in whatever order it was recorded: a summary or an
     /// edit is recorded after the turns that it precedes. So is all of a call that comes late.
     fn match_the_rest(&mut self, last_repeat: Option<usize>) {
-        let old = if self.is_late { self.turns.len() } else { self.preamble().max(last_repeat.unwrap_or(0)) };
+        let old = if self.is_late {
+            self.turns.len()
+        } else {
+            self.preamble().max(last_repeat.unwrap_or(0))
+        };
         let is_open = |index: &usize| match self.turns[*index].place {
             Place::Setting => self.found[*index].is_none(),
             place => place != Place::New && *index < old && self.found[*index].is_none(),
@@ -161,7 +179,8 @@ impl Call<'_> {
             // An erased turn is known only by its place, just before its follower.
             let before_follower = || {
                 let position = self.found.get(index + 1).copied()??.0.checked_sub(1)?;
-                (!taken.contains(&position) && self.history.fit(position, turn) != Fit::No).then_some(position)
+                (!taken.contains(&position) && self.history.fit(position, turn) != Fit::No)
+                    .then_some(position)
             };
             if let Some(position) = anywhere.or_else(before_follower) {
                 taken.insert(position);
@@ -176,15 +195,19 @@ impl Call<'_> {
         let is_echo = |index: &usize| self.turns[*index].kind == Kind::Written;
         let asked_from = input.iter().rposition(is_echo).map_or(0, |echo| echo + 1);
         let preamble = self.preamble();
-        let question = Vec::from_iter(input[asked_from..].iter().copied().filter(|own| *own >= preamble));
-        let echoes_a_known_reply =
-            input.iter().any(|own| is_echo(own) && matches!(self.found[*own], Some((_, Fit::Same))));
+        let question =
+            Vec::from_iter(input[asked_from..].iter().copied().filter(|own| *own >= preamble));
+        let echoes_a_known_reply = input
+            .iter()
+            .any(|own| is_echo(own) && matches!(self.found[*own], Some((_, Fit::Same))));
 
-        let asked_at = input.last().and_then(|last| self.found[*last]).map(|(position, _)| position);
+        let asked_at =
+            input.last().and_then(|last| self.found[*last]).map(|(position, _)| position);
         let mut cursor = Cursor {
             next: asked_at.map_or(self.next, |position| position + 1),
             end: self.history.len(),
-            is_repeating: !input.is_empty() && question.iter().all(|own| self.found[*own].is_some()),
+            is_repeating: !input.is_empty()
+                && question.iter().all(|own| self.found[*own].is_some()),
         };
         let output = self.indices(Place::New);
         for &index in &output {
@@ -206,7 +229,11 @@ impl Call<'_> {
         // With no history to place it, an old question that gets a new answer was asked again, unless
         // it is the last one, whose answer was only made anew.
         let is_answered_anew = output.iter().any(|own| self.found[*own].is_none());
-        if is_answered_anew && !echoes_a_known_reply && !self.is_late && asked_at != self.history.last_input {
+        if is_answered_anew
+            && !echoes_a_known_reply
+            && !self.is_late
+            && asked_at != self.history.last_input
+        {
             question.into_iter().for_each(|index| self.found[index] = None);
         }
         cursor
@@ -221,7 +248,8 @@ impl Call<'_> {
         let prints = settings.iter().map(|index| self.turns[*index].print).collect();
         let before = std::mem::replace(&mut self.history.settings, prints);
         if !before.is_empty() && self.found.contains(&None) {
-            let changed = settings.into_iter().filter(|index| !before.contains(&self.turns[*index].print));
+            let changed =
+                settings.into_iter().filter(|index| !before.contains(&self.turns[*index].print));
             changed.for_each(|index| self.found[index] = None);
         }
     }

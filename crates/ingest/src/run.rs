@@ -59,7 +59,15 @@ impl<'a> Run<'a> {
         if options.merge && only.is_none() {
             joiner.threads.read_sessions(batch)?;
         }
-        Ok(Self { batch, names, joiner, routes: HashMap::new(), current: None, waiting: None, episodes: Vec::new() })
+        Ok(Self {
+            batch,
+            names,
+            joiner,
+            routes: HashMap::new(),
+            current: None,
+            waiting: None,
+            episodes: Vec::new(),
+        })
     }
 
     pub(crate) fn take(&mut self, Item { source, line, task }: Item) -> Result<()> {
@@ -68,13 +76,19 @@ impl<'a> Run<'a> {
         match task {
             Task::Begin(conversation, may_join) => {
                 self.turn_to(conversation.id)?;
-                let route = self.route(conversation, may_join).map_err(|error| error.at(place()))?;
+                let route =
+                    self.route(conversation, may_join).map_err(|error| error.at(place()))?;
                 self.routes.extend(self.current.map(|id| (id, route)));
             }
             Task::Resume(id) => self.turn_to(id)?,
             Task::Write(turn) => {
-                let Some(&Route::Whole(episode_id)) = self.current_route() else { return Err(Error::StrayStep) };
-                self.joiner.scribe.write(self.batch, episode_id, turn).map_err(|error| error.at(place()))?;
+                let Some(&Route::Whole(episode_id)) = self.current_route() else {
+                    return Err(Error::StrayStep);
+                };
+                self.joiner
+                    .scribe
+                    .write(self.batch, episode_id, turn)
+                    .map_err(|error| error.at(place()))?;
             }
             Task::Compare(turn) => {
                 let passage = self.passage(place).ok_or(Error::StrayStep)?;
@@ -97,7 +111,8 @@ impl<'a> Run<'a> {
     pub(crate) fn finish(mut self) -> Result<(Vec<Uuid>, Tally)> {
         self.flush()?;
         let tally = self.joiner.scribe.tally;
-        let mut left_out: HashSet<Uuid> = tally.begun.iter().filter_map(|(_, sealed)| *sealed).collect();
+        let mut left_out: HashSet<Uuid> =
+            tally.begun.iter().filter_map(|(_, sealed)| *sealed).collect();
         self.episodes.retain(|episode_id| left_out.insert(*episode_id));
         Ok((self.episodes, tally))
     }
@@ -121,12 +136,14 @@ impl<'a> Run<'a> {
         let (batch, joiner) = (self.batch, &mut self.joiner);
         let named = joiner.take_named_episode(batch, &conversation)?;
         if !may_join {
-            let episode_id = named.map_or_else(|| joiner.scribe.open(batch, None, &conversation), Ok)?;
+            let episode_id =
+                named.map_or_else(|| joiner.scribe.open(batch, None, &conversation), Ok)?;
             self.episodes.push(episode_id);
             return Ok(Route::Whole(episode_id));
         }
         let session = joiner.threads.key.label(conversation.session.as_deref());
-        let episodes = named.map_or_else(|| joiner.threads.episodes_of(session), |named| vec![named]);
+        let episodes =
+            named.map_or_else(|| joiner.threads.episodes_of(session), |named| vec![named]);
         let thread = joiner.threads.read(batch, &episodes, Style::Transcript)?;
         let cursor = Cursor::start(&thread.history);
         Ok(Route::Transcript((*conversation, thread, cursor).into()))
@@ -139,7 +156,12 @@ impl<'a> Run<'a> {
             Route::Call(conversation, _) => conversation,
             Route::Transcript(transcript) => &transcript.0,
         };
-        Some(&mut self.waiting.get_or_insert_with(|| (Passage::new(conversation.clone()), place())).0)
+        Some(
+            &mut self
+                .waiting
+                .get_or_insert_with(|| (Passage::new(conversation.clone()), place()))
+                .0,
+        )
     }
 
     fn flush(&mut self) -> Result<()> {

@@ -30,10 +30,11 @@ pub(crate) enum Ready {
 
 impl Ready {
     pub(crate) fn new(turn: Turn) -> Result<Self> {
-        let Body::Given { mut provision, content } = turn.body else { return Ok(Self::Message(turn)) };
-        provision.title = turn.title.map(Into::into).or(provision.title);
+        let Body::Given { provision, content } = turn.body else { return Ok(Self::Message(turn)) };
         Ok(match content {
-            Content::Bytes(bytes) => Self::Entry(provision.entry_type, Prepared::captured(provision, bytes)?),
+            Content::Bytes(bytes) => {
+                Self::Entry(provision.entry_type, Prepared::captured(provision, bytes)?)
+            }
             Content::File(path) => Self::File(provision, path),
             _ => Self::Gap(provision.entry_type, Prepared::incomplete(provision)?),
         })
@@ -112,9 +113,17 @@ impl Scribe {
     }
 
     /// Gives an episode those of the log's labels that it lacks.
-    pub(crate) fn label(&mut self, batch: &Batch, episode_id: Uuid, conversation: &Conversation) -> Result<()> {
+    pub(crate) fn label(
+        &mut self,
+        batch: &Batch,
+        episode_id: Uuid,
+        conversation: &Conversation,
+    ) -> Result<()> {
         let from_log = [
-            (SESSION, conversation.session.as_ref().filter(|_| self.keeps_messages || self.keeps_session)),
+            (
+                SESSION,
+                conversation.session.as_ref().filter(|_| self.keeps_messages || self.keeps_session),
+            ),
             (SUBJECT, conversation.subject.as_ref().filter(|_| self.keeps_messages)),
             (SERVICE, conversation.service.as_ref().filter(|_| self.keeps_messages)),
         ];
@@ -125,7 +134,9 @@ impl Scribe {
         for (key, value) in from_log.into_iter().filter(|(key, _)| !present.contains_key(*key)) {
             match value.map(|value| Label::new(key, value)).transpose() {
                 Ok(label) => labels.extend(label),
-                Err(error) => self.tally.warnings.push(format!("episode {episode_id} has no {key}: {error}")),
+                Err(error) => {
+                    self.tally.warnings.push(format!("episode {episode_id} has no {key}: {error}"))
+                }
             }
         }
         Ok(batch.label(episode_id, &labels, &[])?)
@@ -153,7 +164,9 @@ impl Scribe {
             Ready::Message(turn) => turn,
         };
         let (author, text, kind) = match &turn.body {
-            Body::Written { author, content, ephemeral: false } => (&**author, content, MessageKind::Segment),
+            Body::Written { author, content, ephemeral: false } => {
+                (&**author, content, MessageKind::Segment)
+            }
             Body::Written { author, content, .. } => (&**author, content, MessageKind::Ephemeral),
             Body::Signal(text) => ("", text, MessageKind::Signal),
             _ => return Err(Error::StrayStep),

@@ -52,7 +52,8 @@ impl Source {
         for found in WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(is_shown) {
             let file = found.map_err(io::Error::from)?.into_path();
             if file.is_file() {
-                sources.push(Self { name: file.display().to_string(), origin: Origin::Found(file) });
+                sources
+                    .push(Self { name: file.display().to_string(), origin: Origin::Found(file) });
             }
         }
         match sources.iter().any(Self::may_be_log) {

@@ -69,13 +69,20 @@ impl Threads {
 
     /// The thread of a session, read from the store unless it is held; or else the one that `chains`
     /// continue; or else a new one.
-    pub(crate) fn find(&mut self, batch: &Batch, who: Who, chains: Option<&Chains>) -> Result<Print> {
+    pub(crate) fn find(
+        &mut self,
+        batch: &Batch,
+        who: Who,
+        chains: Option<&Chains>,
+    ) -> Result<Print> {
         let mut held = who.session.and_then(|session| self.by_session.get(&session).copied());
         let mut thread = Thread::default();
         if held.is_none() {
             thread = self.read(batch, &self.episodes_of(who.session), Style::Calls)?;
             thread.expected.who.session = thread.episode.and(who.session);
-            held = chains.filter(|_| thread.episode.is_none()).and_then(|own| self.index.find(own, who));
+            held = chains
+                .filter(|_| thread.episode.is_none())
+                .and_then(|own| self.index.find(own, who));
         }
         let id = held.unwrap_or_else(|| self.hold(thread));
         if let Some(journal) = &mut self.journal {
@@ -87,7 +94,8 @@ impl Threads {
     /// Gives a thread the labels that it lacks, and returns those that it had.
     pub(crate) fn name(&mut self, id: Print, who: Who) -> Who {
         let had = self.get(id).0.expected.who;
-        let named = Who { subject: had.subject.or(who.subject), session: had.session.or(who.session) };
+        let named =
+            Who { subject: had.subject.or(who.subject), session: had.session.or(who.session) };
         if named != had
             && let Some(mut thread) = self.forget(id)
         {
@@ -165,7 +173,8 @@ impl Threads {
 
     /// Puts back the threads that were found since the journal had `length` lines.
     pub(crate) fn undo(&mut self, length: usize) {
-        let lines = self.journal.as_mut().map(|journal| journal.split_off(length)).unwrap_or_default();
+        let lines =
+            self.journal.as_mut().map(|journal| journal.split_off(length)).unwrap_or_default();
         for (id, before) in lines.into_iter().rev() {
             self.forget(id);
             before.into_iter().for_each(|thread| self.insert(id, thread));

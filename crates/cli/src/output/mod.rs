@@ -122,7 +122,10 @@ pub(crate) fn json_line(value: &impl Serialize) -> Result<()> {
 
 /// Prints an object whose one member is an array, an item at a time. After an error it stays unclosed,
 /// so that no script takes a part for the whole.
-pub(crate) fn json_list(member: &str, items: impl Iterator<Item = Result<impl Serialize>>) -> Result<()> {
+pub(crate) fn json_list(
+    member: &str,
+    items: impl Iterator<Item = Result<impl Serialize>>,
+) -> Result<()> {
     let mut items = items.peekable();
     items.next_if(Result::is_err).transpose()?;
     let mut out = EscapingJson(BufWriter::with_capacity(1 << 16, Stdout));

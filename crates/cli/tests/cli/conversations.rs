@@ -8,7 +8,8 @@ use crate::sandbox::{ERASE, Sandbox, text};
 fn ticket() -> (Sandbox, String, String) {
     let sandbox = Sandbox::new();
     sandbox.ok("init");
-    let episode = &sandbox.json("record support.jsonl --label ticket=4711 --seal declared_only")["episodes"][0];
+    let episode = &sandbox.json("record support.jsonl --label ticket=4711 --seal declared_only")["episodes"]
+        [0];
     (sandbox, text(&episode["episode_id"]), text(&episode["episode_root_hash"]))
 }
 
@@ -21,9 +22,15 @@ fn a_promise_is_found_read_proven_and_erased() {
     let (sandbox, episode, root) = ticket();
     let turns = &sandbox.json(format!("read {}", &episode[..8]))["turns"];
     assert_eq!(members(turns, "kind"), json!(["entry", "entry", "message", "entry", "message"]));
-    assert_eq!((&turns[3]["entry_type"], &turns[3]["title"]), (&json!("tool_output"), &json!("get_order")));
+    assert_eq!(
+        (&turns[3]["entry_type"], &turns[3]["title"]),
+        (&json!("tool_output"), &json!("get_order"))
+    );
     let (promise, words) = (text(&turns[4]["id"]), text(&turns[4]["text"]));
-    assert_eq!(sandbox.json("find euros")["messages"], json!([{"message_id": promise, "episode_id": episode}]));
+    assert_eq!(
+        sandbox.json("find euros")["messages"],
+        json!([{"message_id": promise, "episode_id": episode}])
+    );
     assert_eq!(sandbox.ok(format!("cat {}", &promise[..13])), words);
     assert_eq!(sandbox.json(format!("show {promise}"))["time"], "2026-03-03T09:14:11.000Z");
 
@@ -33,7 +40,11 @@ fn a_promise_is_found_read_proven_and_erased() {
 
     assert_eq!(sandbox.json(format!("{ERASE} {promise}"))["messages"], json!([promise]));
     assert!(!sandbox.store_holds("49 euros"));
-    assert!(sandbox.ok(format!("read {episode}")).ends_with("by desk under GDPR-Art17, request dsr-7)\n"));
+    assert!(
+        sandbox
+            .ok(format!("read {episode}"))
+            .ends_with("by desk under GDPR-Art17, request dsr-7)\n")
+    );
     assert_eq!(sandbox.json(format!("read {episode}"))["turns"][4]["text"], Value::Null);
     sandbox.ok(format!("prove {promise} -o erased.json"));
     assert_eq!(sandbox.json(format!("verify erased.json --root {root}"))["trusted"], true);
@@ -60,7 +71,8 @@ fn a_store_made_by_a_first_write_keeps_only_hashes_until_it_is_told_to() {
 #[test]
 fn selectors_choose_by_label_agent_and_the_day_of_the_first_turn() {
     let (sandbox, first, _) = ticket();
-    let second = text(&sandbox.json("add refund-policy.md --to clerk --label ticket=4712")["episode_id"]);
+    let second =
+        text(&sandbox.json("add refund-policy.md --to clerk --label ticket=4712")["episode_id"]);
     for (selectors, expected) in [
         ("", json!([first, second])),
         ("--limit 1", json!([second])),
@@ -80,7 +92,10 @@ fn selectors_choose_by_label_agent_and_the_day_of_the_first_turn() {
     sandbox.ok(format!("label {first} session=call-with-Zoe --remove ticket"));
     assert_eq!(sandbox.json("list")["episodes"][0]["labels"], json!({"session": "call-with-Zoe"}));
     let list = sandbox.ok("list");
-    assert!(["2026-03-03T09:14:00", "sealed", "call-with-Zoe"].iter().all(|cell| list.contains(cell)), "{list}");
+    assert!(
+        ["2026-03-03T09:14:00", "sealed", "call-with-Zoe"].iter().all(|cell| list.contains(cell)),
+        "{list}"
+    );
     assert_eq!(sandbox.ok(format!("label {first} --remove session")), "");
     assert!(!sandbox.store_holds("Zoe"));
 }
@@ -97,10 +112,19 @@ fn read_shows_what_is_hidden_and_lets_no_text_pass_for_a_turn() {
     let episode = text(&sandbox.json("record log")["episodes"][0]["episode_id"]);
     let shown = sandbox.ok(format!("read {episode}"));
     let lines = Vec::from_iter(shown.lines());
-    assert!(lines[0].contains(r"bot\n\u{200b} was given") && lines[0].contains("recorded at"), "{shown}");
-    assert_eq!(lines[1..4], [r"  | Hi\u{e0041}\u{200b}\u{1b}[2J\r", "  | ", "  | 0123abcd  bot wrote"]);
+    assert!(
+        lines[0].contains(r"bot\n\u{200b} was given") && lines[0].contains("recorded at"),
+        "{shown}"
+    );
+    assert_eq!(
+        lines[1..4],
+        [r"  | Hi\u{e0041}\u{200b}\u{1b}[2J\r", "  | ", "  | 0123abcd  bot wrote"]
+    );
     assert!(lines[6].contains("1 byte of"), "{shown}");
-    assert_eq!(members(&sandbox.json(format!("read {episode}"))["turns"], "text"), json!([hostile, null]));
+    assert_eq!(
+        members(&sandbox.json(format!("read {episode}"))["turns"], "text"),
+        json!([hostile, null])
+    );
 }
 
 #[test]
@@ -113,8 +137,10 @@ fn the_summary_does_not_count_the_closing_segment() {
 #[test]
 fn record_names_the_flag_that_would_help() {
     let sandbox = Sandbox::new();
-    let [question, answer] = ["user", "assistant"].map(|role| json!({"role": role, "content": "Hi"}));
-    let requests = [json!({"messages": [question]}), json!({"messages": [question, answer, question]})];
+    let [question, answer] =
+        ["user", "assistant"].map(|role| json!({"role": role, "content": "Hi"}));
+    let requests =
+        [json!({"messages": [question]}), json!({"messages": [question, answer, question]})];
     sandbox.write("log", format!("{}\n{}\n", requests[0], requests[1]));
     assert!(sandbox.exits(0, "record log").1.contains("--merge"));
     let (merged, notes) = sandbox.exits(0, "record log --merge");

@@ -38,7 +38,10 @@ fn only_what_is_new_is_recorded() {
         // No history at all.
         (&["SYS yes > A", "SYS no > B", "SYS yes > C"], "SYS yes A no B yes C"),
         // Tools that change, and change back.
-        (&["TOOLS a > B", "TOOLS2 a B c > D", "TOOLS a B c D e > F"], "TOOLS a B TOOLS2 c D TOOLS e F"),
+        (
+            &["TOOLS a > B", "TOOLS2 a B c > D", "TOOLS a B c D e > F"],
+            "TOOLS a B TOOLS2 c D TOOLS e F",
+        ),
         // Content capture is off.
         (&["? > ?", "? > ?"], "? ? ? ?"),
         // A call that failed.
@@ -61,22 +64,33 @@ fn any_order_any_number_of_times_and_across_restarts_gives_the_same() {
                     live = folder.live();
                 }
             }
-            assert_eq!(folder.episodes(), ["SYS TOOLS a B c D e F"], "{order:?} {has_session} {restarts}");
+            assert_eq!(
+                folder.episodes(),
+                ["SYS TOOLS a B c D e F"],
+                "{order:?} {has_session} {restarts}"
+            );
         }
     }
 }
 
 #[test]
 fn strangers_who_open_alike_never_share_an_episode() {
-    let calls = [call(1, "hi > Hi"), call(2, "hi > Hi"), call(3, "hi Hi a > B"), call(4, "hi Hi c > D")];
+    let calls =
+        [call(1, "hi > Hi"), call(2, "hi > Hi"), call(3, "hi Hi a > B"), call(4, "hi Hi c > D")];
     let folder = Folder::new();
     send(&mut folder.live(), &calls);
     let mut episodes = folder.episodes();
     episodes.sort();
     assert_eq!(episodes, ["hi Hi a B", "hi Hi c D"]);
 
-    gives(&[call(1, "hi > Hi").subject("ann"), call(2, "hi Hi a > B").subject("bo")], &["hi Hi", "hi Hi a B"]);
-    gives(&[call(1, "hi > Hi").session("1"), call(2, "hi Hi a > B").session("2")], &["hi Hi", "hi Hi a B"]);
+    gives(
+        &[call(1, "hi > Hi").subject("ann"), call(2, "hi Hi a > B").subject("bo")],
+        &["hi Hi", "hi Hi a B"],
+    );
+    gives(
+        &[call(1, "hi > Hi").session("1"), call(2, "hi Hi a > B").session("2")],
+        &["hi Hi", "hi Hi a B"],
+    );
     gives(&[call(1, "SYS hi > Hi"), call(2, "SYS2 hi Hi a > B")], &["SYS hi Hi", "SYS2 hi Hi a B"]);
     gives(&[call(1, "? > ?"), call(2, "? > ?")], &["? ?", "? ?"]);
     gives(&[call(1, "a > B").session(" "), call(2, "c > D").session(" ")], &["a B", "c D"]);
@@ -86,7 +100,10 @@ fn strangers_who_open_alike_never_share_an_episode() {
 fn labels_that_come_with_a_later_call_join_and_label_the_episode() {
     let folder = Folder::new();
     let second = call(2, "a B c > D").session("s").subject("ann");
-    send(&mut folder.live(), &[call(1, "a > B"), second, call(3, "a B c D e > F"), call(4, "g > H").session("s")]);
+    send(
+        &mut folder.live(),
+        &[call(1, "a > B"), second, call(3, "a B c D e > F"), call(4, "g > H").session("s")],
+    );
     assert_eq!(folder.episodes(), ["a B c D e F g H"]);
     let labels = &folder.store().episodes().unwrap()[0].labels;
     assert_eq!(serde_json::json!(labels), serde_json::json!({"session": "s", "subject": "ann"}));
@@ -118,7 +135,10 @@ fn an_idle_conversation_is_sealed_and_goes_on_in_a_linked_episode() {
     assert!(store.episode(by_hand).unwrap().seal.is_none());
     for pair in episodes[1..].windows(2) {
         let link = &store.links(Some(pair[1].episode_id)).unwrap()[0].link;
-        assert_eq!((link.link_type, link.target_episode), (LinkType::ContinuesFrom, pair[0].episode_id));
+        assert_eq!(
+            (link.link_type, link.target_episode),
+            (LinkType::ContinuesFrom, pair[0].episode_id)
+        );
         assert_eq!(pair[1].labels["session"], "s");
     }
 }
@@ -143,10 +163,13 @@ fn a_delivery_that_fails_is_forgotten_and_spoils_no_neighbour() {
     let (folder, calls) = (Folder::new(), session(&THREE));
     let mut nameless = call(9, "x > Y");
     nameless.conversation.author = "".into();
-    let deliveries = [calls[0].steps(), [calls[1].steps(), nameless.steps()].concat(), call(8, "z > Z").steps()];
+    let deliveries =
+        [calls[0].steps(), [calls[1].steps(), nameless.steps()].concat(), call(8, "z > Z").steps()];
     let mut live = folder.live();
     let receipts = live.commit(deliveries.map(Delivery::calls).into()).unwrap();
-    assert!(receipts[0].is_ok() && receipts[1].as_ref().unwrap_err().is_input() && receipts[2].is_ok());
+    assert!(
+        receipts[0].is_ok() && receipts[1].as_ref().unwrap_err().is_input() && receipts[2].is_ok()
+    );
     assert_eq!(folder.episodes(), ["SYS TOOLS a B", "z Z"]);
     assert_eq!(send(&mut live, &calls[1..2])[0].entries, 1);
     assert_eq!(folder.episodes()[0], "SYS TOOLS a B c D");
@@ -163,6 +186,7 @@ fn an_unknown_item_keeps_its_episode_from_being_sealed_as_all_external() {
     assert_eq!(receipt.warnings, ["a hologram"]);
     send(&mut live, &[call(2, "c > D")]);
     live.seal_idle(Instant::now()).unwrap();
-    let postures = folder.store().episodes().unwrap().into_iter().map(|own| own.seal.unwrap().capture_posture);
+    let postures =
+        folder.store().episodes().unwrap().into_iter().map(|own| own.seal.unwrap().capture_posture);
     assert_eq!(Vec::from_iter(postures), [Posture::DeclaredOnly, Posture::AllExternal]);
 }

@@ -8,7 +8,8 @@ use crate::fixture::{Folder, call, requests, send, session, transcript};
 fn a_person_erased_by_another_process_stays_erased_when_the_history_comes_again() {
     for restarts_first in [false, true] {
         let folder = Folder::new();
-        let hers = |second, words| call(second, words).session("zoe-chat").subject("zoe@example.com");
+        let hers =
+            |second, words| call(second, words).session("zoe-chat").subject("zoe@example.com");
         let mut live = folder.live();
         let episode_id = send(&mut live, &[hers(1, "i-am-zoe > Hi-zoe")])[0].episode_id.unwrap();
         if restarts_first {

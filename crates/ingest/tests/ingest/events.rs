@@ -8,9 +8,16 @@ use ctxseal_ingest::{
 
 use crate::fixture::{Folder, call, send, transcript};
 
-fn post(live: &mut Live, words: &str, session: &str, key: &str, seal: Option<Posture>) -> Result<Receipt, Error> {
+fn post(
+    live: &mut Live,
+    words: &str,
+    session: &str,
+    key: &str,
+    seal: Option<Posture>,
+) -> Result<Receipt, Error> {
     let log = transcript(words);
-    let steps = Reader::new(Options::default()).read(log.as_bytes(), None).collect::<Result<_, _>>()?;
+    let steps =
+        Reader::new(Options::default()).read(log.as_bytes(), None).collect::<Result<_, _>>()?;
     let mut delivery = Delivery::events(steps, session);
     (delivery.idempotency_key, delivery.seal) = (Some(key.into()), seal);
     live.commit(vec![delivery])?.remove(0)
@@ -25,7 +32,10 @@ fn a_retry_gets_the_same_answer_after_a_restart_too() {
     post(&mut folder.live(), "c", "s", "3", None).unwrap();
 
     let again = post(&mut folder.live(), "a B", "s", "2", Some(Posture::AllExternal)).unwrap();
-    assert_eq!((again.ids, again.episode_root_hash, again.repeated), (second.ids, second.episode_root_hash, 1));
+    assert_eq!(
+        (again.ids, again.episode_root_hash, again.repeated),
+        (second.ids, second.episode_root_hash, 1)
+    );
     post(&mut folder.live(), "a B", "other", "1", None).unwrap();
     assert_eq!(folder.episodes(), ["a B a B", "c", "a B"]);
 }

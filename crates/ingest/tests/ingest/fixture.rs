@@ -1,7 +1,11 @@
 //! Conversations written as words. `SYS…` is a system prompt, `TOOLS…` tool definitions and `?` a gap.
 //! Any other word is the agent's if it starts with a capital, and else the user's.
 
-use std::{fs, io::Cursor, time::{Duration, UNIX_EPOCH}};
+use std::{
+    fs,
+    io::Cursor,
+    time::{Duration, UNIX_EPOCH},
+};
 
 use ctxseal_ingest::{
     Delivery, Error, Live, LiveOptions, Options, Outcome, Receipt, Recording, Source,
@@ -65,7 +69,11 @@ impl Folder {
         files.any(|bytes| bytes.windows(text.len()).any(|own| own == text.as_bytes()))
     }
 
-    pub(crate) fn try_record(&self, logs: &[&str], set: impl FnOnce(&mut Options)) -> Result<Outcome, Error> {
+    pub(crate) fn try_record(
+        &self,
+        logs: &[&str],
+        set: impl FnOnce(&mut Options),
+    ) -> Result<Outcome, Error> {
         let mut options = Options::default();
         set(&mut options);
         let sources = logs.iter().map(|log| Source::stream("log", Cursor::new(log.to_string())));
@@ -92,7 +100,11 @@ pub(crate) fn turn(word: &str, place: Place, second: u64) -> Step {
     let mut turn = Turn::new(if is_reply(word) {
         Body::Written { author: "bot".into(), content: word.into(), ephemeral: false }
     } else {
-        let entry_type = if is_tools || word.starts_with("SYS") { EntryType::Attachment } else { EntryType::External };
+        let entry_type = if is_tools || word.starts_with("SYS") {
+            EntryType::Attachment
+        } else {
+            EntryType::External
+        };
         let mut provision = Provision::new(entry_type, "bot");
         provision.provided_at = time;
         provision.media_type = is_tools.then(|| "application/json".into());
@@ -151,10 +163,18 @@ pub(crate) fn send(live: &mut Live, calls: &[Call]) -> Vec<Receipt> {
 /// A Chat Completions request on each line.
 pub(crate) fn requests(requests: &[&str]) -> String {
     let message = |word: &str| {
-        let role = if word.starts_with("SYS") { "system" } else if is_reply(word) { "assistant" } else { "user" };
+        let role = if word.starts_with("SYS") {
+            "system"
+        } else if is_reply(word) {
+            "assistant"
+        } else {
+            "user"
+        };
         json!({"role": role, "content": word})
     };
-    let line = |words: &&str| format!("{}\n", json!({"messages": Value::from_iter(words.split(' ').map(message))}));
+    let line = |words: &&str| {
+        format!("{}\n", json!({"messages": Value::from_iter(words.split(' ').map(message))}))
+    };
     requests.iter().map(line).collect()
 }
 
@@ -162,7 +182,9 @@ pub(crate) fn requests(requests: &[&str]) -> String {
 pub(crate) fn transcript(words: &str) -> String {
     let event = |word: &str| match is_reply(word) {
         true => json!({"kind": "segment", "author": "bot", "text": word}),
-        false => json!({"kind": "context", "entry_type": "external", "provided_to": "bot", "text": word}),
+        false => {
+            json!({"kind": "context", "entry_type": "external", "provided_to": "bot", "text": word})
+        }
     };
     words.split(' ').map(|word| format!("{}\n", event(word))).collect()
 }

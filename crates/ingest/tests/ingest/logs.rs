@@ -26,7 +26,11 @@ fn a_folder_gives_its_logs_by_name_and_says_what_it_passed_over() {
     let outcome = start(Options::default()).unwrap().store(&mut folder.store()).unwrap();
     assert_eq!(folder.episodes(), ["a", "b", "c"]);
     for name in ["empty.jsonl", "index.json", "notes.txt"] {
-        assert!(outcome.warnings.iter().any(|warning| warning.contains(name)), "{:?}", outcome.warnings);
+        assert!(
+            outcome.warnings.iter().any(|warning| warning.contains(name)),
+            "{:?}",
+            outcome.warnings
+        );
     }
 
     let mut options = Options::default();

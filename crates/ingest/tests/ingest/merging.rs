@@ -35,13 +35,20 @@ fn a_growing_log_adds_its_tail_whatever_the_store_keeps() {
         [transcript("yes Ok"), transcript("yes Ok b Ok yes"), transcript("yes Ok b Ok yes Ok d")],
         [requests(&windows[..1]), requests(&windows[..3]), requests(&windows)],
     ] {
-        for (folder, no_retain) in [(Folder::new(), false), (Folder::bare(), false), (Folder::new(), true)] {
+        for (folder, no_retain) in
+            [(Folder::new(), false), (Folder::bare(), false), (Folder::new(), true)]
+        {
             let merge = |log| folder.merge(log, |options| options.no_retain = no_retain);
             logs.iter().for_each(|log| _ = merge(log));
             let again = merge(&logs[2]);
             assert!(again.summary.recorded.is_empty() && folder.episodes().len() == 1);
             let prompts = if logs[2].contains("SYS") { 2 } else { 0 };
-            assert_eq!((again.episodes[0].entries, again.episodes[0].segments), (4 + prompts, 3), "{}", logs[2]);
+            assert_eq!(
+                (again.episodes[0].entries, again.episodes[0].segments),
+                (4 + prompts, 3),
+                "{}",
+                logs[2]
+            );
         }
     }
 }
@@ -62,7 +69,8 @@ fn a_rotated_log_is_added_whole_even_where_it_says_the_same() {
 fn a_sealed_episode_goes_on_in_a_new_one_which_alone_is_reported() {
     for log in [transcript, |words: &str| requests(&["a", words])] {
         let folder = Folder::new();
-        let merge = |words| folder.merge(&log(words), |options| options.seal = Some(Posture::DeclaredOnly));
+        let merge =
+            |words| folder.merge(&log(words), |options| options.seal = Some(Posture::DeclaredOnly));
         let first = merge("a B").episodes;
         assert_eq!(merge("a B").episodes, first);
         let second = merge("a B c").episodes;
