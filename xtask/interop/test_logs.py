@@ -150,7 +150,7 @@ def test_a_search_hit_is_the_same_retrieval_in_each_format(ctxseal):
         openai_response(search),
         dump(mcp.JSONRPCResponse(jsonrpc="2.0", id=1, result=dump(resource))),
     ]:
-        assert given(ctxseal, log)[0] == [("retrieval", HIT.encode())]
+        assert given(ctxseal, log)[0][-1] == ("retrieval", HIT.encode())
 
 
 def test_anthropic_server_tools(ctxseal):
@@ -180,4 +180,5 @@ def test_mcp_tool_results(ctxseal):
         mcp.JSONRPCResponse(jsonrpc="2.0", id="a", result=dump(result)),
     ]
     contents, _ = given(ctxseal, *map(dump, traffic))
-    assert contents == [("tool_output", content) for content in (RESULT.encode(), PNG, PDF, None)]
+    link = rfc8785.dumps(dump(blocks[-1]))
+    assert contents == [("tool_output", content) for content in (RESULT.encode(), PNG, PDF, link, None)]

@@ -60,7 +60,9 @@ impl<'a> File<'a> {
                 sink.next_line(line);
                 self.recognizer.read(value, sink).map_err(|error| error.on_line(line))?;
             }
-            Some(Line::Cut(line, text)) => cut(line, &text, sink)?,
+            Some(Line::Cut(line, text)) => {
+                return cut(line, &text, sink).and_then(|()| self.finish(sink));
+            }
             None => return self.finish(sink),
         }
         self.state = State::Open(lines);

@@ -44,9 +44,9 @@ type Shape = (fn(&Value) -> bool, fn(Value, &mut Sink) -> Outcome);
 
 /// The shapes that a line of a conversation may have. The first that fits reads it.
 const CONVERSATIONS: &[Shape] = &[
+    (stream::is_event, stream::read),
     (codex::is_line, |line, sink| codex::read(&line, sink)),
     (claude_code::is_line, |line, sink| claude_code::read(&line, sink)),
-    (stream::is_event, stream::read),
     (litellm::is_payload, litellm::read),
     (exchange::is_wrapper, exchange::read_wrapper),
     (request::is_request, exchange::read_request),

@@ -52,16 +52,18 @@ impl<'a> Lines<'a> {
                 };
             }
         }
-        Ok(self.is_cut.take().then(|| Line::Cut(self.last_line + 1, String::new())))
+        Ok(self.is_cut.get().then(|| Line::Cut(self.last_line + 1, String::new())))
     }
 
     /// Names the line where a broken value began. It may show itself to be broken many lines later.
     fn broken(&mut self, piece: &Piece, text: &str, error: json::Error) -> Result<Line, Error> {
         let (first_line, rest) = text.split_once('\n').unwrap_or((text, ""));
-        let ends_early = json::parse_lenient(first_line.trim_end())
-            .is_err_and(|error| *error.kind() == ErrorKind::Truncated);
+        // Half of `true` or of an escape reads as a mistake, so the last word is left off.
+        let start =
+            first_line.trim_end().trim_end_matches(|last: char| last.is_ascii_alphanumeric());
+        let ends_early = start.starts_with(['{', '['])
+            && json::parse_lenient(start).is_err_and(|error| *error.kind() == ErrorKind::Truncated);
         if ends_early && rest.is_empty() && self.pieces.next().is_none() {
-            self.is_cut.set(false);
             return Ok(Line::Cut(piece.line, text.into()));
         }
         let error = outside_content(error).from_line(piece.line);

@@ -3,6 +3,7 @@
 mod agent_runs;
 mod arp;
 mod context_vectors;
+mod logs;
 mod records;
 mod seal_vectors;
 mod seals;
@@ -82,6 +83,7 @@ pub(crate) fn run(shell: &Shell, shared: &Path) -> Result<()> {
         ("ASTP's context vectors", context_vectors::check),
         ("published and peer seals", seals::check),
         ("real agent runs", agent_runs::check),
+        ("logs of each dialect", logs::check),
         ("ARP and RFC 8785 vectors", arp::check),
         ("peer links, memberships and declarations", records::check),
     ];

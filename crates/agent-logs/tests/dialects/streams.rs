@@ -1,0 +1,82 @@
+use serde_json::{Value, json};
+
+use crate::{assistant, jsonl, record, refusal, request, told};
+
+fn chunk(id: &str, delta: Value, finish_reason: Option<&str>) -> Value {
+    json!({"id": id, "choices": [{"index": 0, "delta": delta, "finish_reason": finish_reason}]})
+}
+
+fn anthropic() -> Vec<Value> {
+    let start = |index, block| json!({"type": "content_block_start", "index": index, "content_block": block});
+    let delta =
+        |index, delta| json!({"type": "content_block_delta", "index": index, "delta": delta});
+    vec![
+        json!({"type": "message_start", "message": {"role": "assistant", "content": []}}),
+        start(0, json!({"type": "web_search_tool_result", "content": [{"url": "u"}]})),
+        start(1, json!({"type": "text", "text": ""})),
+        delta(1, json!({"type": "text_delta", "text": "Ye"})),
+        json!({"type": "ping"}),
+        delta(1, json!({"type": "text_delta", "text": "s"})),
+        start(2, json!({"type": "tool_use", "input": {}})),
+        delta(2, json!({"type": "input_json_delta", "partial_json": "{\"a\""})),
+        delta(2, json!({"type": "input_json_delta", "partial_json": ":1}"})),
+        json!({"type": "content_block_stop", "index": 2}),
+        json!({"type": "message_stop"}),
+    ]
+}
+
+#[test]
+fn anthropic_events_make_one_message_however_they_are_saved() {
+    let expected = [
+        "< Hi | < {url:u} | > {content:[{text:Yes,type:text},{input:{a:1},type:tool_use}],role:assistant}",
+    ];
+    let framed: String =
+        anthropic().iter().map(|event| format!("event: e\ndata: {event}\n\n")).collect();
+    assert_eq!(told(&[vec![request("Hi")], anthropic()].concat()), expected);
+    assert_eq!(told(&[json!({"request": request("Hi"), "response": anthropic()})]), expected);
+    assert_eq!(told(&[json!({"request": request("Hi"), "response": framed})]), expected);
+    let log = format!("{}\n{framed}data: [DONE]\n", request("Hi"));
+    assert_eq!(crate::Record::of(&[log], Default::default()).unwrap().told(), expected);
+}
+
+#[test]
+fn streams_that_cannot_be_told_apart_are_refused() {
+    let twice = Vec::from_iter(anthropic().into_iter().flat_map(|event| [event.clone(), event]));
+    assert!(refusal(jsonl(&twice)).starts_with("line 4: this event follows no start of its own"));
+}
+
+#[test]
+fn chat_chunks_are_joined_by_their_id() {
+    let call = |function| json!({"tool_calls": [{"index": 0, "function": function}]});
+    let lines = [
+        request("Ann"),
+        chunk("a", json!({"role": "assistant", "content": "To "}), None),
+        request("Bo"),
+        chunk("b", call(json!({"name": "f", "arguments": "["})), None),
+        chunk("a", json!({"role": "assistant", "content": "Ann"}), Some("stop")),
+        chunk("b", call(json!({"arguments": "1]"})), Some("tool_calls")),
+        json!({"id": "b", "choices": [], "usage": {"total_tokens": 9}}),
+    ];
+    let called = "< Bo | > {role:assistant,tool_calls:[{function:{arguments:[1],name:f},index:0}]}";
+    assert_eq!(told(&lines), ["< Ann | > To Ann", called]);
+}
+
+#[test]
+fn a_responses_stream_gives_each_item_once_and_a_cut_one_what_it_has() {
+    let state = |kind, output| json!({"type": kind, "response": {"id": "r", "object": "response", "output": output}});
+    let start = [
+        request("Hi"),
+        state("response.created", json!([])),
+        json!({"type": "response.output_text.delta", "output_index": 0, "delta": "Ye"}),
+        json!({"type": "response.output_item.done", "output_index": 0, "item": assistant("Yes")}),
+    ];
+    for output in [json!([]), json!([assistant("Yes")])] {
+        assert_eq!(
+            told(&[&start[..], &[state("response.completed", output)]].concat()),
+            ["< Hi | > Yes"]
+        );
+    }
+    let cut = record(&start[..3]);
+    assert_eq!(cut.told(), ["< Hi | > Ye"]);
+    assert!(cut.warnings[0].contains("stops before its end"));
+}
