@@ -142,7 +142,7 @@ impl EntryProof {
         }
         if let Some(HashedTombstone { tombstone, tombstone_hash }) = &self.tombstone {
             findings.require(
-                tombstone.witnesses(entry, entry_hash),
+                tombstone.witnesses(entry.episode_id, &entry.outline(), entry_hash),
                 Violation::StrayTombstone(tombstone.tombstone_id),
             );
             findings.compare(Member::TombstoneHash, *tombstone_hash, tombstone.hash());

@@ -33,49 +33,69 @@ impl Entry {
 
 /// The hash of each of an episode's entries, in order, or the first rule that they break.
 pub fn entry_hashes(episode_id: Uuid, entries: &[Entry]) -> Result<Vec<EntryHash>, Violation> {
-    let mut findings = Findings::new();
-    let hashes = checked_hashes(episode_id, entries, &mut findings);
-    findings.violations().first().cloned().map_or(Ok(hashes), Err)
+    EntrySet::of(episode_id, entries).hashes()
 }
 
-pub(crate) fn checked_hashes(
-    episode_id: Uuid,
-    entries: &[Entry],
-    findings: &mut Findings,
-) -> Vec<EntryHash> {
-    let (mut resolvable, mut resolving) = (HashMap::new(), Vec::new());
-    let mut check = || {
-        let mut ids = Vec::with_capacity(entries.len());
-        for (index, entry) in entries.iter().enumerate() {
-            entry.check(episode_id, findings);
-            ids.push(entry.entry_id.as_u128());
-            if entry.is_resolvable() {
-                resolvable.insert(entry.entry_id, index);
-            }
-            resolving.extend(entry.resolves.map(|target| (index, target)));
-        }
-        ids.sort_unstable();
-        for repeats in ids.chunk_by(u128::eq).filter(|run| run.len() > 1) {
-            findings.fail(Violation::DuplicateEntry(Uuid::from_u128(repeats[0])));
-        }
-    };
-    // A resolved entry resolves nothing, so its hash is final after this first pass.
-    let hash = || sha3_batch(entries, |entry| entry.preimage(None));
-    let digests = match entries.len() {
-        #[cfg(feature = "rayon")]
-        4096.. => rayon::join(check, hash).1,
-        _ => {
-            check();
-            hash()
-        }
-    };
+/// An episode's entries, checked and hashed a run at a time. It keeps 48 bytes of most.
+#[derive(Debug, Clone, Default)]
+pub struct EntrySet {
+    ids: Vec<Uuid>,
+    /// That of an entry which resolves another is not yet final.
+    hashes: Vec<EntryHash>,
+    resolvable: HashMap<Uuid, EntryHash>,
+    /// The entries that resolve another, by their position.
+    resolving: Vec<(usize, Entry)>,
+    violations: Vec<Violation>,
+}
 
-    let mut hashes: Vec<_> = digests.into_iter().map(EntryHash).collect();
-    for (index, target) in resolving {
-        match resolvable.get(&target) {
-            Some(&target) => hashes[index] = entries[index].hash(Some(hashes[target])),
-            None => findings.fail(Violation::BadResolution(entries[index].entry_id)),
+impl EntrySet {
+    /// A run of the entries of `episode_id`.
+    pub fn of(episode_id: Uuid, entries: &[Entry]) -> Self {
+        let digests = sha3_batch(entries, |entry| entry.preimage(None));
+        let mut set = Self { hashes: digests.into_iter().map(EntryHash).collect(), ..Self::default() };
+        let mut findings = Findings::new();
+        for (position, entry) in entries.iter().enumerate() {
+            entry.check(episode_id, &mut findings);
+            set.ids.push(entry.entry_id);
+            if entry.is_resolvable() {
+                set.resolvable.insert(entry.entry_id, set.hashes[position]);
+            }
+            if entry.resolves.is_some() {
+                set.resolving.push((position, entry.clone()));
+            }
         }
+        Self { violations: findings.violations().to_vec(), ..set }
     }
-    hashes
+
+    /// Adds the run that follows.
+    pub fn append(&mut self, next: Self) {
+        let moved = |(position, entry)| (self.ids.len() + position, entry);
+        self.resolving.extend(next.resolving.into_iter().map(moved));
+        self.ids.extend(next.ids);
+        self.hashes.extend(next.hashes);
+        self.resolvable.extend(next.resolvable);
+        self.violations.extend(next.violations);
+    }
+
+    /// The hash of each entry, in order, or the first rule that they break.
+    pub fn hashes(self) -> Result<Vec<EntryHash>, Violation> {
+        let mut findings = Findings::new();
+        let hashes = self.checked_hashes(&mut findings);
+        findings.violations().first().cloned().map_or(Ok(hashes), Err)
+    }
+
+    pub(crate) fn checked_hashes(mut self, findings: &mut Findings) -> Vec<EntryHash> {
+        self.violations.into_iter().for_each(|violation| findings.fail(violation));
+        self.ids.sort_unstable_by_key(Uuid::as_u128);
+        for repeats in self.ids.chunk_by(Uuid::eq).filter(|run| run.len() > 1) {
+            findings.fail(Violation::DuplicateEntry(repeats[0]));
+        }
+        for (position, entry) in self.resolving {
+            match entry.resolves.and_then(|target| self.resolvable.get(&target)) {
+                Some(&resolved) => self.hashes[position] = entry.hash(Some(resolved)),
+                None => findings.fail(Violation::BadResolution(entry.entry_id)),
+            }
+        }
+        self.hashes
+    }
 }

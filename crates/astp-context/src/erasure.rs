@@ -4,7 +4,7 @@ use astp_core::{anchor::Leaf, audit::Event};
 use encoding::{Digest, Preimage, Timestamp, Uuid, canonical, json, nfc, object, sha3};
 use serde::{Deserialize, Serialize};
 
-use crate::{Capture, Entry, EntryHash, ErasureState, Violation};
+use crate::{Capture, Entry, EntryHash, ErasureState, Outline, Violation};
 
 encoding::digest_types! {
     /// The hash of a tombstone (§4.9.3).
@@ -67,11 +67,11 @@ impl Tombstone {
         self.preimage().finish()
     }
 
-    /// Whether it is about `entry`, erased, whose hash is `entry_hash`.
-    pub(crate) fn witnesses(&self, entry: &Entry, entry_hash: EntryHash) -> bool {
-        entry.is_erased()
+    /// Whether it is about `entry`, erased from `episode_id`, whose hash is `entry_hash`.
+    pub(crate) fn witnesses(&self, episode_id: Uuid, entry: &Outline, entry_hash: EntryHash) -> bool {
+        entry.is_erased
             && (self.episode_id, self.entry_id, self.entry_hash)
-                == (entry.episode_id, entry.entry_id, entry_hash)
+                == (episode_id, entry.entry_id, entry_hash)
     }
 
     /// Whether it records the same erasure as `earlier`, under another hash of the entry.

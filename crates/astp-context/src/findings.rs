@@ -1,7 +1,7 @@
 use astp_core::witness::{self, Invalid, Subject, Valid};
 use encoding::Digest;
 
-use crate::{EntryHash, Violation};
+use crate::{EntryHash, Outline, Violation};
 
 encoding::vocabulary! {
     /// A hash that a document states and a verifier recomputes, by its JSON name.
@@ -29,6 +29,7 @@ pub struct Findings {
     reproduced: Vec<(Member, Digest)>,
     violations: Vec<Violation>,
     pub(crate) entry_hashes: Vec<EntryHash>,
+    pub(crate) outlines: Vec<Outline>,
     pub(crate) annotation_is_admissible: Option<bool>,
     subject: Option<Subject>,
     witnesses: Vec<Valid>,
@@ -41,6 +42,7 @@ impl Findings {
             reproduced,
             violations,
             entry_hashes,
+            outlines: Vec::new(),
             annotation_is_admissible: None,
             subject,
             witnesses,
@@ -60,6 +62,11 @@ impl Findings {
     /// The hash of each entry, in the document's order, where all could be computed.
     pub fn entry_hashes(&self) -> &[EntryHash] {
         &self.entry_hashes
+    }
+
+    /// The outline of each entry that a proof of record's seal binds, in the document's order.
+    pub fn outlines(&self) -> &[Outline] {
+        &self.outlines
     }
 
     /// Whether `resolved_signal_order` was admissible, where a seal has one that applies (§5.8.1).

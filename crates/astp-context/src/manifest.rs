@@ -4,7 +4,7 @@ use encoding::{Digest, Preimage};
 use merkle::{Astp, Path, Tree};
 use serde::{Deserialize, Serialize};
 
-use crate::{EntryHash, Violation, sort::ascending};
+use crate::{EntryHash, Violation};
 
 encoding::digest_types! {
     /// The root of the §5.4 tree over an episode's entry hashes, sorted ascending.
@@ -52,6 +52,13 @@ impl Manifest {
     pub fn hash(&self) -> ManifestHash {
         self.preimage().finish()
     }
+}
+
+/// The leaves of the manifest's tree: the hashes in bytewise order.
+fn ascending(hashes: &[EntryHash]) -> Vec<Digest> {
+    let mut leaves = Vec::from_iter(hashes.iter().map(|hash| hash.0));
+    leaves.sort_unstable();
+    leaves
 }
 
 /// The manifest's tree, kept so that each proof costs O(log n).

@@ -12,7 +12,7 @@ use astp_core::audit::{Event, verify_chain, verify_clocks};
 use encoding::{Uuid, canonical};
 
 use super::ProofOfRecord;
-use crate::{Codicil, Findings, MessageTombstone, Violation, erasure::CODICIL_APPEND};
+use crate::{Codicil, Findings, MessageTombstone, Outline, Violation, erasure::CODICIL_APPEND};
 
 impl ProofOfRecord {
     /// The tombstones of the erased messages.
@@ -20,7 +20,7 @@ impl ProofOfRecord {
         self.codicils.iter().flatten().filter_map(|codicil| codicil.message_tombstone())
     }
 
-    pub(super) fn check_codicils(&self, findings: &mut Findings) {
+    pub(super) fn check_codicils(&self, entries: &[Outline], findings: &mut Findings) {
         let audit = self.audit.as_deref().unwrap_or_default();
         let episode_id: Option<Uuid> = self.episode_id.parse().ok();
         let chain_key = episode_id.map_or_else(|| self.episode_id.clone(), |id| id.to_string());
@@ -29,9 +29,9 @@ impl ProofOfRecord {
         let appends = audit.iter().filter(|record| record.delta_type == CODICIL_APPEND);
         let mut unclaimed: HashMap<_, _> =
             appends.map(|record| (&*record.forward_delta, record.delta_sequence)).collect();
-        let hashed = self.sealed_entries().iter().zip(findings.entry_hashes.iter().copied());
+        let hashed = entries.iter().zip(findings.entry_hashes.iter().copied());
         let mut erased: HashMap<_, _> = hashed
-            .filter(|(entry, _)| entry.is_erased())
+            .filter(|(entry, _)| entry.is_erased)
             .map(|pair| (pair.0.entry_id, pair))
             .collect();
 
@@ -62,7 +62,8 @@ impl ProofOfRecord {
                     continue;
                 }
                 let entry = erased.remove(&tombstone.entry_id);
-                entry.is_some_and(|(entry, hash)| tombstone.witnesses(entry, hash))
+                Option::zip(episode_id, entry)
+                    .is_some_and(|(episode_id, (entry, hash))| tombstone.witnesses(episode_id, entry, hash))
             } else if let Some(tombstone) = codicil.message_tombstone()
                 && claim(tombstone.append_event())
             {
@@ -80,7 +81,7 @@ impl ProofOfRecord {
         missing.sort_unstable();
         missing.into_iter().for_each(|sequence| findings.fail(Violation::MissingCodicil(sequence)));
         for entry in
-            self.sealed_entries().iter().filter(|entry| erased.contains_key(&entry.entry_id))
+            entries.iter().filter(|entry| erased.contains_key(&entry.entry_id))
         {
             findings.fail(Violation::MissingTombstone(entry.entry_id));
         }

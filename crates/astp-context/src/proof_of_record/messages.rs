@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use encoding::{Uuid, nfc};
 
 use super::{ProofOfRecord, StoredSegment};
-use crate::{Entry, Findings, InputsHash, Message, Violation};
+use crate::{Findings, InputsHash, Message, Outline, Violation};
 
 impl StoredSegment {
     /// Whether its content hash is that of a [`Message`], and not of the text itself.
@@ -15,7 +15,7 @@ impl StoredSegment {
 }
 
 impl ProofOfRecord {
-    pub(super) fn check_messages(&self, findings: &mut Findings) {
+    pub(super) fn check_messages(&self, entries: &[Outline], findings: &mut Findings) {
         // Another writer may drop the whole member, and the seal holds without it.
         let (Some(stored), Ok(episode_id), [_, ..]) =
             (&self.stored, self.episode_id.parse(), &*self.messages)
@@ -27,7 +27,7 @@ impl ProofOfRecord {
         let excluded = HashSet::<_>::from_iter(&stored.excluded_content_hashes);
         let signals = HashSet::<_>::from_iter(&stored.signal_content_hashes);
         let mut inputs = HashMap::<_, Vec<_>>::new();
-        for entry in &stored.context_entries {
+        for entry in entries {
             if let Some(index) = entry.provided_before_sequence_index {
                 inputs.entry(Some(index)).or_default().push(entry);
             }
@@ -55,7 +55,7 @@ impl ProofOfRecord {
 
 impl Message {
     /// Whether `entries` are this message's inputs, in their order.
-    fn follows(&self, entries: &[&Entry]) -> bool {
+    fn follows(&self, entries: &[&Outline]) -> bool {
         let ids = Vec::from_iter(entries.iter().map(|entry| entry.entry_id));
         InputsHash::of(&ids) == self.inputs_hash
             && entries.iter().all(|entry| nfc(&entry.provided_to) == nfc(&self.author))

@@ -186,8 +186,12 @@ impl ProofOfRecord {
     /// The entries that the seal binds: those of a full proof under version 3.
     pub fn sealed_entries(&self) -> &[Entry] {
         match &self.stored {
-            Some(stored) if self.seal.spine_algorithm_version == 3 => &stored.context_entries,
+            Some(stored) if self.binds_entries() => &stored.context_entries,
             _ => &[],
         }
+    }
+
+    fn binds_entries(&self) -> bool {
+        self.stored.is_some() && self.seal.spine_algorithm_version == 3
     }
 }

@@ -8,25 +8,34 @@ use encoding::Uuid;
 
 use super::{Profile, ProofOfRecord, Stored, StoredSegment};
 use crate::{
-    Findings, Manifest, ManifestHash, Member, Violation, entry_set::checked_hashes, preimage_v3,
+    EntrySet, Findings, Manifest, ManifestHash, Member, Outlines, Violation, preimage_v3,
     seal::foreign_segments,
 };
 
 impl ProofOfRecord {
     /// Recomputes every hash that the profile allows, and checks every rule.
     pub fn check(&self) -> Findings {
+        self.check_after(Outlines::default())
+    }
+
+    /// As [`Self::check`], for a record whose first entries were taken out as it was read.
+    pub fn check_after(&self, mut entries: Outlines) -> Findings {
+        let held = self.stored.as_ref().map_or(&[][..], |stored| &stored.context_entries);
+        entries.append(Outlines::of(self.episode_id.parse().unwrap_or_default(), held));
         let mut findings = Findings::new();
         if let Some(version) = findings.note(self.seal.version()) {
             self.check_members(version, &mut findings);
             let finished = if version < 2 {
                 self.check_legacy(version, &mut findings)
             } else {
-                self.check_current(version, &mut findings)
+                self.check_current(version, entries.set, &mut findings)
             };
             findings.note(finished);
         }
-        self.check_messages(&mut findings);
-        self.check_codicils(&mut findings);
+        self.check_messages(&entries.each, &mut findings);
+        let sealed = if self.binds_entries() { entries.each } else { Vec::new() };
+        self.check_codicils(&sealed, &mut findings);
+        findings.outlines = sealed;
         findings.check_witnesses(self.subject(), &self.witnesses);
         findings
     }
@@ -69,10 +78,10 @@ impl ProofOfRecord {
     }
 
     /// Versions 2 and 3 (§5.7).
-    fn check_current(&self, version: u64, findings: &mut Findings) -> Result<(), Violation> {
+    fn check_current(&self, version: u64, entries: EntrySet, findings: &mut Findings) -> Result<(), Violation> {
         let seal = &self.seal;
         let episode_id = self.episode_id.parse().or(Err(Violation::Missing("episode_id")))?;
-        let manifest_hash = (version == 3).then(|| self.manifest_hash(episode_id, findings));
+        let manifest_hash = (version == 3).then(|| self.manifest_hash(entries, findings));
         let manifest_hash = manifest_hash.map(|hash| findings.note(hash));
         let components = match &self.stored {
             Some(stored) => self.recomputed_components(episode_id, stored, findings)?,
@@ -140,15 +149,15 @@ impl ProofOfRecord {
 
     fn manifest_hash(
         &self,
-        episode_id: Uuid,
+        entries: EntrySet,
         findings: &mut Findings,
     ) -> Result<ManifestHash, Violation> {
         let seal = &self.seal;
         let posture = seal.capture_posture.ok_or(Violation::MissingPosture);
-        let Some(stored) = &self.stored else {
+        if self.stored.is_none() {
             return posture.and(stated(seal.context_manifest_hash, Member::ContextManifestHash));
-        };
-        findings.entry_hashes = checked_hashes(episode_id, &stored.context_entries, findings);
+        }
+        findings.entry_hashes = entries.checked_hashes(findings);
         let manifest = Manifest::of(posture?, &findings.entry_hashes);
         findings.compare_count("context_entry_count", seal.context_entry_count, manifest.count);
         Ok(findings.compare(

@@ -21,10 +21,18 @@ pub fn from_str_noting_unknown<'a, T: Deserialize<'a>>(
     text: &'a str,
 ) -> Result<(T, BTreeSet<String>), Error> {
     Tokens::over(text, |tokens| {
-        let mut reader = Reader { tokens, skipped: false, unknown: BTreeSet::new() };
-        let value = T::deserialize(&mut reader)?;
-        reader.tokens.end().map(|()| (value, reader.unknown))
+        let mut unknown = BTreeSet::new();
+        let value = read(tokens, &mut unknown)?;
+        tokens.end().map(|()| (value, unknown))
     })
+}
+
+/// Reads the next value as a `T`, adding to `unknown` the members that it has no place for.
+pub(super) fn read<'a, T: Deserialize<'a>>(
+    tokens: &mut Tokens<'a>,
+    unknown: &mut BTreeSet<String>,
+) -> Result<T, Error> {
+    T::deserialize(&mut Reader { tokens, skipped: false, unknown })
 }
 
 type Fields = &'static [&'static str];
@@ -33,7 +41,7 @@ struct Reader<'t, 'a> {
     tokens: &'t mut Tokens<'a>,
     /// Whether the value just read was ignored.
     skipped: bool,
-    unknown: BTreeSet<String>,
+    unknown: &'t mut BTreeSet<String>,
 }
 
 impl<'a> Reader<'_, 'a> {
@@ -187,6 +195,7 @@ impl<'a> SeqAccess<'a> for Items<'_, '_, 'a> {
             self.closed = true;
             return Ok(None);
         }
+        self.reader.tokens.count_value()?;
         self.index += 1;
         seed.deserialize(&mut *self.reader).map(Some).map_err(|error| error.within(self.index - 1))
     }
@@ -207,6 +216,7 @@ impl Members<'_, '_, '_> {
         if self.fields.is_some() && !self.reader.unknown.contains(&*self.key) {
             self.reader.unknown.insert(self.key.to_string());
         }
+        self.reader.tokens.admit(self.index)?;
         match self.seen.get_or_insert_default().insert(self.key.clone()) {
             true => Ok(()),
             false => Err(Error::from(ErrorKind::DuplicateKey).within(&self.key)),

@@ -42,6 +42,13 @@ pub enum ErrorKind {
     /// The underlying reader failed.
     #[error("{0}")]
     Io(String),
+    /// More than a million values, and more than one for each 16 bytes of the text.
+    #[error(
+        "too many values: the limit is {}, or one for each {} bytes if that is more",
+        super::MAX_VALUES,
+        super::BYTES_PER_VALUE
+    )]
+    TooManyValues,
 }
 
 /// An [`ErrorKind`] and its place.
@@ -89,6 +96,18 @@ impl Error {
     #[cold]
     pub fn from_line(mut self, line: usize) -> Self {
         self.0.line = Some(line + self.0.line.map_or(0, |own| own - 1));
+        self
+    }
+
+    /// The same error, had the array under these keys begun with `count` more items.
+    pub(super) fn after_items(mut self, keys: &[String], count: usize) -> Self {
+        let array = jsonptr::PointerBuf::from_tokens(keys);
+        if let Some(below) = self.0.pointer.strip_prefix(&format!("{array}/")) {
+            let (index, deeper) = below.split_at(below.find('/').unwrap_or(below.len()));
+            if let Ok(index) = index.parse::<usize>() {
+                self.0.pointer = format!("{array}/{}{deeper}", index + count);
+            }
+        }
         self
     }
 

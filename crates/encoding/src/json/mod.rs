@@ -8,9 +8,12 @@ mod error;
 mod number;
 mod object;
 mod read;
+mod runs;
+mod sieve;
 mod split;
 mod token;
 mod value;
+mod window;
 pub(crate) mod write;
 
 pub use deserialize::{from_str, from_str_noting_unknown};
@@ -18,8 +21,15 @@ pub use error::{Error, ErrorKind};
 pub use number::Number;
 pub use object::Object;
 pub use read::{items, member, parse, parse_lenient};
+pub use sieve::{Array, Sieve};
 pub use split::{Piece, Split};
 pub use value::Value;
 
 /// The deepest nesting of arrays and objects that is read or written.
 pub const MAX_DEPTH: usize = 128;
+
+/// How many values any text may hold. A longer one may hold one for each [`BYTES_PER_VALUE`] bytes.
+///
+/// A value can take sixty times the room of its text, so this is what bounds the memory of reading.
+const MAX_VALUES: usize = 1_000_000;
+const BYTES_PER_VALUE: usize = 16;

@@ -58,6 +58,7 @@ fn whole(text: &str, undecodable: &OnUndecodable) -> Result<Value, Error> {
 }
 
 fn value(tokens: &mut Tokens, undecodable: &OnUndecodable) -> Result<Value, Error> {
+    tokens.count_value()?;
     match tokens.peek() {
         Some(b'n') => tokens.literal("null").map(|()| Value::Null),
         Some(b't') => tokens.literal("true").map(|()| true.into()),
@@ -78,9 +79,18 @@ fn array<'a, T>(
     tokens.open()?;
     let mut items = Vec::new();
     while tokens.has_item(items.len(), b']')? {
-        items.push(item(tokens).map_err(|error| error.within(items.len()))?);
+        let item = item(tokens).map_err(|error| error.within(items.len()))?;
+        push(tokens, &mut items, item);
     }
     Ok(items)
+}
+
+/// Gives an only item room for one, where a vector would start with four.
+fn push<T>(tokens: &mut Tokens, items: &mut Vec<T>, item: T) {
+    if items.is_empty() && tokens.peek() != Some(b',') {
+        items.reserve_exact(1);
+    }
+    items.push(item);
 }
 
 fn object(tokens: &mut Tokens, undecodable: &OnUndecodable) -> Result<Value, Error> {
@@ -93,7 +103,7 @@ fn object(tokens: &mut Tokens, undecodable: &OnUndecodable) -> Result<Value, Err
         }
         let key = key.unwrap_or_default().into_owned();
         let value = value(tokens, undecodable).map_err(|error| error.within(&key))?;
-        members.push((key, value));
+        push(tokens, &mut members, (key, value));
     }
     spoiled.map_or_else(|| Object::from_members(members).map(Value::Object), Ok)
 }
@@ -109,12 +119,16 @@ pub(super) fn skip(tokens: &mut Tokens) -> Result<(), Error> {
             while tokens.has_item(keys.len(), b'}')? {
                 let key = tokens.key()?.ok_or(ErrorKind::LoneSurrogate)?;
                 skip(tokens).map_err(|error| error.within(&key))?;
+                tokens.admit(keys.len())?;
                 if let Some(key) = keys.replace(key) {
                     return Err(Error::from(ErrorKind::DuplicateKey).within(key));
                 }
             }
             Ok(())
         }
-        _ => value(tokens, &|| Ok(Value::Null)).map(drop),
+        Some(b'n') => tokens.literal("null"),
+        Some(b't') => tokens.literal("true"),
+        Some(b'f') => tokens.literal("false"),
+        _ => tokens.number().map(drop),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{Error, ErrorKind, MAX_DEPTH, Number, number::Repr};
+use super::{BYTES_PER_VALUE, Error, ErrorKind, MAX_DEPTH, MAX_VALUES, Number, number::Repr};
 
 const ONES: u64 = u64::MAX / 255;
 
@@ -26,6 +26,8 @@ pub(super) struct Tokens<'a> {
     text: &'a str,
     at: usize,
     depth: usize,
+    /// How many values were built.
+    values: usize,
 }
 
 impl<'a> Tokens<'a> {
@@ -34,13 +36,42 @@ impl<'a> Tokens<'a> {
         text: &'a str,
         read: impl FnOnce(&mut Self) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let mut tokens = Self { text, at: 0, depth: 0 };
+        let mut tokens = Self::resume(text, 0, 0);
         read(&mut tokens).map_err(|error| {
             let read = text.as_bytes()[..tokens.at].trim_ascii_end();
             let at_end = tokens.rest().is_empty();
             let read = if at_end { read } else { &text.as_bytes()[..tokens.at] };
             error.from_line(1 + memchr::memchr_iter(b'\n', read).count())
         })
+    }
+
+    /// Starts at the byte `at`, inside `depth` brackets.
+    pub(super) fn resume(text: &'a str, at: usize, depth: usize) -> Self {
+        Self { text, at, depth, values: 0 }
+    }
+
+    pub(super) fn at(&self) -> usize {
+        self.at
+    }
+
+    pub(super) fn depth(&self) -> usize {
+        self.depth
+    }
+
+    /// Counts a value that is about to be built.
+    #[inline]
+    pub(super) fn count_value(&mut self) -> Result<(), Error> {
+        self.values += 1;
+        self.admit(self.values)
+    }
+
+    /// Refuses to hold more values than this text may have.
+    #[inline]
+    pub(super) fn admit(&self, values: usize) -> Result<(), Error> {
+        if values > MAX_VALUES.max(self.text.len() / BYTES_PER_VALUE) {
+            return Err(ErrorKind::TooManyValues.into());
+        }
+        Ok(())
     }
 
     #[inline]
