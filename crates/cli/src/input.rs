@@ -12,11 +12,8 @@ use anyhow::{Context, Result, ensure};
 use ctxseal_ingest::Source;
 use ctxseal_verifier::{Error::TooLong, MAX_DOCUMENT_LENGTH};
 use encoding::json::{self, ErrorKind};
-use memmap2::MmapMut;
 
 use crate::output;
-
-const HUGE_PAGE: u64 = 2 << 20;
 
 /// A file, or standard input for `-`. No output can replace one that an argument names.
 #[derive(Debug, Clone)]
@@ -81,8 +78,11 @@ impl Input {
 
     /// The whole of a document, as UTF-8 if it is text at all.
     pub(crate) fn bytes(&self) -> Result<Vec<u8>> {
-        let mut bytes = Vec::new();
-        self.decoded(|text| text.read_to_end(&mut bytes)).map(|_| bytes)
+        ensure!(self.length().unwrap_or(0) <= MAX_DOCUMENT_LENGTH, TooLong);
+        let (mut text, mut bytes) = (encoding::decode(self.open()?).take(MAX_DOCUMENT_LENGTH), Vec::new());
+        text.read_to_end(&mut bytes)?;
+        ensure!(text.into_inner().read(&mut [0])? == 0, TooLong);
+        Ok(bytes)
     }
 
     /// The whole text of a document.
@@ -91,41 +91,6 @@ impl Input {
             .map_err(|error| not_utf8(&error.as_bytes()[..error.utf8_error().valid_up_to()]))
     }
 
-    /// Runs `read` on the text of a document that may be large. A file goes into huge pages,
-    /// since faulting in small ones takes a third as long as verifying does.
-    pub(crate) fn with_text<T>(&self, read: impl FnOnce(&str) -> Result<T>) -> Result<T> {
-        let Some(length @ HUGE_PAGE..=MAX_DOCUMENT_LENGTH) = self.length() else {
-            return read(&self.text()?);
-        };
-        // UTF-16 grows by at most half as UTF-8, and pages that stay untouched cost nothing.
-        let mut pages = MmapMut::map_anon((length + length / 2 + 1).try_into()?)?;
-        #[cfg(target_os = "linux")]
-        let _only_a_hint = pages.advise(memmap2::Advice::HugePage);
-        let filled = self.decoded(|text| {
-            let mut filled = 0;
-            while let count @ 1.. = text.read(&mut pages[filled..])? {
-                filled += count;
-            }
-            if filled == pages.len() {
-                return Err(io::Error::other("it grew while it was being read"));
-            }
-            Ok(filled)
-        })?;
-        let bytes = &pages[..filled];
-        read(
-            simdutf8::compat::from_utf8(bytes)
-                .map_err(|error| not_utf8(&bytes[..error.valid_up_to()]))?,
-        )
-    }
-
-    /// Runs `read` on the decoded bytes, and refuses a document past the limit.
-    fn decoded<T>(&self, read: impl FnOnce(&mut dyn Read) -> io::Result<T>) -> Result<T> {
-        ensure!(self.length().unwrap_or(0) <= MAX_DOCUMENT_LENGTH, TooLong);
-        let mut text = encoding::decode(self.open()?).take(MAX_DOCUMENT_LENGTH);
-        let value = read(&mut text)?;
-        ensure!(text.into_inner().read(&mut [0])? == 0, TooLong);
-        Ok(value)
-    }
 }
 
 fn not_utf8(valid: &[u8]) -> anyhow::Error {

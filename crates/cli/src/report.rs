@@ -30,7 +30,7 @@ impl Report {
     pub(crate) fn run(self, app: &App) -> Result<Status> {
         let report = self.expected.with(|expectations| {
             let examine = |file: &Input| {
-                file.with_text(|text| Ok(ctxseal_verifier::report(text, &expectations)?))
+                Ok(ctxseal_verifier::report(&file.text()?, &expectations)?)
             };
             progress::during("verifying", || self.file.named(examine))
         })?;

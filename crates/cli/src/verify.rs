@@ -92,7 +92,8 @@ impl Verify {
             for file in &self.files {
                 let verify = || {
                     file.named(|file| {
-                        file.with_text(|text| Ok(ctxseal_verifier::verify(text, &expectations)?))
+                        let text = encoding::decode(file.open()?);
+Ok(ctxseal_verifier::verify_reader(text, file.length(), &expectations)?)
                     })
                 };
                 worst = worst.max(match progress::during("verifying", verify) {

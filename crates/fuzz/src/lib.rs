@@ -2,6 +2,8 @@
 //! seeded mutations of `seeds/`.
 #![forbid(unsafe_code)]
 
+mod stream;
+
 use ctxseal_agent_logs::{Format, Log, Options};
 use ctxseal_verifier::Expectations;
 use encoding::{
@@ -9,6 +11,7 @@ use encoding::{
     json::{self, ErrorKind, Split, Value},
 };
 use serde::de::IgnoredAny;
+pub use stream::stream;
 
 /// Our readers agree with each other, and with `serde_json` except where they are stricter.
 pub fn json(bytes: &[u8]) {

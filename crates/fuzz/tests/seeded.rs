@@ -102,3 +102,8 @@ fn the_verifier() {
 fn the_transparency_log_formats() {
     holds_on_mutations("tlog", ctxseal_fuzz::tlog);
 }
+
+#[test]
+fn the_streaming_reader() {
+    holds_on_mutations("verify", ctxseal_fuzz::stream);
+}

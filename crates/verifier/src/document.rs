@@ -1,21 +1,27 @@
 //! Recognizing a document and handing it to its checker.
 
+use std::collections::BTreeSet;
+
 use arp::RecordProof;
 use astp_context::{ChainProof, EntryProof, MessageProof, ProofOfRecord, Violation};
 use astp_links::{Link, Records};
 use encoding::json::{self, ErrorKind, Value};
-use serde::de::DeserializeOwned;
+use serde::{Deserialize, de::DeserializeOwned};
 
 use crate::{
     Evidence, Expectations, PublicKey, Verdict, attested, chain, entry_proof, evidence,
     message_proof, proof_of_record, records,
 };
 
-/// The longest document that is verified, in bytes.
+/// The longest document that is held, in bytes. [`verify_reader`](crate::verify_reader) takes a longer
+/// proof of record.
 pub const MAX_DOCUMENT_LENGTH: u64 = 2 << 30;
 
 const CHAIN: &str = ChainProof::<Link>::FORMAT;
 const ATTESTED: &str = "attested-context/L0";
+
+/// The members that make a document a tool result, or wrap one.
+const RESULT: [&str; 3] = ["structuredContent", "result", "response"];
 
 /// Why there is no verdict. A document that is merely wrong gets a failed [`Verdict`] instead.
 #[derive(Debug, thiserror::Error)]
@@ -66,7 +72,18 @@ pub(crate) fn examine(
         return Err(Error::TooLong);
     }
     let mut verdict = Verdict::new(expectations.explain);
-    let episodic = judge(document, expectations, &mut verdict).or_else(|error| match error {
+    let judged = judge(document, expectations, &mut verdict);
+    conclude(judged, document, expectations, verdict)
+}
+
+/// Holds what was `judged` of `document` to the expectations that apply to every kind.
+pub(crate) fn conclude(
+    judged: Result<Option<Episodic>, Error>,
+    document: &str,
+    expectations: &Expectations,
+    mut verdict: Verdict,
+) -> Result<(Verdict, Option<Episodic>), Error> {
+    let episodic = judged.or_else(|error| match error {
         Error::Json(error) => refuse(error, document, &mut verdict).map(|()| None),
         other => Err(other),
     })?;
@@ -162,9 +179,22 @@ fn judge(
         None if json::member(document, "chain_root")?.is_some() => {
             chain::check_bare(&typed(chain::BARE, document, verdict)?, verdict)
         }
-        _ => judge_foreign(json::parse(document)?, expectations, verdict)?,
+        _ if may_be_foreign(document)? => judge_foreign(json::parse(document)?, expectations, verdict)?,
+        _ => return Err(Error::Unrecognized),
     }
     Ok(None)
+}
+
+/// Whether it has a member that an envelope or a tool result would have. Nothing is built to find out.
+fn may_be_foreign(document: &str) -> Result<bool, json::Error> {
+    #[derive(Deserialize)]
+    struct NoMembers {}
+
+    match json::from_str_noting_unknown::<NoMembers>(document) {
+        Ok((_, names)) => Ok(names.contains("arp") || names.contains("_meta") || RESULT.iter().any(|name| names.contains(*name))),
+        Err(error) if matches!(error.kind(), ErrorKind::Shape(_)) => Ok(false),
+        Err(error) => Err(error),
+    }
 }
 
 fn judge_foreign(
@@ -192,7 +222,7 @@ fn judge_foreign(
 
 /// Refuses a document that `has` a member by which another reader would take it for a tool result.
 fn refuse_second_reading(has: impl Fn(&str) -> bool) -> Result<(), json::Error> {
-    let found = ["structuredContent", "result", "response"].into_iter().find(|name| has(name));
+    let found = RESULT.into_iter().find(|name| has(name));
     found.map_or(Ok(()), |name| Err(second_reading(name)))
 }
 
@@ -207,8 +237,17 @@ fn typed<T: DeserializeOwned>(
     document: &str,
     verdict: &mut Verdict,
 ) -> Result<T, json::Error> {
+    accept(format, json::from_str_noting_unknown(document), verdict)
+}
+
+/// Takes what was `read` as this `format`, unless its unknown members make it something else too.
+pub(crate) fn accept<T>(
+    format: &'static str,
+    read: Result<(T, BTreeSet<String>), json::Error>,
+    verdict: &mut Verdict,
+) -> Result<T, json::Error> {
     verdict.format = format;
-    let (parsed, unknown) = json::from_str_noting_unknown(document)?;
+    let (parsed, unknown) = read?;
     refuse_second_reading(|name| unknown.contains(name))?;
     if unknown.contains("arp") {
         return Err(second_reading("arp"));

@@ -37,13 +37,13 @@ pub(crate) fn check(
                            root, so only a log's policy can make it trusted";
             verdict.skip("tombstone_chain", message);
         }
-        episode::report_gaps(std::slice::from_ref(entry), verdict);
+        episode::report_gaps(&[entry.outline()], verdict);
         verdict.skip("stored_nodes", "other entries and the segments: this proof withholds them");
     }
 
     let mut fields = under("", &["authored_by"]);
     fields.extend(under("/seal", &["sealed_at", "closed_at", "leaf_count"]));
-    fields.extend(under("/entry", &episode::side_channel(std::slice::from_ref(entry))));
+    fields.extend(under("/entry", &episode::side_channel(&[entry.outline()])));
     fields.extend(entry.resolves.map(|_| "/entry/resolves".into()));
     fields.extend((proof.salt.is_some() && !opened).then(|| "/salt".into()));
     verdict.not_covered(fields);

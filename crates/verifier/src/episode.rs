@@ -1,6 +1,6 @@
 //! What is said alike of every proof about an episode.
 
-use astp_context::{Entry, Findings, Member, Posture, Verifiability};
+use astp_context::{Findings, Member, Outline, Posture, Verifiability};
 use encoding::Uuid;
 
 use crate::{Expectations, Verdict, verdict::count, witnesses};
@@ -36,7 +36,7 @@ pub(crate) fn report(findings: &Findings, expectations: &Expectations, verdict: 
 }
 
 /// Sorted, so that a verdict does not depend on the order of a file.
-pub(crate) fn ids<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> Vec<Uuid> {
+pub(crate) fn ids<'a>(entries: impl IntoIterator<Item = &'a Outline>) -> Vec<Uuid> {
     let mut ids = Vec::from_iter(entries.into_iter().map(|entry| entry.entry_id));
     ids.sort_unstable();
     ids
@@ -55,7 +55,7 @@ pub(crate) fn entries(number: usize) -> String {
 }
 
 /// Names the entries whose content no one can now show from the store. None of this is a failure.
-pub(crate) fn report_gaps(all: &[Entry], verdict: &mut Verdict) {
+pub(crate) fn report_gaps(all: &[Outline], verdict: &mut Verdict) {
     let incomplete = ids(all.iter().filter(|entry| entry.capture.content_hash().is_none()));
     if !incomplete.is_empty() {
         let message = format!(
@@ -67,7 +67,7 @@ pub(crate) fn report_gaps(all: &[Entry], verdict: &mut Verdict) {
     let attested = all
         .iter()
         .filter(|entry| {
-            !entry.is_erased() && entry.capture.verifiability() == Some(Verifiability::Attested)
+            !entry.is_erased && entry.capture.verifiability() == Some(Verifiability::Attested)
         })
         .count();
     if attested > 0 {
@@ -76,7 +76,7 @@ pub(crate) fn report_gaps(all: &[Entry], verdict: &mut Verdict) {
             format_args!("{} attested only: committed to, but no copy was kept", entries(attested)),
         );
     }
-    let erased = ids(all.iter().filter(|entry| entry.is_erased()));
+    let erased = ids(all.iter().filter(|entry| entry.is_erased));
     if !erased.is_empty() {
         let message =
             format!("{} erased: still sealed, but the content is gone", entries(erased.len()));
@@ -103,7 +103,7 @@ pub(crate) fn report_posture(posture: Posture, verdict: &mut Verdict) {
 }
 
 /// The members of these entries that lie outside their hashes: those of §4.8.6, and ours.
-pub(crate) fn side_channel(entries: &[Entry]) -> Vec<&'static str> {
+pub(crate) fn side_channel(entries: &[Outline]) -> Vec<&'static str> {
     let mut members = vec![
         "schema_version",
         "source_ref",
@@ -112,8 +112,8 @@ pub(crate) fn side_channel(entries: &[Entry]) -> Vec<&'static str> {
         "erasure_state",
         "pii_classification",
     ];
-    members.extend(entries.iter().any(|entry| entry.side.title.is_some()).then_some("title"));
-    let has_a_source = entries.iter().any(|entry| entry.side.time_source.is_some());
+    members.extend(entries.iter().any(|entry| entry.has_title).then_some("title"));
+    let has_a_source = entries.iter().any(|entry| entry.has_time_source);
     members.extend(has_a_source.then_some("time_source"));
     members
 }

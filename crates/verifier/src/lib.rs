@@ -17,6 +17,7 @@ mod proof_of_record;
 mod records;
 #[cfg(feature = "report")]
 mod report;
+mod stream;
 mod verdict;
 mod voucher;
 mod witnesses;
@@ -33,6 +34,7 @@ pub use expectations::Expectations;
 pub use log::{ErasedLeaf, ExportedLog, Fetch, LogError, LogVerdict, SealedLeaf, verify_log};
 #[cfg(feature = "report")]
 pub use report::{Report, report};
+pub use stream::verify_reader;
 pub use tlog::{self, Policy};
 pub use verdict::{EpisodeVerdict, Finding, Step, Verdict};
 pub use voucher::{Voucher, VoucherKind};

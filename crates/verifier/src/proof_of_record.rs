@@ -1,6 +1,6 @@
 //! The verdict on an `astp-proof-of-record/1`.
 
-use astp_context::{Findings, Member, ProofOfRecord};
+use astp_context::{Findings, Member, Outline, ProofOfRecord};
 use encoding::{Digest, Uuid};
 
 use crate::{
@@ -19,10 +19,21 @@ pub(crate) fn check(
     expectations: &Expectations,
     verdict: &mut Verdict,
 ) -> Result<(), Error> {
-    judge(proof, &proof.check(), expectations, verdict);
+    report(proof, &proof.check(), expectations, verdict)
+}
+
+/// Says what `findings` mean. The entries are its outlines, since `proof` may no longer hold them.
+pub(crate) fn report(
+    proof: &ProofOfRecord,
+    findings: &Findings,
+    expectations: &Expectations,
+    verdict: &mut Verdict,
+) -> Result<(), Error> {
+    let all = findings.outlines();
+    judge(proof, findings, expectations, verdict);
     if let Some(content) = expectations.content {
-        open(proof, content, verdict)?;
-    } else if proof.sealed_entries().iter().any(|entry| entry.capture.content_hash().is_some()) {
+        open(proof, all, content, verdict)?;
+    } else if all.iter().any(|entry| entry.capture.content_hash().is_some()) {
         verdict.skip("content", "content: a proof of record holds commitments, not the bytes");
     }
     Ok(())
@@ -35,6 +46,7 @@ pub(crate) fn judge(
     expectations: &Expectations,
     verdict: &mut Verdict,
 ) {
+    let all = findings.outlines();
     episode::report(findings, expectations, verdict);
     match findings.annotation_is_admissible() {
         Some(true) => {
@@ -46,21 +58,21 @@ pub(crate) fn judge(
         }
         None => {}
     }
-    let is_logged = log::check(&Shown::record(proof), expectations, verdict);
+    let is_logged = log::check(&Shown::record(proof, all), expectations, verdict);
     if verdict.intact() {
-        report_erasures(proof, is_logged, verdict);
-        report_messages(proof, verdict);
-        report_limits(proof, verdict);
+        report_erasures(proof, all, is_logged, verdict);
+        report_messages(proof, all, verdict);
+        report_limits(proof, all, verdict);
     }
-    verdict.not_covered(not_covered(proof));
+    verdict.not_covered(not_covered(proof, all));
     if expectations.explain {
         explain(proof, findings, verdict);
     }
 }
 
 /// Names every entry, plain segment and signal whose hash `content` gives without a salt.
-fn open(proof: &ProofOfRecord, content: Content, verdict: &mut Verdict) -> Result<(), Error> {
-    let (plain, all) = (content.commit(None)?, proof.sealed_entries());
+fn open(proof: &ProofOfRecord, all: &[Outline], content: Content, verdict: &mut Verdict) -> Result<(), Error> {
+    let plain = content.commit(None)?;
     let opened = ids(all
         .iter()
         .filter(|entry| !entry.capture.salted() && entry.capture.content_hash() == Some(plain)));
@@ -69,7 +81,7 @@ fn open(proof: &ProofOfRecord, content: Content, verdict: &mut Verdict) -> Resul
 
     let mut salted = all.iter().filter(|entry| entry.capture.salted()).peekable();
     let any_is_salted = salted.peek().is_some() || !proof.messages.is_empty();
-    let a_salt_remains = salted.any(|entry| !entry.is_erased())
+    let a_salt_remains = salted.any(|entry| !entry.is_erased)
         || proof.messages.len() > proof.message_tombstones().count();
     if !names.is_empty() {
         let message = format!("the content given is that of {}", names.join(", "));
@@ -120,7 +132,7 @@ pub(crate) fn written_as(proof: &ProofOfRecord, hash: Digest) -> (Vec<String>, V
 }
 
 /// What the messages bind, and what is left unbound without them.
-fn report_messages(proof: &ProofOfRecord, verdict: &mut Verdict) {
+fn report_messages(proof: &ProofOfRecord, all: &[Outline], verdict: &mut Verdict) {
     let mut segments = proof.stored.iter().flat_map(|stored| &stored.segments);
     if !proof.messages.is_empty() {
         let messages = count(proof.messages.len(), "message", "messages");
@@ -139,7 +151,7 @@ fn report_messages(proof: &ProofOfRecord, verdict: &mut Verdict) {
         verdict.pass("erasure_witnessed", message).messages = erased;
     }
 
-    let groups = Inputs::of(proof);
+    let groups = Inputs::of(all, &proof.messages);
     let tied = groups.iter().flat_map(Inputs::runs).filter(|run| run.len() > 1);
     let tied: usize = tied.map(<[_]>::len).sum();
     if tied > 0 {
@@ -151,7 +163,7 @@ fn report_messages(proof: &ProofOfRecord, verdict: &mut Verdict) {
     }
 }
 
-fn report_erasures(proof: &ProofOfRecord, is_logged: bool, verdict: &mut Verdict) {
+fn report_erasures(proof: &ProofOfRecord, all: &[Outline], is_logged: bool, verdict: &mut Verdict) {
     if let Some(audit) = &proof.audit {
         verdict.pass(
             "audit_chain",
@@ -168,7 +180,7 @@ fn report_erasures(proof: &ProofOfRecord, is_logged: bool, verdict: &mut Verdict
         verdict.skip("unkeyed_records", message);
         records::report_clock_resets(audit, verdict);
     }
-    let erased = ids(proof.sealed_entries().iter().filter(|entry| entry.is_erased()));
+    let erased = ids(all.iter().filter(|entry| entry.is_erased));
     let number = entries(erased.len());
     match &proof.codicils {
         _ if erased.is_empty() => {}
@@ -191,9 +203,9 @@ fn report_erasures(proof: &ProofOfRecord, is_logged: bool, verdict: &mut Verdict
     }
 }
 
-fn report_limits(proof: &ProofOfRecord, verdict: &mut Verdict) {
+fn report_limits(proof: &ProofOfRecord, all: &[Outline], verdict: &mut Verdict) {
     let seal = &proof.seal;
-    episode::report_gaps(proof.sealed_entries(), verdict);
+    episode::report_gaps(all, verdict);
     match (&proof.stored, seal.capture_posture) {
         (None, _) => {
             let message = "segments and entries: the attested profile withholds them, so the \
@@ -216,7 +228,7 @@ fn report_limits(proof: &ProofOfRecord, verdict: &mut Verdict) {
     }
 }
 
-fn not_covered(proof: &ProofOfRecord) -> Vec<String> {
+fn not_covered(proof: &ProofOfRecord, all: &[Outline]) -> Vec<String> {
     let (seal, full) = (&proof.seal, proof.stored.is_some());
     let version = seal.spine_algorithm_version;
     let mut fields = under("", &["protocol_version", "authored_by", "title", "notes"]);
@@ -229,7 +241,7 @@ fn not_covered(proof: &ProofOfRecord) -> Vec<String> {
     } else if version == 3 {
         fields.extend(under(
             "/stored/context_entries/*",
-            &episode::side_channel(proof.sealed_entries()),
+            &episode::side_channel(all),
         ));
     } else {
         fields.extend(under("/stored", &["context_entries"]));
@@ -273,7 +285,7 @@ fn not_covered(proof: &ProofOfRecord) -> Vec<String> {
 }
 
 fn explain(proof: &ProofOfRecord, findings: &Findings, verdict: &mut Verdict) {
-    for (entry, hash) in proof.sealed_entries().iter().zip(findings.entry_hashes()) {
+    for (entry, hash) in findings.outlines().iter().zip(findings.entry_hashes()) {
         if let Some(content_hash) = entry.capture.content_hash() {
             verdict.step(format_args!("content_hash of {}", entry.entry_id), content_hash);
         }

@@ -50,3 +50,15 @@ fn an_endless_pipe_is_refused_at_its_limit() {
     refused(&sandbox, 4096 + 64, "verify -", "limit of 2 GiB");
     refused(&sandbox, 64, "verify -", "out of memory");
 }
+
+#[test]
+fn a_mass_of_tiny_values_is_refused_in_little_memory() {
+    let sandbox = Sandbox::new();
+    let mass = "[0],".repeat(2_500_000);
+    sandbox.write("bare", format!("[{mass}0]"));
+    refused(&sandbox, 64, "verify bare", "not a document that ctxseal verifies");
+    sandbox.write("inside", format!(r#"{{"structuredContent": [{mass}0]}}"#));
+    for command in ["record", "verify", "arp root"] {
+        refused(&sandbox, 100, &format!("{command} inside"), "too many values");
+    }
+}

@@ -36,17 +36,19 @@ pub(super) fn followed_item<T: DeserializeOwned>(
     Ok((tokens.has_item(1, b']')? && tokens.peek() == Some(b'{')).then_some(item))
 }
 
-/// Reads items from the start of `text`, `depth` brackets deep, in up to `count` runs.
+/// Reads items from the byte `at` of `text`, `depth` brackets deep, in up to `count` runs.
 ///
 /// It stops before the first item that is cut off, faulty or the last, and may stop sooner.
 pub(super) fn runs<T: DeserializeOwned, U: Send>(
     text: &str,
+    at: usize,
     depth: usize,
     count: usize,
     digest: impl Fn(Vec<T>) -> U + Sync,
 ) -> Vec<Run<U>> {
-    let mut bounds = vec![0];
-    bounds.extend((1..count).filter_map(|run| likely_start(text, text.len() / count * run)));
+    let mut bounds = vec![at];
+    let share = (text.len() - at) / count.max(1);
+    bounds.extend((1..count).filter_map(|run| likely_start(text, at + share * run)));
     bounds.push(text.len());
     bounds.dedup();
 

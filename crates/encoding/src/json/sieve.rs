@@ -25,7 +25,7 @@ const LOOKAHEAD: usize = 16;
 /// use std::collections::BTreeMap as Map;
 ///
 /// let document = r#"{"sales": [{"sum": 1}, {"sum": 2}, {"sum": 4}]}"#;
-/// let (sieve, mut count) = (encoding::json::Sieve::new(document.as_bytes(), 16, 64)?, 0);
+/// let (mut sieve, mut count) = (encoding::json::Sieve::new(document.as_bytes(), 16, 64)?, 0);
 /// let (rest, _unknown): (Map<String, Vec<Map<String, u8>>>, _) = sieve.read(|array| {
 ///     array.take(|sales: Vec<Map<String, u8>>| sales.len(), |run| count += run)
 /// })?;
@@ -94,8 +94,8 @@ impl<R: Read> Sieve<R> {
         Ok(Self { window, at: 0, depth: 0, path, cuts, unknown })
     }
 
-    /// How the document begins, to decide how to read it.
-    pub fn head(&self) -> &str {
+    /// The text that is held: at first how the document begins, and after [`Self::read`] its rest.
+    pub fn text(&self) -> &str {
         &self.window.text
     }
 
@@ -109,7 +109,7 @@ impl<R: Read> Sieve<R> {
     /// The unknown members, or the error and its place, are those that
     /// [`from_str_noting_unknown`](super::from_str_noting_unknown) gives for the whole.
     pub fn read<T: DeserializeOwned>(
-        mut self,
+        &mut self,
         mut visit: impl FnMut(Array<R>),
     ) -> Result<(T, BTreeSet<String>), Error> {
         match self.walk(&mut visit).and_then(|()| self.step(|tokens| tokens.end())) {
@@ -127,7 +127,7 @@ impl<R: Read> Sieve<R> {
         let restore = |error: Error, cut: &Cut| {
             error.from_line(1 + cut.lines).after_items(&cut.path, cut.items)
         };
-        Ok((rest.map_err(|error| before.fold(error, restore))?, self.unknown))
+        Ok((rest.map_err(|error| before.fold(error, restore))?, std::mem::take(&mut self.unknown)))
     }
 
     fn walk(&mut self, visit: &mut impl FnMut(Array<R>)) -> Result<(), Stop> {
@@ -169,9 +169,9 @@ impl<R: Read> Sieve<R> {
         // Looking at the next item brings all of it into the window, so each round takes at least that.
         while self.look(|tokens| followed_item::<T>(tokens, &mut BTreeSet::new()))?.0.is_some() {
             self.window.fill_to(at + size / 2).map_err(Stop::Unreadable)?;
-            let (text, mut end) = (&self.window.text[at..], 0);
-            let count = (text.len() / size.div_ceil(MAX_RUNS)).min(MAX_RUNS);
-            for run in runs(text, self.depth, count, &digest) {
+            let (text, mut end) = (&self.window.text, at);
+            let count = ((text.len() - at) / size.div_ceil(MAX_RUNS)).min(MAX_RUNS);
+            for run in runs(text, at, self.depth, count, &digest) {
                 self.cuts[cut].items += run.items;
                 self.cuts[cut].lines += run.lines;
                 self.window.lines_cut += run.lines;
@@ -179,7 +179,7 @@ impl<R: Read> Sieve<R> {
                 keep(run.digest);
                 end = run.end;
             }
-            self.window.text.drain(at..at + end);
+            self.window.text.drain(at..end);
         }
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use astp_context::{Codicil, ProofOfRecord};
+use astp_context::{Codicil, Outline, ProofOfRecord};
 use astp_core::anchor::{Leaf, Logged};
 use encoding::{Digest, Uuid};
 use tlog::Vouched;
@@ -118,8 +118,8 @@ impl<'a> Shown<'a> {
         Self { log, scope: Scope::None, erased: BTreeMap::new() }
     }
 
-    pub(crate) fn record(proof: &'a ProofOfRecord) -> Self {
-        let marked = proof.sealed_entries().iter().filter(|entry| entry.is_erased());
+    pub(crate) fn record(proof: &'a ProofOfRecord, entries: &[Outline]) -> Self {
+        let marked = entries.iter().filter(|entry| entry.is_erased);
         let mut erased = BTreeMap::from_iter(marked.map(|entry| (entry.entry_id, Vec::new())));
         for (id, hash) in
             proof.codicils.iter().flatten().filter_map(Codicil::leaf).filter_map(erasure)

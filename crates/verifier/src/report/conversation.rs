@@ -206,7 +206,10 @@ fn turns<'a>(
     let mut placed = BTreeMap::<_, Vec<Turn>>::new();
 
     let mut recipients = HashMap::new();
-    for run in Inputs::of(proof).iter().flat_map(Inputs::runs) {
+    let entries = proof.sealed_entries();
+    let outlines = Vec::from_iter(entries.iter().map(astp_context::Entry::outline));
+    for run in Inputs::of(&outlines, &proof.messages).iter().flat_map(Inputs::runs) {
+        let run = Vec::from_iter(run.iter().map(|&position| &entries[position]));
         let before = run[0].provided_before_sequence_index;
         recipients.insert(before, &*run[0].provided_to);
         let turns = placed.entry((place(before), Slot::Inputs)).or_default();

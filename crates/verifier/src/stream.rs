@@ -1,0 +1,91 @@
+//! Verifying a document as it is read. Of a proof of record, only an outline of each entry is held.
+
+use std::io::Read;
+
+use astp_context::{Entry, Outlines, ProofOfRecord};
+use encoding::{
+    Uuid,
+    json::{self, Array, ErrorKind, Sieve},
+};
+use serde::de::DeserializeOwned;
+
+use crate::{
+    Error, Expectations, MAX_DOCUMENT_LENGTH, Verdict,
+    document::{Episodic, accept, conclude},
+    proof_of_record,
+};
+
+/// How much is read at once. It fits the processor's cache, and gives each thread several runs.
+const WINDOW: usize = 1 << 20;
+
+/// Gives the verdict that [`verify`](crate::verify) gives for the UTF-8 text of `document`.
+///
+/// A proof of record whose `format` and `episode_id` come in its first MiB may be of any length.
+/// Any other document is held whole, and refused at once if its `length` is known to be too great.
+pub fn verify_reader(
+    document: impl Read,
+    length: Option<u64>,
+    expectations: &Expectations,
+) -> Result<Verdict, Error> {
+    let mut sieve = Sieve::new(document, WINDOW, MAX_DOCUMENT_LENGTH as usize)?;
+    let verdict = match episode_of_record(sieve.text()) {
+        Some(episode_id) => {
+            let mut verdict = Verdict::new(expectations.explain);
+            let judged = record(&mut sieve, episode_id, expectations, &mut verdict);
+            conclude(judged, sieve.text(), expectations, verdict).map(|(verdict, _)| verdict)
+        }
+        None if length > Some(MAX_DOCUMENT_LENGTH) => Err(Error::TooLong),
+        None => sieve.whole().map_err(Error::Json).and_then(|text| crate::verify(&text, expectations)),
+    };
+    verdict.map_err(|error| match error {
+        Error::Json(error) if matches!(error.kind(), ErrorKind::TooLong(_)) => Error::TooLong,
+        other => other,
+    })
+}
+
+/// The episode of the proof of record that begins with `head`, if it is one.
+fn episode_of_record(head: &str) -> Option<Uuid> {
+    let member = |name| json::from_str::<String>(json::member(head, name).ok()??).ok();
+    member("format").filter(|format| format == ProofOfRecord::FORMAT)?;
+    member("episode_id")?.parse().ok()
+}
+
+fn record(
+    sieve: &mut Sieve<impl Read>,
+    episode_id: Uuid,
+    expectations: &Expectations,
+    verdict: &mut Verdict,
+) -> Result<Option<Episodic>, Error> {
+    let mut entries = Outlines::default();
+    let (mut segments, mut messages, mut codicils, mut audit) = Default::default();
+    let rest = sieve.read(|array| match array.path()[..] {
+        ["stored", "context_entries"] => {
+            array.take(|run: Vec<Entry>| Outlines::of(episode_id, &run), |run| entries.append(run))
+        }
+        ["stored", "segments"] => gather(array, &mut segments),
+        ["messages"] => gather(array, &mut messages),
+        ["codicils"] => gather(array, &mut codicils),
+        ["audit"] => gather(array, &mut audit),
+        _ => {}
+    });
+    let mut proof: ProofOfRecord = accept(ProofOfRecord::FORMAT, rest, verdict)?;
+    put_back(segments, proof.stored.as_mut().map(|stored| &mut stored.segments));
+    put_back(messages, Some(&mut proof.messages));
+    put_back(codicils, proof.codicils.as_mut());
+    put_back(audit, proof.audit.as_mut());
+
+    proof_of_record::report(&proof, &proof.check_after(entries), expectations, verdict)?;
+    Ok(Some(Episodic::Record(proof.into())))
+}
+
+/// Keeps the items of `array`, which take less room than their text.
+fn gather<T: DeserializeOwned + Send>(array: Array<impl Read>, taken: &mut Vec<T>) {
+    array.take(|run| run, |run| taken.extend(run));
+}
+
+fn put_back<T>(mut taken: Vec<T>, array: Option<&mut Vec<T>>) {
+    if let Some(array) = array {
+        taken.append(array);
+        *array = taken;
+    }
+}
