@@ -52,7 +52,8 @@ impl EntrySet {
     /// A run of the entries of `episode_id`.
     pub fn of(episode_id: Uuid, entries: &[Entry]) -> Self {
         let digests = sha3_batch(entries, |entry| entry.preimage(None));
-        let mut set = Self { hashes: digests.into_iter().map(EntryHash).collect(), ..Self::default() };
+        let mut set =
+            Self { hashes: digests.into_iter().map(EntryHash).collect(), ..Self::default() };
         let mut findings = Findings::new();
         for (position, entry) in entries.iter().enumerate() {
             entry.check(episode_id, &mut findings);

@@ -68,7 +68,12 @@ impl Tombstone {
     }
 
     /// Whether it is about `entry`, erased from `episode_id`, whose hash is `entry_hash`.
-    pub(crate) fn witnesses(&self, episode_id: Uuid, entry: &Outline, entry_hash: EntryHash) -> bool {
+    pub(crate) fn witnesses(
+        &self,
+        episode_id: Uuid,
+        entry: &Outline,
+        entry_hash: EntryHash,
+    ) -> bool {
         entry.is_erased
             && (self.episode_id, self.entry_id, self.entry_hash)
                 == (episode_id, entry.entry_id, entry_hash)

@@ -79,7 +79,8 @@ impl Input {
     /// The whole of a document, as UTF-8 if it is text at all.
     pub(crate) fn bytes(&self) -> Result<Vec<u8>> {
         ensure!(self.length().unwrap_or(0) <= MAX_DOCUMENT_LENGTH, TooLong);
-        let (mut text, mut bytes) = (encoding::decode(self.open()?).take(MAX_DOCUMENT_LENGTH), Vec::new());
+        let (mut text, mut bytes) =
+            (encoding::decode(self.open()?).take(MAX_DOCUMENT_LENGTH), Vec::new());
         text.read_to_end(&mut bytes)?;
         ensure!(text.into_inner().read(&mut [0])? == 0, TooLong);
         Ok(bytes)
@@ -90,7 +91,6 @@ impl Input {
         String::from_utf8(self.bytes()?)
             .map_err(|error| not_utf8(&error.as_bytes()[..error.utf8_error().valid_up_to()]))
     }
-
 }
 
 fn not_utf8(valid: &[u8]) -> anyhow::Error {

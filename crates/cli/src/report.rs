@@ -29,9 +29,8 @@ pub(crate) struct Report {
 impl Report {
     pub(crate) fn run(self, app: &App) -> Result<Status> {
         let report = self.expected.with(|expectations| {
-            let examine = |file: &Input| {
-                Ok(ctxseal_verifier::report(&file.text()?, &expectations)?)
-            };
+            let examine =
+                |file: &Input| Ok(ctxseal_verifier::report(&file.text()?, &expectations)?);
             progress::during("verifying", || self.file.named(examine))
         })?;
         let report = report.of_file(&self.file.to_string(), now()?);

@@ -93,7 +93,7 @@ impl Verify {
                 let verify = || {
                     file.named(|file| {
                         let text = encoding::decode(file.open()?);
-Ok(ctxseal_verifier::verify_reader(text, file.length(), &expectations)?)
+                        Ok(ctxseal_verifier::verify_reader(text, file.length(), &expectations)?)
                     })
                 };
                 worst = worst.max(match progress::during("verifying", verify) {

@@ -17,7 +17,11 @@ struct Row {
     parts: Option<Vec<Row>>,
 }
 
-fn in_pieces(bytes: impl Read, window: usize, limit: usize) -> Result<(Ledger, BTreeSet<String>), Error> {
+fn in_pieces(
+    bytes: impl Read,
+    window: usize,
+    limit: usize,
+) -> Result<(Ledger, BTreeSet<String>), Error> {
     let mut taken = Vec::new();
     let (mut ledger, unknown): (Ledger, _) = Sieve::new(bytes, window, limit)?.read(|array| {
         if array.path() == ["rows"] {
@@ -55,7 +59,8 @@ fn a_fault_anywhere_has_the_same_kind_and_place() {
     let text = ledger(7, ",\n");
     for at in (0..text.len()).filter(|&at| text.is_char_boundary(at)) {
         let (before, after) = text.split_at(at);
-        let faults = [",", "]", "}", "\"", "\\", "\n", "{},", r#""note": "","#, r#""x": 0, "x": 0,"#];
+        let faults =
+            [",", "]", "}", "\"", "\\", "\n", "{},", r#""note": "","#, r#""x": 0, "x": 0,"#];
         let changed = faults.map(|fault| [before, fault, after].concat());
         for text in changed.iter().map(String::as_str).chain([before]) {
             let whole = json::from_str_noting_unknown(text);

@@ -20,7 +20,10 @@ pub fn stream(bytes: &[u8]) {
     let expectations = Expectations::new().explain(true);
     let whole = text.map_err(Into::into).and_then(|text| verify(text, &expectations));
     let streamed = verify_reader(bytes, None, &expectations);
-    assert_eq!(streamed.map_err(|error| error.to_string()), whole.map_err(|error| error.to_string()));
+    assert_eq!(
+        streamed.map_err(|error| error.to_string()),
+        whole.map_err(|error| error.to_string())
+    );
 }
 
 fn in_pieces(bytes: &[u8], window: usize) -> Result<(ProofOfRecord, BTreeSet<String>), Error> {

@@ -179,7 +179,9 @@ fn judge(
         None if json::member(document, "chain_root")?.is_some() => {
             chain::check_bare(&typed(chain::BARE, document, verdict)?, verdict)
         }
-        _ if may_be_foreign(document)? => judge_foreign(json::parse(document)?, expectations, verdict)?,
+        _ if may_be_foreign(document)? => {
+            judge_foreign(json::parse(document)?, expectations, verdict)?
+        }
         _ => return Err(Error::Unrecognized),
     }
     Ok(None)
@@ -191,7 +193,9 @@ fn may_be_foreign(document: &str) -> Result<bool, json::Error> {
     struct NoMembers {}
 
     match json::from_str_noting_unknown::<NoMembers>(document) {
-        Ok((_, names)) => Ok(names.contains("arp") || names.contains("_meta") || RESULT.iter().any(|name| names.contains(*name))),
+        Ok((_, names)) => Ok(names.contains("arp")
+            || names.contains("_meta")
+            || RESULT.iter().any(|name| names.contains(*name))),
         Err(error) if matches!(error.kind(), ErrorKind::Shape(_)) => Ok(false),
         Err(error) => Err(error),
     }

@@ -17,8 +17,7 @@ pub(crate) struct Inputs<'a> {
 impl<'a> Inputs<'a> {
     /// The groups of an intact proof, by the segment that they precede, and then by agent.
     pub(crate) fn of(all: &'a [Outline], messages: &[Message]) -> Vec<Self> {
-        let bound: HashSet<_> =
-            messages.iter().filter_map(|own| own.sequence_index).collect();
+        let bound: HashSet<_> = messages.iter().filter_map(|own| own.sequence_index).collect();
         let mut groups = BTreeMap::<_, Vec<_>>::new();
         for (position, entry) in all.iter().enumerate() {
             let before = entry.provided_before_sequence_index;
@@ -31,7 +30,7 @@ impl<'a> Inputs<'a> {
             let is_bound = before.is_some_and(|index| bound.contains(&index));
             if !is_bound {
                 let key = |entry: &Outline| (entry.provided_at, entry.entry_type, entry.entry_id);
-positions.sort_unstable_by_key(|&position| key(&all[position]));
+                positions.sort_unstable_by_key(|&position| key(&all[position]));
             }
             Self { all, positions, is_bound }
         };
@@ -41,6 +40,6 @@ positions.sort_unstable_by_key(|&position| key(&all[position]));
     /// Their positions in order, cut into runs within which nothing sealed says which came first.
     pub(crate) fn runs(&self) -> impl Iterator<Item = &[usize]> {
         let time = |position: usize| self.all[position].provided_at;
-self.positions.chunk_by(move |&left, &right| !self.is_bound && time(left) == time(right))
+        self.positions.chunk_by(move |&left, &right| !self.is_bound && time(left) == time(right))
     }
 }

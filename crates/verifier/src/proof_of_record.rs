@@ -71,7 +71,12 @@ pub(crate) fn judge(
 }
 
 /// Names every entry, plain segment and signal whose hash `content` gives without a salt.
-fn open(proof: &ProofOfRecord, all: &[Outline], content: Content, verdict: &mut Verdict) -> Result<(), Error> {
+fn open(
+    proof: &ProofOfRecord,
+    all: &[Outline],
+    content: Content,
+    verdict: &mut Verdict,
+) -> Result<(), Error> {
     let plain = content.commit(None)?;
     let opened = ids(all
         .iter()
@@ -239,10 +244,7 @@ fn not_covered(proof: &ProofOfRecord, all: &[Outline]) -> Vec<String> {
             fields.extend(under("/seal", &["capture_posture", "context_entry_count"]));
         }
     } else if version == 3 {
-        fields.extend(under(
-            "/stored/context_entries/*",
-            &episode::side_channel(all),
-        ));
+        fields.extend(under("/stored/context_entries/*", &episode::side_channel(all)));
     } else {
         fields.extend(under("/stored", &["context_entries"]));
     }

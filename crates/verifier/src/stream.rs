@@ -35,7 +35,9 @@ pub fn verify_reader(
             conclude(judged, sieve.text(), expectations, verdict).map(|(verdict, _)| verdict)
         }
         None if length > Some(MAX_DOCUMENT_LENGTH) => Err(Error::TooLong),
-        None => sieve.whole().map_err(Error::Json).and_then(|text| crate::verify(&text, expectations)),
+        None => {
+            sieve.whole().map_err(Error::Json).and_then(|text| crate::verify(&text, expectations))
+        }
     };
     verdict.map_err(|error| match error {
         Error::Json(error) if matches!(error.kind(), ErrorKind::TooLong(_)) => Error::TooLong,

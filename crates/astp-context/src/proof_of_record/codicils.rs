@@ -62,8 +62,9 @@ impl ProofOfRecord {
                     continue;
                 }
                 let entry = erased.remove(&tombstone.entry_id);
-                Option::zip(episode_id, entry)
-                    .is_some_and(|(episode_id, (entry, hash))| tombstone.witnesses(episode_id, entry, hash))
+                Option::zip(episode_id, entry).is_some_and(|(episode_id, (entry, hash))| {
+                    tombstone.witnesses(episode_id, entry, hash)
+                })
             } else if let Some(tombstone) = codicil.message_tombstone()
                 && claim(tombstone.append_event())
             {
@@ -80,9 +81,7 @@ impl ProofOfRecord {
         let mut missing: Vec<_> = unclaimed.into_values().collect();
         missing.sort_unstable();
         missing.into_iter().for_each(|sequence| findings.fail(Violation::MissingCodicil(sequence)));
-        for entry in
-            entries.iter().filter(|entry| erased.contains_key(&entry.entry_id))
-        {
+        for entry in entries.iter().filter(|entry| erased.contains_key(&entry.entry_id)) {
             findings.fail(Violation::MissingTombstone(entry.entry_id));
         }
     }

@@ -78,7 +78,12 @@ impl ProofOfRecord {
     }
 
     /// Versions 2 and 3 (§5.7).
-    fn check_current(&self, version: u64, entries: EntrySet, findings: &mut Findings) -> Result<(), Violation> {
+    fn check_current(
+        &self,
+        version: u64,
+        entries: EntrySet,
+        findings: &mut Findings,
+    ) -> Result<(), Violation> {
         let seal = &self.seal;
         let episode_id = self.episode_id.parse().or(Err(Violation::Missing("episode_id")))?;
         let manifest_hash = (version == 3).then(|| self.manifest_hash(entries, findings));
