@@ -6,7 +6,7 @@ use xshell::{Shell, cmd};
 use crate::{tools, web};
 
 const ALL: &[&str] =
-    &["verify", "record", "trees", "canonical", "snapshot", "links", "server", "pages"];
+    &["verify", "record", "trees", "canonical", "snapshot", "links", "log", "server", "pages"];
 
 pub(crate) fn run(shell: &Shell, chosen: &[String]) -> Result<()> {
     let (python, ctxseal) = (tools::python(shell)?, tools::ctxseal(shell, "release")?);

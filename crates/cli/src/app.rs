@@ -20,6 +20,7 @@ pub(crate) enum Status {
 impl Status {
     pub(crate) fn of(error: &anyhow::Error) -> Self {
         let refused = error.downcast_ref().is_some_and(Error::is_refusal)
+            || error.downcast_ref().is_some_and(ctxseal_verifier::LogError::is_refusal)
             || error.is::<astp_links::Violation>()
             || error.downcast_ref().is_some_and(ctxseal_ingest::Error::is_refusal)
             || matches!(

@@ -5,18 +5,27 @@ use serde_json::json;
 
 use crate::{
     app::{App, Status},
-    progress,
+    input::Input,
+    log, progress,
 };
 
-/// Verify the whole store again: seals, content, audit chains and erasures
+/// Verify the whole store again: seals, content, audit chains, erasures and the log
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ctxseal check")]
-pub(crate) struct Check {}
+pub(crate) struct Check {
+    /// A checkpoint that was kept outside the store, which the log must still extend
+    #[arg(long, value_name = "CHECKPOINT")]
+    since: Option<Input>,
+}
 
 impl Check {
     pub(crate) fn run(self, app: &App) -> Result<Status> {
         let store = app.store()?;
-        let found = progress::during("checking", || store.check())?;
+        let since = self.since.as_ref().map(log::checkpoint).transpose()?;
+        let found = progress::during("checking", || match &since {
+            Some(kept) => store.check_since(kept),
+            None => store.check(),
+        })?;
         let ok = found.failures.is_empty();
         let mut json = json!(found);
         json["ok"] = ok.into();
@@ -45,6 +54,11 @@ impl Check {
             report.row(&[&"  memberships", &found.memberships]);
             report.row(&[&"  declarations", &found.declarations]);
             report.row(&[&"  audit records", &found.audit_records]);
+            report.row(&[&"  log leaves", &found.log_leaves]);
+            if since.is_none() {
+                let unchecked = "whether the log itself was rewritten or cut short; give --since";
+                report.row(&[&"  not checked", &unchecked]);
+            }
             report.row(&[&"  consistency window", &"zero: every write is synchronous"]);
             found.failures.iter().for_each(|failure| report.row(&[&"  FAILED", &failure.message]));
         })?;

@@ -63,7 +63,11 @@ impl Keygen {
         create(&public_file, false, &public_text)
             .inspect_err(|_| drop(fs::remove_file(&private_file)))?;
 
-        let files = json!({"private_key": private_file.display().to_string(), "public_key": public_file.display().to_string()});
+        let files = json!({
+            "private_key": private_file.display().to_string(),
+            "public_key": public_file.display().to_string(),
+            "fingerprint": fingerprint(&private.verifying_key()),
+        });
         let mut json = files.clone();
         json["jwk"] = json!(public.to_jwk());
         app.report(&json, |report| report.members(&files))
@@ -71,6 +75,11 @@ impl Keygen {
 }
 
 /// Writes a file that must not exist yet, and leaves none if that fails.
+/// How a witness record names a key (ASTP §16.4.3).
+pub(crate) fn fingerprint(key: &ctxseal_verifier::tlog::VerifyingKey) -> encoding::Digest {
+    encoding::sha3(key)
+}
+
 fn create(path: &Path, secret: bool, text: &str) -> Result<()> {
     let mut options = OpenOptions::new();
     #[cfg(unix)]

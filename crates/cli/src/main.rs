@@ -16,6 +16,7 @@ mod keys;
 mod label;
 mod link;
 mod list;
+mod log;
 mod manual;
 mod output;
 mod progress;
@@ -86,6 +87,8 @@ enum Command {
     Report(report::Report),
     Check(check::Check),
     #[command(subcommand)]
+    Log(log::Log),
+    #[command(subcommand)]
     Link(link::Link),
     #[command(subcommand)]
     Group(group::Group),
@@ -105,6 +108,7 @@ impl Command {
             Self::Witness(command) => return command.run(app),
             Self::Report(command) => return command.run(app),
             Self::Check(command) => return command.run(app),
+            Self::Log(command) => return command.run(app),
             Self::Arp(command) => return command.run(app),
             Self::Attested(command) => return command.run(app),
             Self::Keygen(command) => command.run(app),

@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 
 use anyhow::Result;
-use ctxseal_verifier::{Digest, Expectations, Verdict};
+use ctxseal_verifier::{Digest, Expectations, Verdict, Voucher};
 use serde::Serialize;
 use serde_json::json;
 
@@ -11,6 +11,7 @@ use crate::{
     app::{App, Status, now},
     input::Input,
     keys::{self, Extension},
+    log,
     output::{self, Report},
     progress,
 };
@@ -18,7 +19,7 @@ use crate::{
 /// Verify documents offline, with no store
 ///
 /// A document is intact if its hashes agree with each other, and trusted only if they also agree
-/// with a root or key that you give.
+/// with a root, key or policy that you give.
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  ctxseal verify proof.json --root 2267…0e88 --content policy.pdf"
@@ -49,6 +50,12 @@ pub(crate) struct Expected {
     /// How many distinct witnesses must have signed under those keys [default: 1]
     #[arg(long, value_name = "N", requires = "keys")]
     witnesses: Option<NonZeroUsize>,
+    /// A tlog-policy: the log that must hold it, and the witnesses who must have cosigned that
+    #[arg(long, value_name = "FILE")]
+    policy: Option<Input>,
+    /// An exported log, which must hold its seal and no erasure that it hides
+    #[arg(long, value_name = "DIR")]
+    log: Option<std::path::PathBuf>,
     /// How old an attested result may be, such as 5m
     #[arg(long, value_name = "AGE", requires = "keys", value_parser = humantime::parse_duration)]
     max_age: Option<std::time::Duration>,
@@ -64,6 +71,10 @@ impl Expected {
     /// Runs `verify` with these expectations.
     pub(crate) fn with<T>(&self, verify: impl FnOnce(Expectations) -> Result<T>) -> Result<T> {
         let mut expectations = Expectations::new().extension_id(&self.extension.extension_id);
+        let policy = self.policy.as_ref().map(log::policy).transpose()?;
+        let exported = self.log.as_deref().map(log::exported).transpose()?;
+        expectations = policy.iter().fold(expectations, Expectations::policy);
+        expectations = exported.iter().fold(expectations, Expectations::log);
         for key in &self.keys {
             expectations = expectations.key(keys::public(key)?);
         }
@@ -145,6 +156,17 @@ fn describe(file: &Input, verdict: &Verdict, report: &mut Report) {
     ] {
         findings.iter().for_each(|finding| report.row(&[&label, &finding.message]));
     }
+    list_keys(verdict.vouchers(), report);
+    for record in verdict.witnesses().iter().map(|valid| valid.record()) {
+        let fingerprint = record.public_key_fingerprint.to_string();
+        if !verdict.vouchers().iter().any(|voucher| voucher.key.as_ref() == Some(&fingerprint)) {
+            let name = &record.claim.witness_id;
+            report.row(&[
+                &"  unconfirmed witness",
+                &format_args!("{name}, with the key {fingerprint}"),
+            ]);
+        }
+    }
     if let Some(root) = verdict.root() {
         report.row(&[&"  root", &root]);
     }
@@ -159,5 +181,14 @@ fn describe(file: &Input, verdict: &Verdict, report: &mut Report) {
             .explanation()
             .iter()
             .for_each(|step| report.row(&[&format_args!("  {}", step.hash), &step.name]));
+    }
+}
+
+/// A row for each key that vouches: a fingerprint, or the whole key of a log or its witness.
+pub(crate) fn list_keys(vouchers: &[Voucher], report: &mut Report) {
+    for Voucher { kind, name, key, .. } in vouchers {
+        if let (Some(name), Some(key)) = (name, key) {
+            report.row(&[&format_args!("  {kind}"), &format_args!("{name}, with the key {key}")]);
+        }
     }
 }

@@ -3,6 +3,7 @@
 use anyhow::{Context, Result, ensure};
 
 use clap::builder::NonEmptyStringValueParser;
+use ctxseal_store::WitnessState;
 use ctxseal_verifier::{Digest, Expectations, Role};
 use encoding::json;
 
@@ -16,12 +17,12 @@ use crate::{
 
 /// Verify a proof and sign its root, or take others' signatures into the store
 ///
-/// A witness needs no store and keeps no state, so it would sign a second root of the same episode
-/// if asked. Keep what you signed.
+/// A witness needs no store. Without --state it remembers nothing, and would sign a second root of
+/// the same episode if asked.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Example:
-  ctxseal witness episode.json --key notary.pem --as notary -o witnessed.json
+  ctxseal witness episode.json --key notary.pem --as notary --state signed -o witnessed.json
   ctxseal witness witnessed.json --import")]
 pub(crate) struct Witness {
     /// A proof of record or an entry proof
@@ -41,10 +42,13 @@ pub(crate) struct Witness {
     /// Sign only if the proof reaches this root
     #[arg(long, value_name = "HEX", value_parser = verify::root)]
     root: Option<Digest>,
+    /// Remember in this folder what was signed, and refuse another root of the same episode
+    #[arg(long, value_name = "DIR")]
+    state: Option<std::path::PathBuf>,
     #[command(flatten)]
     output: Output,
     /// Take the proof's witness records into the store, so that later proofs carry them
-    #[arg(long, conflicts_with_all = ["key", "name", "role", "role_detail", "output"])]
+    #[arg(long, conflicts_with_all = ["key", "name", "role", "role_detail", "state", "output"])]
     import: bool,
 }
 
@@ -62,11 +66,19 @@ impl Witness {
         let signer = self.role_detail.iter().fold(signer, |signer, detail| signer.detail(detail));
         let signed = ctxseal_verifier::witness(&document, &expectations, &signer, now()?)
             .with_context(|| self.file.to_string())?;
+        let (claim, fingerprint) = (&signed.record.claim, signed.record.public_key_fingerprint);
+        if let Some(folder) = &self.state {
+            output::protect(folder);
+            output.check()?;
+            WitnessState::new(folder)
+                .remember(claim)
+                .with_context(|| folder.display().to_string())?;
+        }
         let holds_a_secret =
             |member| json::member(&document, member).is_ok_and(|found| found.is_some());
         output.json_text(["salt", "content"].into_iter().any(holds_a_secret), &signed.document)?;
-        let claim = &signed.record.claim;
         output::note(format_args!("witnessed root {} of episode {}", claim.root, claim.node_id));
+        output::note(format_args!("the key's fingerprint is {fingerprint}"));
         Ok(Status::Done)
     }
 }

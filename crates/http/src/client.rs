@@ -1,4 +1,4 @@
-use std::time::Duration;
+use std::{io, time::Duration};
 
 use ureq::{Agent, tls::TlsConfig};
 
@@ -15,4 +15,11 @@ pub fn client(timeout: Duration) -> Agent {
         .timeout_global(Some(timeout))
         .build()
         .new_agent()
+}
+
+/// Posts a text, and gives the status and the text of the answer, which may be up to 1 MiB.
+pub fn post(client: &Agent, url: &str, body: &str) -> io::Result<(u16, String)> {
+    let mut answer = client.post(url).send(body).map_err(ureq::Error::into_io)?;
+    let text = answer.body_mut().with_config().limit(1 << 20).lossy_utf8(true).read_to_string();
+    Ok((answer.status().as_u16(), text.map_err(ureq::Error::into_io)?))
 }

@@ -8,6 +8,6 @@ mod client;
 mod server;
 
 #[cfg(feature = "client")]
-pub use client::client;
+pub use client::{client, post};
 #[cfg(feature = "server")]
 pub use server::{Caller, Limits, Sites, Tokens, read_body, serve, stop_signal};

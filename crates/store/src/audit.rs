@@ -32,7 +32,7 @@ pub(crate) fn codicil_appends(chain: &[Record]) -> impl Iterator<Item = &Record>
 }
 
 impl Batch<'_> {
-    /// Appends `event` to its chain, and returns the record's id.
+    /// Appends `event` to its chain, logs any erasure in it, and returns the record's id.
     pub(crate) fn append(&self, event: &Event, agent_id: &str) -> Result<Uuid> {
         let key = nfc(&event.chain_key);
         let head = self.db.last_record(&key)?;
@@ -45,6 +45,7 @@ impl Batch<'_> {
         let record =
             event.after(head.as_ref(), stamp).map_err(|error| Error::Database(error.into()))?;
         self.db.insert_record(&key, &record)?;
+        self.log_erasures(&record)?;
         self.has_audited.set(true);
         Ok(record.audit_id)
     }

@@ -101,6 +101,24 @@ pub enum Error {
     /// A node key's record is refused.
     #[error("{0}; sign with the latest root key, or a new one")]
     Key(#[from] astp_core::protocol::keys::KeyError),
+    /// The log's private key should be in this file, and cannot be had from it.
+    #[error(
+        "the log cannot sign without its key, {}: {}; put the key there, or name its place with \
+         `ctxseal config log_key FILE`", .0.display(), .1
+    )]
+    NoLogKey(PathBuf, io::Error),
+    /// It would contradict what the log holds, or what was published of it.
+    #[error("{0}")]
+    LogConflict(String),
+    /// The `log_policy` setting is missing or cannot be used.
+    #[error("the log_policy setting: {0}")]
+    BadLogPolicy(String),
+    /// A witness has signed this other root of this episode.
+    #[error(
+        "this witness has signed another root of episode {0}, {1}, so it signed nothing; \
+         the episode has two histories"
+    )]
+    SecondRoot(Uuid, encoding::Digest),
 }
 
 impl Error {
@@ -133,6 +151,10 @@ impl Error {
             Self::TooFewWitnesses(_) => "too_few_witnesses",
             Self::NotLinked(..) => "not_linked",
             Self::Key(_) => "bad_node_key",
+            Self::NoLogKey(..) => "no_log_key",
+            Self::LogConflict(_) => "log_conflict",
+            Self::BadLogPolicy(_) => "bad_log_policy",
+            Self::SecondRoot(..) => "second_root",
         }
     }
 
@@ -151,6 +173,8 @@ impl Error {
             | Self::TooFewWitnesses(_)
             | Self::NotLinked(..)
             | Self::Key(_)
+            | Self::LogConflict(_)
+            | Self::SecondRoot(..)
             | Self::Damaged(_) => true,
             _ => false,
         }

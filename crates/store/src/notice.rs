@@ -16,6 +16,8 @@ pub enum Notice {
     GapChanged,
     /// An episode's root is fixed, and it needs this many witnesses to be sealed.
     AwaitsWitnesses(u32),
+    /// A proof has no `log` member, for this reason.
+    NotLogged(String),
 }
 
 impl fmt::Display for Notice {
@@ -34,6 +36,7 @@ impl fmt::Display for Notice {
             Self::Waiting => f.write_str(
                 "another process is writing to the store; waiting up to ten minutes for it",
             ),
+            Self::NotLogged(why) => write!(f, "the proof has no `log` member: {why}"),
             Self::ClockAhead(time) => write!(
                 f,
                 "the store was written to at {time}, which is still to come, and dates nothing earlier; \

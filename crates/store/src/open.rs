@@ -53,7 +53,11 @@ impl Store {
             Self { db, session_id: ids::random()?, notify: drop, has_warned_of_clock: false };
         if store.db.is_outdated()? {
             store.batch(|batch| match batch.db.is_outdated()? {
-                true => batch.db.migrate().and_then(|()| batch.begin_ledger()),
+                true => {
+                    batch.db.migrate()?;
+                    batch.begin_ledger()?;
+                    batch.log_earlier_history()
+                }
                 // Another process was quicker.
                 false => Ok(()),
             })?;

@@ -60,8 +60,11 @@ impl Store {
                 kept.describe(db, &mut proof.entry)?;
             }
             proof.witnesses = db.witnesses(row.episode_id)?;
-            proof.authored_by = Some(row.authored_by);
-            intact(&proof.check()).map(|()| proof)
+            proof.authored_by = Some(row.authored_by.clone());
+            intact(&proof.check())?;
+            let codicil = proof.tombstone.as_ref().map(|hashed| hashed.tombstone.codicil());
+            proof.log = self.logged(&row, codicil.as_slice())?;
+            Ok(proof)
         })
     }
 
@@ -90,21 +93,28 @@ impl Store {
                 proof.content = Some(node.retained()?.bytes(db)?);
             }
             proof.witnesses = db.witnesses(row.episode_id)?;
-            proof.authored_by = Some(row.authored_by);
-            intact(&proof.check()).map(|()| proof)
+            proof.authored_by = Some(row.authored_by.clone());
+            intact(&proof.check())?;
+            let codicil = proof.tombstone.as_ref().map(|tombstone| tombstone.codicil());
+            proof.log = self.logged(&row, codicil.as_slice())?;
+            Ok(proof)
         })
     }
 
     /// The proof of record of a sealed episode.
     pub fn export(&self, episode_id: Uuid, profile: Profile) -> Result<ProofOfRecord> {
-        let proof = self.read(|db| {
+        let (row, mut proof) = self.read(|db| {
             let row = EpisodeRow::get(db, episode_id)?;
-            match profile {
+            let proof = match profile {
                 Profile::Full => full_proof(db, &row, row.load(db)?),
                 _ => with_witnesses(db, &row, ProofOfRecord::attested(episode_id, row.sealed()?)),
-            }
+            };
+            proof.map(|proof| (row, proof))
         })?;
-        intact(&proof.check()).map(|()| proof)
+        intact(&proof.check())?;
+        let codicils = proof.codicils.as_deref().unwrap_or_default();
+        proof.log = self.read(|_| self.logged(&row, codicils))?;
+        Ok(proof)
     }
 }
 

@@ -45,6 +45,7 @@ impl Batch<'_> {
 
             let seal = loaded.episode.seal(posture, self.now())?;
             self.db.set_seal(row.key, &seal)?;
+            self.log_seal(&row, &seal)?;
             self.ledger_apart(&row, &Written::seal(episode_id, &seal)[..3])?;
             if !self.complete_seal(&row, &seal)? {
                 self.db.set_awaits_witnesses(row.key, true)?;

@@ -4,7 +4,7 @@ use astp_core::audit::Event;
 use encoding::object;
 use serde::Serialize;
 
-use crate::{Age, Batch, Error, RECORDER, Result, Store, audit, rows::Db};
+use crate::{Age, Batch, Error, RECORDER, Result, Store, audit, log, rows::Db};
 
 encoding::vocabulary! {
     /// The name of one of the [`Settings`].
@@ -14,6 +14,7 @@ encoding::vocabulary! {
         Retention = "retention",
         LogOrigin = "log_origin",
         LogPolicy = "log_policy",
+        LogKey = "log_key",
         WorkspaceId = "workspace_id",
         MinCounterSignatures = "min_counter_signatures",
     }
@@ -31,8 +32,10 @@ pub struct Settings {
     pub retention: Option<Age>,
     /// The name of the store's transparency log.
     pub log_origin: Option<String>,
-    /// The policy that names the log's witnesses.
+    /// The policy that names the log's witnesses: the path of a file, or the text itself.
     pub log_policy: Option<String>,
+    /// The path of the log's private key, if it is not kept in the store's folder.
+    pub log_key: Option<String>,
     /// The ASTP workspace that the episodes belong to.
     pub workspace_id: Option<String>,
     /// How many witnesses a seal needs (G-11).
@@ -48,6 +51,7 @@ impl Settings {
             Setting::Retention => self.retention.map(|age| age.to_string()),
             Setting::LogOrigin => self.log_origin.clone(),
             Setting::LogPolicy => self.log_policy.clone(),
+            Setting::LogKey => self.log_key.clone(),
             Setting::WorkspaceId => self.workspace_id.clone(),
             Setting::MinCounterSignatures => Some(self.min_counter_signatures.to_string()),
         }
@@ -60,6 +64,7 @@ impl Settings {
             Setting::Retention => self.retention = Some(value.parse()?),
             Setting::LogOrigin => self.log_origin = Some(value.into()),
             Setting::LogPolicy => self.log_policy = Some(value.into()),
+            Setting::LogKey => self.log_key = Some(value.into()),
             Setting::WorkspaceId => self.workspace_id = Some(value.into()),
             Setting::MinCounterSignatures => {
                 self.min_counter_signatures =
@@ -111,6 +116,7 @@ impl Batch<'_> {
 
     pub(crate) fn configure(&self, setting: Setting, value: Option<&str>, by: &str) -> Result<()> {
         let new = canonical(setting, value.unwrap_or_default().trim())?;
+        let new = log::checked_setting(self.db, setting, new)?;
         let stored = self.db.settings()?.into_iter().find(|(name, _)| *name == setting);
         let old = stored.map(|(_, value)| value);
         if new == old {

@@ -42,9 +42,16 @@ impl Store {
         let transcripts = self.read(|db| {
             let mut bytes_left = MAX_CONTENT;
             let rows = chosen(db, selector, reveal)?;
-            rows.iter()
-                .map(|row| transcript(db, row, reveal, &mut bytes_left))
-                .collect::<Result<Vec<_>>>()
+            let (mut transcripts, mut can_sign) = (Vec::new(), true);
+            for row in &rows {
+                let proof =
+                    &mut transcripts.push_mut(transcript(db, row, reveal, &mut bytes_left)?).record;
+                if can_sign {
+                    proof.log = self.logged(row, proof.codicils.as_deref().unwrap_or_default())?;
+                    can_sign = proof.log.is_some();
+                }
+            }
+            Ok(transcripts)
         })?;
         transcripts.iter().try_for_each(|transcript| intact(&transcript.check()))?;
         Ok(transcripts)

@@ -31,7 +31,7 @@ pub(crate) fn protect(input: &Path) {
 }
 
 /// Where a document goes.
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 pub(crate) struct Output {
     /// Write the document to this file, not to standard output
     #[arg(short, long, value_name = "FILE")]

@@ -10,7 +10,7 @@ use std::{
     time::Instant,
 };
 
-use ctxseal_store::{Kind, Store, Uuid};
+use ctxseal_store::{Kind, Store, Uuid, tlog::Checkpoint};
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 use serde_json::json;
 
@@ -27,6 +27,8 @@ struct Job {
     original: Vec<u8>,
     /// How many attempts died with the store open and their work not done.
     cut_short: Cell<u32>,
+    /// A checkpoint that was signed during the attempt, just before the kill.
+    signed: Cell<Option<Checkpoint>>,
 }
 
 impl Job {
@@ -37,12 +39,20 @@ impl Job {
             .map(|n| json!({"role": "user", "content": "secret! ".repeat(1 + n * n * 4)}));
         sandbox.write("log.json", json!(Vec::from_iter(turns)).to_string());
         sandbox.ok(format!("record log.json --episode {EPISODE}"));
+        sandbox.ok("log key");
         let found = sandbox.json("find secret!");
         let entries =
             found["entries"].as_array().unwrap().iter().map(|entry| text(&entry["entry_id"]));
         let arguments = arguments.replace("ENTRIES", &Vec::from_iter(entries).join(" "));
         let original = fs::read(sandbox.path(".ctxseal/ctxseal.db")).unwrap();
-        Self { sandbox, arguments, is_done, original, cut_short: Cell::new(0) }
+        Self {
+            sandbox,
+            arguments,
+            is_done,
+            original,
+            cut_short: Cell::new(0),
+            signed: Cell::new(None),
+        }
     }
 
     fn record() -> Self {
@@ -89,7 +99,16 @@ impl Job {
         let was_open = was_killed && self.sandbox.path(".ctxseal/ctxseal.db-wal").exists();
 
         let store = Store::open_existing(self.sandbox.path(".ctxseal")).unwrap();
-        assert_eq!(store.check().unwrap().failures, []);
+        let report =
+            self.signed.take().map_or_else(|| store.check(), |signed| store.check_since(&signed));
+        let report = report.unwrap();
+        assert_eq!(report.failures, []);
+        let erased = store
+            .entries(EPISODE.parse().unwrap())
+            .unwrap()
+            .into_iter()
+            .filter(|entry| entry.is_erased());
+        assert_eq!(report.log_leaves, report.sealed + erased.count() as u64);
         assert!(store.episodes().unwrap().iter().all(|episode| episode.entries == ENTRIES as u64));
         let done = (self.is_done)(&store, store.resolve(Kind::Episode, EPISODE).unwrap());
         assert!(done || !output.status.success(), "an acknowledged write is lost");
@@ -110,9 +129,13 @@ impl Job {
             child.wait().unwrap();
             duration = start.elapsed();
         }));
-        for _ in 0..200 {
+        for round in 0..200 {
             self.attempt(self.sandbox.command(&self.arguments), |child| {
                 thread::sleep(duration.mul_f64(rng.random_range(0.0..1.1)));
+                if round % 2 == 1 {
+                    let mut reader = Store::open_existing(self.sandbox.path(".ctxseal")).unwrap();
+                    self.signed.set(Some(reader.log_checkpoint().unwrap()));
+                }
                 child.kill().unwrap();
             });
         }

@@ -3,10 +3,12 @@
 mod arp;
 mod attested;
 mod conversations;
+mod cosigning;
 mod crashes;
 mod evidence;
 mod limits;
 mod links;
+mod log;
 mod main_job;
 mod mutation;
 mod output_files;

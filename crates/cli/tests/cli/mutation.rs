@@ -5,7 +5,10 @@ use std::{env, fs, path::Path};
 use ctxseal_verifier::{Expectations, Finding, Verdict, verify};
 use serde_json::{Value, json};
 
-use crate::sandbox::{ADDRESS, ERASE, Sandbox, text};
+use crate::{
+    cosigning::Witness,
+    sandbox::{ADDRESS, ERASE, Sandbox, text},
+};
 
 const GAP: &str = "00000000-0000-4000-8000-00000000000a";
 const REPAIR: &str = "00000000-0000-4000-8000-00000000000b";
@@ -151,6 +154,56 @@ fn proofs_of_an_episode() {
             no_change_goes_unnoticed(&sandbox.ok(command), &[]);
         }
     }
+}
+
+#[test]
+fn the_log_member_under_a_policy() {
+    let (sandbox, witness) = (Sandbox::new(), Witness::start(1));
+    let recorded = sandbox.json("record refund.jsonl --keep-messages --seal all_external");
+    let episode = text(&recorded["episodes"][0]["episode_id"]);
+    let message = text(&sandbox.json(format!("export {episode}"))["messages"][0]["message_id"]);
+    sandbox.ok(format!("{ERASE} {ADDRESS} {message}"));
+    sandbox.require(&[&witness]);
+    sandbox.ok("log cosign");
+    let policy = sandbox.read("policy").parse().unwrap();
+    let expectations = Expectations::new().policy(&policy);
+    let is_trusted = |proof: &Value| {
+        verify(&proof.to_string(), &expectations).is_ok_and(|verdict| verdict.trusted())
+    };
+
+    let exports =
+        ["full", "attested"].map(|profile| format!("export {episode} --profile {profile}"));
+    for command in exports.into_iter().chain([ADDRESS, &message].map(|id| format!("prove {id}"))) {
+        let mut proof = sandbox.json(&command);
+        assert!(is_trusted(&proof), "{command}");
+        for pointer in pointers(&proof["log"], "/log") {
+            let value = proof.pointer(&pointer).unwrap().clone();
+            let lines = value.as_str().filter(|_| pointer.ends_with("/proof")).map(changed_lines);
+            for change in changes(&value).into_iter().chain(lines.into_iter().flatten()) {
+                *proof.pointer_mut(&pointer).unwrap() = change.clone();
+                assert!(!is_trusted(&proof), "{command}: {pointer} = {change}");
+            }
+            *proof.pointer_mut(&pointer).unwrap() = value;
+        }
+    }
+}
+
+/// `text` with each line in turn dropped, or changed at its start, its middle or its end.
+fn changed_lines(text: &str) -> Vec<Value> {
+    let (lines, mut all) = (Vec::from_iter(text.split_inclusive('\n')), Vec::new());
+    for (number, line) in lines.iter().enumerate() {
+        let with = |other: &str| {
+            Value::from([&lines[..number], &[other], &lines[number + 1..]].concat().concat())
+        };
+        let characters = Vec::from_iter(line.chars());
+        for at in [0, characters.len() / 2, characters.len().saturating_sub(2)] {
+            let mut changed = characters.clone();
+            changed[at] = if changed[at] == '1' { '2' } else { '1' };
+            all.push(with(&String::from_iter(changed)));
+        }
+        all.push(with(""));
+    }
+    all
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Verifying a whole store again.
 
 mod history;
+mod log;
 
 use astp_context::{Violation, entry_hashes};
 use astp_core::audit::{CLOCK_RESET, verify_chain, verify_clocks};
@@ -39,6 +40,8 @@ pub struct CheckReport {
     pub audit_records: u64,
     /// Ledger entries matched to what they record.
     pub ledger_entries: u64,
+    /// Leaves of the transparency log, hashed again and compared with the episodes.
+    pub log_leaves: u64,
     /// Everything wrong. The store is sound if this is empty.
     pub failures: Vec<Problem>,
 }
@@ -70,14 +73,16 @@ impl CheckReport {
 }
 
 impl Store {
-    /// Recomputes every seal and audit chain, hashes all retained content again, and looks for
-    /// bytes that an erasure should have removed.
+    /// Recomputes every seal and audit chain, hashes all retained content again, compares the
+    /// store with its log, and looks for bytes that an erasure should have removed.
     pub fn check(&self) -> Result<CheckReport> {
         const CHECKS: &[fn(&Db, &mut CheckReport) -> Result<()>] = &[
             check_database,
             check_episodes,
             ledger::check_coverage,
             check_chains,
+            log::check_leaves,
+            log::check_cosigned,
             check_clock,
             history::check_settings,
             records::check,
@@ -92,6 +97,14 @@ impl Store {
             report.failures.dedup();
             Ok(report)
         })
+    }
+
+    /// As [`Self::check`], and fails too unless the log extends a checkpoint that was kept elsewhere.
+    pub fn check_since(&self, kept: &tlog::Checkpoint) -> Result<CheckReport> {
+        let mut report = self.check()?;
+        let checked =
+            self.read(|db| log::check_since(db, kept, "the checkpoint given", &mut report));
+        report.note(checked).map(|()| report)
     }
 }
 
@@ -123,6 +136,7 @@ fn check_episode(db: &Db, row: &EpisodeRow, report: &mut CheckReport) -> Result<
     }
     let chain = db.chain(&id.to_string())?;
     history::check_episode(db, row, &loaded, &chain, report)?;
+    log::check_episode(db, row, &chain, report)?;
     ledger::check_episode(db, row, &loaded, &chain, report)?;
     keys::check_episode(row, &chain, report)?;
 

@@ -9,6 +9,7 @@ mod groups;
 mod labels;
 mod ledger;
 mod links;
+mod log;
 mod receipts;
 mod secrets;
 mod settings;
@@ -17,8 +18,8 @@ mod turns;
 mod witnesses;
 
 pub(crate) use self::{
-    audit::*, episodes::*, erasures::*, groups::*, labels::*, ledger::*, links::*, receipts::*,
-    secrets::*, settings::*, transactions::*, turns::*, witnesses::*,
+    audit::*, episodes::*, erasures::*, groups::*, labels::*, ledger::*, links::*, log::*,
+    receipts::*, secrets::*, settings::*, transactions::*, turns::*, witnesses::*,
 };
 
 /// A database that can hold a store.
@@ -35,6 +36,7 @@ pub(crate) trait Backend:
     + Receipts
     + Witnesses
     + Links
+    + Log
     + Groups
     + std::fmt::Debug
     + Send

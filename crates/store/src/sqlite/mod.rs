@@ -9,6 +9,7 @@ mod groups;
 mod labels;
 mod ledger;
 mod links;
+mod log;
 mod read_only;
 mod receipts;
 mod schema;

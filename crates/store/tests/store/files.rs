@@ -55,7 +55,8 @@ fn a_store_of_either_schema_is_read_without_being_changed() {
         assert_eq!(store.begin("agent").unwrap_err().code(), "read_only");
         assert_eq!(store.erase(&[kettle], &erasure()).unwrap_err().code(), "read_only");
         assert_eq!(store.compact().unwrap_err().code(), "read_only");
-        assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+        // Migration makes the key of the log.
+        assert_eq!(fs::read_dir(&folder).unwrap().count(), 1 + usize::from(is_migrated));
         assert!(fs::read(folder.join("ctxseal.db")).unwrap() == before);
     }
 }

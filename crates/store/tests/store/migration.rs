@@ -95,3 +95,22 @@ fn migration_cleans_a_file_that_was_rebuilt_before_an_erasure() {
         assert_eq!(folder.sql().query_one(zeroed, [], |row| row.get(0)), Ok(erased_values));
     }
 }
+
+#[test]
+fn migration_logs_earlier_seals_and_erasures_as_of_now() {
+    let (folder, start) = (Folder::of_schema_1(), std::time::SystemTime::now());
+    let mut unmigrated = Store::open_read_only(folder.path()).unwrap();
+    let sealed = unmigrated.episodes().unwrap()[0].episode_id;
+    // Its log is only in memory, so it must not be signed.
+    assert!(unmigrated.export(sealed, Profile::Full).unwrap().log.is_none());
+    assert!(unmigrated.log_checkpoint().is_err() && !folder.path().join("log.key").exists());
+
+    let export =
+        Store::open_existing(folder.path()).unwrap().export(sealed, Profile::Full).unwrap();
+    let (logged, codicils) = (export.log.unwrap(), export.codicils.unwrap());
+    assert!(logged.seal.unwrap().anchor.anchored_at >= start.try_into().unwrap());
+    assert_eq!(
+        (logged.erasures.len(), Some(logged.erasures[0].leaf())),
+        (codicils.len(), codicils[0].leaf())
+    );
+}

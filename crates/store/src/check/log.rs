@@ -1,0 +1,114 @@
+//! Comparing the store with its log, and the log with what was signed of it.
+
+use std::collections::{BTreeSet, HashSet};
+
+use astp_core::{anchor::Leaf, audit::Record};
+use tlog::{
+    Checkpoint, Key,
+    rfc6962::{Frontier, leaf_hash},
+};
+
+use crate::{
+    CheckReport, Result,
+    episode::pages,
+    log::{self, Tree},
+    rows::{Db, EpisodeRow},
+};
+
+/// Recomputes the tree, and looks for the episode of each leaf.
+pub(super) fn check_leaves(db: &Db, report: &mut CheckReport) -> Result<()> {
+    let (mut tree, mut missing, mut first_changed) = (Frontier::default(), BTreeSet::new(), None);
+    for page in pages(0..db.log_size()?) {
+        for row in Tree(db).rows(page)? {
+            let mut nodes = Vec::new();
+            tree.push(leaf_hash(&row.leaf()?.to_bytes()), |_, node| nodes.extend(node.0));
+            first_changed = first_changed.or((nodes[32..] != row.nodes).then_some(row.position));
+            if db.ids_between(crate::Kind::Episode, row.episode_id, row.episode_id)?.is_empty() {
+                missing.insert(row.episode_id);
+            }
+        }
+    }
+    report.log_leaves = tree.size();
+    if let Some(position) = first_changed {
+        report.fail("log_forked", format!("the log was changed at or before leaf {position}"));
+    }
+    for episode_id in missing {
+        report.fail(
+            "episode_missing",
+            format!("episode {episode_id} is in the log, but not in the store"),
+        );
+    }
+    Ok(())
+}
+
+/// Checks that an episode has just the leaves that its seal and its audit `chain` call for.
+pub(super) fn check_episode(
+    db: &Db,
+    row: &EpisodeRow,
+    chain: &[Record],
+    report: &mut CheckReport,
+) -> Result<()> {
+    let id = row.episode_id;
+    let (seals, erasures): (Vec<_>, Vec<_>) =
+        db.leaves_of(id)?.into_iter().partition(|leaf| leaf.is_seal());
+    let fault = match (&row.seal, &seals[..]) {
+        (None, []) => None,
+        (Some(_), [leaf]) if leaf.anchor_of(row).is_some() => None,
+        (Some(_), [_]) => Some(("episode_resealed", "has another seal than the one in the log")),
+        (Some(_), []) => Some(("not_logged", "is sealed, but its seal is not in the log")),
+        (None, [_]) => Some(("episode_unsealed", "is open, but the log holds its seal")),
+        (_, [_, _, ..]) => Some(("sealed_twice", "has more than one seal in the log")),
+    };
+    if let Some((code, fault)) = fault {
+        report.fail(code, format!("episode {id} {fault}"));
+    }
+
+    let logged = erasures.iter().map(|row| row.leaf()).collect::<Result<HashSet<_>>>()?;
+    let recorded = HashSet::<Leaf>::from_iter(chain.iter().flat_map(log::erasure_leaves));
+    if !logged.is_subset(&recorded) {
+        report.fail("hidden_erasure", format!("episode {id} lacks an erasure that the log holds"));
+    }
+    if !recorded.is_subset(&logged) {
+        report.fail(
+            "unlogged_erasure",
+            format!("episode {id} has an erasure that is not in the log"),
+        );
+    }
+    Ok(())
+}
+
+pub(super) fn check_cosigned(db: &Db, report: &mut CheckReport) -> Result<()> {
+    let mut kept = log::cosigned(db)?.into_iter();
+    kept.try_for_each(|(checkpoint, _)| {
+        check_since(db, &checkpoint, "a cosigned checkpoint", report)
+    })
+}
+
+/// Checks that the log signed `earlier`, under whichever origin it had then, and still extends it.
+pub(super) fn check_since(
+    db: &Db,
+    earlier: &Checkpoint,
+    name: &str,
+    report: &mut CheckReport,
+) -> Result<()> {
+    let key =
+        log::public_key(db)?.and_then(|key| Key::of_log(earlier.origin(), *key.public()).ok());
+    let (then, size) = (earlier.head().size, db.log_size()?);
+    if key.is_none_or(|key| earlier.note().verify(&key).is_err()) {
+        let message = format!(
+            "{name} is not signed by this store's log: it is another's, or the log was replaced"
+        );
+        report.fail("foreign_checkpoint", message);
+    } else if size < then {
+        report.fail(
+            "log_cut_short",
+            format!("the log was cut short: it has {size} leaves, but had {then} at {name}"),
+        );
+    } else if !Tree(db).extends(earlier.head())? {
+        report.fail(
+            "log_forked",
+            format!("the log was rewritten: its first {then} leaves do not make {name}"),
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,83 @@
+//! Signing the log's head, and keeping what witnesses cosigned.
+
+use tlog::{Checkpoint, Policy, Signature, rfc6962::Nodes};
+
+use super::{Tree, key};
+use crate::{
+    Batch, Error, Result, Store,
+    rows::{CheckpointRow, Db},
+};
+
+/// The cosigned checkpoints, best first: those with a quorum, and among equals the newest.
+pub(crate) fn cosigned(db: &Db) -> Result<Vec<(Checkpoint, bool)>> {
+    let mut rows = db.checkpoints()?;
+    rows.sort_by_key(|row| !row.has_quorum);
+    let read = |row: CheckpointRow| {
+        let damaged =
+            |error| Error::Damaged(format!("a cosigned checkpoint cannot be read: {error}"));
+        Ok((row.note.parse().map_err(damaged)?, row.has_quorum))
+    };
+    rows.into_iter().map(read).collect()
+}
+
+/// A checkpoint of the whole log, with any cosignatures that this size has.
+pub(super) fn current(db: &Db) -> Result<Checkpoint> {
+    let (tree, size) = (Tree(db), db.log_size()?);
+    for (kept, _) in cosigned(db)? {
+        if !tree.extends(kept.head())? {
+            return Err(Error::Damaged(
+                "the log no longer extends a checkpoint that was cosigned".into(),
+            ));
+        } else if kept.head().size == size {
+            return Ok(kept);
+        }
+    }
+    let signer = key::signer(db)?;
+    db.sync_leaves()?;
+    Ok(Checkpoint::sign(tree.head(size)?, &signer))
+}
+
+impl Batch<'_> {
+    /// Keeps `signatures` on `checkpoint`, beside any that it has. Says whether it now has a quorum.
+    pub(super) fn keep_cosignatures(
+        &self,
+        checkpoint: &mut Checkpoint,
+        signatures: Vec<Signature>,
+        policy: &Policy,
+    ) -> Result<bool> {
+        let log = key::public(self.db)?.filter(|log| checkpoint.note().verify(log).is_ok());
+        let log = log.ok_or_else(|| {
+            Error::LogConflict("the log's origin changed meanwhile; try again".into())
+        })?;
+        let (size, mut kept) = (checkpoint.head().size, cosigned(self.db)?);
+        if let Some(position) = kept.iter().position(|(other, _)| other.head().size == size) {
+            *checkpoint = kept.remove(position).0;
+        }
+        signatures.into_iter().for_each(|signature| checkpoint.add(signature));
+        let has_quorum = policy.verify_of(&log, checkpoint).is_ok();
+
+        kept.retain(|(other, had_quorum)| other.head().size > size || (*had_quorum && !has_quorum));
+        kept.push((checkpoint.clone(), has_quorum));
+        let row = |(own, has_quorum): (Checkpoint, _)| CheckpointRow {
+            size: own.head().size,
+            note: own.to_string(),
+            has_quorum,
+        };
+        self.db.replace_checkpoints(&Vec::from_iter(kept.into_iter().map(row)))?;
+        Ok(has_quorum)
+    }
+}
+
+impl Store {
+    /// A signed checkpoint of the whole log, with any cosignatures that it has at this size.
+    pub fn log_checkpoint(&mut self) -> Result<Checkpoint> {
+        self.log_key()?;
+        self.read(current)
+    }
+
+    /// The newest checkpoint whose cosignatures met the quorum of `log_policy`. It needs no key.
+    pub fn cosigned_checkpoint(&self) -> Result<Option<Checkpoint>> {
+        let best = self.read(cosigned)?.into_iter().next();
+        Ok(best.and_then(|(checkpoint, has_quorum)| has_quorum.then_some(checkpoint)))
+    }
+}

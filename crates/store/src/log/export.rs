@@ -1,0 +1,116 @@
+//! The log as static files (c2sp.org/tlog-tiles).
+
+use std::{
+    fs::{self, File},
+    io::{self, Read, Write},
+    path::Path,
+};
+
+use atomic_write_file::AtomicWriteFile;
+use serde::Serialize;
+use tlog::{
+    Checkpoint,
+    tiles::{CHECKPOINT, MAX_FILE_LENGTH, Tile},
+};
+
+use super::{Tree, key};
+use crate::{Error, Result, Store, rows::Db};
+
+/// What [`Store::export_log`] did.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct LogExport {
+    /// How many leaves the folder held before.
+    pub previous_size: u64,
+    /// How many it holds now.
+    pub size: u64,
+    /// How many tiles that took.
+    pub tiles_written: u64,
+}
+
+/// The file at `path`, such as `tile/0/000`, of the log exported to `folder`.
+pub fn read_log_file(folder: &Path, path: &str) -> io::Result<Vec<u8>> {
+    let path = folder.join(path);
+    // Opening a pipe would wait for ever.
+    let length = Some(path.metadata()?).filter(|own| own.is_file() && own.len() <= MAX_FILE_LENGTH);
+    let length =
+        length.ok_or_else(|| io::Error::other("it is not a regular file of a tile's size"))?.len();
+    let mut bytes = vec![0; length as usize];
+    File::open(path)?.read_exact(&mut bytes).map(|()| bytes)
+}
+
+impl Store {
+    /// Writes the log up to `checkpoint`, which is one of its own, as files under `folder`.
+    ///
+    /// Only the tiles that the folder lacks are written, and the checkpoint is replaced last, so the
+    /// folder is a whole log at every moment. One that holds another history is refused.
+    pub fn export_log(&self, checkpoint: &Checkpoint, folder: &Path) -> Result<LogExport> {
+        fs::create_dir_all(folder)?;
+        let folder = folder.canonicalize()?;
+        // Two exports at once could leave the older checkpoint in place.
+        #[cfg(unix)]
+        let _lock = File::open(&folder).and_then(|lock| lock.lock().map(|()| lock))?;
+        let size = checkpoint.head().size;
+        let previous_size = self.read(|db| exported_size(db, checkpoint, &folder))?;
+
+        let (mut tiles_written, mut replaced) = (0, Vec::new());
+        for tile in Tile::all(size) {
+            let file = folder.join(tile.path());
+            if tile.is_within(previous_size) && file.try_exists()? {
+                continue;
+            }
+            let bytes = self.read(|db| {
+                tile.bytes(&Tree(db), |positions| {
+                    Tree(db).rows(positions)?.iter().map(|row| Ok(row.leaf()?.to_bytes())).collect()
+                })
+            })?;
+            write(&file, &bytes)?;
+            tiles_written += 1;
+            replaced
+                .extend(tile.replaces().map(|path| folder.join(path)).filter(|path| path.exists()));
+        }
+        write(&folder.join(CHECKPOINT), checkpoint.to_string().as_bytes())?;
+        replaced.iter().try_for_each(fs::remove_dir_all)?;
+        Ok(LogExport { previous_size, size, tiles_written })
+    }
+}
+
+/// How many of the log's leaves `folder` holds, if the log may be written there.
+fn exported_size(db: &Db, new: &Checkpoint, folder: &Path) -> Result<u64> {
+    let refuse = |why: &str| Err(Error::LogConflict(why.into()));
+    let private = [key::file(db)?, db.default_key_file().with_file_name("")];
+    if private.iter().flat_map(|path| path.canonicalize()).any(|path| path.starts_with(folder)) {
+        return Err(Error::BadValue(
+            "that folder holds the store or the log's key, which must not be published",
+        ));
+    }
+    let log = key::public(db)?;
+    let is_ours = |own: &Checkpoint| log.as_ref().is_some_and(|log| own.note().verify(log).is_ok());
+    if !is_ours(new) || !Tree(db).extends(new.head())? {
+        return refuse("the checkpoint to export is not one of this log's");
+    }
+    let old = match read_log_file(folder, CHECKPOINT) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(0),
+        read => Checkpoint::from_saved(&String::from_utf8_lossy(&read?)),
+    };
+    match old.ok().filter(is_ours).map(|old| old.head()) {
+        None => refuse(
+            "the folder holds a checkpoint of another log, or of another origin; export to a new one",
+        ),
+        Some(old) if !Tree(db).extends(old)? => refuse(
+            "the folder holds leaves that this log lacks, so the store was rolled back or rewritten; \
+             the folder was left as it is",
+        ),
+        Some(old) if old.size > new.head().size => {
+            refuse("the folder holds a later checkpoint already")
+        }
+        Some(old) => Ok(old.size),
+    }
+}
+
+fn write(file: &Path, bytes: &[u8]) -> io::Result<()> {
+    file.parent().map_or(Ok(()), fs::create_dir_all)?;
+    let mut out = AtomicWriteFile::open(file)?;
+    out.write_all(bytes)?;
+    out.commit()
+}

@@ -1,0 +1,96 @@
+//! The log's identity: its origin and public key in the store, and its private key in a file.
+
+use std::{
+    fs,
+    io::{self, Write},
+    path::{Path, PathBuf},
+};
+
+use atomic_write_file::AtomicWriteFile;
+use ed25519_dalek::pkcs8::{
+    DecodePrivateKey, EncodePrivateKey, KeypairBytes, spki::der::pem::LineEnding,
+};
+use tlog::{Key, Signer, SigningKey};
+use zeroize::Zeroizing;
+
+use crate::{
+    Batch, Error, Result, Settings, Store, ids,
+    rows::{Db, IdentityRow},
+};
+
+/// The log's verifier key, if it has one yet.
+pub(crate) fn public(db: &Db) -> Result<Option<Key>> {
+    let Some(identity) = db.log_identity()? else { return Ok(None) };
+    let origin = Settings::of(db)?.log_origin.unwrap_or(identity.default_origin);
+    let key =
+        identity.public_key[..].try_into().ok().and_then(|key| Key::of_log(&origin, key).ok());
+    key.map(Some)
+        .ok_or_else(|| Error::Damaged("the log's origin or public key cannot be read".into()))
+}
+
+pub(super) fn file(db: &Db) -> Result<PathBuf> {
+    Ok(Settings::of(db)?.log_key.map_or_else(|| db.default_key_file(), Into::into))
+}
+
+pub(super) fn signer(db: &Db) -> Result<Signer> {
+    let file = file(db)?;
+    let secret = read(&file).map_err(|error| Error::NoLogKey(file.clone(), error))?;
+    let key = public(db)?.filter(|key| *key.public() == secret.verifying_key());
+    let signer = key.and_then(|key| Signer::new(key.name(), secret).ok());
+    signer.ok_or_else(|| Error::NoLogKey(file, io::Error::other("it is not this log's key")))
+}
+
+fn read(file: &Path) -> io::Result<SigningKey> {
+    let pem = Zeroizing::new(fs::read_to_string(file)?);
+    SigningKey::from_pkcs8_pem(pem.trim())
+        .map_err(|_| io::Error::other("it is not an Ed25519 private key as unencrypted PKCS#8 PEM"))
+}
+
+fn create(file: &Path) -> io::Result<SigningKey> {
+    let mut secret = KeypairBytes { secret_key: [0; 32], public_key: None };
+    getrandom::fill(&mut secret.secret_key).map_err(io::Error::other)?;
+    let mut options = AtomicWriteFile::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    let mut out = options.open(file)?;
+    out.write_all(secret.to_pkcs8_pem(LineEnding::LF).map_err(io::Error::other)?.as_bytes())?;
+    out.commit().map(|()| SigningKey::from_bytes(&secret.secret_key))
+}
+
+impl Batch<'_> {
+    /// Gives the log an identity, unless it has one. A key that is in its place already is taken.
+    pub(super) fn make_log_key(&self) -> Result<()> {
+        if !self.db.is_writable() {
+            return Err(Error::ReadOnly);
+        }
+        if self.db.log_identity()?.is_some() {
+            return Ok(());
+        }
+        let file = file(self.db)?;
+        let secret = if file.is_symlink() || file.exists() { read(&file) } else { create(&file) };
+        let public_key = secret.map_err(|error| Error::NoLogKey(file, error))?.verifying_key();
+        // Not derived from the key, or a new store beside an old key would fork the old log.
+        let default_origin = format!("ctxseal/{}", ids::random()?);
+        self.db.insert_log_identity(&IdentityRow {
+            default_origin,
+            public_key: public_key.to_bytes().into(),
+        })
+    }
+}
+
+impl Store {
+    /// The key that verifies the log's checkpoints, named for its origin. It is made if there is none.
+    pub fn log_key(&mut self) -> Result<Key> {
+        loop {
+            if let Some(key) = self.read(public)? {
+                return Ok(key);
+            }
+            self.batch(|batch| batch.make_log_key())?;
+        }
+    }
+
+    /// The file that holds the log's private key, or should.
+    pub fn log_key_file(&self) -> Result<PathBuf> {
+        self.read(file)
+    }
+}

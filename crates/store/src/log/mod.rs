@@ -1,0 +1,123 @@
+//! The store's transparency log. Each audit record of a seal or an erasure has its leaves there.
+
+mod checkpoints;
+mod cosign;
+mod export;
+mod key;
+mod proofs;
+mod settings;
+mod tree;
+
+use astp_context::Seal;
+use astp_core::{
+    anchor::{Anchor, Leaf},
+    audit::Record,
+    episode::Operation,
+};
+use encoding::Timestamp;
+
+pub use cosign::{Cosigning, NotCosigned, WitnessAnswer};
+pub use export::{LogExport, read_log_file};
+pub(crate) use {
+    checkpoints::cosigned, key::public as public_key, settings::checked_setting, tree::Tree,
+};
+
+use crate::{
+    Batch, Error, Result, audit,
+    rows::{EpisodeRow, LeafRow},
+};
+
+/// What the log commits to for a seal (ASTP §16.3.2).
+fn anchor(episode: &EpisodeRow, seal: &Seal, anchored_at: Timestamp) -> Anchor {
+    let subject = seal.subject(episode.episode_id, None);
+    Anchor {
+        node_id: episode.episode_id,
+        node_type: Anchor::EPISODE.into(),
+        workspace_id: episode.workspace().into(),
+        root: subject.root,
+        root_version: subject.root_version,
+        crystallization_sequence: subject.leaf_count,
+        logical_clock: 0,
+        anchored_at,
+    }
+}
+
+impl LeafRow {
+    /// The anchor that opens this leaf, if it is that of the episode's seal.
+    pub(crate) fn anchor_of(&self, episode: &EpisodeRow) -> Option<Anchor> {
+        let anchor = anchor(episode, episode.seal.as_ref()?, self.anchored_at?);
+        (self.leaf().ok()? == anchor.leaf()).then_some(anchor)
+    }
+
+    pub(crate) fn is_seal(&self) -> bool {
+        self.erased_id.is_none()
+    }
+}
+
+/// The leaves of what an audit record says was destroyed.
+pub(crate) fn erasure_leaves(record: &Record) -> Vec<Leaf> {
+    let Ok(episode_id) = record.chain_key.parse() else { return Vec::new() };
+    match &*record.delta_type {
+        codicil if codicil == Operation::CodicilAppend.as_str() => {
+            let delta = record.forward();
+            let erased_id = delta["entry_id"].as_str().or(delta["message_id"].as_str());
+            let erasure = || {
+                let tombstone_hash = delta["tombstone_hash"].as_str()?.parse().ok()?;
+                Some(Leaf::Erasure {
+                    episode_id,
+                    erased_id: erased_id?.parse().ok()?,
+                    tombstone_hash,
+                })
+            };
+            Vec::from_iter(erasure())
+        }
+        audit::SOURCE_FORGOTTEN => {
+            let ids = record.affected_nodes.iter().filter_map(|id| id.parse().ok());
+            ids.map(|id| Leaf::Forgotten { episode_id, id }).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+impl Batch<'_> {
+    /// Anchors a seal, within the transaction that makes it (G-14).
+    pub(crate) fn log_seal(&self, episode: &EpisodeRow, seal: &Seal) -> Result<()> {
+        let episode_id = episode.episode_id;
+        // A second seal would fail every later audit of the log.
+        if self.db.leaves_of(episode_id)?.iter().any(LeafRow::is_seal) {
+            return Err(Error::LogConflict(format!(
+                "the log holds a seal of episode {episode_id} already; record into a new episode"
+            )));
+        }
+        let anchor = anchor(episode, seal, self.now());
+        self.append_leaf(anchor.leaf(), Some(anchor.anchored_at))
+    }
+
+    pub(crate) fn log_erasures(&self, record: &Record) -> Result<()> {
+        erasure_leaves(record).into_iter().try_for_each(|leaf| self.append_leaf(leaf, None))
+    }
+
+    /// The one place where the log grows.
+    pub(crate) fn append_leaf(&self, leaf: Leaf, anchored_at: Option<Timestamp>) -> Result<()> {
+        if Tree(self.db).append(leaf, anchored_at)? == 0 {
+            // Made now, so that signing is only reading. If it fails, signing tries again and says why.
+            let _unmade = self.make_log_key();
+        }
+        Ok(())
+    }
+
+    /// Logs the seals and erasures of a store that had no log. What is damaged is left for `check`.
+    pub(crate) fn log_earlier_history(&self) -> Result<()> {
+        for key in self.db.episode_keys()? {
+            let read = EpisodeRow::at(self.db, key)
+                .and_then(|row| Ok((self.db.chain(&row.episode_id.to_string())?, row)));
+            let (chain, row) = match read {
+                Err(Error::Damaged(_)) => continue,
+                read => read?,
+            };
+            row.seal.iter().try_for_each(|seal| self.log_seal(&row, seal))?;
+            chain.iter().try_for_each(|record| self.log_erasures(record))?;
+        }
+        Ok(())
+    }
+}
