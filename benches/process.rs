@@ -115,6 +115,13 @@ pub fn in_turn<const N: usize>(
     }))
 }
 
+/// The most memory that a running process has held so far.
+pub fn peak_mebibytes(process: &std::process::Child) -> Result<f64> {
+    let status = std::fs::read_to_string(format!("/proc/{}/status", process.id()))?;
+    let peak = status.split_whitespace().skip_while(|word| *word != "VmHWM:").nth(1);
+    Ok(peak.context("no peak memory")?.parse::<f64>()? / 1024.0)
+}
+
 /// The 300 bytes of entry `n`.
 pub fn content(n: usize) -> String {
     format!("{n:0>9} ").repeat(30)

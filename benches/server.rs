@@ -1,7 +1,6 @@
 //! The MCP server under load on loopback: 64 connections, each alternating between two audiences.
 
 use std::{
-    fs,
     io::{BufRead, BufReader},
     process::{Child, Stdio},
     thread,
@@ -9,7 +8,11 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use benches::{Bench, Target, compare_memory, process::Lab, row};
+use benches::{
+    Bench, Target, compare_memory,
+    process::{Lab, peak_mebibytes},
+    row,
+};
 use ed25519_dalek::{Signer, SigningKey};
 
 const CONNECTIONS: usize = 64;
@@ -52,9 +55,7 @@ fn round(server: &Child, url: &str) -> Result<(f64, f64)> {
             .try_for_each(|client| client.join().ok().context("a client panicked")?)
     })?;
     let rate = (CONNECTIONS * CALLS_A_ROUND) as f64 / start.elapsed().as_secs_f64();
-    let status = fs::read_to_string(format!("/proc/{}/status", server.id()))?;
-    let peak = status.split_whitespace().skip_while(|word| *word != "VmHWM:").nth(1);
-    Ok((rate, peak.context("no peak memory")?.parse::<f64>()? / 1024.0))
+    Ok((rate, peak_mebibytes(server)?))
 }
 
 fn load(server: &mut Child) -> Result<Vec<(f64, f64)>> {

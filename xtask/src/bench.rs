@@ -5,8 +5,18 @@ use xshell::{Shell, cmd};
 
 use crate::{tools, web};
 
-const ALL: &[&str] =
-    &["verify", "record", "trees", "canonical", "snapshot", "links", "log", "server", "pages"];
+const ALL: &[&str] = &[
+    "verify",
+    "record",
+    "trees",
+    "canonical",
+    "snapshot",
+    "links",
+    "log",
+    "server",
+    "receiver",
+    "pages",
+];
 
 pub(crate) fn run(shell: &Shell, chosen: &[String]) -> Result<()> {
     let (python, ctxseal) = (tools::python(shell)?, tools::ctxseal(shell, "release")?);

@@ -48,6 +48,11 @@ const LAYERS: &[(&str, Names, &[Names])] = &[
     ("ctxseal-agent-logs", PURE, &[IMPURE]),
     ("ctxseal-verifier", PURE, &[IMPURE]),
     ("ctxseal-ingest", &["ctxseal-agent-logs", "ctxseal-store"], &[&["tokio", "clap"]]),
+    (
+        "ctxseal-receiver",
+        &["ctxseal-ingest", "ctxseal-agent-logs", "ctxseal-store", "ctxseal-http"],
+        &[&["clap", "rmcp", "ureq"]],
+    ),
 ];
 
 /// The verifier as a web page, which is not published. It may use what the verifier does.

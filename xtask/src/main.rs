@@ -1,6 +1,7 @@
 //! The one door to the workspace's chores.
 #![forbid(unsafe_code)]
 
+mod agents;
 mod bench;
 mod compat;
 mod compute;
@@ -92,6 +93,7 @@ fn main() -> Result<()> {
                 "{python} -m pytest -q -p no:cacheprovider xtask/interop {pytest_arguments...}"
             );
             let pytest = pytest.arg("--ignore=xtask/interop/browser");
+            let pytest = pytest.env("CTXSEAL_AGENTS", agents::install(&shell)?);
             Ok(pytest.env("CTXSEAL", ctxseal).env("XTASK", std::env::current_exe()?).run()?)
         }
     }

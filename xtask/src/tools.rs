@@ -32,12 +32,24 @@ pub(crate) fn ctxseal(shell: &Shell, profile: &str) -> Result<PathBuf> {
 
 /// A Python under `target/` that has the packages of `xtask/interop/requirements.txt`.
 pub(crate) fn python(shell: &Shell) -> Result<PathBuf> {
-    let environment = shell.current_dir().join("target/python");
+    python_with(shell, &shell.current_dir().join("target/python"), "xtask/interop/requirements.txt")
+}
+
+/// A Python in `environment` that has the packages of the file `requirements`.
+pub(crate) fn python_with(
+    shell: &Shell,
+    environment: &Path,
+    requirements: &str,
+) -> Result<PathBuf> {
     let (python, installed) = (environment.join("bin/python"), environment.join("installed.txt"));
-    let wanted = shell.read_file("xtask/interop/requirements.txt")?;
+    let wanted = shell.read_file(requirements)?;
     if !shell.read_file(&installed).is_ok_and(|installed| installed == wanted) {
         cmd!(shell, "python3 -m venv {environment}").run()?;
-        cmd!(shell, "{python} -m pip install --quiet --disable-pip-version-check -r xtask/interop/requirements.txt").run()?;
+        cmd!(
+            shell,
+            "{python} -m pip install --quiet --disable-pip-version-check -r {requirements}"
+        )
+        .run()?;
         shell.write_file(installed, wanted)?;
     }
     Ok(python)

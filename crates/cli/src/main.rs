@@ -26,6 +26,7 @@ mod record;
 mod report;
 mod seal;
 mod selectors;
+mod serve;
 mod settings;
 mod verify;
 mod witness;
@@ -71,6 +72,7 @@ enum Command {
     Init(settings::Init),
     Config(settings::Config),
     Record(record::Record),
+    Serve(serve::Serve),
     Add(add::Add),
     Seal(seal::Seal),
     Label(label::Label),
@@ -119,6 +121,7 @@ impl Command {
             Self::Label(command) => command.run(app),
             Self::Read(command) => command.run(app),
             Self::Record(command) => command.run(app),
+            Self::Serve(command) => command.run(app),
             Self::Add(command) => command.run(app),
             Self::Seal(command) => command.run(app),
             Self::List(command) => command.run(app),

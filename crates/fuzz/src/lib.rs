@@ -2,6 +2,7 @@
 //! seeded mutations of `seeds/`.
 #![forbid(unsafe_code)]
 
+mod otlp;
 mod stream;
 
 use ctxseal_agent_logs::{Format, Log, Options};
@@ -10,6 +11,7 @@ use encoding::{
     canonical,
     json::{self, ErrorKind, Split, Value},
 };
+pub use otlp::otlp;
 use serde::de::IgnoredAny;
 pub use stream::stream;
 

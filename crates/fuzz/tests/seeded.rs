@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use ctxseal_agent_logs::otel::{Export, Signal};
 use encoding::json::Value;
 use rand::{RngExt, SeedableRng, rngs::StdRng, seq::IndexedRandom};
 
@@ -41,13 +42,17 @@ fn mutate(text: &mut Vec<u8>, rng: &mut StdRng) {
 }
 
 fn seeds(folder: &str) -> impl Iterator<Item = String> {
+    seed_bytes(folder).map(|bytes| String::from_utf8(bytes).unwrap())
+}
+
+fn seed_bytes(folder: &str) -> impl Iterator<Item = Vec<u8>> {
     let files = fs::read_dir(format!("{}/seeds/{folder}", env!("CARGO_MANIFEST_DIR"))).unwrap();
-    files.map(|file| fs::read_to_string(file.unwrap().path()).unwrap())
+    files.map(|file| fs::read(file.unwrap().path()).unwrap())
 }
 
 fn holds_on_mutations(folder: &str, property: fn(&[u8])) {
-    for seed in seeds(folder) {
-        let (seed, mut rng) = (seed.into_bytes(), StdRng::seed_from_u64(1));
+    for seed in seed_bytes(folder) {
+        let mut rng = StdRng::seed_from_u64(1);
         for round in 0..400 {
             let mut text = seed.clone();
             (0..round % 4).for_each(|_| mutate(&mut text, &mut rng));
@@ -66,6 +71,14 @@ fn each_seed_is_accepted() {
     for seed in seeds("logs") {
         let mut log = ctxseal_agent_logs::Log::new(seed.as_bytes(), Default::default());
         assert!(log.all(|item| item.is_ok()), "{seed}");
+    }
+    for seed in seed_bytes("otlp") {
+        let text = String::from_utf8_lossy(&seed);
+        let read = |signal| {
+            [Export::from_json(&text, signal), Export::from_protobuf(seed.clone(), signal)]
+        };
+        let mut exports = [Signal::Traces, Signal::Logs].into_iter().flat_map(read).flatten();
+        assert!(exports.any(|export| !export.calls.is_empty() && export.rejected == 0), "{text}");
     }
     for seed in seeds("tlog") {
         let is_read = seed.parse::<tlog::Proof>().is_ok()
@@ -91,6 +104,11 @@ fn the_canonical_forms() {
 #[test]
 fn the_log_readers() {
     holds_on_mutations("logs", ctxseal_fuzz::logs);
+}
+
+#[test]
+fn the_otlp_readers() {
+    holds_on_mutations("otlp", ctxseal_fuzz::otlp);
 }
 
 #[test]

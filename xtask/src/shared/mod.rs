@@ -4,6 +4,7 @@ mod agent_runs;
 mod arp;
 mod context_vectors;
 mod logs;
+mod otel;
 mod records;
 mod seal_vectors;
 mod seals;
@@ -84,6 +85,7 @@ pub(crate) fn run(shell: &Shell, shared: &Path) -> Result<()> {
         ("published and peer seals", seals::check),
         ("real agent runs", agent_runs::check),
         ("logs of each dialect", logs::check),
+        ("OpenTelemetry captures, from files and posted", otel::check),
         ("ARP and RFC 8785 vectors", arp::check),
         ("peer links, memberships and declarations", records::check),
     ];

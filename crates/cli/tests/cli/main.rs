@@ -13,6 +13,7 @@ mod main_job;
 mod mutation;
 mod output_files;
 mod sandbox;
+mod serve;
 mod server;
 mod tampering;
 mod text;

@@ -1,0 +1,212 @@
+//! `ctxseal serve` as a process: its start, its signals, and other commands beside it.
+
+use std::{
+    collections::HashMap,
+    io::{BufRead, BufReader},
+    process::{Child, Command, Stdio},
+    sync::{
+        Mutex,
+        atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst},
+        mpsc,
+    },
+    thread,
+    time::Duration,
+};
+
+use ctxseal_store::{Selector, Store};
+use rand::{RngExt, SeedableRng, rngs::StdRng};
+use serde_json::{Value, json};
+
+use crate::{
+    sandbox::{ERASE, Sandbox, text},
+    server::agent,
+};
+
+struct Served {
+    child: Child,
+    url: String,
+}
+
+impl Served {
+    fn start(mut command: Command) -> Self {
+        let mut child =
+            command.args(["--listen", "127.0.0.1:0"]).stderr(Stdio::piped()).spawn().unwrap();
+        let line = BufReader::new(child.stderr.as_mut().unwrap()).lines().next().unwrap().unwrap();
+        Self { url: line.strip_prefix("listening on ").expect(&line).into(), child }
+    }
+
+    /// Asks it to stop, requires a clean exit, and returns what it logged.
+    fn stop(mut self) -> String {
+        Command::new("sh")
+            .args(["-c", &format!("kill -TERM {}", self.child.id())])
+            .status()
+            .unwrap();
+        assert!(self.child.wait().unwrap().success());
+        std::io::read_to_string(self.child.stderr.take().unwrap()).unwrap()
+    }
+}
+
+impl Drop for Served {
+    fn drop(&mut self) {
+        let _already_stopped = self.child.kill().and_then(|()| self.child.wait());
+    }
+}
+
+/// A route, and a body for it.
+type Request = (String, String);
+
+/// The status, or 0 if there was no answer.
+fn post(url: &str, (route, body): &Request, token: &str) -> u16 {
+    let post = agent().post(format!("{url}/v1/{route}")).content_type("application/json");
+    let post =
+        post.header("Authorization", format!("Bearer {token}")).header("Idempotency-Key", "only");
+    post.send(body).map_or(0, |response| response.status().as_u16())
+}
+
+fn attribute(key: &str, value: impl ToString) -> Value {
+    json!({"key": key, "value": {"stringValue": value.to_string()}})
+}
+
+/// The requests of conversation `n`, by each way in turn. Its four turns are `n.0` to `n.3`.
+fn conversation(n: usize) -> Vec<Request> {
+    let (role, session) = (|turn: usize| ["user", "assistant"][turn % 2], format!("s{n}"));
+    let record = |reply: usize, mut record: Value| {
+        (record["traceId"], record["spanId"]) =
+            (format!("{n:032x}").into(), format!("{reply:016x}").into());
+        record
+    };
+    let message = |turn| json!({"role": role(turn), "parts": [{"type": "text", "content": format!("{n}.{turn}")}]});
+    let span = |reply: usize, first: usize, session: &str| {
+        let attributes = [
+            attribute("gen_ai.operation.name", "chat"),
+            attribute("gen_ai.conversation.id", session),
+            attribute("gen_ai.input.messages", Value::from_iter((first..reply).map(message))),
+            attribute("gen_ai.output.messages", json!([message(reply)])),
+        ];
+        let spans = [record(reply, json!({"attributes": attributes}))];
+        (
+            "traces".into(),
+            json!({"resourceSpans": [{"scopeSpans": [{"spans": spans}]}]}).to_string(),
+        )
+    };
+    let log = |reply: usize, turns: std::ops::Range<usize>| {
+        let records = Value::from_iter(turns.map(|turn| {
+            let body = json!({"kvlistValue": {"values": [attribute("content", format!("{n}.{turn}"))]}});
+            let (name, body) = match turn == reply {
+                true => ("choice".into(), json!({"kvlistValue": {"values": [{"key": "message", "value": body}]}})),
+                false => (format!("{}.message", role(turn)), body),
+            };
+            record(reply, json!({"eventName": format!("gen_ai.{name}"), "timeUnixNano": turn + 1, "body": body}))
+        }));
+        (
+            "logs".into(),
+            json!({"resourceLogs": [{"scopeLogs": [{"logRecords": records}]}]}).to_string(),
+        )
+    };
+    let event = |turn| {
+        json!({"kind": "segment", "author": "agent", "text": format!("{n}.{turn}")}).to_string()
+    };
+    match n % 4 {
+        // With no history repeated, no later span can make up for a lost one.
+        0 => vec![span(1, 0, &session), span(3, 2, &session)],
+        1 => vec![span(1, 0, ""), span(3, 0, "")],
+        2 => vec![log(1, 0..1), log(1, 1..2), log(3, 0..3), log(3, 3..4)],
+        _ => vec![(format!("events?session={session}"), [0, 1, 2, 3].map(event).join("\n"))],
+    }
+}
+
+#[test]
+fn killed_100_times_under_load_it_loses_nothing_acknowledged_and_doubles_nothing() {
+    let (sandbox, mut rng) = (Sandbox::new(), StdRng::seed_from_u64(4318));
+    let (url, is_over) = (Mutex::new(None::<String>), AtomicBool::new(false));
+    let (begun, cut_off) = (AtomicUsize::new(0), AtomicUsize::new(0));
+    let (acknowledge, acknowledged) = mpsc::channel();
+    let sender = || {
+        while !is_over.load(SeqCst) {
+            for request in conversation(begun.fetch_add(1, SeqCst)) {
+                loop {
+                    let current = url.lock().unwrap().clone();
+                    match current.map(|url| post(&url, &request, "")) {
+                        Some(200) => break acknowledge.send(()).unwrap(),
+                        Some(status) => _ = cut_off.fetch_add(usize::from(status == 0), SeqCst),
+                        None => thread::sleep(Duration::from_millis(2)),
+                    }
+                }
+            }
+        }
+    };
+    let last = thread::scope(|scope| {
+        (0..4).for_each(|_| drop(scope.spawn(sender)));
+        let start = || {
+            let served = Served::start(sandbox.command("serve"));
+            *url.lock().unwrap() = Some(served.url.clone());
+            served
+        };
+        for _ in 0..100 {
+            let _killed_when_dropped = start();
+            // A kill comes within a commit or two of an answer, however slow the machine is.
+            acknowledged.try_iter().for_each(drop);
+            acknowledged.recv_timeout(Duration::from_secs(60)).unwrap();
+            thread::sleep(Duration::from_micros(rng.random_range(0..20_000)));
+            *url.lock().unwrap() = None;
+        }
+        is_over.store(true, SeqCst);
+        start()
+    });
+    last.stop();
+
+    let (store, mut found) = (Store::open(sandbox.path(".ctxseal")).unwrap(), HashMap::new());
+    for episode in store.select(&Selector::default()) {
+        let turns = store.conversation(episode.unwrap().episode_id).unwrap();
+        let text = |id| String::from_utf8(store.content(id).unwrap().unwrap()).unwrap();
+        *found.entry(Vec::from_iter(turns.iter().map(|turn| text(turn.id)))).or_insert(0) += 1;
+    }
+    let (begun, cut_off) = (begun.into_inner(), cut_off.into_inner());
+    println!("{begun} conversations; {cut_off} requests were cut off by a kill");
+    let expected =
+        (0..begun).map(|n| (Vec::from_iter((0..4).map(|turn| format!("{n}.{turn}"))), 1));
+    assert_eq!(found, HashMap::from_iter(expected));
+    assert!(begun >= 25 && cut_off >= 50, "the kills met no load");
+    sandbox.ok("check");
+}
+
+#[test]
+fn other_commands_work_on_the_store_while_it_runs() {
+    let sandbox = Sandbox::new();
+    let (served, requests) = (Served::start(sandbox.command("serve")), conversation(1_234_568));
+    assert_eq!(post(&served.url, &requests[0], ""), 200);
+    assert!(sandbox.exits(2, "serve --listen 127.0.0.1:0").1.contains("another `ctxseal serve`"));
+
+    let found = sandbox.json("find 1234568.0");
+    assert!(sandbox.store_holds("1234568.0"));
+    sandbox.ok(format!("{ERASE} {}", text(&found["entries"][0]["entry_id"])));
+    sandbox
+        .ok(format!("seal {} --posture declared_only", text(&found["entries"][0]["episode_id"])));
+    assert!(!sandbox.store_holds("1234568.0"));
+
+    assert_eq!(
+        requests.iter().map(|request| post(&served.url, request, "")).collect::<Vec<_>>(),
+        [200, 200]
+    );
+    assert!(!sandbox.store_holds("1234568.0") && sandbox.store_holds("1234568.3"));
+    assert_eq!(sandbox.json("list")["episodes"].as_array().unwrap().len(), 2);
+    sandbox.ok("check");
+    assert_eq!(served.stop(), "");
+}
+
+#[test]
+fn tokens_come_from_a_file_or_the_environment_and_are_required_off_loopback() {
+    let sandbox = Sandbox::new();
+    sandbox.refuses(2, "serve --listen 0.0.0.0:0", "--token-file");
+    sandbox.write("tokens", "# the agents\r\n\r\n");
+    sandbox.refuses(2, "serve --listen 127.0.0.1:0 --token-file tokens", "holds no token");
+    assert!(!sandbox.path(".ctxseal").exists());
+
+    sandbox.write("tokens", "\u{feff}first\r\n# the others\r\nsecond \r\n");
+    let mut command = sandbox.command("serve --token-file tokens");
+    command.env("CTXSEAL_SERVE_TOKEN", "third");
+    let (served, request) = (Served::start(command), &conversation(0)[0]);
+    let statuses = ["first", "second", "third", "# the others", ""]
+        .map(|token| post(&served.url, request, token));
+    assert_eq!(statuses, [200, 200, 200, 401, 401]);
+}

@@ -1,0 +1,35 @@
+//! The writer's periodic work. A chore runs between commits, so senders wait while it does.
+
+use std::time::{Duration, Instant};
+
+use crate::{Error, writer::Writer};
+
+pub(crate) struct Chore {
+    /// What it does, to follow "could not".
+    pub name: &'static str,
+    /// How long after the end of one run the next is due. The first is due at the start.
+    pub every: Duration,
+    pub run: fn(&mut Writer) -> Result<(), Error>,
+}
+
+/// How often the writer looks for chores that are due.
+pub(crate) const TICK: Duration = Duration::from_millis(250);
+
+pub(crate) const CHORES: &[Chore] = &[
+    Chore {
+        name: "record the calls that waited",
+        every: Duration::from_secs(1),
+        run: record_overdue,
+    },
+    Chore { name: "seal idle conversations", every: TICK, run: seal_idle },
+];
+
+fn record_overdue(writer: &mut Writer) -> Result<(), Error> {
+    writer.give_up_on(writer.waiting.overdue(writer.shared.config.idle))
+}
+
+fn seal_idle(writer: &mut Writer) -> Result<(), Error> {
+    let sealed = writer.live.seal_idle(Instant::now())?;
+    writer.shared.metrics.sealed.add(sealed as u64);
+    Ok(())
+}
