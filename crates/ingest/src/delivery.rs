@@ -7,8 +7,9 @@ use serde::Serialize;
 
 use crate::{
     Error, Result,
-    join::{Joiner, Passage},
+    join::Joiner,
     logs::{Action, Body, Content, Conversation, ConversationId, Step, Turn},
+    passage::Passage,
     print::{Print, Style},
     receipts::Fact,
     scribe::Tally,

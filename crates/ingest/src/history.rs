@@ -30,7 +30,8 @@ pub(crate) struct History {
     spare_tries: Cell<usize>,
     /// The turns that arrived after later ones, and so stand out of order.
     late: BTreeSet<usize>,
-    latest: Option<Timestamp>,
+    /// The latest time that a log gave.
+    pub latest: Option<Timestamp>,
     /// The position of the last turn that was given.
     pub last_input: Option<usize>,
     /// How far the calls so far have come. It is short of the end while a log is read again.

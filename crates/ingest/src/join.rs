@@ -6,7 +6,8 @@ use crate::{
     Error, Result,
     chain::Chains,
     history::Fit,
-    logs::{Body, Content, Conversation, Place, Turn},
+    logs::{Conversation, Place, Turn},
+    passage::Passage,
     print::{Print, Sought, Style},
     receipts::Fact,
     repeats::{self, Cursor},
@@ -15,49 +16,12 @@ use crate::{
     threads::Threads,
 };
 
-/// Turns of one conversation that a log has together.
-pub(crate) struct Passage {
-    pub conversation: Conversation,
-    pub turns: Vec<Turn>,
-    /// The warnings about each turn, by its index. They are given only if it is recorded.
-    pub warnings: Vec<(usize, String)>,
-}
-
 /// Where a call went, for a reply that its log has later.
 #[derive(Clone, Copy)]
 pub(crate) struct Joined {
     pub thread: Print,
     cursor: Cursor,
     chain: Print,
-}
-
-impl Passage {
-    pub(crate) fn new(conversation: Conversation) -> Self {
-        Self { conversation, turns: Vec::new(), warnings: Vec::new() }
-    }
-
-    pub(crate) fn warn(&mut self, warning: String) {
-        self.warnings.push((self.turns.len(), warning));
-    }
-
-    fn fact(&self) -> Option<Fact<'_>> {
-        let is_gap =
-            |turn: &Turn| matches!(turn.body, Body::Given { content: Content::Incomplete, .. });
-        let id = self.conversation.call_id.as_deref()?;
-        Some(if self.turns.iter().all(is_gap) { Fact::EmptyCall(id) } else { Fact::Call(id) })
-    }
-
-    /// The episode in which a call with this id is recorded already.
-    pub(crate) fn recorded_in(&self, batch: &Batch) -> Result<Option<Uuid>> {
-        let ids = match self.fact() {
-            Some(fact @ Fact::EmptyCall(id)) => {
-                fact.recall(batch)?.or(Fact::Call(id).recall(batch)?)
-            }
-            Some(fact) => fact.recall(batch)?,
-            None => None,
-        };
-        Ok(ids.and_then(|ids| ids.first().copied()))
-    }
 }
 
 /// Joins passages to threads, and writes what is new in them.
@@ -74,7 +38,7 @@ impl Joiner {
     pub(crate) fn call(
         &mut self,
         batch: &Batch,
-        call: Passage,
+        mut call: Passage,
         recorded_in: Option<Uuid>,
     ) -> Result<Joined> {
         let turns = self.sought(&call.turns, Style::Calls)?;
@@ -85,6 +49,7 @@ impl Joiner {
         let id = self.thread_of(batch, &call.conversation, Some(&chains), recorded_in.is_none())?;
 
         let (thread, index) = self.threads.get(id);
+        call.after = thread.history.latest;
         let time = call.turns.iter().filter_map(|turn| turn.time).max();
         let (fits, cursor) =
             repeats::of_call(&mut thread.history, &turns, time, has_id && recorded_in.is_none());
@@ -134,7 +99,8 @@ impl Joiner {
         if may_label {
             self.scribe.label(batch, episode_id, &news)?;
         }
-        if had.subject.zip(who.subject).is_some_and(|(had, now)| had != now) {
+        let differs = had.subject.zip(who.subject).is_some_and(|(had, now)| had != now);
+        if differs && !std::mem::replace(&mut self.threads.get(id).0.has_other_subjects, true) {
             self.scribe.tally.warnings.push(format!(
                 "the session of episode {episode_id} has more than one subject; only the first is its label"
             ));
@@ -162,7 +128,7 @@ impl Joiner {
     pub(crate) fn reply(
         &mut self,
         batch: &Batch,
-        reply: Passage,
+        mut reply: Passage,
         joined: &mut Joined,
     ) -> Result<()> {
         let turns = self.sought(&reply.turns, Style::Calls)?;
@@ -172,6 +138,7 @@ impl Joiner {
         if thread.expected.tip == Some(std::mem::replace(&mut joined.chain, chain)) {
             index.move_tip(joined.thread, &mut thread.expected, chain);
         }
+        reply.after = thread.history.latest;
         let mut fits = Vec::new();
         for (turn, logged) in turns.iter().zip(&reply.turns) {
             fits.push(joined.cursor.follow(&mut thread.history, turn));
@@ -225,7 +192,7 @@ impl Joiner {
         passage: Passage,
         fits: &[Fit],
     ) -> Result<Vec<Uuid>> {
-        let Passage { conversation, turns, warnings } = passage;
+        let Passage { conversation, turns, warnings, mut after } = passage;
         let count = |wanted: fn(&&Fit) -> bool| fits.iter().filter(wanted).count() as u64;
         self.scribe.tally.repeated += count(|fit| **fit != Fit::No);
         self.scribe.tally.presumed += count(|fit| **fit == Fit::Presumed);
@@ -242,6 +209,13 @@ impl Joiner {
                 .add_episode(self.threads.key.label(conversation.session.as_deref()), episode_id);
         }
         let new = turns.into_iter().enumerate().filter(|(index, _)| is_new(*index));
-        new.map(|(_, turn)| self.scribe.write(batch, episode_id, Ready::new(turn)?)).collect()
+        let write = |(_, turn): (usize, Turn)| {
+            after = after.max(turn.time);
+            match conversation.is_request && turn.time.is_some() && turn.time < after {
+                true => self.scribe.write_late(batch, episode_id, turn),
+                false => self.scribe.write(batch, episode_id, Ready::new(turn)?),
+            }
+        };
+        new.map(write).collect()
     }
 }

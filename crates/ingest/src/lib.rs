@@ -11,6 +11,7 @@ mod history;
 mod join;
 mod live;
 mod options;
+mod passage;
 mod print;
 mod receipts;
 mod recording;

@@ -9,6 +9,7 @@ use crate::{
     logs::{Body, Content, Conversation, Turn},
     store::{
         self, Batch, EntryType, Label, MessageKind, NewMessage, Prepared, Provision,
+        astp_context::Violation,
         astp_links::{LinkType, NewLink},
     },
 };
@@ -142,39 +143,66 @@ impl Scribe {
         Ok(batch.label(episode_id, &labels, &[])?)
     }
 
+    /// Writes a turn of a call that overlapped another, or came late. Where a strict store finds that its
+    /// time contradicts its place, it gets the time of recording, since it cannot be put anywhere else.
+    pub(crate) fn write_late(
+        &mut self,
+        batch: &Batch,
+        episode_id: Uuid,
+        mut turn: Turn,
+    ) -> Result<Uuid> {
+        match batch.attempt(|| self.write(batch, episode_id, Ready::new(turn.clone())?)) {
+            Err(Error::Store(store::Error::Violation(Violation::OutOfTime(_)))) => turn.time = None,
+            written => return written,
+        }
+        if let Body::Given { provision, .. } = &mut turn.body {
+            provision.provided_at = None;
+        }
+        self.write(batch, episode_id, Ready::new(turn)?)
+    }
+
     /// Writes a turn, and returns its id.
     pub(crate) fn write(&mut self, batch: &Batch, episode_id: Uuid, turn: Ready) -> Result<Uuid> {
         let (mut recorder, tally) = (batch.recorder(episode_id)?, &mut self.tally);
-        let count = |counts: &mut BTreeMap<_, u64>, entry_type: EntryType| {
-            *counts.entry(entry_type.as_str()).or_default() += 1;
-        };
-        let turn = match turn {
-            Ready::Entry(entry_type, entry) => {
-                count(&mut tally.entries, entry_type);
-                return Ok(recorder.provide(&entry)?);
+        let (id, count) = match turn {
+            Ready::Entry(kind, entry) => {
+                (recorder.provide(&entry)?, tally.entries.entry(kind.as_str()).or_default())
             }
-            Ready::Gap(entry_type, entry) => {
-                count(&mut tally.gaps, entry_type);
-                return Ok(recorder.provide(&entry)?);
+            Ready::Gap(kind, entry) => {
+                (recorder.provide(&entry)?, tally.gaps.entry(kind.as_str()).or_default())
             }
             Ready::File(provision, path) => {
-                count(&mut tally.entries, provision.entry_type);
-                return files::provide(&mut recorder, provision, &path);
+                let kind = provision.entry_type.as_str();
+                (
+                    files::provide(&mut recorder, provision, &path)?,
+                    tally.entries.entry(kind).or_default(),
+                )
             }
-            Ready::Message(turn) => turn,
-        };
-        let (author, text, kind) = match &turn.body {
-            Body::Written { author, content, ephemeral: false } => {
-                (&**author, content, MessageKind::Segment)
+            Ready::Message(turn) => {
+                let mut message = message(&turn)?;
+                message.keep = self.keeps_messages && !self.no_retain;
+                let is_signal = message.kind == MessageKind::Signal;
+                (
+                    recorder.message(&message)?,
+                    if is_signal { &mut tally.signals } else { &mut tally.segments },
+                )
             }
-            Body::Written { author, content, .. } => (&**author, content, MessageKind::Ephemeral),
-            Body::Signal(text) => ("", text, MessageKind::Signal),
-            _ => return Err(Error::StrayStep),
         };
-        *(if kind == MessageKind::Signal { &mut tally.signals } else { &mut tally.segments }) += 1;
-        let mut message = NewMessage::new(author, text);
-        (message.kind, message.at) = (kind, turn.time);
-        message.keep = self.keeps_messages && !self.no_retain;
-        Ok(recorder.message(&message)?)
+        *count += 1;
+        Ok(id)
     }
+}
+
+fn message(turn: &Turn) -> Result<NewMessage<'_>> {
+    let (author, text, kind) = match &turn.body {
+        Body::Written { author, content, ephemeral: false } => {
+            (&**author, content, MessageKind::Segment)
+        }
+        Body::Written { author, content, .. } => (&**author, content, MessageKind::Ephemeral),
+        Body::Signal(text) => ("", text, MessageKind::Signal),
+        _ => return Err(Error::StrayStep),
+    };
+    let mut message = NewMessage::new(author, text);
+    (message.kind, message.at) = (kind, turn.time);
+    Ok(message)
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use encoding::Uuid;
+use encoding::{Timestamp, Uuid};
 
 use crate::{
     Result, SERVICE, SESSION, SUBJECT,
@@ -19,6 +19,8 @@ pub(crate) struct Thread {
     pub episode: Option<Uuid>,
     pub history: History,
     pub expected: Expected,
+    /// Whether a warning has said that its calls name more than one subject.
+    pub has_other_subjects: bool,
 }
 
 #[derive(Default)]
@@ -128,14 +130,15 @@ impl Threads {
                 labels => labels?,
             };
             let label = |key| labels.get(key).map(String::as_str);
-            let Thread { episode, history, expected } = &mut thread;
+            let Thread { episode, history, expected, .. } = &mut thread;
             *episode = Some(episode_id);
             expected.who = self.who(label(SUBJECT), None);
             let chain = chain.get_or_insert_with(|| self.seed(label(SERVICE)));
-            for stored in batch.conversation(episode_id)? {
+            let turns = batch.conversation(episode_id)?;
+            for (time, stored) in call_times(&turns).into_iter().zip(turns) {
                 let content = if stored.held { batch.content(stored.id)? } else { None };
                 let turn = self.key.stored(&stored, content.unwrap_or_default(), style);
-                history.push(&turn, stored.at.filter(|_| !stored.time_is_recorded));
+                history.push(&turn, time);
                 *chain = self.key.extend(*chain, &turn);
                 if turn.kind == Kind::Written {
                     // Which calls have come is not stored, so any but the last may still come.
@@ -180,4 +183,15 @@ impl Threads {
             before.into_iter().for_each(|thread| self.insert(id, thread));
         }
     }
+}
+
+/// For each turn, the time of the call that it came with: that of the next reply, or else its own.
+fn call_times(turns: &[store::Turn]) -> Vec<Option<Timestamp>> {
+    let (mut times, mut replied_at) = (vec![None; turns.len()], None);
+    for (time, turn) in times.iter_mut().zip(turns).rev() {
+        let given = turn.at.filter(|_| !turn.time_is_recorded);
+        replied_at = if turn.kind == TurnKind::Message { given } else { replied_at };
+        *time = replied_at.or(given);
+    }
+    times
 }

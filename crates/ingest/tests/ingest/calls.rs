@@ -74,6 +74,19 @@ fn any_order_any_number_of_times_and_across_restarts_gives_the_same() {
 }
 
 #[test]
+fn a_strict_store_takes_a_late_call_and_dates_its_input_by_the_recording() {
+    let folder = Folder::new();
+    let receipts =
+        send(&mut folder.live(), &[call(9, "c > D").session("s"), call(1, "a > B").session("s")]);
+    assert_eq!((receipts[1].entries, receipts[1].messages), (1, 1));
+    let turns = folder.store().conversation(receipts[1].episode_id.unwrap()).unwrap();
+    assert_eq!(
+        Vec::from_iter(turns.iter().map(|turn| turn.time_is_recorded)),
+        [false, false, true, false]
+    );
+}
+
+#[test]
 fn strangers_who_open_alike_never_share_an_episode() {
     let calls =
         [call(1, "hi > Hi"), call(2, "hi > Hi"), call(3, "hi Hi a > B"), call(4, "hi Hi c > D")];

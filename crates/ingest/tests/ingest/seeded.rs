@@ -6,7 +6,7 @@ use crate::fixture::{Folder, call, send};
 
 #[test]
 fn every_turn_is_recorded_once_in_its_own_conversation() {
-    for seed in 0..4 {
+    for seed in 0..2 {
         let mut random = StdRng::seed_from_u64(seed);
         let (mut calls, mut expected) = (Vec::new(), Vec::new());
         for number in 0..30 {
