@@ -12,6 +12,7 @@ const ALL: &[&str] = &[
     "canonical",
     "snapshot",
     "links",
+    "labels",
     "log",
     "server",
     "receiver",

@@ -53,12 +53,19 @@ impl App {
     pub(crate) fn store(&self) -> Result<Store> {
         match Store::open_existing(&self.store) {
             Err(error @ Error::NoStore(_)) => Err(error.into()),
-            opened => opened.with_context(|| self.store.display().to_string()),
+            opened => self.with_warnings(opened),
         }
     }
 
     pub(crate) fn store_to_write(&self) -> Result<Store> {
-        Store::open(&self.store).with_context(|| self.store.display().to_string())
+        self.with_warnings(Store::open(&self.store))
+    }
+
+    /// The store that was opened, set to print its notices.
+    pub(crate) fn with_warnings(&self, opened: Result<Store, Error>) -> Result<Store> {
+        let mut store = opened.with_context(|| self.store.display().to_string())?;
+        store.on_notice(|notice| output::note(format_args!("warning: {notice}")));
+        Ok(store)
     }
 
     /// Opens the store, creating it unless `episode` names something that must be in it already.

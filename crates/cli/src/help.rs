@@ -6,7 +6,7 @@ use clap::Command;
 
 /// Each job, and its commands in the order that one meets them.
 const JOBS: &[(&str, &[&str])] = &[
-    ("Record", &["init", "config", "record", "serve", "add", "label", "seal"]),
+    ("Record", &["init", "config", "record", "serve", "add", "label", "seal", "reset-clock"]),
     ("Look", &["list", "read", "find", "show", "cat", "check"]),
     ("Prove", &["evidence", "prove", "export", "witness", "report", "verify", "keygen"]),
     ("Privacy", &["erase", "erasures", "hold", "compact", "backup", "restore", "keys"]),

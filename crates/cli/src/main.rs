@@ -24,6 +24,7 @@ mod prove;
 mod read;
 mod record;
 mod report;
+mod reset_clock;
 mod seal;
 mod selectors;
 mod serve;
@@ -71,6 +72,7 @@ struct Cli {
 enum Command {
     Init(settings::Init),
     Config(settings::Config),
+    ResetClock(reset_clock::ResetClock),
     Record(record::Record),
     Serve(serve::Serve),
     Add(add::Add),
@@ -118,6 +120,7 @@ impl Command {
             Self::Manual(command) => command.run(),
             Self::Init(command) => command.run(app),
             Self::Config(command) => command.run(app),
+            Self::ResetClock(command) => command.run(app),
             Self::Label(command) => command.run(app),
             Self::Read(command) => command.run(app),
             Self::Record(command) => command.run(app),

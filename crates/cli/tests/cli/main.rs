@@ -15,5 +15,6 @@ mod output_files;
 mod sandbox;
 mod serve;
 mod server;
+mod store_files;
 mod tampering;
 mod text;

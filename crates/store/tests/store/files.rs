@@ -89,8 +89,8 @@ fn fill(store: &mut Store) -> Vec<(Uuid, Uuid)> {
     store.batch(fill).unwrap()
 }
 
-/// Erases all but every tenth marker, and requires just those to be left in the files.
-fn erase_most(folder: &Folder, store: &mut Store, written: &[(Uuid, Uuid)]) {
+/// Erases all but every tenth marker, and counts the erased ones that are left in the files.
+fn erase_most(folder: &Folder, store: &mut Store, written: &[(Uuid, Uuid)]) -> usize {
     let going = || written.iter().enumerate().filter(|(n, _)| n % 10 != 0);
     store
         .batch(|batch| going().try_for_each(|(n, ids)| batch.label(ids.0, &[], &[&n.to_string()])))
@@ -98,27 +98,34 @@ fn erase_most(folder: &Folder, store: &mut Store, written: &[(Uuid, Uuid)]) {
     store
         .erase(&Vec::from_iter(going().map(|(_, ids)| ids.1)), &erasure().forget_source(true))
         .unwrap();
-    assert_only_every_tenth_is_left(folder);
     assert_sound(store);
-}
 
-fn assert_only_every_tenth_is_left(folder: &Folder) {
     let bytes = folder.bytes();
     let markers = memchr::memmem::find_iter(&bytes, "<0").filter_map(|at| {
         str::from_utf8(bytes.get(at + 1..at + 6)?).ok()?.strip_suffix('>')?.parse().ok()
     });
-    assert_eq!(HashSet::<usize>::from_iter(markers), HashSet::from_iter((0..600).step_by(10)));
+    let (kept, left): (HashSet<usize>, _) = markers.partition(|n| n % 10 == 0);
+    assert_eq!(kept.len(), 60);
+    left.len()
 }
 
 #[test]
 fn erasure_leaves_nothing_after_another_programs_vacuum() {
     let (folder, mut store, _) = open();
-    let (written, copy) = (fill(&mut store), Folder::new());
-    let other = folder.sql();
+    let (written, other) = (fill(&mut store), folder.sql());
     other.execute_batch("PRAGMA secure_delete = OFF; VACUUM").unwrap();
-    other.execute("VACUUM INTO ?", [copy.database().to_str()]).unwrap();
-    erase_most(&folder, &mut store, &written);
-    erase_most(&copy, &mut Store::open_existing(copy.path()).unwrap(), &written);
+    let [copy, control] = [Folder::new(), Folder::new()];
+    for into in [&copy, &control] {
+        other.execute("VACUUM INTO ?", [into.database().to_str()]).unwrap();
+    }
+    assert_eq!(erase_most(&folder, &mut store, &written), 0);
+    let left_in =
+        |folder: &Folder| erase_most(folder, &mut Store::open(folder.path()).unwrap(), &written);
+    assert_eq!(left_in(&copy), 0);
+
+    let pass_as_clean = "UPDATE state SET clean_cookie = (SELECT * FROM pragma_schema_version)";
+    control.sql().execute_batch(pass_as_clean).unwrap();
+    assert!(left_in(&control) > 0);
 }
 
 #[test]
@@ -137,6 +144,6 @@ fn compaction_gives_space_back_and_later_erasure_still_leaves_nothing() {
     let cookie =
         || folder.sql().query_one("PRAGMA schema_version", [], |row| row.get::<_, i64>(0)).unwrap();
     let rebuilt = cookie();
-    erase_most(&folder, &mut store, &written);
+    assert_eq!(erase_most(&folder, &mut store, &written), 0);
     assert_eq!(cookie(), rebuilt, "a clean file is not rebuilt again");
 }
