@@ -102,7 +102,7 @@ fn erase_most(folder: &Folder, store: &mut Store, written: &[(Uuid, Uuid)]) -> u
 
     let bytes = folder.bytes();
     let markers = memchr::memmem::find_iter(&bytes, "<0").filter_map(|at| {
-        str::from_utf8(bytes.get(at + 1..at + 6)?).ok()?.strip_suffix('>')?.parse().ok()
+        str::from_utf8(bytes.get(at + 1..at + 6)?).ok()?.strip_suffix('>')?.parse::<usize>().ok()
     });
     let (kept, left): (HashSet<usize>, _) = markers.partition(|n| n % 10 == 0);
     assert_eq!(kept.len(), 60);
