@@ -25,7 +25,7 @@ GIVEN_INSIDE = re.compile(r"\b(results?|outputs?|error|sources|skills|pending_sa
 BOOKKEEPING = re.compile(
     r"""(^|\ )(
         id | \w+_id | toolUseId | name | namespace | toolset_name | server_label | recipient | filename
-        | file_url | model | created_by | status | signature | retrieved_at | mimeType | format\ type
+        | author | file_url | model | created_by | status | signature | retrieved_at | mimeType | format\ type
         | (agent|caller|usage|logprobs|_meta|container|stop_details|input_transformations|diagnostics)\b.*
         | <file_search_call>\ results\ attributes.* | <fallback>.* | stop_sequence | system_fingerprint
         | (moderation|metadata)\b.*
@@ -48,14 +48,16 @@ GIVEN_BESIDE = re.compile(
 
 
 def record(ctxseal, lines):
-    """The bytes of the entries, the sources of the gaps, and the text of the messages."""
+    """The bytes and sources of the entries and gaps, and the text of the messages."""
     log = ctxseal.write("log.jsonl", *lines)
     recorded = ctxseal("record", log, "--keep-messages", "--seal", "all_external")
-    found = {"entry": b"", "gap": b"", "message": b""}
+    found = {"entry": b"", "message": b""}
     for episode in recorded["episodes"]:
         for turn in ctxseal("read", episode["episode_id"])["turns"]:
-            text = turn.get("source_ref") or "" if turn["kind"] == "gap" else turn["text"]
-            found[turn["kind"]] += ctxseal.run("cat", turn["id"]) if text is None else text.encode()
+            found["entry"] += (turn.get("source_ref") or "").encode()
+            if turn["kind"] != "gap":
+                text = turn["text"]
+                found[turn["kind"]] += ctxseal.run("cat", turn["id"]) if text is None else text.encode()
     return found
 
 
@@ -72,7 +74,7 @@ def misplaced(found, paths):
     wrong = set()
     for marker, path in paths.items():
         text, words = marker.encode(), " ".join(path)
-        is_given = text in found["entry"] + found["gap"] or base64.b64decode(text) in found["entry"]
+        is_given = text in found["entry"] or base64.b64decode(text) in found["entry"]
         is_said = text in found["message"]
         if is_written(path):
             is_right = is_said or BOOKKEEPING.search(words)
@@ -143,7 +145,8 @@ def test_each_event_of_a_responses_stream_is_known(ctxseal):
     event = {"response": response, "item": {"role": "assistant", "content": "Hello"}, "output_index": 0}
     between = sorted(kinds - ends - {"response.created", "response.output_item.done"})
     order = ["response.created", *between, "response.output_item.done"]
-    events = [event | {"type": kind} for end in sorted(ends) for kind in [*order, end]]
+    kinds = [kind for end in sorted(ends) for kind in [*order, end]]
+    events = [{"type": kind} | ({} if kind == "error" else event) for kind in kinds]
     assert record(ctxseal, events)["message"] == b"Hello" * len(ends)
 
 

@@ -26,7 +26,10 @@ pub enum Error {
         error: attested_context::Error,
     },
     /// An ARP envelope fails.
-    #[error("line {line}: the ARP envelope {}is refused", .record_ref.as_ref().map_or(String::new(), |own| format!("{own:.200} ")))]
+    #[error(
+        "line {line}: the ARP envelope {}is refused",
+        .record_ref.as_ref().map_or(String::new(), |own| format!("{own:.200} "))
+    )]
     #[non_exhaustive]
     Envelope {
         /// Its line.
@@ -39,7 +42,8 @@ pub enum Error {
     },
     /// A source's version was to be bound to guessable personal data.
     #[error(
-        "a source version is not bound to low_entropy_personal content: its hash is unsalted and outlives erasure, so it would confirm a guess (G-42)"
+        "a source version is not bound to low_entropy_personal content: its hash is unsalted and \
+         outlives erasure, so it would confirm a guess (G-42)"
     )]
     GuessableSource,
     /// It is in a dialect that we know and do not read.

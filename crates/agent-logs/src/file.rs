@@ -61,15 +61,15 @@ impl<'a> File<'a> {
                 self.recognizer.read(value, sink).map_err(|error| error.on_line(line))?;
             }
             Some(Line::Cut(line, text)) => {
-                return cut(line, &text, sink).and_then(|()| self.finish(sink));
+                return cut(line, &text, sink).and_then(|()| Self::finish(sink));
             }
-            None => return self.finish(sink),
+            None => return Self::finish(sink),
         }
         self.state = State::Open(lines);
         Ok(())
     }
 
-    fn finish(&self, sink: &mut Sink) -> Result<(), Error> {
+    fn finish(sink: &mut Sink) -> Result<(), Error> {
         let line = sink.line;
         sink.next_line(line);
         stream::finish(sink)
@@ -78,7 +78,7 @@ impl<'a> File<'a> {
         mcp::finish(sink);
         sink.file.awaits_author = false;
         if !sink.file.has_conversation {
-            return Err(if self.recognizer.is_lost() { Error::Unrecognized } else { Error::Empty });
+            return Err(if sink.file.has_unknown { Error::Unrecognized } else { Error::Empty });
         }
         protocols::bind_snapshot_root(sink)
     }

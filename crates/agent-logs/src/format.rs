@@ -80,15 +80,9 @@ fn failure(error: Value, sink: &mut Sink) -> Outcome {
 pub(crate) struct Recognizer {
     /// The format of the last value that had one. One of them stands for all conversations.
     recognized: Option<Format>,
-    has_unknown_lines: bool,
 }
 
 impl Recognizer {
-    /// Whether the log has lines, and none that we know.
-    pub(crate) fn is_lost(&self) -> bool {
-        self.recognized.is_none() && self.has_unknown_lines
-    }
-
     pub(crate) fn read(&mut self, value: Value, sink: &mut Sink) -> Outcome {
         let any = |test: fn(&Value) -> bool| test(&value) || items(&value).iter().any(test);
         let format =
@@ -142,7 +136,7 @@ impl Recognizer {
             }
             (None, value) if value.get("kind").is_some() && value.get("type").is_none() => {
                 // An event is never another tool's bookkeeping: what came before it is a mistyped event.
-                if self.is_lost() {
+                if self.recognized.is_none() && sink.file.has_unknown {
                     return Err(Error::shape("a line before this first event has no `kind`"));
                 }
                 self.read_as(Format::Events, value, sink)
@@ -154,7 +148,7 @@ impl Recognizer {
         }
     }
 
-    fn unknown(&mut self, line: &Value, sink: &mut Sink) -> Outcome {
+    fn unknown(&self, line: &Value, sink: &mut Sink) -> Outcome {
         let looks_like_a_message =
             kind(line).is_empty() && has_any(line, &["content", "message", "messages"]);
         match (self.recognized, line.as_object()) {
@@ -162,7 +156,6 @@ impl Recognizer {
             (None, _) if looks_like_a_message => Err(Error::Unrecognized),
             (_, None) => Err(Error::shape("expected an object or an array")),
             _ => {
-                self.has_unknown_lines = true;
                 sink.unknown(
                     if kind(line).is_empty() { "kind of line" } else { "line type" },
                     kind(line),

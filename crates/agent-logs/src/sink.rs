@@ -64,6 +64,7 @@ pub(crate) struct FileState {
     pub awaits_author: bool,
     /// Whether the log has added to any conversation, or will.
     pub has_conversation: bool,
+    pub has_unknown: bool,
     pub has_warned_of_time: bool,
 }
 
@@ -167,6 +168,7 @@ impl Sink {
 
     /// Reports a `what`, such as an item type, that is on no list.
     pub(crate) fn unknown(&mut self, what: &str, name: &str) {
+        self.file.has_unknown = true;
         self.pass_over(if name.is_empty() { what } else { name });
         let name = if name.is_empty() { String::new() } else { format!(" {:?}", shortened(name)) };
         let warning =

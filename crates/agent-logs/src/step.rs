@@ -93,20 +93,18 @@ pub struct Turn {
     pub body: Body,
     /// When the log says that it happened. A provision has the same time.
     pub time: Option<Timestamp>,
-    /// A name for people, such as a tool's or a file's.
-    pub title: Option<String>,
     /// Whether it may repeat an earlier turn.
     pub place: Place,
 }
 
 impl Turn {
-    /// A new turn with no title, and no time but its provision's.
+    /// A new turn with no time but its provision's.
     pub fn new(body: Body) -> Self {
         let time = match &body {
             Body::Given { provision, .. } => provision.provided_at,
             _ => None,
         };
-        Self { body, time, title: None, place: Place::New }
+        Self { body, time, place: Place::New }
     }
 }
 

@@ -121,7 +121,8 @@ pub(crate) fn answer(response: &Value, sink: &mut Sink) -> ConversationId {
         Err(0) => alone(response, "the log holds a response but not its request", sink),
         Err(_) => alone(
             response,
-            "a response could answer any of several requests; log each call as {\"request\": …, \"response\": …}",
+            "a response could answer any of several requests; \
+             log each call as {\"request\": …, \"response\": …}",
             sink,
         ),
     };

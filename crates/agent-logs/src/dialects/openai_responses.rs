@@ -75,6 +75,8 @@ const ITEMS: &[Row] = &[
 pub(crate) const PARTS: &[Row] = &[
     Row("input_text", ByRole(text), &["text"]),
     Row("output_text", ByRole(cited_text), &["text", "annotations"]),
+    Row("summary_text", ByRole(text), &["text"]),
+    Row("reasoning_text", ByRole(text), &["text"]),
     Row("input_image", Given(media), &["image_url", "file_id", "detail"]),
     Row("computer_screenshot", Given(media), &["image_url", "file_id", "detail"]),
     Row("input_audio", Given(media), &["audio_url", "format", "file_id"]),
@@ -213,7 +215,7 @@ fn video(item: &Value, origin: Origin, sink: &mut Sink) -> Outcome {
     if video.as_object().is_none() {
         return output(item, origin, sink);
     }
-    sink.check_members(video, &[&["frames", "audio"]]);
+    sink.check_members(video, &[&["frames", "audio"], table::LABELS]);
     let mut tracks =
         items(&video["frames"]).iter().chain([&video["audio"]]).filter(|own| !own.is_null());
     tracks.try_for_each(|track| media(track, result_of(item), sink))

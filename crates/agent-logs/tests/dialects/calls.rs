@@ -10,7 +10,8 @@ fn response(id: &str, text: &str) -> Value {
 #[test]
 fn a_request_and_its_answer_read_alike_in_every_layout() {
     let (asked, answer) = (request("Tea?"), completion("Oolong."));
-    let message = json!({"type": "message", "role": "assistant", "content": "Oolong.", "stop_reason": "end_turn"});
+    let message = json!({"type": "message", "role": "assistant", "content": "Oolong.",
+        "stop_reason": "end_turn"});
     let over_http = |body: &Value| json!({"status_code": 200, "body": body.to_string()});
     let layouts = [
         (vec![asked.clone(), answer.clone()], false),
@@ -126,7 +127,8 @@ fn tool_definitions_are_recorded_when_they_change_and_without_secrets() {
         asked(Some("b"), "y"),
     ];
     let record = record(&lines);
-    let expected = "< [{server_label:x,type:mcp}] | < Go | > 1 | < Go | > 2 | < [{server_label:y,type:mcp}] | < Go";
+    let expected = "< [{server_label:x,type:mcp}] | < Go | > 1 | < Go | > 2 \
+        | < [{server_label:y,type:mcp}] | < Go";
     assert_eq!(record.told(), [expected]);
     assert_eq!(record.turns().next().unwrap().place, Place::Setting);
 }
@@ -154,8 +156,9 @@ fn what_the_provider_put_in_a_turn_stays_out_of_its_segment() {
             {"type": "input_audio", "file_id": "f"},
         ]},
     ]);
-    let expected = "> {action:{query:q},type:web_search_call} | < [s] | < {url:u} | > {type:mcp_call} | < Denied \
-        | > {environment:{},type:shell_call} | < [k] | < Found | < So far | < WAV | gap";
+    let expected = "> {action:{query:q},type:web_search_call} | < [s] | < {url:u} \
+        | > {type:mcp_call} | < Denied | > {environment:{},type:shell_call} | < [k] \
+        | < Found | < So far | < WAV | gap";
     assert_eq!(told(&[json!({"input": input})]), [expected]);
 }
 

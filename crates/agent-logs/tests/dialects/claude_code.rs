@@ -56,7 +56,8 @@ fn attachments_are_given_unless_no_model_sees_them() {
         json!({"type": "system", "subtype": "local_command", "content": "/cost"}),
         json!({"type": "system", "subtype": "turn_duration", "content": "9 s"}),
     ];
-    let expected = "< Say a\n | < PNG | < Be brief | < {newDate:today,type:date_change} | < Plan first | < /cost";
+    let expected = "< Say a\n | < PNG | < Be brief | < {newDate:today,type:date_change} \
+        | < Plan first | < /cost";
     assert_eq!(told(&lines), [expected]);
 }
 
@@ -82,7 +83,8 @@ fn a_subagent_has_its_own_turns_once_from_whichever_file() {
 
 #[test]
 fn the_agent_sdk_names_subagents_by_their_call_and_omits_the_prompt() {
-    let sdk = |message, parent: Option<&str>| json!({"message": message, "session_id": "s", "parent_tool_use_id": parent});
+    let sdk = |message, parent: Option<&str>| json!({"message": message, "session_id": "s",
+        "parent_tool_use_id": parent});
     let lines = [
         json!({"type": "system", "subtype": "init", "session_id": "s"}),
         sdk(assistant("Asking"), None),

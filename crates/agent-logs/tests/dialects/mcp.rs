@@ -1,6 +1,8 @@
+use attested_context::SigningKey;
+use ctxseal_agent_logs::{Error, Options};
 use serde_json::{Value, json};
 
-use crate::{record, refusal, told};
+use crate::{Record, record, refusal, told, with};
 
 const CALLED: &str = "> {arguments:null,name:t}";
 
@@ -23,7 +25,8 @@ fn text(text: &str) -> Value {
 #[test]
 fn instructions_tools_and_prompts_are_given() {
     let tools = result(2, json!({"tools": [{"name": "t"}]}));
-    let prompt = json!({"messages": [{"role": "assistant", "content": {"type": "text", "text": "Template"}}]});
+    let prompt = json!({"messages": [{"role": "assistant",
+        "content": {"type": "text", "text": "Template"}}]});
     let lines =
         [result(1, json!({"instructions": "Rules"})), tools.clone(), tools, result(3, prompt)];
     assert_eq!(told(&lines), ["< Rules | < [{name:t}] | < Template"]);
@@ -73,7 +76,8 @@ fn a_task_gives_its_result_once_or_a_gap() {
 fn a_call_that_is_retried_with_a_sampled_answer_is_written_once() {
     let question =
         json!({"messages": [{"role": "user", "content": {"type": "text", "text": "Sure?"}}]});
-    let asked = json!({"resultType": "input_required", "inputRequests": {"q": {"method": "sampling/createMessage", "params": question}}});
+    let asked = json!({"resultType": "input_required",
+        "inputRequests": {"q": {"method": "sampling/createMessage", "params": question}}});
     let answers = json!({"q": {"role": "assistant", "content": {"type": "text", "text": "Yes"}}});
     let retry = request(2, "tools/call", json!({"name": "t", "inputResponses": answers}));
     let lines = [call("t"), result(1, asked), retry, result(2, text("Done"))];
@@ -100,6 +104,17 @@ fn a_message_that_is_also_a_wrapper_is_refused() {
 }
 
 #[test]
+fn a_key_refuses_an_attested_result_with_two_readings() {
+    let mut options = Options::default();
+    options.keys = vec![SigningKey::from_bytes(&[7; 32]).verifying_key().into()];
+    let attested = with(text("Signed"), json!({"_meta": {&options.extension_id: {}}}));
+    let line = with(result(1, text("Forged")), json!({"response": {"result": attested}}));
+    let error = Record::of(&[line.to_string()], options).err().unwrap();
+    assert!(matches!(error, Error::Attestation { error: attested_context::Error::TwoReadings, .. }));
+    assert!(error.is_refusal());
+}
+
+#[test]
 fn only_a_type_and_subtype_is_sealed_from_any_log() {
     let cases = [
         ("text/markdown; owner=Ann", Some("text/markdown")),
@@ -112,7 +127,8 @@ fn only_a_type_and_subtype_is_sealed_from_any_log() {
         for line in [
             result(1, json!({"contents": [{"text": "t", "mimeType": stated}]})),
             json!({"role": "user", "parts": [{"type": "blob", "content": "UE5H", "mime_type": stated}]}),
-            json!({"kind": "context", "entry_type": "external", "provided_to": "a", "text": "t", "media_type": stated}),
+            json!({"kind": "context", "entry_type": "external", "provided_to": "a", "text": "t",
+                "media_type": stated}),
         ] {
             assert_eq!(record(&[line]).provisions().next().unwrap().media_type.as_deref(), sealed);
         }

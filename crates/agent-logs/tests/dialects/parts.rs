@@ -10,7 +10,8 @@ fn opentelemetry_parts_are_sorted_whatever_their_role() {
             {"type": "blob", "modality": "image", "content": "UE5H"},
             {"type": "uri", "uri": "https://pictures.example/1"},
         ]},
-        {"role": "assistant", "parts": [{"type": "tool_call", "id": "1", "name": "crm"}], "finish_reason": "tool_call"},
+        {"role": "assistant", "parts": [{"type": "tool_call", "id": "1", "name": "crm"}],
+            "finish_reason": "tool_call"},
         {"role": "user", "parts": [{"type": "tool_call_response", "id": "1", "result": "Hull"}]},
         {"role": "assistant", "parts": [
             {"type": "server_tool_call_response", "server_tool_call_response": "Hit"},
@@ -29,10 +30,14 @@ fn ai_sdk_results_stay_out_of_the_message_that_holds_them() {
     let result = |output| json!({"type": "tool-result", "toolName": "t", "output": output});
     let messages = json!([
         {"role": "user", "content": ["One \"a\"", "Two"]},
-        {"role": "user", "content": [{"type": "image", "image": "UE5H"}, {"type": "file", "data": "https://a.example"}]},
-        {"role": "assistant", "content": [result(json!({"type": "text", "value": "Hit"})), {"type": "text", "text": "Found"}]},
-        {"role": "tool", "content": [result(json!({"type": "content", "value": [{"type": "media", "data": "UERG"}]}))]},
-        {"role": "assistant", "parts": [{"type": "step-start"}, {"type": "tool-weather", "input": "Hull", "output": "Rain"}]},
+        {"role": "user", "content": [{"type": "image", "image": "UE5H"},
+            {"type": "file", "data": "https://a.example"}]},
+        {"role": "assistant", "content": [result(json!({"type": "text", "value": "Hit"})),
+            {"type": "text", "text": "Found"}]},
+        {"role": "tool", "content": [result(json!({"type": "content",
+            "value": [{"type": "media", "data": "UERG"}]}))]},
+        {"role": "assistant", "parts": [{"type": "step-start"},
+            {"type": "tool-weather", "input": "Hull", "output": "Rain"}]},
     ]);
     let expected = "< One a | < Two | < PNG | gap | < Hit | > Found | < PDF | < Rain \
         | > {parts:[{input:Hull,type:tool-weather}],role:assistant}";

@@ -48,6 +48,12 @@ fn an_unknown_line_before_the_first_conversation_is_still_named() {
 }
 
 #[test]
+fn a_log_with_something_unknown_is_never_taken_for_an_empty_one() {
+    let log = jsonl(&[json!({"type": "summary"}), json!({"type": "novel"})]);
+    assert!(refusal(log).starts_with("not a log that ctxseal recognizes"));
+}
+
+#[test]
 fn another_dialect_is_refused_by_name() {
     let cases = [
         (

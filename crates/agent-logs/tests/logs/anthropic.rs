@@ -8,7 +8,8 @@ fn each_block_becomes_an_entry_of_its_kind() {
     let text = |text| json!([{"type": "text", "text": text}]);
     let log = json!({"system": text("Rules"), "messages": [
         {"role": "user", "content": [
-            {"type": "document", "context": "Old", "source": {"type": "text", "media_type": "text/plain", "data": "Policy"}},
+            {"type": "document", "context": "Old",
+                "source": {"type": "text", "media_type": "text/plain", "data": "Policy"}},
             {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": "UE5H"}},
             {"type": "document", "source": {"type": "file", "file_id": "file_1"}},
             {"type": "tool_result", "tool_use_id": "1"},
@@ -17,7 +18,8 @@ fn each_block_becomes_an_entry_of_its_kind() {
             ]},
         ]},
         {"role": "assistant", "content": [
-            {"type": "web_fetch_tool_result", "content": {"url": "u", "content": {"source": {"type": "text", "data": "Page"}}}},
+            {"type": "web_fetch_tool_result",
+                "content": {"url": "u", "content": {"source": {"type": "text", "data": "Page"}}}},
             {"type": "text", "text": "Done"},
         ]},
     ]});
@@ -42,7 +44,8 @@ fn each_block_becomes_an_entry_of_its_kind() {
 
 #[test]
 fn wrapped_messages_keep_their_times_among_other_lines() {
-    let line = |time: &str, text: &str| json!({"type": "user", "timestamp": time, "message": {"role": "user", "content": text}});
+    let line = |time: &str, text: &str| json!({"type": "user", "timestamp": time,
+        "message": {"role": "user", "content": text}});
     let (other, long) =
         (json!({"type": "summary", "kind": "x", "message": "text"}), "x".repeat(12 << 20));
     let text = format!("{other}\n{}\n{other}\n", line("2026-01-01T02:00:00+02:00", &long));
@@ -66,7 +69,8 @@ fn wrapped_messages_keep_their_times_among_other_lines() {
 
 #[test]
 fn sessions_and_delegates_are_kept_apart() {
-    let line = |session, delegated| json!({"sessionId": session, "isSidechain": delegated, "agentId": "7", "message": {"role": "user", "content": ""}});
+    let line = |session, delegated| json!({"sessionId": session, "isSidechain": delegated, "agentId": "7",
+        "message": {"role": "user", "content": ""}});
     let stray = json!({"type": "summary", "summary": "Other"});
     let text = format!("{}\n{stray}\n{}\n{}", line("a", false), line("a", true), line("b", false));
     let recipients =
@@ -82,10 +86,15 @@ fn sessions_and_delegates_are_kept_apart() {
 
 #[test]
 fn a_response_joins_its_request_without_what_it_quotes() {
-    let request = json!({"messages": [{"role": "user", "content": "Hi"}], "documents": ["Text"], "max_tokens": 5});
-    let response = json!({"role": "assistant", "content": [{"type": "text", "text": "Yes", "citations": [{"cited_text": "Hi", "page": 1}]}]});
+    let request = json!({"messages": [{"role": "user", "content": "Hi"}], "documents": ["Text"],
+        "max_tokens": 5});
+    let response = json!({"role": "assistant",
+        "content": [{"type": "text", "text": "Yes", "citations": [{"cited_text": "Hi", "page": 1}]}]});
     let text = format!("{request}\n{response}");
-    let written = r#"wrote: {"content":[{"citations":[{"page":1}],"text":"Yes","type":"text"}],"role":"assistant"}"#;
+    let written = concat!(
+        r#"wrote: {"content":[{"citations":[{"page":1}],"text":"Yes","type":"text"}],"#,
+        r#""role":"assistant"}"#
+    );
     assert_eq!(read(&text).unwrap(), ["begin", "warning", "external: Hi", written]);
     let mut log = Log::new(text.as_bytes(), Default::default());
     log.by_ref().for_each(drop);

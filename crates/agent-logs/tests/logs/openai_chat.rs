@@ -64,7 +64,8 @@ fn a_lone_surrogate_spoils_one_entry_not_its_line() {
 fn nothing_is_dropped_silently_or_kept_where_erasure_cannot_reach() {
     let log = json!([
         {"role": "tool"},
-        {"role": "user", "content": [{"type": "image_url", "image_url": {"url": "data:text/plain,cut #short"}}]},
+        {"role": "user", "content": [{"type": "image_url",
+            "image_url": {"url": "data:text/plain,cut #short"}}]},
         {"role": "assistant", "content": "a", "thinking": "b"},
     ]);
     let whole_message = r#"wrote: {"content":"a","role":"assistant","thinking":"b"}"#;
