@@ -26,4 +26,5 @@ with sync_playwright() as playwright:
         page.wait_for_function("() => document.querySelector('#report article')", polling=50)
     page.evaluate(PAINTED)
     seconds = time.perf_counter() - start
-    print(seconds, page.evaluate("new Promise(resolve => setTimeout(() => resolve(window.longest / 1000), 50))"))
+    page.wait_for_timeout(50)
+    print(seconds, page.evaluate("(window.longest ?? 0) / 1000"))

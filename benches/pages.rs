@@ -12,13 +12,19 @@ use serde_json::{Value, json};
 
 /// Ten thousand turns: a user's text, a tool call, its JSON result and a reply, over and over.
 fn conversation() -> impl Iterator<Item = String> {
-    (0..2_500).flat_map(|n| {
-        let given = |entry_type, text| json!({"kind": "context", "entry_type": entry_type, "provided_to": "agent", "text": text});
-        let wrote = |text| json!({"kind": "segment", "author": "agent", "text": text});
-        let call = json!({"role": "assistant", "tool_calls": [{"function": {"name": "look_up", "arguments": {"n": n}}}]});
-        let result = json!({"n": n, "text": content(n)});
-        [given("external", content(n)), wrote(call.to_string()), given("tool_output", result.to_string()), wrote(content(n))]
-            .map(|event| event.to_string())
+    let given = |entry_type, text| json!({"kind": "context", "entry_type": entry_type, "provided_to": "agent", "text": text});
+    let wrote = |text| json!({"kind": "segment", "author": "agent", "text": text});
+    (0..2_500).flat_map(move |n| {
+        let call = json!({"function": {"name": "look_up", "arguments": {"n": n}}});
+        let call = json!({"role": "assistant", "tool_calls": [call]}).to_string();
+        let result = json!({"n": n, "text": content(n)}).to_string();
+        let turns = [
+            given("external", content(n)),
+            wrote(call),
+            given("tool_output", result),
+            wrote(content(n)),
+        ];
+        turns.map(|event| event.to_string())
     })
 }
 

@@ -1,9 +1,10 @@
 //! `verify.html`, and the tests that open it and the other pages in browsers.
 
-use std::path::PathBuf;
+use std::{io::Read, path::PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use base64::{Engine, prelude::BASE64_STANDARD};
+use flate2::{Compression, read::GzEncoder};
 use sha2::{Digest, Sha256};
 use xshell::{Shell, cmd};
 
@@ -31,6 +32,8 @@ pub(crate) fn build(shell: &Shell) -> Result<PathBuf> {
         .env("CARGO_ENCODED_RUSTFLAGS", format!("--remap-path-prefix={home}="))
         .run()?;
     let wasm = shell.read_binary_file(format!("target/web/{TARGET}/web/ctxseal_web.wasm"))?;
+    let mut packed = Vec::new();
+    GzEncoder::new(&*wasm, Compression::best()).read_to_end(&mut packed)?;
 
     let script = shell.read_file(format!("{PAGE}/page.js"))?;
     let parts = [
@@ -38,7 +41,7 @@ pub(crate) fn build(shell: &Shell) -> Result<PathBuf> {
         ("style", shell.read_file("crates/verifier/templates/report.css")?),
         ("worker", shell.read_file(format!("{PAGE}/worker.js"))?),
         ("script", script),
-        ("wasm", BASE64_STANDARD.encode(wasm)),
+        ("wasm", BASE64_STANDARD.encode(packed)),
     ];
     let template = shell.read_file(format!("{PAGE}/verify.html"))?;
     let page = parts

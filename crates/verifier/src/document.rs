@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 
 use arp::RecordProof;
-use astp_context::{ChainProof, EntryProof, MessageProof, ProofOfRecord, Violation};
+use astp_context::{
+    ChainProof, EntryProof, ErasureReceipt, MessageProof, ProofOfRecord, Violation,
+};
 use astp_links::{Link, Records};
 use encoding::json::{self, ErrorKind, Value};
 use serde::{Deserialize, de::DeserializeOwned};
@@ -36,7 +38,7 @@ pub enum Error {
     /// It is JSON of no kind that we verify.
     #[error(
         "not a document that ctxseal verifies: expected one proof of an episode, entry, message or chain, \
-         evidence page, records file, ARP envelope or proof, or attested tool result"
+         evidence page, erasure receipt, records file, ARP envelope or proof, or attested tool result"
     )]
     Unrecognized,
     /// The expected content could not be read.
@@ -54,7 +56,7 @@ pub fn verify(document: &str, expectations: &Expectations) -> Result<Verdict, Er
     examine(document, expectations).map(|(verdict, _)| verdict)
 }
 
-/// A document about an episode, as far as it could be read.
+/// A document about episodes, as far as it could be read.
 #[derive(Debug)]
 #[cfg_attr(not(feature = "report"), expect(dead_code, reason = "only the report reads it"))]
 pub(crate) enum Episodic {
@@ -62,6 +64,7 @@ pub(crate) enum Episodic {
     Entry(Box<EntryProof>),
     Message(Box<MessageProof>),
     Evidence(Box<Evidence>),
+    Receipt(Box<ErasureReceipt>),
 }
 
 pub(crate) fn examine(
@@ -164,6 +167,11 @@ fn judge(
             let evidence = typed(Evidence::FORMAT, document, verdict)?;
             evidence::check(&evidence, expectations, verdict)?;
             return Ok(Some(Episodic::Evidence(evidence.into())));
+        }
+        Some(ErasureReceipt::FORMAT) => {
+            let receipt = typed(ErasureReceipt::FORMAT, document, verdict)?;
+            crate::log::receipt::check(&receipt, expectations, verdict);
+            return Ok(Some(Episodic::Receipt(receipt.into())));
         }
         Some(Records::FORMAT) => match typed(Records::FORMAT, document, verdict) {
             Ok(parsed) => records::check(&parsed, verdict),

@@ -54,7 +54,8 @@ async function update() {
   );
   const tooLong = files.find((file) => file.bytes.size > MAX_LENGTH);
   if (tooLong) {
-    return show({ problem: `${tooLong.name} is over this page's limit of 256 MiB. Use \`ctxseal verify\`.` }, "");
+    const problem = `${tooLong.name} is over this page's limit of 256 MiB. Use \`ctxseal verify\`.`;
+    return show({ problem }, "");
   }
   if (files[0]?.role !== "document") {
     return show({}, "");

@@ -29,10 +29,12 @@ async function answer(parts) {
   return JSON.parse(new TextDecoder().decode(bytes));
 }
 
-// The first message is the verifier in base64. Each later one comes with a port for its answer.
+// The first message is the verifier, gzipped and in base64. Each later one has a port for its answer.
 self.onmessage = ({ data, ports: [port] }) => {
   if (!port) {
-    compiled = WebAssembly.compile(Uint8Array.from(atob(data), (byte) => byte.charCodeAt(0)));
+    const packed = new Blob([Uint8Array.from(atob(data), (byte) => byte.charCodeAt(0))]);
+    const wasm = new Response(packed.stream().pipeThrough(new DecompressionStream("gzip")));
+    compiled = wasm.arrayBuffer().then(WebAssembly.compile);
     return;
   }
   answer(data)

@@ -38,7 +38,9 @@ class Firefox:
         return message["result"]
 
     def run(self, script):
-        outcome = self.send("script.evaluate", expression=script, target={"context": self.tab}, awaitPromise=True)
+        outcome = self.send(
+            "script.evaluate", expression=script, target={"context": self.tab}, awaitPromise=True
+        )
         assert outcome["type"] == "success", outcome["exceptionDetails"]["text"]
         return outcome["result"]
 
@@ -46,8 +48,8 @@ class Firefox:
         self.send("browsingContext.navigate", context=self.tab, url=url, wait="complete")
 
     def evaluate(self, function, argument=None):
-        call = f"Promise.resolve(({function})({json.dumps(argument)})).then(value => JSON.stringify(value ?? null))"
-        return json.loads(self.run(call)["value"])
+        call = f"Promise.resolve(({function})({json.dumps(argument)}))"
+        return json.loads(self.run(f"{call}.then(value => JSON.stringify(value ?? null))")["value"])
 
     def set_input_files(self, selector, path):
         element = {"sharedId": self.run(f"document.querySelector('{selector}')")["sharedId"]}

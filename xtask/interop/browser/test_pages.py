@@ -54,7 +54,12 @@ def test_a_real_run_reads_as_its_conversation(ctxseal, record, window):
 
 
 def test_withheld_and_erased_turns_stand_in_their_places(ctxseal, record, window):
-    events = [given(text="My card is 4111."), given(incomplete=True), wrote("Noted."), given(text="At 1 Elm Row.")]
+    events = [
+        given(text="My card is 4111."),
+        given(incomplete=True),
+        wrote("Noted."),
+        given(text="At 1 Elm Row."),
+    ]
     episode, root, turns = record(*events, wrote("You will get a refund."))
     ctxseal(*ERASE, turns[3])
     ctxseal("evidence", "--episode", episode, "--withhold", turns[0], "-o", "evidence.html")
@@ -171,3 +176,18 @@ def test_only_an_outside_witness_is_green_and_a_failure_is_red(ctxseal, record, 
         assert colour(window.open("report.html")) == expected and window.is_usable()
     assert colour(window.check(proof, key="key.pem.pub")) == "green"
     assert colour(window.check(proof, root)) == "amber"
+
+
+def test_an_erasure_receipt_says_what_was_erased_when_and_why(ctxseal, record, window):
+    _, _, turns = record(given(text="At 1 Elm Row."), wrote("Noted, 1 Elm Row."))
+    ctxseal(*ERASE, *turns)
+    ctxseal("erasures", "--request", "dsr-7", "-o", "receipt.json")
+    (ctxseal.folder / "policy.txt").write_text(f"log {ctxseal.run('log', 'key').decode()}quorum none\n")
+    ctxseal("report", "receipt.json", "--policy", "policy.txt", "-o", "report.html")
+    for page in (
+        lambda: window.open("report.html"),
+        lambda: window.check("receipt.json", policy="policy.txt"),
+    ):
+        text = page().text("main")
+        assert all(words in text for words in ["Only the recorder", "1 input and 1 reply", "privacy-desk"])
+        assert "Elm Row" not in text and colour(window) == "amber" and window.is_usable()

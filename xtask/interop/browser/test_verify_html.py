@@ -40,7 +40,9 @@ def test_it_refuses_a_page_with_one_word_changed(ctxseal, record, window):
     (ctxseal.folder / "changed.html").write_text(page.replace("a refund", "no refund"))
     (ctxseal.folder / "utf-16.html").write_text(page, encoding="utf-16", newline="\r\n")
     for name in ("evidence.html", "utf-16.html"):
-        assert "Matches a root that you supplied" in window.check(name, f" {root.upper()}\n").text("#report h1")
+        assert "Matches a root that you supplied" in window.check(name, f" {root.upper()}\n").text(
+            "#report h1"
+        )
     told = window.check("changed.html", root).text("#report")
     assert "FAILED" in told and "changed after it was made" in told and "refund" not in told
     assert "FAILED" in window.text("title") and window.is_usable()

@@ -11,9 +11,9 @@ use tlog::{Checkpoint, Policy, Proof, Untrusted, Vouched};
 use super::{ExportedLog, code, shown::erasure};
 use crate::Verdict;
 
-/// A `log` member whose leaves are about the document's episode, and whose proofs lead from them.
+/// A `log` member whose leaves are the document's own, and whose proofs lead from them.
 pub(super) struct Member {
-    /// The seal's first. Each has the position of its checkpoint in `checkpoints`.
+    /// The seal's first, if there is one. Each has the position of its checkpoint in `checkpoints`.
     leaves: Vec<(Leaf, usize)>,
     /// Most leaves share one, whose signatures are then verified once.
     checkpoints: Vec<Checkpoint>,
@@ -33,9 +33,17 @@ impl Member {
             verdict.broken("foreign_log_leaf", "the `log` member is about another episode or root");
             return None;
         }
-        let erasures = logged.erasures.iter().map(|erasure| (erasure.leaf(), &erasure.proof));
+        let erasures = logged.erasures.iter().map(|erasure| (erasure.leaf(), &*erasure.proof));
+        Self::of([(seal.anchor.leaf(), &*seal.proof)].into_iter().chain(erasures), verdict)
+    }
+
+    /// Checks that each proof leads from the leaf beside it.
+    pub(super) fn of<'a>(
+        proofs: impl Iterator<Item = (Leaf, &'a str)>,
+        verdict: &mut Verdict,
+    ) -> Option<Self> {
         let (mut leaves, mut checkpoints, mut positions) = (Vec::new(), Vec::new(), HashMap::new());
-        for (leaf, text) in [(seal.anchor.leaf(), &seal.proof)].into_iter().chain(erasures) {
+        for (leaf, text) in proofs {
             let mut fail = |cause: String| {
                 verdict.broken("bad_log_proof", format_args!("a log proof: {cause}"))
             };
@@ -53,22 +61,22 @@ impl Member {
         self.leaves.iter().map(|(leaf, _)| *leaf)
     }
 
-    /// Holds each leaf's checkpoint to the policy, and gives who vouches for the seal. A leaf that
-    /// lacks only cosignatures may borrow those of the exported log, if that holds it.
-    pub(super) fn trust(
+    /// Holds each leaf's checkpoint to the policy, and gives who vouches for each, the seal's first. A
+    /// leaf that lacks only cosignatures may borrow those of the exported log, if that holds it.
+    pub(super) fn trust_each(
         &self,
         policy: &Policy,
         exported: Option<&ExportedLog>,
         in_exported: &HashSet<Leaf>,
         verdict: &mut Verdict,
-    ) -> Option<Vouched> {
+    ) -> Option<Vec<Vouched>> {
         let of_exported = exported.map(|log| policy.verify(log.checkpoint())).transpose();
         let of_exported = of_exported
             .map_err(|error| verdict.unmet(code(&error), format_args!("the log given: {error}")))
             .ok()?;
         let own =
             Vec::from_iter(self.checkpoints.iter().map(|checkpoint| policy.verify(checkpoint)));
-        let mut of_seal = None;
+        let mut each = Vec::<&Vouched>::new();
         for (leaf, position) in &self.leaves {
             let vouched = match (&own[*position], &of_exported) {
                 (Ok(vouched), _) => vouched,
@@ -83,12 +91,14 @@ impl Member {
                 }
             };
             // Another log of the policy has no say in this one's erasures.
-            if of_seal.get_or_insert(vouched).log.name() != vouched.log.name() {
-                verdict.unmet("unknown_log", "an erasure is proven in another log than the seal");
+            if each.first().is_some_and(|first| first.log.name() != vouched.log.name()) {
+                verdict.unmet("unknown_log", "an erasure is proven in another log than the rest");
                 return None;
             }
+            each.push(vouched);
         }
-        of_seal.cloned()
+        each.dedup();
+        Some(each.into_iter().cloned().collect())
     }
 
     /// Checks that the exported log is the same history, and has this seal alone for the episode.
@@ -110,6 +120,11 @@ impl Member {
                 if seals == 0 { "no seal of this episode" } else { "another seal of this episode" };
             verdict.unmet("not_logged", format_args!("the log given has {has}"));
         }
+        self.compare_history(exported, verdict);
+    }
+
+    /// Checks that each checkpoint is one that the exported log has had.
+    pub(super) fn compare_history(&self, exported: &ExportedLog, verdict: &mut Verdict) {
         let heads = self.checkpoints.iter().map(|own| (own, exported.head_at(own.head().size)));
         let heads = Vec::from_iter(heads);
         let origin = exported.checkpoint().origin();

@@ -3,6 +3,7 @@
 mod audit;
 mod exported;
 mod member;
+pub(crate) mod receipt;
 mod shown;
 
 use astp_core::anchor::Leaf;

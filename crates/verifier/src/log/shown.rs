@@ -65,7 +65,9 @@ pub(crate) fn check(shown: &Shown, expectations: &Expectations, verdict: &mut Ve
     if let Some(exported) = exported {
         member.compare(exported, &in_exported, verdict);
     }
-    let vouched = policy.and_then(|policy| member.trust(policy, exported, &in_exported, verdict));
+    let vouched = policy.and_then(|policy| {
+        member.trust_each(policy, exported, &in_exported, verdict)?.into_iter().next()
+    });
     if is_asked {
         // With no policy, the member's own leaves prove nothing.
         let logged = member.leaves().filter(|_| policy.is_some()).chain(in_exported);

@@ -45,6 +45,7 @@ impl Episodic {
             Self::Record(proof) => vec![Conversation::of_record(proof, &[])],
             Self::Entry(proof) => vec![Conversation::of_entry(proof)],
             Self::Message(proof) => vec![Conversation::of_message(proof)],
+            Self::Receipt(_) => Vec::new(),
             Self::Evidence(evidence) => {
                 evidence.episodes.iter().map(Conversation::of_transcript).collect()
             }

@@ -7,6 +7,7 @@ mod failure;
 mod heading;
 mod indent;
 mod page;
+mod receipt;
 mod reply;
 mod sentences;
 mod text;
@@ -82,7 +83,13 @@ impl Report {
 
     fn page(&self, maker: Maker<'static>) -> Page<'_> {
         let subject = self.proof.as_ref().map(Episodic::conversations).unwrap_or_default();
-        Page::new(maker, &self.verdict, subject, &self.options, &self.file, self.made_at)
+        let mut page =
+            Page::new(maker, &self.verdict, subject, &self.options, &self.file, self.made_at);
+        if let Some(Episodic::Receipt(receipt)) = self.proof.as_ref().filter(|_| self.verdict.ok())
+        {
+            page.receipt = Some(receipt::Receipt::of(receipt));
+        }
+        page
     }
 }
 

@@ -10,6 +10,7 @@ use super::{
     conversation::{Conversation, Extent},
     failure::failures,
     heading::{self, Standing},
+    receipt::{Receipt, tally},
     text::{Marked, Name, day, time},
     turn::Body,
 };
@@ -37,6 +38,7 @@ pub(super) struct Page<'a> {
     standing: Standing,
     /// Empty if the document failed, so that nothing in it is taken for fact.
     conversations: Vec<Conversation<'a>>,
+    pub receipt: Option<Receipt<'a>>,
     /// The id of the one episode that the document is about.
     episode_id: Option<String>,
     /// Each turn's conversation and place in it, from 1.
@@ -63,13 +65,25 @@ impl<'a> Page<'a> {
             places.extend(turns.filter_map(|(place, turn)| Some((turn.id?, (number, place)))));
         }
         let standing = Standing::of(verdict);
-        Self { maker, verdict, standing, conversations, episode_id, places, options, file, made_at }
+        Self {
+            maker,
+            verdict,
+            standing,
+            conversations,
+            receipt: None,
+            episode_id,
+            places,
+            options,
+            file,
+            made_at,
+        }
     }
 
     pub(super) fn title(&self) -> String {
         let kind = match (self.standing, self.maker) {
             (Standing::Failed, _) => "FAILED",
             (_, Maker::Sender { .. }) => "Evidence",
+            _ if self.receipt.is_some() => "Erasure receipt",
             _ => "Report",
         };
         let subject = match (&self.episode_id, self.conversations.len()) {
@@ -133,6 +147,9 @@ impl<'a> Page<'a> {
         words.extend_from_slice(self.options);
         if words.len() == 1 && !self.unconfirmed_names().is_empty() {
             words.push("--key signer.pub".into());
+        }
+        if words.len() == 1 && self.receipt.is_some() {
+            words.push("--policy policy.txt".into());
         }
         let roots = (0..self.conversations.len().max(1)).filter_map(|index| self.outcome(&index).0);
         words.extend(roots.map(|root| format!("\\\n  --root {root}")));

@@ -19,10 +19,12 @@ impl Advice {
         match self {
             Ask => "Do not rely on it. Keep this file, and ask the sender for the original.",
             CheckYourRoot => {
-                "Check that the root you gave is this conversation's. If it is, this is another record: do not rely on it."
+                "Check that the root you gave is this conversation's. If it is, this is another record: \
+                 do not rely on it."
             }
             CheckYourKey => {
-                "Check that you gave the right key or policy. If you did, ask the sender for a copy that is signed as you require."
+                "Check that you gave the right key or policy. If you did, ask the sender for a copy \
+                 that is signed as you require."
             }
             CheckYourContent => {
                 "Check that you gave the right file. Even a changed line ending makes it different."
@@ -160,6 +162,7 @@ const SENTENCES: &[(&str, &str, Advice)] = &[
         "The recorder has shown two different versions of its log.",
         Own("Keep both, and tell the log's witnesses."),
     ),
+    ("altered_receipt", "The list of erasures was changed after it was made.", Ask),
     // Links and groups.
     ("self_link", "A link leads from a conversation to itself.", Ask),
     ("out_of_range", "A link has a strength that no link can have.", Ask),

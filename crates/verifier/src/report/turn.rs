@@ -40,6 +40,7 @@ pub(super) enum Body<'a> {
 }
 
 /// What the tombstone of an entry or a message says.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Erasure {
     pub at: Timestamp,
     pub by: String,
@@ -132,7 +133,9 @@ impl<'a> Turn<'a> {
             class,
             label,
             label_is_unsealed: title.is_some(),
-            source: source.filter(|source| Some(*source) != title),
+            // Our own locators say nothing to a reader.
+            source: source
+                .filter(|source| Some(*source) != title && !source.starts_with("ctxseal:")),
             time: Some((words, entry.provided_at)),
             body,
             fills: entry.resolves,

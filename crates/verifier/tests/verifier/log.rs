@@ -3,7 +3,7 @@
 use std::{collections::HashMap, io};
 
 use astp_context::{
-    ProofOfRecord, Uuid,
+    ErasureReceipt, ProofOfRecord, Uuid,
     astp_core::anchor::{Anchor, Leaf, Logged, LoggedErasure, LoggedSeal},
 };
 use ctxseal_verifier::{
@@ -317,4 +317,77 @@ fn a_log_that_was_cut_short_or_forked_is_caught() {
     let mixed = |path: &str| if path == "checkpoint" { honest(path) } else { other(path) };
     let audit = verify_log(mixed, &policy("both"), None).unwrap();
     assert_eq!((codes(&audit.failures), audit.sealed), (vec!["bad_log"], Vec::new()));
+}
+
+fn receipt(log: &Log, conversation: &Conversation) -> ErasureReceipt {
+    let (export, mut receipt) = (log.export(conversation), ErasureReceipt::new(None));
+    receipt
+        .entries
+        .extend(export.codicils.iter().flatten().filter_map(|own| Some(own.tombstone()?.into())));
+    receipt.messages.extend(export.message_tombstones());
+    receipt.log.erasures = export.log.unwrap().erasures;
+    receipt
+}
+
+#[test]
+fn a_receipt_is_trusted_through_the_witnesses_of_all_its_checkpoints() {
+    let (_, after, _) = before_and_after();
+    let (log, one, both) = (Log::of(&after), policy("a"), policy("both"));
+    let mut mixed = receipt(&log, &after);
+    mixed.log.erasures[1] = receipt(&log.cosigned_by(&[1]), &after).log.erasures.remove(1);
+    assert!(
+        verdict(&mixed, &Expectations::new()).ok()
+            && !verdict(&mixed, &Expectations::new()).trusted()
+    );
+
+    let under_one = verdict(&mixed, &Expectations::new().policy(&one));
+    let names = Vec::from_iter(under_one.vouchers().iter().flat_map(|own| own.name.as_deref()));
+    assert_eq!(names, ["w1", "example.com/log"]);
+    let under_both = verdict(&mixed, &Expectations::new().policy(&both));
+    assert_eq!(codes(under_both.failures()), ["too_few_cosignatures"]);
+
+    let other =
+        ExportedLog::read(log.edited(|leaves| leaves[3] = another_seal(9)).files()).unwrap();
+    let against_it = verdict(&mixed, &Expectations::new().log(&other));
+    assert_eq!(codes(against_it.failures()), ["unlogged_erasure", "log_forked"]);
+}
+
+#[test]
+fn a_receipt_that_says_more_or_less_than_the_log_fails() {
+    let (_, after, _) = before_and_after();
+    let changes: [fn(&mut ErasureReceipt); 5] = [
+        |receipt| receipt.erasure_request_id = Some("dsr-7".into()),
+        |receipt| receipt.messages[0].erased_by = "another".into(),
+        |receipt| receipt.entries[0].tombstone_hash.0 = sha3("another"),
+        |receipt| *receipt = ErasureReceipt::new(None),
+        |receipt| {
+            receipt.messages.push(receipt.messages[0].clone());
+            receipt.log.erasures.push(receipt.log.erasures[1].clone());
+        },
+    ];
+    for change in changes {
+        let mut receipt = receipt(&Log::of(&after), &after);
+        change(&mut receipt);
+        assert_eq!(codes(verdict(receipt, &Expectations::new()).failures()), ["altered_receipt"]);
+    }
+}
+
+#[cfg(feature = "report")]
+#[test]
+fn a_senders_policy_names_witnesses_on_its_page_but_earns_no_trust() {
+    let (_, after, _) = before_and_after();
+    let text = format!("log {}\nwitness a {}\nquorum a", recorder().key(), witness(1).key());
+    let page = |log: Log| {
+        let transcript = astp_context::Transcript::new(log.export(&after), Vec::new(), |_| false);
+        let evidence = ctxseal_verifier::Evidence::new(vec![transcript], at(), "e.html");
+        evidence.under_policy(Some(text.clone())).page()
+    };
+    let cosigned = page(Log::of(&after));
+    assert!(cosigned.contains("Vouched for by <bdi>w1</bdi> since 2026-03-03"));
+    assert!(cosigned.contains("--policy") && cosigned.contains(&witness(1).key().to_string()));
+    let own = policy("both");
+    let verified = |expectations| ctxseal_verifier::verify(&cosigned, &expectations).unwrap();
+    assert!(verified(Expectations::new()).ok() && !verified(Expectations::new()).trusted());
+    assert!(verified(Expectations::new().policy(&own)).trusted());
+    assert!(page(Log::of(&after).cosigned_by(&[])).contains("Only the recorder vouches"));
 }
