@@ -8,6 +8,7 @@ mod attested;
 mod browse;
 mod check;
 mod erase;
+mod evidence;
 mod find;
 mod group;
 mod help;
@@ -83,6 +84,7 @@ enum Command {
     Show(browse::Show),
     Cat(browse::Cat),
     Find(find::Find),
+    Evidence(evidence::Evidence),
     Export(prove::Export),
     Prove(prove::Prove),
     Erase(erase::Erase),
@@ -131,6 +133,7 @@ impl Command {
             Self::Show(command) => command.run(app),
             Self::Cat(command) => command.run(app),
             Self::Find(command) => command.run(app),
+            Self::Evidence(command) => command.run(app),
             Self::Export(command) => command.run(app),
             Self::Prove(command) => command.run(app),
             Self::Erase(command) => command.run(app),

@@ -11,11 +11,17 @@ use crate::{
     rows::{Db, EpisodeRow},
 };
 
-/// The most that a browser opens with ease, and what to do past it.
-const MAX_TURNS: u64 = 50_000;
+/// What a page still has room for.
+#[derive(Clone, Copy)]
+struct Room {
+    turns: u64,
+    bytes: u64,
+}
+
+/// The most that a browser opens with ease.
+const ONE_PAGE: Room = Room { turns: 50_000, bytes: 32 << 20 };
 const TOO_MANY_TURNS: &str = "these episodes have more than the 50,000 turns that one page takes; \
     narrow them with --episode, --label, --since or --until, or use `prove` for single turns";
-const MAX_CONTENT: u64 = 32 << 20;
 const TOO_MUCH_CONTENT: &str = "these episodes hold more than the 32 MiB of content that one page takes; \
     narrow them with --episode, --label, --since or --until, or leave turns out with --withhold or --only";
 
@@ -39,9 +45,18 @@ impl Store {
     /// The chosen episodes, all of which must be sealed, in the order of their times. An empty
     /// `selector` chooses those that hold the turns of [`Reveal::only`].
     pub fn transcripts(&self, selector: &Selector, reveal: &Reveal) -> Result<Vec<Transcript>> {
+        self.transcripts_within(ONE_PAGE, selector, reveal)
+    }
+
+    fn transcripts_within(
+        &self,
+        room: Room,
+        selector: &Selector,
+        reveal: &Reveal,
+    ) -> Result<Vec<Transcript>> {
         let transcripts = self.read(|db| {
-            let mut bytes_left = MAX_CONTENT;
-            let rows = chosen(db, selector, reveal)?;
+            let mut bytes_left = room.bytes;
+            let rows = chosen(db, selector, reveal, room.turns)?;
             let (mut transcripts, mut can_sign) = (Vec::new(), true);
             for row in &rows {
                 let proof =
@@ -58,7 +73,12 @@ impl Store {
     }
 }
 
-fn chosen(db: &Db, selector: &Selector, reveal: &Reveal) -> Result<Vec<EpisodeRow>> {
+fn chosen(
+    db: &Db,
+    selector: &Selector,
+    reveal: &Reveal,
+    max_turns: u64,
+) -> Result<Vec<EpisodeRow>> {
     let episode_of =
         |id| Ok(EpisodeRow::at(db, Located::find(db, id)?.place().1.episode)?.episode_id);
     let mut selector = selector.clone();
@@ -74,7 +94,7 @@ fn chosen(db: &Db, selector: &Selector, reveal: &Reveal) -> Result<Vec<EpisodeRo
     for row in selector.rows(db)? {
         let counts = rows.push_mut(row?).counts(db)?;
         turns += counts.entries + counts.segments + counts.signals;
-        if turns > MAX_TURNS {
+        if turns > max_turns {
             return Err(Error::BadValue(TOO_MANY_TURNS));
         }
     }
@@ -113,4 +133,35 @@ fn transcript(
         openings.push(Opening { id, salt: kept.salt(db)?, content: content.bytes(db)? });
     }
     Ok(Transcript::new(full_proof(db, row, loaded)?, openings, |id| reveal.withholds(id)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{EntryType, Posture, Provision};
+
+    #[test]
+    fn a_page_takes_what_it_has_room_for_and_withheld_content_needs_none() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut store = Store::open(folder.path()).unwrap();
+        let episode = store.begin("agent").unwrap();
+        let entry =
+            store.provide(episode, Provision::new(EntryType::External, "agent"), "four").unwrap();
+        store.message(episode, "agent", "two").unwrap();
+        store.seal(episode, Posture::None).unwrap();
+
+        let selector = Selector { episodes: vec![episode], ..Selector::default() };
+        let refusal = |turns, bytes, withhold: &[Uuid]| {
+            let reveal =
+                Reveal { withhold: withhold.iter().copied().collect(), ..Reveal::default() };
+            store
+                .transcripts_within(Room { turns, bytes }, &selector, &reveal)
+                .err()
+                .map(|own| own.to_string())
+        };
+        assert_eq!(refusal(2, 7, &[]), None);
+        assert_eq!(refusal(1, 7, &[]).as_deref(), Some(TOO_MANY_TURNS));
+        assert_eq!(refusal(2, 6, &[]).as_deref(), Some(TOO_MUCH_CONTENT));
+        assert_eq!(refusal(2, 3, &[entry]), None);
+    }
 }

@@ -6,6 +6,7 @@ mod conversations;
 mod cosigning;
 mod crashes;
 mod evidence;
+mod evidence_page;
 mod limits;
 mod links;
 mod log;
