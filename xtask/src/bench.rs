@@ -14,6 +14,7 @@ const ALL: &[&str] = &[
     "links",
     "labels",
     "log",
+    "privacy",
     "server",
     "receiver",
     "pages",

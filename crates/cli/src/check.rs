@@ -62,6 +62,9 @@ impl Check {
                 report.row(&[&"  not checked", &unchecked]);
             }
             report.row(&[&"  consistency window", &"zero: every write is synchronous"]);
+            for episode_id in &found.lost_episodes {
+                report.row(&[&"  lost in a restore", &format_args!("episode {episode_id}")]);
+            }
             found.failures.iter().for_each(|failure| report.row(&[&"  FAILED", &failure.message]));
         })?;
         Ok(Status::refused_if(!ok))

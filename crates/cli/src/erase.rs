@@ -1,64 +1,174 @@
 //! `erase`.
 
-use std::collections::BTreeSet;
+use std::io::{self, IsTerminal};
 
-use anyhow::Result;
-use ctxseal_store::{Erasure, Kind};
+use anyhow::{Result, bail, ensure};
+use ctxseal_store::{Age, Erased, Erasure, Kind, Selector, Store, Uuid};
+use serde::Serialize;
 
-use crate::{app::App, output::count, progress};
+use crate::{
+    app::{App, Status},
+    input::Input,
+    output::{self, Report, count},
+    progress,
+    selectors::Selectors,
+};
 
-/// Destroy the content and salts of entries and messages, leaving tombstones and every root as it was
+/// Destroy entries and messages, leaving tombstones and every root as it was
 ///
-/// The authority, request and name go on the tombstones for good, so keep personal data out of
-/// them. Backups and proofs already handed out are beyond reach.
+/// With selectors, everything erasable in those episodes goes: entries, messages, sources, titles and
+/// labels. All of it is erased, or none. The authority, request and name go on the tombstones for
+/// good, so keep personal data out of them. Backups and proofs already handed out are beyond reach.
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  ctxseal erase 9c41 --authority GDPR-Art17 --request dsr-7 --by privacy-desk"
-)]
+#[command(after_help = "\
+Example:
+  ctxseal erase --label subject=c-1042 --dry-run
+  ctxseal erase --label subject=c-1042 --authority GDPR-Art17 --request dsr-7 --by privacy-desk")]
 pub(crate) struct Erase {
-    /// The entries and messages; all or none are erased
-    #[arg(required = true, value_name = "ID")]
-    entries: Vec<String>,
+    /// The entries and messages, or - to read their ids from standard input
+    #[arg(value_name = "ID", conflicts_with_all = ["Selectors", "older_than"])]
+    ids: Vec<String>,
     /// The obligation invoked, such as GDPR-Art17
-    #[arg(long)]
-    authority: String,
+    #[arg(long, required_unless_present = "dry_run")]
+    authority: Option<String>,
     /// The request's identifier
-    #[arg(long)]
-    request: String,
+    #[arg(long, required_unless_present = "dry_run")]
+    request: Option<String>,
     /// Who erases
-    #[arg(long, value_name = "WHO")]
-    by: String,
-    /// Destroy each entry's source_ref too, which may itself be personal
+    #[arg(long, value_name = "WHO", required_unless_present = "dry_run")]
+    by: Option<String>,
+    /// With ids: destroy each entry's source_ref too, which may itself be personal
     #[arg(long)]
     forget_source: bool,
+    /// Episodes older than this, such as 180d, or `retention` for that setting. Held ones are
+    /// passed over, and disk space is given back
+    #[arg(long, value_name = "AGE")]
+    older_than: Option<String>,
+    /// List what would go, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Do not ask first
+    #[arg(short, long)]
+    yes: bool,
+    #[command(flatten)]
+    selectors: Selectors,
+}
+
+#[derive(Serialize)]
+struct Outcome {
+    #[serde(flatten)]
+    erased: Erased,
+    dry_run: bool,
 }
 
 impl Erase {
-    pub(crate) fn run(self, app: &App) -> Result<()> {
+    pub(crate) fn run(self, app: &App) -> Result<Status> {
         let mut store = app.store()?;
-        let entries: BTreeSet<_> = self
-            .entries
-            .iter()
-            .map(|entry| store.resolve(Kind::Turn, entry))
-            .collect::<Result<_, _>>()?;
-        let entries = Vec::from_iter(entries);
-        let erasure = Erasure::under(&self.authority)
-            .request(&self.request)
-            .by(&self.by)
-            .forget_source(self.forget_source);
-        let done = progress::during("erasing", || store.erase(&entries, &erasure))?;
-        app.report(&done, |report| {
-            report.row(&[&"erased", &count(done.erased.len(), "entry", "entries")]);
-            if !done.messages.is_empty() {
-                report.row(&[&"and", &count(done.messages.len(), "message", "messages")]);
+        let word = |word: &Option<String>| word.clone().unwrap_or_default();
+        let erasure = Erasure::under(&word(&self.authority))
+            .request(&word(&self.request))
+            .by(&word(&self.by))
+            .forget_source(self.forget_source)
+            .skip_held(self.older_than.is_some())
+            .give_space_back(self.older_than.is_some())
+            .dry_run(self.dry_run);
+        let erased = if self.ids.is_empty() {
+            let mut selector = self.selector(&store)?;
+            if io::stdin().is_terminal() && !self.dry_run && !self.yes {
+                let preview = store.erase_episodes(&selector, &erasure.clone().dry_run(true))?;
+                if !preview.episodes.is_empty() && !is_confirmed(&preview)? {
+                    output::note("nothing was erased");
+                    return Ok(Status::Refused);
+                }
+                // Not an episode that has arrived since the question.
+                selector.episodes = [preview.episodes, preview.held].concat();
             }
-            let erased = done.erased.len() + done.messages.len();
-            if erased < entries.len() {
-                report.row(&[&"had no content left", &(entries.len() - erased)]);
-            }
-            if self.forget_source {
-                report.row(&[&"sources forgotten", &done.sources_forgotten.len()]);
-            }
+            progress::during("erasing", || store.erase_episodes(&selector, &erasure))?
+        } else {
+            let ids = self.resolved_ids(&store)?;
+            progress::during("erasing", || store.erase(&ids, &erasure))?
+        };
+        let outcome = Outcome { erased, dry_run: self.dry_run };
+        app.report(&outcome, |report| describe(&outcome, report)).map(|()| Status::Done)
+    }
+
+    fn selector(&self, store: &Store) -> Result<Selector> {
+        let selector = self.selectors.in_store(store)?;
+        Ok(match (self.older_than.as_deref(), store.settings()?.retention) {
+            (None, _) => selector,
+            (Some("retention"), Some(age)) => selector.older_than(age)?,
+            (Some("retention"), None) => bail!("no retention is set; try `config retention 180d`"),
+            (Some(age), _) => selector.older_than(Age::to_erase_at(age)?)?,
         })
+    }
+
+    fn resolved_ids(&self, store: &Store) -> Result<Vec<Uuid>> {
+        let mut ids = Vec::new();
+        for word in &self.ids {
+            let words =
+                if word == "-" { Input::file("-").named(Input::text)? } else { word.clone() };
+            // As `jq` prints them without -r, and as a spreadsheet's row has them.
+            let words = words.split(|c: char| c.is_whitespace() || "\",".contains(c));
+            for prefix in words.filter(|prefix| !prefix.is_empty()) {
+                ids.push(store.resolve(Kind::Turn, prefix)?);
+            }
+        }
+        ensure!(!ids.is_empty(), "no id was given, so nothing was erased");
+        Ok(ids)
+    }
+}
+
+fn is_confirmed(preview: &Erased) -> Result<bool> {
+    let episodes = count(preview.episodes.len(), "episode", "episodes");
+    output::note(format_args!("Erase {} in {episodes}, for good? [y/N]", totals(preview)));
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer)?;
+    Ok(["y", "yes"].contains(&&*answer.trim().to_lowercase()))
+}
+
+/// `2 entries, 1 message`.
+pub(crate) fn totals(erased: &Erased) -> String {
+    let mut totals = vec![count(erased.erased.len(), "entry", "entries")];
+    for (number, one, many) in [
+        (erased.messages.len(), "message", "messages"),
+        (erased.sources_forgotten.len(), "source", "sources"),
+        (erased.labels.len(), "label", "labels"),
+    ] {
+        totals.extend((number > 0).then(|| count(number, one, many)));
+    }
+    totals.join(", ")
+}
+
+fn describe(Outcome { erased, dry_run }: &Outcome, report: &mut Report) {
+    if *dry_run {
+        for (kind, ids) in [
+            ("entry", &erased.erased),
+            ("message", &erased.messages),
+            ("source of", &erased.sources_forgotten),
+        ] {
+            ids.iter().for_each(|id| report.row(&[&kind, id]));
+        }
+        for label in &erased.labels {
+            report.row(&[&"label", &format_args!("{} of {}", label.key, label.episode_id)]);
+        }
+    }
+    let episodes = count(erased.episodes.len(), "episode", "episodes");
+    let verb = if *dry_run { "would erase" } else { "erased" };
+    report.row(&[&verb, &format_args!("{}, in {episodes}", totals(erased))]);
+    for (label, ids, [one, many], why) in [
+        ("skipped", &erased.gaps_skipped, ["gap", "gaps"], "with no content to erase"),
+        ("skipped", &erased.held, ["episode", "episodes"], "held; see `hold list`"),
+        ("left", &erased.sources_kept, ["source", "sources"], "which --forget-source erases"),
+        ("left", &erased.labels_kept, ["episode's labels", "episodes' labels"], "see `label`"),
+        (
+            "left",
+            &erased.unsalted_hashes,
+            ["unsalted hash", "unsalted hashes"],
+            "sealed for good, against which a guess can be tested",
+        ),
+    ] {
+        if !ids.is_empty() {
+            report.row(&[&label, &format_args!("{}, {why}", count(ids.len(), one, many))]);
+        }
     }
 }

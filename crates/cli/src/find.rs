@@ -1,16 +1,36 @@
 //! `find`.
 
+use std::fmt::Display;
+
 use anyhow::Result;
+use ctxseal_store::{Found, Match, Matches, Query, Uuid};
+use encoding::Visible;
 
-use crate::{app::App, output::count, progress, selectors::Selectors};
+use crate::{
+    app::App,
+    output::{Report, count},
+    progress,
+    selectors::Selectors,
+};
 
-/// Find the entries and messages that hold a text
+/// Find a text in entries, messages, sources, titles and labels
+///
+/// It is found in any Unicode normal form, behind JSON's escapes, and in UTF-16.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  ctxseal find '14 Example Lane'")]
+#[command(after_help = "Example:\n  ctxseal find -i --word --show jane@example.com")]
 pub(crate) struct Find {
-    /// The exact text, case and all
+    /// The text
     #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
     text: String,
+    /// Take upper and lower case for the same
+    #[arg(short, long)]
+    ignore_case: bool,
+    /// Match only whole words and whole addresses
+    #[arg(short, long)]
+    word: bool,
+    /// Print each match in its line
+    #[arg(long)]
+    show: bool,
     #[command(flatten)]
     selectors: Selectors,
 }
@@ -19,28 +39,53 @@ impl Find {
     pub(crate) fn run(self, app: &App) -> Result<()> {
         let store = app.store()?;
         let selector = self.selectors.in_store(&store)?;
-        let found = progress::during("searching", || store.search(&self.text, &selector))?;
-        app.report(&found, |report| {
-            let entries = found.entries.iter().map(|own| ("ENTRY", own.entry_id, own.episode_id));
-            let messages =
-                found.messages.iter().map(|own| ("MESSAGE", own.message_id, own.episode_id));
-            let mut heading = "";
-            for (kind, id, episode_id) in entries.chain(messages) {
-                if std::mem::replace(&mut heading, kind) != kind {
-                    report.row(&[&kind, &"EPISODE"]);
-                }
-                report.row(&[&id, &episode_id]);
-            }
-            let entries = count(found.entries.len(), "entry", "entries");
-            match found.messages.len() {
-                0 => report.line(format_args!("{entries} found")),
-                messages => {
-                    report.line(format_args!(
-                        "{entries} and {} found",
-                        count(messages, "message", "messages")
-                    ));
-                }
-            }
-        })
+        let query = Query::new(&self.text).ignore_case(self.ignore_case).whole_word(self.word);
+        let query = query.lines(self.show);
+        let found = progress::during("searching", || store.search(&query, &selector))?;
+        app.report(&found, |report| describe(&found, report))
+    }
+}
+
+fn describe(found: &Matches, report: &mut Report) {
+    let entry = |own: &Found| (own.entry_id, own.episode_id);
+    table(report, "ENTRY", &found.entries, entry);
+    table(report, "MESSAGE", &found.messages, |own| (own.message_id, own.episode_id));
+    table(report, "SOURCE OF ENTRY", &found.sources, entry);
+    table(report, "TITLE OF ENTRY", &found.titles, entry);
+    table(report, "LABEL", &found.labels, |own| (own.key.clone(), own.episode_id));
+
+    let mut totals = vec![count(found.entries.len(), "entry", "entries")];
+    for (number, one, many) in [
+        (found.messages.len(), "message", "messages"),
+        (found.sources.len(), "source", "sources"),
+        (found.titles.len(), "title", "titles"),
+        (found.labels.len(), "label", "labels"),
+    ] {
+        totals.extend((number > 0).then(|| count(number, one, many)));
+    }
+    report.line(format_args!("{} found", totals.join(", ")));
+    for (number, why) in [
+        (found.unsearched.not_text, "not text, such as an image"),
+        (found.unsearched.not_kept, "kept only as a hash"),
+    ] {
+        if number > 0 {
+            report.line(format_args!("could not search {}: {why}", count(number, "turn", "turns")));
+        }
+    }
+}
+
+fn table<Place, Name: Display>(
+    report: &mut Report,
+    heading: &str,
+    matches: &[Match<Place>],
+    cells: impl Fn(&Place) -> (Name, Uuid),
+) {
+    if !matches.is_empty() {
+        report.row(&[&heading, &"EPISODE"]);
+    }
+    for found in matches {
+        let (name, episode_id) = cells(&found.place);
+        report.row(&[&name, &episode_id]);
+        found.lines.iter().for_each(|line| report.line(format_args!("    {}", Visible(line))));
     }
 }

@@ -5,13 +5,16 @@ mod add;
 mod app;
 mod arp;
 mod attested;
+mod backup;
 mod browse;
 mod check;
 mod erase;
+mod erasures;
 mod evidence;
 mod find;
 mod group;
 mod help;
+mod hold;
 mod input;
 mod keys;
 mod label;
@@ -88,6 +91,11 @@ enum Command {
     Export(prove::Export),
     Prove(prove::Prove),
     Erase(erase::Erase),
+    Erasures(erasures::Erasures),
+    #[command(subcommand)]
+    Hold(hold::Hold),
+    Backup(backup::Backup),
+    Restore(backup::Restore),
     Verify(verify::Verify),
     Witness(witness::Witness),
     Report(report::Report),
@@ -113,6 +121,7 @@ impl Command {
             Self::Verify(command) => return command.run(app),
             Self::Witness(command) => return command.run(app),
             Self::Report(command) => return command.run(app),
+            Self::Erase(command) => return command.run(app),
             Self::Check(command) => return command.run(app),
             Self::Log(command) => return command.run(app),
             Self::Arp(command) => return command.run(app),
@@ -136,7 +145,10 @@ impl Command {
             Self::Evidence(command) => command.run(app),
             Self::Export(command) => command.run(app),
             Self::Prove(command) => command.run(app),
-            Self::Erase(command) => command.run(app),
+            Self::Erasures(command) => command.run(app),
+            Self::Hold(command) => command.run(app),
+            Self::Backup(command) => command.run(app),
+            Self::Restore(command) => command.run(app),
             Self::Link(command) => command.run(app),
             Self::Group(command) => command.run(app),
         }

@@ -99,7 +99,7 @@ impl Batch<'_> {
 
     /// Whether there is such an episode, and it is not sealed. This is quick however long it is.
     pub fn is_open(&self, episode_id: Uuid) -> Result<bool> {
-        Ok(self.db.find_episode(episode_id)?.is_some_and(|row| row.seal.is_none()))
+        Ok(self.db.find_episode(episode_id)?.is_some_and(|row| row.status().admits_content()))
     }
 
     /// As [`Store::content`], in this batch.

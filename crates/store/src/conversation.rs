@@ -130,15 +130,19 @@ impl Turn {
     }
 }
 
+impl ErasureRow {
+    pub(crate) fn note(&self) -> ErasureNote {
+        ErasureNote {
+            erased_at: self.erased_at,
+            erasure_authority: self.authority.clone(),
+            erasure_request_id: self.request_id.clone(),
+            erased_by: self.erased_by.clone(),
+        }
+    }
+}
+
 fn note(db: &Db, track: Track, place: Place) -> Result<ErasureNote> {
-    let ErasureRow { erased_at, authority, request_id, erased_by, .. } =
-        ErasureRow::get(db, track, place)?;
-    Ok(ErasureNote {
-        erased_at,
-        erasure_authority: authority,
-        erasure_request_id: request_id,
-        erased_by,
-    })
+    ErasureRow::get(db, track, place).map(|row| row.note())
 }
 
 fn conversation(db: &Db, episode_id: Uuid) -> Result<Vec<Turn>> {

@@ -98,6 +98,7 @@ impl EpisodeRow {
         match (&self.seal, self.awaits_witnesses) {
             (Some(_), true) => Status::Sealing,
             (Some(_), false) => Status::Sealed,
+            (None, _) if self.seal_is_lost => Status::Closed,
             (None, _) if self.first_turn_at.is_some() || self.predates_the_ledger() => {
                 Status::Active
             }

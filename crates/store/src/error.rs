@@ -119,6 +119,25 @@ pub enum Error {
          the episode has two histories"
     )]
     SecondRoot(Uuid, encoding::Digest),
+    /// An erasure in this episode, or a change of its labels, against these holds.
+    #[error(
+        "episode {episode} is under the hold {names}, so nothing was changed; release that first",
+        episode = .0,
+        names = .1.join(" and the hold ")
+    )]
+    Held(Uuid, Vec<String>),
+    /// A hold of this name is in force.
+    #[error("there is a hold named {0} already; choose another name")]
+    HoldExists(String),
+    /// No hold of this name is in force.
+    #[error("there is no hold named {0}; `hold list` shows them")]
+    NoHold(String),
+    /// A receipt with nothing to put in it.
+    #[error("nothing was erased under that request; `erasures` lists what was")]
+    NothingErased,
+    /// A backup or a restore into this folder, which holds a store or another log's key.
+    #[error("{} holds a store or its key already, and was left as it is; choose an empty folder", .0.display())]
+    FolderInUse(PathBuf),
 }
 
 impl Error {
@@ -147,6 +166,11 @@ impl Error {
             Self::BadValue(_) => "bad_value",
             Self::ReadOnly => "read_only",
             Self::Busy => "busy",
+            Self::Held(..) => "held",
+            Self::HoldExists(_) => "hold_exists",
+            Self::NoHold(_) => "no_hold",
+            Self::NothingErased => "nothing_erased",
+            Self::FolderInUse(_) => "folder_in_use",
             Self::NotInSpine(_) => "not_in_spine",
             Self::TooFewWitnesses(_) => "too_few_witnesses",
             Self::NotLinked(..) => "not_linked",
@@ -168,6 +192,8 @@ impl Error {
             | Self::Sealed(_)
             | Self::NotSealed(_)
             | Self::EpisodeExists(_)
+            | Self::Held(..)
+            | Self::HoldExists(_)
             | Self::NoContent(..)
             | Self::NotInSpine(_)
             | Self::TooFewWitnesses(_)

@@ -66,12 +66,25 @@ pub(crate) enum Located {
 }
 
 impl Located {
-    pub(crate) fn find(db: &Db, id: Uuid) -> Result<Self> {
+    pub(crate) fn look_up(db: &Db, id: Uuid) -> Result<Option<Self>> {
         match db.find_entry(id)? {
-            Some(entry) => Ok(Self::Entry(entry)),
-            // Callers from before there were messages expect this kind.
-            None => db.find_node(id)?.map(Self::Node).ok_or_else(|| Kind::Entry.not_found(id)),
+            Some(entry) => Ok(Some(Self::Entry(entry))),
+            None => Ok(db.find_node(id)?.map(Self::Node)),
         }
+    }
+
+    pub(crate) fn find(db: &Db, id: Uuid) -> Result<Self> {
+        // Callers from before there were messages expect this kind.
+        Self::look_up(db, id)?.ok_or_else(|| Kind::Entry.not_found(id))
+    }
+
+    /// The row that another one points to.
+    pub(crate) fn at(db: &Db, track: Track, Place { episode, position }: Place) -> Result<Self> {
+        let found = match track {
+            Track::Entries => db.entries(episode, position..position + 1)?.pop().map(Self::Entry),
+            _ => db.nodes(episode, track, position..position + 1)?.pop().map(Self::Node),
+        };
+        found.ok_or_else(|| Error::Damaged("an entry or message is missing".into()))
     }
 
     pub(crate) fn place(&self) -> (Track, Place) {

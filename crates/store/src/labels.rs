@@ -8,6 +8,7 @@ use encoding::nfc;
 use crate::{
     Batch, Error, Result, Store,
     erase::PATIENCE,
+    holds::Holds,
     rows::{Db, EpisodeKey, EpisodeRow},
 };
 
@@ -82,24 +83,32 @@ fn labelled(db: &Db, key: &str) -> Result<Vec<(Uuid, String)>> {
 
 impl Batch<'_> {
     /// Removes an episode's labels that have a key in `remove`, then gives it those of `set`, each in
-    /// place of one with the same key. The episode may be sealed.
+    /// place of one with the same key. The episode may be sealed, but cannot be taken out of a hold.
     pub fn label(&self, episode_id: Uuid, set: &[Label], remove: &[&str]) -> Result<()> {
         self.step(|| {
-            let episode = EpisodeRow::get(self.db, episode_id)?.key;
-            let old = self.db.labels(episode)?;
-            let is_removed = |label: &Label| remove.iter().any(|key| normalized(key) == label.key);
-            let new = old.iter().filter(|label| !is_removed(label)).chain(set);
-            let mut new = BTreeMap::from_iter(new.map(|label| (&label.key, label)));
-            for label in &old {
-                if new.get(&label.key) == Some(&label) {
-                    new.remove(&label.key);
-                } else {
-                    self.db.destroy_label(episode, label)?;
-                    self.has_destroyed.set(true);
-                }
-            }
-            new.values().try_for_each(|label| self.db.insert_label(episode, label))
+            let episode = EpisodeRow::get(self.db, episode_id)?;
+            Holds::kept_through(self.db, &episode, || self.relabel(episode.key, set, remove))
         })
+    }
+
+    fn relabel(&self, episode: EpisodeKey, set: &[Label], remove: &[&str]) -> Result<()> {
+        let old = self.db.labels(episode)?;
+        let is_removed = |label: &Label| remove.iter().any(|key| normalized(key) == label.key);
+        let new = old.iter().filter(|label| !is_removed(label)).chain(set);
+        let mut new = BTreeMap::from_iter(new.map(|label| (&label.key, label)));
+        for label in &old {
+            if new.get(&label.key) == Some(&label) {
+                new.remove(&label.key);
+            } else {
+                self.destroy_label(episode, label)?;
+            }
+        }
+        new.values().try_for_each(|label| self.db.insert_label(episode, label))
+    }
+
+    pub(crate) fn destroy_label(&self, episode: EpisodeKey, label: &Label) -> Result<()> {
+        self.has_destroyed.set(true);
+        self.db.destroy_label(episode, label)
     }
 
     /// An episode's labels, as they stand in this batch.

@@ -48,7 +48,7 @@ impl Store {
         Self::over(Box::new(Sqlite::open_read_only(folder.as_ref())?))
     }
 
-    fn over(db: Box<Db>) -> Result<Self> {
+    pub(crate) fn over(db: Box<Db>) -> Result<Self> {
         let mut store =
             Self { db, session_id: ids::random()?, notify: drop, has_warned_of_clock: false };
         if store.db.is_outdated()? {

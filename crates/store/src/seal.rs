@@ -20,6 +20,7 @@ impl Batch<'_> {
         self.step(|| {
             let row = EpisodeRow::get(self.db, episode_id)?;
             match &row.seal {
+                None if row.seal_is_lost => return Err(Error::Sealed(episode_id)),
                 None => {}
                 Some(seal) if !row.awaits_witnesses || seal.capture_posture != posture => {
                     return Err(Error::Sealed(episode_id));

@@ -1,11 +1,13 @@
 //! Choosing episodes.
 
-use astp_context::Uuid;
+use std::time::SystemTime;
+
+use astp_context::{Timestamp, Uuid};
 use encoding::nfc;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    EpisodeSummary, Label, Period, Result, Store,
+    Age, EpisodeSummary, Error, Label, Period, Result, Store,
     rows::{Db, EpisodeKey, EpisodeRow},
 };
 
@@ -52,17 +54,40 @@ impl Selector {
         Ok(keys)
     }
 
+    /// The same, less the episodes whose time is within `age` of now.
+    pub fn older_than(mut self, age: Age) -> Result<Self> {
+        let cutoff =
+            SystemTime::now().checked_sub(age.duration()).and_then(|at| at.try_into().ok());
+        let cutoff: Timestamp =
+            cutoff.ok_or(Error::BadValue("that age reaches back before 1970"))?;
+        self.until = Some(self.until.map_or(cutoff, |until| until.last.min(cutoff)).into());
+        Ok(self)
+    }
+
+    /// Whether it chooses this episode.
+    pub(crate) fn covers(&self, db: &Db, row: &EpisodeRow) -> Result<bool> {
+        let labels = if self.labels.is_empty() { Vec::new() } else { db.labels(row.key)? };
+        Ok((self.episodes.is_empty() || self.episodes.contains(&row.episode_id))
+            && self.labels.iter().all(|label| labels.contains(label))
+            && self.admits(db, row)?)
+    }
+
+    /// Whether the conditions other than id and labels hold.
+    fn admits(&self, db: &Db, row: &EpisodeRow) -> Result<bool> {
+        let holds = self.since.is_none_or(|since| since.first <= row.time())
+            && self.until.is_none_or(|until| row.time() <= until.last)
+            && (!self.open || row.status().admits_content());
+        let Some(agent) = self.agent.as_deref().filter(|_| holds).map(nfc) else {
+            return Ok(holds);
+        };
+        Ok(nfc(&row.authored_by) == agent
+            || db.agents(row.key)?.iter().any(|own| nfc(own) == agent))
+    }
+
     /// A candidate, if the other conditions hold too.
     fn admitted(&self, db: &Db, key: EpisodeKey) -> Result<Option<EpisodeRow>> {
         let Some(row) = db.episode_at(key)? else { return Ok(None) };
-        let mut holds = self.since.is_none_or(|since| since.first <= row.time())
-            && self.until.is_none_or(|until| row.time() <= until.last)
-            && !(self.open && row.seal.is_some());
-        if holds && let Some(agent) = self.agent.as_deref().map(nfc) {
-            holds = nfc(&row.authored_by) == agent
-                || db.agents(key)?.iter().any(|name| nfc(name) == agent);
-        }
-        Ok(holds.then_some(row))
+        Ok(self.admits(db, &row)?.then_some(row))
     }
 
     /// The chosen episodes, oldest first, read one at a time.

@@ -99,11 +99,8 @@ fn canonical(setting: Setting, value: &str) -> Result<Option<String>> {
         return Ok(None);
     }
     settings.set(setting, value)?;
-    // Read as minutes where months were meant, it would erase everything.
-    if setting == Setting::Retention && value.to_lowercase().ends_with('m') {
-        return Err(Error::BadValue(
-            "m could mean minutes or months; write 30min, or days such as 180d",
-        ));
+    if setting == Setting::Retention {
+        Age::to_erase_at(value)?;
     }
     Ok(settings.get(setting).filter(|_| settings != Settings::default()))
 }

@@ -18,6 +18,18 @@ impl Age {
     pub fn duration(self) -> Duration {
         self.0
     }
+
+    /// Reads an age at which to erase. It refuses `6m`: read as minutes where months were meant,
+    /// that would erase everything.
+    pub fn to_erase_at(text: &str) -> Result<Self> {
+        let age: Self = text.parse()?;
+        if text.trim().to_lowercase().ends_with('m') {
+            return Err(Error::BadValue(
+                "m could mean minutes or months; write 30min, or days such as 180d",
+            ));
+        }
+        Ok(age)
+    }
 }
 
 impl FromStr for Age {

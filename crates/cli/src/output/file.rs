@@ -46,6 +46,10 @@ impl Output {
         Self { output: Some(file), updated: None }
     }
 
+    pub(crate) fn is_given(&self) -> bool {
+        self.output.is_some()
+    }
+
     pub(crate) fn file(&self) -> Option<&PathBuf> {
         self.output.as_ref().filter(|path| path.as_os_str() != "-")
     }

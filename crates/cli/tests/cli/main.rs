@@ -13,6 +13,7 @@ mod log;
 mod main_job;
 mod mutation;
 mod output_files;
+mod privacy;
 mod sandbox;
 mod serve;
 mod server;

@@ -56,9 +56,11 @@ impl Folder {
     /// Erases every turn that holds `text`.
     pub(crate) fn erase(&self, text: &str) {
         let mut store = self.store();
-        let found = store.search(text, &Default::default()).unwrap();
-        let ids = found.entries.iter().map(|own| own.entry_id);
-        let ids: Vec<Uuid> = ids.chain(found.messages.iter().map(|own| own.message_id)).collect();
+        let found =
+            store.search(&ctxseal_ingest::store::Query::new(text), &Default::default()).unwrap();
+        let ids = found.entries.iter().map(|own| own.place.entry_id);
+        let ids: Vec<Uuid> =
+            ids.chain(found.messages.iter().map(|own| own.place.message_id)).collect();
         assert!(!ids.is_empty());
         store.erase(&ids, &Erasure::under("law").request("1").by("desk")).unwrap();
     }

@@ -9,26 +9,34 @@ use tlog::{
 };
 
 use crate::{
-    CheckReport, Result,
+    CheckReport, Kind, Result,
     episode::pages,
+    ids::Located,
     log::{self, Tree},
-    rows::{Db, EpisodeRow},
+    restore::leaves_taken_over,
+    rows::{Db, EpisodeRow, LeafRow},
 };
 
 /// Recomputes the tree, and looks for the episode of each leaf.
 pub(super) fn check_leaves(db: &Db, report: &mut CheckReport) -> Result<()> {
     let (mut tree, mut missing, mut first_changed) = (Frontier::default(), BTreeSet::new(), None);
+    let (taken_over, mut lost) = (leaves_taken_over(db)?, BTreeSet::new());
     for page in pages(0..db.log_size()?) {
         for row in Tree(db).rows(page)? {
             let mut nodes = Vec::new();
             tree.push(leaf_hash(&row.leaf()?.to_bytes()), |_, node| nodes.extend(node.0));
             first_changed = first_changed.or((nodes[32..] != row.nodes).then_some(row.position));
-            if db.ids_between(crate::Kind::Episode, row.episode_id, row.episode_id)?.is_empty() {
-                missing.insert(row.episode_id);
+            let is_absent =
+                db.ids_between(Kind::Episode, row.episode_id, row.episode_id)?.is_empty();
+            if !taken_over.iter().any(|span| span.contains(&row.position)) {
+                missing.extend(is_absent.then_some(row.episode_id));
+            } else if is_absent || row.is_seal() {
+                lost.insert(row.episode_id);
             }
         }
     }
     report.log_leaves = tree.size();
+    report.lost_episodes = lost.into_iter().collect();
     if let Some(position) = first_changed {
         report.fail("log_forked", format!("the log was changed at or before leaf {position}"));
     }
@@ -52,7 +60,9 @@ pub(super) fn check_episode(
     let (seals, erasures): (Vec<_>, Vec<_>) =
         db.leaves_of(id)?.into_iter().partition(|leaf| leaf.is_seal());
     let fault = match (&row.seal, &seals[..]) {
-        (None, []) => None,
+        (None, []) if !row.seal_is_lost => None,
+        (None, []) => Some(("not_logged", "is closed for a seal that is not in the log")),
+        (None, [leaf]) if row.seal_is_lost && is_taken_over(db, leaf)? => None,
         (Some(_), [leaf]) if leaf.anchor_of(row).is_some() => None,
         (Some(_), [_]) => Some(("episode_resealed", "has another seal than the one in the log")),
         (Some(_), []) => Some(("not_logged", "is sealed, but its seal is not in the log")),
@@ -65,8 +75,11 @@ pub(super) fn check_episode(
 
     let logged = erasures.iter().map(|row| row.leaf()).collect::<Result<HashSet<_>>>()?;
     let recorded = HashSet::<Leaf>::from_iter(chain.iter().flat_map(log::erasure_leaves));
-    if !logged.is_subset(&recorded) {
-        report.fail("hidden_erasure", format!("episode {id} lacks an erasure that the log holds"));
+    for leaf in &erasures {
+        if !recorded.contains(&leaf.leaf()?) && !was_redone(db, leaf)? {
+            let message = format!("episode {id} lacks an erasure that the log holds");
+            report.fail("hidden_erasure", message);
+        }
     }
     if !recorded.is_subset(&logged) {
         report.fail(
@@ -75,6 +88,22 @@ pub(super) fn check_episode(
         );
     }
     Ok(())
+}
+
+fn is_taken_over(db: &Db, leaf: &LeafRow) -> Result<bool> {
+    Ok(leaves_taken_over(db)?.iter().any(|span| span.contains(&leaf.position)))
+}
+
+/// Whether a restore took over this erasure's leaf, and nothing is left of what it names.
+fn was_redone(db: &Db, leaf: &LeafRow) -> Result<bool> {
+    let named = leaf.erased_id.map(|id| Located::look_up(db, id)).transpose()?.flatten();
+    let is_gone = match named {
+        Some(Located::Entry(row)) if leaf.hash.is_none() => row.source.is_none(),
+        Some(Located::Entry(row)) => row.erased,
+        Some(Located::Node(row)) => row.erased,
+        None => true,
+    };
+    Ok(is_gone && is_taken_over(db, leaf)?)
 }
 
 pub(super) fn check_cosigned(db: &Db, report: &mut CheckReport) -> Result<()> {

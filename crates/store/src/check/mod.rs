@@ -42,6 +42,8 @@ pub struct CheckReport {
     pub ledger_entries: u64,
     /// Leaves of the transparency log, hashed again and compared with the episodes.
     pub log_leaves: u64,
+    /// The episodes that the log holds and that a restore could not bring back. They are no failure.
+    pub lost_episodes: Vec<astp_context::Uuid>,
     /// Everything wrong. The store is sound if this is empty.
     pub failures: Vec<Problem>,
 }
@@ -85,6 +87,7 @@ impl Store {
             log::check_cosigned,
             check_clock,
             history::check_settings,
+            crate::holds::check,
             records::check,
             check_erasures,
         ];

@@ -47,19 +47,45 @@ fn read(file: &Path) -> io::Result<SigningKey> {
 }
 
 fn create(file: &Path) -> io::Result<SigningKey> {
-    let mut secret = KeypairBytes { secret_key: [0; 32], public_key: None };
-    getrandom::fill(&mut secret.secret_key).map_err(io::Error::other)?;
+    let mut secret = Zeroizing::new([0; 32]);
+    getrandom::fill(&mut *secret).map_err(io::Error::other)?;
+    let secret = SigningKey::from_bytes(&secret);
+    write(file, &secret).map(|()| secret)
+}
+
+fn write(file: &Path, secret: &SigningKey) -> io::Result<()> {
+    let secret = KeypairBytes { secret_key: secret.to_bytes(), public_key: None };
     let mut options = AtomicWriteFile::options();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     let mut out = options.open(file)?;
     out.write_all(secret.to_pkcs8_pem(LineEnding::LF).map_err(io::Error::other)?.as_bytes())?;
-    out.commit().map(|()| SigningKey::from_bytes(&secret.secret_key))
+    out.commit()
+}
+
+pub(crate) fn can_sign(db: &Db) -> bool {
+    signer(db).is_ok()
+}
+
+/// Gives `copy` the private key that lies in the original's folder. Says whether there was one.
+pub(crate) fn copy_key(original: &Db, copy: &Db) -> Result<bool> {
+    let (from, to) = (original.default_key_file(), copy.default_key_file());
+    // A link leads to a key that is meant to be kept elsewhere.
+    let is_inside = Settings::of(copy)?.log_key.is_none() && from.is_file() && !from.is_symlink();
+    if !is_inside {
+        return Ok(false);
+    }
+    let secret = read(&from).map_err(|error| Error::NoLogKey(from, error))?;
+    if to.exists() && read(&to).ok().as_ref() != Some(&secret) {
+        return Err(Error::FolderInUse(to.with_file_name("")));
+    }
+    write(&to, &secret)?;
+    Ok(true)
 }
 
 impl Batch<'_> {
     /// Gives the log an identity, unless it has one. A key that is in its place already is taken.
-    pub(super) fn make_log_key(&self) -> Result<()> {
+    pub(crate) fn make_log_key(&self) -> Result<()> {
         if !self.db.is_writable() {
             return Err(Error::ReadOnly);
         }

@@ -8,6 +8,11 @@ mod proofs;
 mod settings;
 mod tree;
 
+pub(crate) use self::{
+    key::{can_sign, copy_key},
+    proofs::Prover,
+};
+
 use astp_context::Seal;
 use astp_core::{
     anchor::{Anchor, Leaf},

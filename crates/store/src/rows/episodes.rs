@@ -19,6 +19,8 @@ pub(crate) struct EpisodeRow {
     pub seal: Option<Seal>,
     /// Whether its root is fixed, but it has too few witnesses to be sealed (G-11).
     pub awaits_witnesses: bool,
+    /// Whether the log has its seal, and the backup that the store was restored from did not.
+    pub seal_is_lost: bool,
 }
 
 pub(crate) trait Episodes {
@@ -37,6 +39,7 @@ pub(crate) trait Episodes {
     fn set_first_turn(&self, key: EpisodeKey, at: Timestamp, source: TimeSource) -> Result<()>;
     fn set_seal(&self, key: EpisodeKey, seal: &Seal) -> Result<()>;
     fn set_awaits_witnesses(&self, key: EpisodeKey, awaits: bool) -> Result<()>;
+    fn set_seal_is_lost(&self, key: EpisodeKey) -> Result<()>;
     /// Up to two ids of this kind from `low` to `high`.
     fn ids_between(&self, kind: Kind, low: Uuid, high: Uuid) -> Result<Vec<Uuid>>;
 }

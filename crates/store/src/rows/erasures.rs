@@ -27,4 +27,6 @@ pub(crate) trait Erasures {
     fn erasure(&self, track: Track, place: Place) -> Result<Option<ErasureRow>>;
     /// Those of one track, in the order of their positions.
     fn erasures(&self, episode: EpisodeKey, track: Track) -> Result<Vec<ErasureRow>>;
+    /// Those of the whole store that are wanted, in no order.
+    fn erasures_where(&self, is_wanted: &dyn Fn(&ErasureRow) -> bool) -> Result<Vec<ErasureRow>>;
 }

@@ -44,6 +44,7 @@ pub(crate) trait Log {
 
     fn log_identity(&self) -> Result<Option<IdentityRow>>;
     fn insert_log_identity(&self, identity: &IdentityRow) -> Result<()>;
+    fn delete_log_identity(&self) -> Result<()>;
     /// Where the log's private key is, unless a setting says otherwise.
     fn default_key_file(&self) -> PathBuf;
     /// Whether what is written now will be stored.

@@ -3,9 +3,11 @@
 //! Nothing above these traits knows SQL, and nothing below them knows a rule of the protocol.
 
 mod audit;
+mod copies;
 mod episodes;
 mod erasures;
 mod groups;
+mod holds;
 mod labels;
 mod ledger;
 mod links;
@@ -18,8 +20,9 @@ mod turns;
 mod witnesses;
 
 pub(crate) use self::{
-    audit::*, episodes::*, erasures::*, groups::*, labels::*, ledger::*, links::*, log::*,
-    receipts::*, secrets::*, settings::*, transactions::*, turns::*, witnesses::*,
+    audit::*, copies::*, episodes::*, erasures::*, groups::*, holds::*, labels::*, ledger::*,
+    links::*, log::*, receipts::*, secrets::*, settings::*, transactions::*, turns::*,
+    witnesses::*,
 };
 
 /// A database that can hold a store.
@@ -38,6 +41,8 @@ pub(crate) trait Backend:
     + Links
     + Log
     + Groups
+    + Holds
+    + Copies
     + std::fmt::Debug
     + Send
 {

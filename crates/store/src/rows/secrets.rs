@@ -45,6 +45,8 @@ pub(crate) trait Secrets {
     fn finish_erasures(&self, patience: Duration) -> Result<()>;
     /// Gives back the space of destroyed values, and leaves no copy of them.
     fn compact(&self, patience: Duration) -> Result<()>;
+    /// Whether a value was destroyed since the last [`Self::compact`].
+    fn has_space_to_give_back(&self) -> Result<bool>;
     /// For each place where values are kept, how many belong to nothing and were not destroyed.
     fn strays(&self) -> Result<Vec<(&'static str, u64)>>;
 }

@@ -11,7 +11,7 @@ use crate::{
 
 columns!(EpisodeRow {
     key in id, episode_id, authored_by, opened_at, first_turn_at, first_turn_source, workspace_id,
-    seal, awaits_witnesses,
+    seal, awaits_witnesses, seal_is_lost,
 });
 
 /// The tables that hold ids of this kind, and the column of each.
@@ -65,6 +65,10 @@ impl Episodes for Sqlite {
 
     fn set_awaits_witnesses(&self, key: EpisodeKey, awaits: bool) -> Result<()> {
         self.execute("UPDATE episodes SET awaits_witnesses = ? WHERE id = ?", (awaits, key.0))
+    }
+
+    fn set_seal_is_lost(&self, key: EpisodeKey) -> Result<()> {
+        self.execute("UPDATE episodes SET seal_is_lost = 1 WHERE id = ?", [key.0])
     }
 
     fn ids_between(&self, kind: Kind, low: Uuid, high: Uuid) -> Result<Vec<Uuid>> {

@@ -1,6 +1,6 @@
 use super::{
     Sqlite,
-    columns::{Sql, columns},
+    columns::{Columns, Sql, columns},
     turns::WHOLE,
 };
 use crate::{
@@ -43,5 +43,13 @@ impl Erasures for Sqlite {
             "erasures WHERE track = ? AND place >= ? AND place < ? ORDER BY place",
             (Sql(&track), Sql(&start), Sql(&end)),
         )
+    }
+
+    fn erasures_where(&self, is_wanted: &dyn Fn(&ErasureRow) -> bool) -> Result<Vec<ErasureRow>> {
+        let (sql, mut wanted) = (format!("SELECT {} FROM erasures", ErasureRow::NAMES), Vec::new());
+        self.all(&sql, [], |row| {
+            ErasureRow::read(row).map(|row| wanted.extend(Some(row).filter(is_wanted)))
+        })?;
+        Ok(wanted)
     }
 }

@@ -16,43 +16,52 @@ const SMALLEST_PAGE: u64 = 512;
 
 impl Sqlite {
     /// Creates a store in `folder`, readable by its owner only, unless one is there. Says whether it did.
+    pub(crate) fn create(folder: &Path, set_up: impl FnOnce(Self) -> Result<()>) -> Result<bool> {
+        let create_tables = |draft: &Path| {
+            let new = Self::connect(draft)?;
+            new.db.execute_batch("PRAGMA page_size = 16384; BEGIN")?;
+            new.create_tables()?;
+            Ok(new.db.execute_batch("COMMIT")?)
+        };
+        Self::create_with(folder, create_tables, set_up).map(|made| made.is_some())
+    }
+
+    /// As [`Self::create`], with a database that `fill` writes. Gives what `set_up` returned.
     ///
     /// It is built under another name, and `set_up` runs on it, before it is moved into place. So a
     /// database is whole from the moment it exists, and an empty one can only be damaged.
-    pub(crate) fn create(folder: &Path, set_up: impl FnOnce(Self) -> Result<()>) -> Result<bool> {
+    pub(crate) fn create_with<T>(
+        folder: &Path,
+        fill: impl FnOnce(&Path) -> Result<()>,
+        set_up: impl FnOnce(Self) -> Result<T>,
+    ) -> Result<Option<T>> {
         let mut builder = fs::DirBuilder::new();
         #[cfg(unix)]
         std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
         builder.recursive(true).create(folder)?;
         let path = path::absolute(folder.join(DATABASE))?;
         if path.try_exists()? {
-            return Ok(false);
+            return Ok(None);
         }
         let _lock = setup_lock(&path)?;
         if path.try_exists()? {
-            return Ok(false);
+            return Ok(None);
         }
-        // SQLite would replay the log of a deleted store, or of an attempt that was killed.
-        for leftover in ["-wal", "-shm", ".new", ".new-journal", ".new-wal", ".new-shm"] {
-            match fs::remove_file(beside(&path, leftover)) {
-                Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error.into()),
-                _ => {}
-            }
-        }
+        remove_leftovers(&path)?;
 
         let draft = beside(&path, ".new");
         private_file().create_new(true).open(&draft)?;
-        let new = Self::connect(&draft)?;
-        new.db.execute_batch("PRAGMA page_size = 16384; BEGIN")?;
-        new.create_tables()?;
-        new.db.execute_batch("COMMIT")?;
-        new.tune()?;
-        set_up(new)?;
+        let built = fill(&draft).and_then(|()| {
+            let new = Self::connect(&draft)?;
+            new.tune()?;
+            set_up(new)
+        });
+        let built = built.inspect_err(|_| drop(remove_leftovers(&path)))?;
         Connection::open(&draft)?.execute_batch("PRAGMA journal_mode = WAL")?;
         fs::rename(&draft, &path)?;
         #[cfg(unix)]
         fs::File::open(folder)?.sync_all()?;
-        Ok(true)
+        Ok(Some(built))
     }
 
     /// Opens the store in `folder`: to write if it can be written to, else to read.
@@ -72,7 +81,7 @@ impl Sqlite {
         Ok(store)
     }
 
-    fn connect(path: &Path) -> Result<Self> {
+    pub(super) fn connect(path: &Path) -> Result<Self> {
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         let db = Connection::open_with_flags(path, flags)?;
         db.busy_timeout(WRITE_PATIENCE)?;
@@ -93,6 +102,17 @@ impl Sqlite {
              PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 16777216; PRAGMA cache_size = 1500",
         )?)
     }
+}
+
+/// SQLite would replay the log of a deleted store, or of an attempt that was killed.
+fn remove_leftovers(database: &Path) -> io::Result<()> {
+    for leftover in ["-wal", "-shm", ".new", ".new-journal", ".new-wal", ".new-shm"] {
+        match fs::remove_file(beside(database, leftover)) {
+            Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
+            _ => {}
+        }
+    }
+    Ok(())
 }
 
 /// The database in `folder`. SQLite would take an emptied file for a new one, and delete its log.

@@ -46,6 +46,10 @@ impl Log for Sqlite {
         self.insert("log_identity", identity, "").map(drop)
     }
 
+    fn delete_log_identity(&self) -> Result<()> {
+        self.execute("DELETE FROM log_identity", [])
+    }
+
     fn default_key_file(&self) -> PathBuf {
         self.path.with_file_name("log.key")
     }

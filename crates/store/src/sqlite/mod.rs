@@ -2,14 +2,17 @@
 
 mod audit;
 mod columns;
+mod copies;
 mod episodes;
 mod erasures;
 mod files;
 mod groups;
+mod holds;
 mod labels;
 mod ledger;
 mod links;
 mod log;
+mod packed;
 mod read_only;
 mod receipts;
 mod schema;

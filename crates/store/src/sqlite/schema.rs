@@ -12,6 +12,7 @@ const MIGRATIONS: &[&[&str]] = &[
         include_str!("schema/2-ledger.sql"),
         include_str!("schema/2-labels.sql"),
         include_str!("schema/2-settings.sql"),
+        include_str!("schema/2-privacy.sql"),
         include_str!("schema/2-log.sql"),
         include_str!("schema/2-receipts.sql"),
     ],

@@ -32,6 +32,7 @@ pub(super) fn erasable_tables() -> Vec<(&'static str, String)> {
         ("sources", "SELECT source_row AS id FROM entries".into()),
         ("titles", "SELECT title_row AS id FROM entries".into()),
         ("labels", labels),
+        ("holds", format!("SELECT id FROM holds WHERE NOT {IS_ZEROED}")),
     ];
     tables.map(|(table, ids)| (table, format!("SELECT id FROM ({ids}) WHERE id NOT NULL"))).into()
 }
@@ -84,9 +85,15 @@ impl Secrets for Sqlite {
     }
 
     fn compact(&self, patience: Duration) -> Result<()> {
+        let erasures: i64 = self.one("SELECT erasures FROM state", [])?;
         self.rebuild()?;
         self.empty_log(patience)?;
-        self.scrub(patience)
+        self.scrub(patience)?;
+        self.execute("UPDATE state SET compacted = ?", [erasures])
+    }
+
+    fn has_space_to_give_back(&self) -> Result<bool> {
+        self.one("SELECT compacted < erasures FROM state", [])
     }
 
     fn strays(&self) -> Result<Vec<(&'static str, u64)>> {

@@ -8,4 +8,7 @@ mod fixture;
 mod labels;
 mod messages;
 mod migration;
+mod privacy;
+mod restore;
+mod search;
 mod settings;

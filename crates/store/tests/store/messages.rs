@@ -151,7 +151,9 @@ fn an_erased_message_leaves_a_tombstone_and_nothing_to_test_a_guess_against() {
         let salt = *store.turn(id).unwrap().salt().unwrap().expose();
         let before = sealed_first.then(|| store.seal(episode, Posture::None).unwrap());
         assert_eq!(
-            store.search("refund", &Selector::default()).unwrap().messages[0].message_id,
+            store.search(&Query::new("refund"), &Selector::default()).unwrap().messages[0]
+                .place
+                .message_id,
             id
         );
         assert!(folder.holds(PROMISE) && folder.holds(salt));

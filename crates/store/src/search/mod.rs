@@ -1,0 +1,188 @@
+//! Searching what the store holds. It reads all of it, since an index would outlive erasure.
+
+mod encodings;
+mod fold;
+mod matcher;
+mod query;
+mod unescape;
+mod words;
+
+use astp_context::Uuid;
+use serde::Serialize;
+
+use self::matcher::{Matcher, Outcome};
+pub use self::query::Query;
+use crate::{
+    RECORDER, Result, Selector, Store,
+    episode::each_entry,
+    kept::Kept,
+    rows::{Db, EntryRow, EpisodeRow, NodeRow, Track},
+};
+
+/// An entry that holds what was searched for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Found {
+    /// The entry.
+    pub entry_id: Uuid,
+    /// Its episode.
+    pub episode_id: Uuid,
+}
+
+/// A message whose text holds it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct FoundMessage {
+    /// The message.
+    pub message_id: Uuid,
+    /// Its episode.
+    pub episode_id: Uuid,
+}
+
+/// A label that holds it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct FoundLabel {
+    /// Its episode.
+    pub episode_id: Uuid,
+    /// The label's key.
+    pub key: String,
+}
+
+/// Where a match is, and how it reads.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Match<Place> {
+    /// Where.
+    #[serde(flatten)]
+    pub place: Place,
+    /// Each line with a match, unescaped and cut to length, if the [`Query`] asks for lines.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub lines: Vec<String>,
+}
+
+/// How many entries and messages may hold the text although it was not found in them.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Unsearched {
+    /// Those that are not text, such as images. Only the exact bytes were sought in them.
+    pub not_text: u64,
+    /// Those of which the store has only a hash.
+    pub not_kept: u64,
+}
+
+/// What a search found, oldest episode first.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Matches {
+    /// The entries whose content holds the text.
+    pub entries: Vec<Match<Found>>,
+    /// The messages.
+    pub messages: Vec<Match<FoundMessage>>,
+    /// The entries whose source holds it.
+    pub sources: Vec<Match<Found>>,
+    /// The entries whose title holds it.
+    pub titles: Vec<Match<Found>>,
+    /// The labels.
+    pub labels: Vec<Match<FoundLabel>>,
+    /// What could not be searched.
+    pub unsearched: Unsearched,
+}
+
+struct Search<'a> {
+    db: &'a Db,
+    matcher: Matcher<'a>,
+    matches: Matches,
+}
+
+impl Outcome {
+    fn at<Place>(self, place: Place) -> Option<Match<Place>> {
+        self.found.then_some(Match { place, lines: self.lines })
+    }
+}
+
+impl Search<'_> {
+    fn episode(&mut self, episode: &EpisodeRow) -> Result<()> {
+        let episode_id = episode.episode_id;
+        each_entry(self.db, episode.key, 0, |row| self.entry(episode_id, &row))?;
+        for track in [Track::Segments, Track::Signals] {
+            episode.nodes(self.db, track)?.iter().try_for_each(|row| self.node(episode_id, row))?;
+        }
+        for label in self.db.labels(episode.key)? {
+            let place = FoundLabel { episode_id, key: label.key().into() };
+            self.matches.labels.extend(self.matcher.whole(label.to_string().as_bytes()).at(place));
+        }
+        Ok(())
+    }
+
+    fn entry(&mut self, episode_id: Uuid, row: &EntryRow) -> Result<()> {
+        let (kept, place) = (row.kept(), Found { entry_id: row.entry_id, episode_id });
+        if row.content_hash.is_some() && !row.erased {
+            let outcome = self.content(kept)?;
+            self.matches.entries.extend(outcome.at(place));
+        }
+        for (text, list) in [
+            (kept.source(self.db)?, &mut self.matches.sources),
+            (kept.title(self.db)?, &mut self.matches.titles),
+        ] {
+            list.extend(text.and_then(|text| self.matcher.whole(text.as_bytes()).at(place)));
+        }
+        Ok(())
+    }
+
+    fn node(&mut self, episode_id: Uuid, row: &NodeRow) -> Result<()> {
+        if !row.erased && row.author != RECORDER {
+            let outcome = self.content(row.kept())?;
+            let place = FoundMessage { message_id: row.node_id, episode_id };
+            self.matches.messages.extend(outcome.at(place));
+        }
+        Ok(())
+    }
+
+    fn content(&mut self, kept: Kept) -> Result<Outcome> {
+        let Some(content) = kept.content() else {
+            self.matches.unsearched.not_kept += 1;
+            return Ok(Outcome::default());
+        };
+        let outcome = self.matcher.chunks(content.chunks(self.db))?;
+        self.matches.unsearched.not_text += u64::from(outcome.opaque && !outcome.found);
+        Ok(outcome)
+    }
+}
+
+impl Store {
+    /// Where a text stands in the contents, messages, sources, titles and labels of the chosen episodes.
+    pub fn search(&self, query: &Query, selector: &Selector) -> Result<Matches> {
+        self.read(|db| {
+            let mut search =
+                Search { db, matcher: Matcher::new(query), matches: Matches::default() };
+            selector.rows(db)?.try_for_each(|episode| search.episode(&episode?))?;
+            Ok(search.matches)
+        })
+    }
+
+    /// The entries whose retained content holds exactly these bytes. To find a person, who may be
+    /// spelled otherwise or stand in a message, use [`Self::search`].
+    pub fn find(&self, needle: impl AsRef<[u8]>) -> Result<Vec<Found>> {
+        let (finder, mut found) = (memchr::memmem::Finder::new(&needle), Vec::new());
+        self.read(|db| {
+            for episode in Selector::default().rows(db)? {
+                let EpisodeRow { key, episode_id, .. } = episode?;
+                each_entry(db, key, 0, |row| {
+                    let mut window = Vec::new();
+                    for chunk in row.kept().content().into_iter().flat_map(|own| own.chunks(db)) {
+                        // Keep enough of the last chunk for a match that straddles two.
+                        window.drain(..window.len().saturating_sub(finder.needle().len()));
+                        window.extend(chunk?);
+                        if finder.find(&window).is_some() {
+                            found.push(Found { entry_id: row.entry_id, episode_id });
+                            break;
+                        }
+                    }
+                    Ok(())
+                })?;
+            }
+            Ok(found)
+        })
+    }
+}

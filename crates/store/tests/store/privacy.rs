@@ -1,0 +1,143 @@
+//! Erasing whole episodes, holds and retention.
+
+use std::time::{Duration, Instant};
+
+use ctxseal_store::*;
+
+use crate::fixture::*;
+
+pub(crate) fn labelled(label: &str) -> Selector {
+    let mut selector = Selector::default();
+    selector.labels.push(label.parse().unwrap());
+    selector
+}
+
+/// An open episode in which `name` is in a content, source, title, message and label, and on a gap.
+pub(crate) fn about(store: &mut Store, name: &str, at: &str) -> Uuid {
+    let (episode, mut provision) = (store.begin("agent").unwrap(), given_at(at));
+    (provision.source_ref, provision.title) = (Some(name.into()), Some(name.into()));
+    store.provide(episode, provision.clone(), format!("I am {name}. ").repeat(5000)).unwrap();
+    let gap = Prepared::incomplete(provision).unwrap();
+    store.record(episode, |recorder| recorder.provide(&gap)).unwrap();
+    store.message(episode, "agent", format!("Hello, {name}.")).unwrap();
+    store.label(episode, &[Label::new("subject", name).unwrap()], &[]).unwrap();
+    episode
+}
+
+pub(crate) const LONG_AGO: &str = "2020-01-01T00:00:00Z";
+
+fn store() -> (Folder, Store) {
+    let folder = Folder::new();
+    let store = Store::init(folder.path()).unwrap();
+    (folder, store)
+}
+
+#[test]
+fn a_dry_run_lists_just_what_the_erasure_then_takes() {
+    let (folder, mut store) = store();
+    let [sealed, open, other] =
+        ["person-a", "person-a", "person-b"].map(|name| about(&mut store, name, LONG_AGO));
+    store.write(sealed, "agent", "only hashed").unwrap();
+    let root = store.seal(sealed, Posture::DeclaredOnly).unwrap().episode_root_hash;
+
+    let selector = labelled("subject=person-a");
+    let preview = store.erase_episodes(&selector, &Erasure::under("").dry_run(true)).unwrap();
+    assert!(folder.holds("Hello, person-a"));
+    let erased = store.erase_episodes(&selector, &erasure()).unwrap();
+    assert_eq!(preview, erased);
+    assert_eq!(erased.episodes, [sealed, open]);
+    let lists = [&erased.erased, &erased.messages, &erased.sources_forgotten, &erased.gaps_skipped];
+    assert_eq!((lists.map(Vec::len), erased.unsalted_hashes.len()), ([2, 2, 4, 2], 1));
+
+    assert!(!folder.holds("person-a"));
+    assert_eq!(texts(&store, other)[2], "Hello, person-b.");
+    assert_eq!(store.export(sealed, Profile::Full).unwrap().check().intact_root(), Some(root.0));
+    assert_eq!(store.receipt(Some("dsr-1")).unwrap().leaves().count(), 4);
+    assert_eq!(store.receipt(Some("dsr-2")).unwrap_err().code(), "nothing_erased");
+    assert!(store.erase_episodes(&Selector::default(), &erasure()).is_err());
+    assert_sound(&store);
+}
+
+#[test]
+fn erasing_by_id_skips_a_gap_and_says_what_it_left() {
+    let (_folder, mut store) = store();
+    let episode = about(&mut store, "person-a", LONG_AGO);
+    let ids = Vec::from_iter(store.conversation(episode).unwrap().iter().map(|turn| turn.id));
+    let erased = store.erase(&ids, &erasure()).unwrap();
+    assert_eq!([erased.erased, erased.gaps_skipped, erased.messages].concat(), ids);
+    assert_eq!((&erased.sources_kept[..], erased.labels_kept), (&ids[..2], vec![episode]));
+}
+
+#[test]
+fn a_hold_covers_later_episodes_and_cannot_be_slipped() {
+    let (folder, mut store) = store();
+    let free = about(&mut store, "person-b", LONG_AGO);
+    store.place_hold("case-1", &labelled("subject=person-a"), "legal").unwrap();
+    let held = about(&mut store, "person-a", LONG_AGO);
+    let ids = [free, held].map(|episode| store.conversation(episode).unwrap()[0].id);
+
+    let refusals = [
+        store.erase(&ids, &erasure()).unwrap_err(),
+        store.erase(&ids, &erasure().dry_run(true)).unwrap_err(),
+        store.erase_episodes(&labelled("subject=person-a"), &erasure()).unwrap_err(),
+        store.label(held, &[], &["subject"]).unwrap_err(),
+        store.label(held, &["subject=other".parse().unwrap()], &[]).unwrap_err(),
+    ];
+    assert!(refusals.iter().all(|own| own.is_refusal() && own.to_string().contains("case-1")));
+    assert!(store.erasures(None).unwrap().is_empty());
+    store.label(held, &["ticket=7".parse().unwrap()], &[]).unwrap();
+    assert_sound(&store);
+
+    store.release_hold("case-1", "legal").unwrap();
+    store.erase_episodes(&labelled("subject=person-a"), &erasure()).unwrap();
+    assert!(!folder.holds("person-a"));
+    assert_sound(&store);
+
+    store.place_hold("case-2", &labelled("ticket=8"), "legal").unwrap();
+    folder.sql().execute("DELETE FROM holds", []).unwrap();
+    assert_eq!(failures(&store), ["audit_disagrees"]);
+}
+
+#[test]
+fn retention_passes_over_the_young_and_the_held_and_gives_space_back() {
+    let (folder, mut store) = store();
+    let old = Vec::from_iter((0..20).map(|_| about(&mut store, "person-a", LONG_AGO)));
+    let held = about(&mut store, "person-b", LONG_AGO);
+    let young = store.begin("agent").unwrap();
+    store.message(young, "agent", "person-c").unwrap();
+    store.place_hold("case-1", &labelled("subject=person-b"), "legal").unwrap();
+
+    let (mut retention, now) = (Retention::default(), Instant::now());
+    assert_eq!(retention.step(&mut store, now).unwrap(), Erased::default());
+    store.configure(Setting::Retention, Some("180d"), "desk").unwrap();
+    let erased = retention.step(&mut store, now).unwrap();
+    assert_eq!((erased.episodes, erased.held), (old, vec![held]));
+    let before = folder.database().metadata().unwrap().len();
+    retention.step(&mut store, now).unwrap();
+    assert!(folder.database().metadata().unwrap().len() + 1_000_000 < before);
+    assert_eq!(
+        ["person-a", "person-b", "person-c"].map(|own| folder.holds(own)),
+        [false, true, true]
+    );
+
+    store.release_hold("case-1", "legal").unwrap();
+    let later = now + Duration::from_secs(3600);
+    assert_eq!(retention.step(&mut store, later).unwrap().episodes, [held]);
+    assert_sound(&store);
+}
+
+#[test]
+fn an_erasures_own_record_is_small() {
+    const ENTRIES: u64 = 2000;
+    let (folder, mut store, episode) = open();
+    let provide =
+        |recorder: &mut Recorder| (0..ENTRIES).map(|_| recorder.provide(&entry("x"))).collect();
+    let ids: Vec<_> = store.record(episode, provide).unwrap();
+    store.seal(episode, Posture::None).unwrap();
+    store.compact().unwrap();
+    let before = folder.database().metadata().unwrap().len();
+    store.erase(&ids, &erasure()).unwrap();
+    let each = (folder.database().metadata().unwrap().len() - before) / ENTRIES;
+    assert!(each < 750, "{each} bytes");
+    assert_sound(&store);
+}
