@@ -8,6 +8,7 @@ use crate::{tools, web};
 const ALL: &[&str] = &[
     "verify",
     "record",
+    "ledger",
     "trees",
     "canonical",
     "snapshot",

@@ -140,6 +140,11 @@ pub struct SideChannel {
     pub time_source: Option<TimeSource>,
 }
 
+impl SideChannel {
+    /// The `source_ref` of a declared gap whose source is kept apart, where it can be erased (G-41).
+    pub const SOURCE_LOCATOR: &str = "ctxseal:source";
+}
+
 impl Default for SideChannel {
     fn default() -> Self {
         Self {

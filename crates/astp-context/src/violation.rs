@@ -140,7 +140,7 @@ pub enum Violation {
     Unclassified,
     /// This entry's time and its place among its recipient's segments disagree.
     #[error(
-        "entry {0} is dated on the wrong side of a segment by its recipient; record turns in the order of their times (§4.8.2)"
+        "entry {0} is dated on the wrong side of a segment by its recipient; mend the times, or use `record --drop-wrong-times` (§4.8.2)"
     )]
     OutOfTime(Uuid),
 }

@@ -79,7 +79,7 @@ fn show_episode(app: &App, store: &Store, episode_id: Uuid) -> Result<()> {
             match &episode.seal {
                 Some(seal) => {
                     report.row(&[
-                        &"sealed",
+                        &episode.status.as_str().to_lowercase(),
                         &format_args!("{} as {}", seal.sealed_at, seal.capture_posture),
                     ]);
                     report.row(&[&"root", &seal.episode_root_hash]);

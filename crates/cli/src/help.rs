@@ -11,7 +11,7 @@ const JOBS: &[(&str, &[&str])] = &[
     ("Prove", &["evidence", "prove", "export", "witness", "report", "verify", "keygen"]),
     ("Privacy", &["erase", "erasures", "hold", "compact", "backup", "restore", "keys"]),
     ("The log", &["log"]),
-    ("Protocols", &["link", "group", "arp", "attested"]),
+    ("Protocols", &["link", "group", "chain", "sign", "ledger", "arp", "attested"]),
 ];
 
 pub(crate) fn grouped_by_job(command: Command) -> Command {

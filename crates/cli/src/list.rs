@@ -65,9 +65,18 @@ fn print(app: &App, episodes: impl Iterator<Item = Result<EpisodeSummary, Error>
     ]);
     for (row, episode) in (1..).zip(episodes) {
         let EpisodeSummary {
-            episode_id, time, authored_by, entries, segments, seal, labels, ..
+            episode_id,
+            time,
+            authored_by,
+            entries,
+            segments,
+            seal,
+            labels,
+            status,
+            ..
         } = episode?;
-        let state = if seal.is_some() { "sealed" } else { "open" };
+        let state =
+            if status.admits_content() { "open".into() } else { status.as_str().to_lowercase() };
         let root = or_dash(seal.map(|seal| format!("{:.16}…", seal.episode_root_hash)));
         let session = or_dash(labels.get(SESSION));
         report.row(&[

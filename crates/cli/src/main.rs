@@ -24,6 +24,7 @@ mod log;
 mod manual;
 mod output;
 mod progress;
+mod protocol;
 mod prove;
 mod read;
 mod record;
@@ -110,6 +111,9 @@ enum Command {
     Arp(arp::Arp),
     #[command(subcommand)]
     Attested(attested::Attested),
+    Chain(protocol::Chain),
+    Sign(protocol::Sign),
+    Ledger(protocol::Ledger),
     Keygen(keys::Keygen),
     Completions(manual::Completions),
     Manual(manual::Manual),
@@ -126,6 +130,9 @@ impl Command {
             Self::Log(command) => return command.run(app),
             Self::Arp(command) => return command.run(app),
             Self::Attested(command) => return command.run(app),
+            Self::Chain(command) => command.run(app),
+            Self::Sign(command) => command.run(app),
+            Self::Ledger(command) => command.run(app),
             Self::Keygen(command) => command.run(app),
             Self::Completions(command) => command.run(),
             Self::Manual(command) => command.run(),
@@ -171,7 +178,10 @@ fn main() -> ExitCode {
     });
     output::protect(&store.join("ctxseal.db"));
     let status = command.run(&App { store, json }).unwrap_or_else(|error| {
-        output::note(format_args!("error: {error:#}"));
+        // The database's error is both part of the store's message and its source.
+        let mut causes = Vec::from_iter(error.chain().map(ToString::to_string));
+        causes.dedup_by(|source, message| message.ends_with(&*source));
+        output::note(format_args!("error: {}", causes.join(": ")));
         Status::of(&error)
     });
     ExitCode::from(status as u8)

@@ -51,6 +51,10 @@ pub(crate) struct Record {
     /// Commit to content without keeping a copy. Of what the agents wrote, only a plain hash is kept
     #[arg(long)]
     no_retain: bool,
+    /// Give a turn the time of recording where the log's time contradicts the order of turns, which a
+    /// strict store would refuse
+    #[arg(long)]
+    drop_wrong_times: bool,
     /// Read the logs as this format, whatever their shape
     #[arg(long, value_parser = one_of!(Format))]
     format: Option<Format>,
@@ -117,6 +121,7 @@ impl Record {
         options.no_retain = self.no_retain;
         options.keep_messages = self.keep_messages;
         options.labels = self.labels.clone();
+        options.drop_wrong_times = self.drop_wrong_times;
         options.merge = self.merge;
         options.seal = self.seal;
         Ok(options)

@@ -90,7 +90,9 @@ fn import(app: &App, file: &Input, document: &str, expectations: &Expectations) 
     }
     let records = Vec::from_iter(verdict.witnesses().iter().map(|valid| valid.record().clone()));
     ensure!(!records.is_empty(), "it carries no witness record");
-    let added = app.store()?.add_witnesses(&records)?;
-    let counts = serde_json::json!({"added": added, "already_held": records.len() - added});
+    let mut store = app.store()?;
+    let added = store.add_witnesses(&records)?;
+    let status = store.episode(records[0].claim.node_id)?.status;
+    let counts = serde_json::json!({"added": added, "already_held": records.len() - added, "status": status});
     app.report(&counts, |report| report.members(&counts)).map(|()| Status::Done)
 }

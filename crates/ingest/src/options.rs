@@ -25,6 +25,8 @@ pub struct Options {
     /// Whether requests that repeat a history are joined, and the store's episode with the same
     /// session is continued.
     pub merge: bool,
+    /// Whether a time that contradicts the order of turns gives way to the time of recording.
+    pub drop_wrong_times: bool,
     /// The posture under which each episode is sealed, if it is to be.
     pub seal: Option<Posture>,
 }

@@ -50,6 +50,7 @@ impl<'a> Run<'a> {
         names: &'a [String],
         only: Option<Uuid>,
     ) -> Result<Self> {
+        batch.drop_wrong_times(options.drop_wrong_times);
         let scribe = Scribe {
             keeps_messages: options.keep_messages || batch.settings()?.keep_messages,
             keeps_session: options.merge,

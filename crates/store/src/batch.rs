@@ -47,6 +47,7 @@ pub struct Batch<'store> {
     pub(crate) writing: RefCell<BTreeMap<Uuid, Writing>>,
     /// The kinds of notice that were given.
     pub(crate) noticed: RefCell<HashSet<&'static str>>,
+    pub(crate) drops_wrong_times: Cell<bool>,
     notify: fn(Notice),
     failed: Cell<bool>,
 }
@@ -73,6 +74,7 @@ impl Store {
             begun: RefCell::default(),
             writing: RefCell::default(),
             noticed: RefCell::default(),
+            drops_wrong_times: false.into(),
             notify: self.notify,
             failed: false.into(),
         };

@@ -4,6 +4,7 @@ use astp_context::{ChainProof, Chained, EpisodeRoot, Uuid};
 use astp_core::{
     chain::{ProofChain, ProofLink},
     episode::EPISODE,
+    protocol::AnchorReceipt,
     spine_path,
     witness::Record,
 };
@@ -12,7 +13,7 @@ use astp_links::Link;
 use crate::{
     Error, Result, Store,
     clock::system_time,
-    ids,
+    ids, log,
     prove::intact,
     rows::{Db, EpisodeRow, Track},
 };
@@ -29,12 +30,18 @@ impl Store {
                 let effect = (episode_id, seal.episode_root_hash);
                 let cross_reference =
                     cause.replace(effect).map(|cause| joining(db, [cause, effect])).transpose()?;
-                links.push(last_state(db, &row)?);
+                let log = self.logged(&row, &[])?;
+                let receipt =
+                    log.iter().flat_map(|log| &log.seal).map(log::receipt).next().transpose()?;
+                // The receipt's proof is in the `log` member.
+                let anchor_receipt =
+                    receipt.map(|own| AnchorReceipt { inclusion_proof: None, ..own });
+                links.push(ProofLink { anchor_receipt, ..last_state(db, &row)? });
                 episodes.push(Chained {
                     authored_by: Some(row.authored_by),
                     seal,
                     cross_reference,
-                    log: None,
+                    log,
                 });
             }
             let created_at = system_time().map_or_else(|| db.clock(), Ok)?;

@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-use astp_context::{Committer, InputsHash, Message, Salt, Segment, Timestamp, commit_message};
+use astp_context::{
+    Committer, InputsHash, Message, Salt, Segment, TimeSource, Timestamp, commit_message,
+};
 use encoding::{nfc, sha3};
 
 use crate::{
@@ -94,16 +96,15 @@ impl Batch<'_> {
             content_length: None,
             salt: None,
         };
+        if new.kind == MessageKind::Segment
+            && self.drops_time(episode.timeline.segment(self.db, &row)?)?
+        {
+            (row.written_at, row.time_source) = (Some(recorded), Some(TimeSource::Recorded));
+        }
         if new.keep {
             self.keep_text(&mut row, new.text)?;
         } else {
             row.content_hash = sha3(new.text);
-        }
-        if new.kind == MessageKind::Segment {
-            episode
-                .timeline
-                .segment(self.db, &row)?
-                .map_or(Ok(()), |violation| self.forbid(violation))?;
         }
         self.db.insert_node(&row)?;
         self.ledger_node(episode, &row)?;

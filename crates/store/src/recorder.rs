@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use astp_context::{Committer, Provision, Salt, Uuid, Violation, check_random};
+use astp_context::{Committer, Provision, Salt, TimeSource, Uuid, Violation, check_random};
 use astp_core::audit::Event;
 use encoding::object;
 
@@ -80,7 +80,7 @@ impl Batch<'_> {
         }
         let recorded = entry.prepared_at.unwrap_or_else(|| self.now());
         let (provided_at, time_source) = episode.date(self.db, provision.provided_at, recorded)?;
-        let row = EntryRow {
+        let mut row = EntryRow {
             place: episode.place(episode.counts.entries),
             entry_id: *entry_id,
             entry_type: provision.entry_type,
@@ -102,12 +102,13 @@ impl Batch<'_> {
             source: self.keep(episode.key, Shelf::Source, provision.source_ref.as_ref())?,
             title: self.keep(episode.key, Shelf::Title, provision.title.as_ref())?,
         };
+        if self.drops_time(episode.timeline.entry(self.db, &row)?)? {
+            (row.provided_at, row.time_source) = (recorded, Some(TimeSource::Recorded));
+        }
         if !self.db.insert_entry(&row)? {
             return Err(Violation::DuplicateEntry(*entry_id).into());
         }
-        let out_of_time = episode.timeline.entry(self.db, &row)?;
-        let mut forbidden = provision.forbidden(row.content_hash.is_some()).chain(out_of_time);
-        forbidden.try_for_each(|violation| self.forbid(violation))?;
+        provision.forbidden(row.content_hash.is_some()).try_for_each(|rule| self.forbid(rule))?;
         self.ledger(episode, Written::entry(*entry_id))?;
         episode.counts.entries += 1;
         Ok(*entry_id)

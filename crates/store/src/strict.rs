@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use astp_context::{Entry, Text, TimeSource, Timestamp, Uuid, Violation};
+use astp_context::{Entry, SideChannel, Text, TimeSource, Timestamp, Uuid, Violation};
 use encoding::nfc;
 
 use crate::{
@@ -20,16 +20,29 @@ impl Batch<'_> {
         self.notice_once(violation.code(), Notice::Forbidden(violation));
         Ok(())
     }
-}
 
-/// The `source_ref` of every declared gap that leaves a strict store.
-const GAP_LOCATOR: &str = "ctxseal:source";
+    /// From now on in this batch, whether a given time that contradicts the order of turns (§4.8.2)
+    /// gives way to the time of recording, with a notice. By default it is forbidden.
+    pub fn drop_wrong_times(&self, drops: bool) {
+        self.drops_wrong_times.set(drops);
+    }
+
+    /// Whether a turn must lose its given time, for which the [`Timeline`] found `violation`.
+    pub(crate) fn drops_time(&self, violation: Option<Violation>) -> Result<bool> {
+        let Some(violation) = violation else { return Ok(false) };
+        if !self.drops_wrong_times.get() {
+            return self.forbid(violation).map(|()| false);
+        }
+        self.notice_once("time_dropped", Notice::TimeDropped);
+        Ok(true)
+    }
+}
 
 /// Puts a gap's source behind a fixed locator, so that forgetting it changes no field of ASTP's
 /// entry (G-41). The text is then shown in the title, which is ours.
 pub(crate) fn locate_source(entry: &mut Entry) {
     if entry.capture.content_hash().is_none() {
-        let source = entry.side.source_ref.replace(Text::const_new(GAP_LOCATOR));
+        let source = entry.side.source_ref.replace(Text::const_new(SideChannel::SOURCE_LOCATOR));
         entry.side.title = match (entry.side.title.take(), source) {
             (Some(title), Some(source)) if title != source => {
                 Some(format!("{title} ({source})").into())

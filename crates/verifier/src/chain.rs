@@ -3,6 +3,7 @@
 use astp_context::{ChainProof, Violation};
 use astp_core::chain::ProofChain;
 use astp_links::Link;
+use encoding::sha3;
 use serde::de::IgnoredAny;
 
 use crate::{
@@ -24,6 +25,20 @@ pub(crate) fn check(proof: &ChainProof<Link>, expectations: &Expectations, verdi
     for (index, findings) in episodes.iter().enumerate() {
         for violation in findings.violations() {
             verdict.broken(violation.code(), format_args!("link {index}: {violation}"));
+        }
+    }
+    for (index, (link, episode)) in proof.chain.links.iter().zip(&proof.episodes).enumerate() {
+        // The receipts put the links in order of time, so each must be what the log holds.
+        let stated = link
+            .anchor_receipt
+            .iter()
+            .map(|own| (own.commitment_hash, [own.log_timestamp, own.submitted_at]));
+        let seal = episode.log.iter().flat_map(|log| &log.seal);
+        if !stated.eq(seal.map(|own| (sha3(own.anchor.preimage()), [own.anchor.anchored_at; 2]))) {
+            verdict.broken(
+                "foreign_log_leaf",
+                format_args!("link {index}: its receipt is not its anchor's"),
+            );
         }
     }
     if !verdict.intact() {
@@ -49,6 +64,10 @@ pub(crate) fn check(proof: &ChainProof<Link>, expectations: &Expectations, verdi
     verdict.skip("stored_nodes", message);
 
     let mut fields = not_covered("/chain");
+    fields.extend(under(
+        "/chain/links/*/anchor_receipt",
+        &["log_id", "log_entry_id", "inclusion_proof"],
+    ));
     fields.extend(under("/episodes/*", &["authored_by"]));
     fields.extend(under("/episodes/*/seal", &UNSEALED));
     fields.extend(under("/episodes/*/cross_reference", &LIFECYCLE));
@@ -73,8 +92,10 @@ pub(crate) fn check_bare(chain: &ProofChain<IgnoredAny>, verdict: &mut Verdict) 
     }
     report(chain, verdict);
     let mut fields = not_covered("");
-    fields
-        .extend(under("/links/*", &["node_id", "node_type", "parent_node_id", "witness_records"]));
+    fields.extend(under(
+        "/links/*",
+        &["node_id", "node_type", "parent_node_id", "anchor_receipt", "witness_records"],
+    ));
     verdict.not_covered(fields);
 }
 
@@ -88,7 +109,7 @@ fn report<Witness>(chain: &ProofChain<Witness>, verdict: &mut Verdict) {
 
 fn not_covered(chain: &str) -> Vec<String> {
     let mut fields = under(chain, &["chain_id", "created_at", "protocol_version"]);
-    fields.extend(under(&format!("{chain}/links/*"), &["sequence_index", "anchor_receipt"]));
+    fields.extend(under(&format!("{chain}/links/*"), &["sequence_index"]));
     fields.extend(under(&format!("{chain}/links/*/inclusion_proof"), &["leaf_count"]));
     fields
 }

@@ -2,6 +2,7 @@
 
 mod arp;
 mod attested;
+mod conformance;
 mod conversations;
 mod cosigning;
 mod crashes;

@@ -5,6 +5,7 @@ mod cosign;
 mod export;
 mod key;
 mod proofs;
+mod receipts;
 mod settings;
 mod tree;
 
@@ -24,7 +25,8 @@ use encoding::Timestamp;
 pub use cosign::{Cosigning, NotCosigned, WitnessAnswer};
 pub use export::{LogExport, read_log_file};
 pub(crate) use {
-    checkpoints::cosigned, key::public as public_key, settings::checked_setting, tree::Tree,
+    checkpoints::cosigned, key::public as public_key, receipts::receipt, settings::checked_setting,
+    tree::Tree,
 };
 
 use crate::{

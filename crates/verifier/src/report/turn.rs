@@ -1,8 +1,8 @@
 //! One input or reply, as a reader is to see it.
 
 use astp_context::{
-    Capture, Entry, EntryType, Message, MessageTombstone, TimeSource, Timestamp, Tombstone, Uuid,
-    Verifiability,
+    Capture, Entry, EntryType, Message, MessageTombstone, SideChannel, TimeSource, Timestamp,
+    Tombstone, Uuid, Verifiability,
 };
 use encoding::nfc;
 
@@ -128,6 +128,7 @@ impl<'a> Turn<'a> {
             None => "dated",
         };
         let (title, source) = (entry.side.title.as_deref(), entry.side.source_ref.as_deref());
+        let source = source.filter(|&source| source != SideChannel::SOURCE_LOCATOR);
         let (class, label) = label(entry.entry_type, title, source.is_some());
         Self {
             class,
