@@ -116,7 +116,9 @@ pub enum Violation {
     WrongOpening(Uuid),
     /// A seal of `ordering_version` 1 that the stored order of its many signals does not give.
     #[error(
-        "the stored order of the signals does not give the spine root, and more than {MAX_SEARCHED_SIGNALS} are too many to search; ask for a proof with `resolved_signal_order` (§5.8.1)"
+        "the stored order of the signals does not give the spine root, and more than \
+         {MAX_SEARCHED_SIGNALS} are too many to search; ask for a proof with \
+         `resolved_signal_order` (§5.8.1)"
     )]
     TooManySignals,
     /// A claim to be sealed, with no root.
@@ -140,7 +142,8 @@ pub enum Violation {
     Unclassified,
     /// This entry's time and its place among its recipient's segments disagree.
     #[error(
-        "entry {0} is dated on the wrong side of a segment by its recipient; mend the times, or use `record --drop-wrong-times` (§4.8.2)"
+        "entry {0} is dated on the wrong side of a segment by its recipient; mend the times, or \
+         use `record --drop-wrong-times` (§4.8.2)"
     )]
     OutOfTime(Uuid),
 }

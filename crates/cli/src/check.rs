@@ -40,7 +40,7 @@ impl Check {
             if found.sealed < found.episodes {
                 report.row(&[
                     &"  not checked",
-                    &"the fields of open episodes' entries and plain segments, which only a seal binds",
+                    &"the fields of open episodes' entries, which only a seal binds",
                 ]);
             }
             report.row(&[
@@ -50,12 +50,16 @@ impl Check {
                     found.entries, found.contents_rehashed
                 ),
             ]);
-            let messages = format!("{}, of which {} hashed again from their text", found.messages, found.messages_rehashed);
+            let messages = format!(
+                "{}, of which {} hashed again from their text",
+                found.messages, found.messages_rehashed
+            );
             report.row(&[&"  messages", &messages]);
             report.row(&[&"  links", &found.links]);
             report.row(&[&"  memberships", &found.memberships]);
             report.row(&[&"  declarations", &found.declarations]);
             report.row(&[&"  audit records", &found.audit_records]);
+            report.row(&[&"  ledger entries", &found.ledger_entries]);
             report.row(&[&"  log leaves", &found.log_leaves]);
             if since.is_none() {
                 let unchecked = "whether the log itself was rewritten or cut short; give --since";

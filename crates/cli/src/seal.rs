@@ -31,7 +31,9 @@ impl Seal {
         let (mut store, episode_id) = app.find(Kind::Episode, &self.episode)?;
         let seal = progress::during("sealing", || store.seal(episode_id, self.posture))?;
         let (status, root) = (store.episode(episode_id)?.status, seal.episode_root_hash);
-        let json = json!({"episode_id": episode_id, "episode_root_hash": root, "seal": seal, "status": status});
+        let json = json!({
+            "episode_id": episode_id, "episode_root_hash": root, "seal": seal, "status": status,
+        });
         app.report(&json, |report| {
             report.row(&[&"episode", &episode_id]);
             report.row(&[&"entries", &seal.context_entry_count]);

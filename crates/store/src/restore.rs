@@ -17,6 +17,7 @@ use crate::{
     erase::{PATIENCE, Plan},
     holds::Holds,
     ids::Located,
+    ledger::Written,
     log::{self, Tree, read_log_file},
     rows::{Db, EpisodeRow},
     sqlite::Sqlite,
@@ -152,6 +153,7 @@ impl Batch<'_> {
             self.redo(&episode, &leaves, &why, &mut restored)?;
             if leaves.iter().any(|leaf| matches!(leaf, Leaf::Seal { .. })) {
                 self.db.set_seal_is_lost(episode.key)?;
+                self.ledger_apart(&episode, &[Written::close(episode_id)])?;
                 restored.lost_episodes.push(episode_id);
             }
         }

@@ -48,11 +48,12 @@ pub(crate) fn check(proof: &ChainProof<Link>, expectations: &Expectations, verdi
     for ((findings, link), episode) in episodes.iter().zip(&proof.chain.links).zip(&proof.episodes)
     {
         let Some(root) = findings.intact_root() else { continue };
-        let message = format!("episode {} has the root {root}", link.node_id);
-        verdict.pass("episode_root_hash", message);
         verdict.step(format_args!("episode_root_hash of {}", link.node_id), root);
-        witnesses::check(findings, expectations, verdict);
-        log::check(&Shown::seal(episode.log.as_ref()), expectations, verdict);
+        verdict.about(&format!("episode {}", link.node_id), |verdict| {
+            verdict.pass("episode_root_hash", format_args!("its root is {root}"));
+            witnesses::check(findings, expectations, verdict);
+            log::check(&Shown::seal(episode.log.as_ref()), expectations, verdict);
+        });
     }
     // A witness signs one episode, and a chain is several.
     (verdict.subject, verdict.witnesses) = (None, Vec::new());

@@ -194,6 +194,21 @@ impl Verdict {
             .extend(self.explains.then(|| Step { name: name.to_string(), hash: hash.into() }));
     }
 
+    /// Runs `check`, and starts each of its findings with the name of the `part` that it checks.
+    pub(crate) fn about(&mut self, part: &str, check: impl FnOnce(&mut Self)) {
+        let before = self.lists().map(|list| list.len());
+        check(self);
+        for (list, before) in self.lists().into_iter().zip(before) {
+            list[before..]
+                .iter_mut()
+                .for_each(|own| own.message = format!("{part}: {}", own.message));
+        }
+    }
+
+    fn lists(&mut self) -> [&mut Vec<Finding>; 4] {
+        [&mut self.checks, &mut self.not_checked, &mut self.warnings, &mut self.failures]
+    }
+
     /// The nodes of a path through a tree, bottom first.
     pub(crate) fn levels(&mut self, nodes: Vec<Digest>) {
         for (level, node) in nodes.into_iter().enumerate() {

@@ -83,8 +83,10 @@ fn a_subagent_has_its_own_turns_once_from_whichever_file() {
 
 #[test]
 fn the_agent_sdk_names_subagents_by_their_call_and_omits_the_prompt() {
-    let sdk = |message, parent: Option<&str>| json!({"message": message, "session_id": "s",
-        "parent_tool_use_id": parent});
+    let sdk = |message, parent: Option<&str>| {
+        json!({"message": message, "session_id": "s",
+        "parent_tool_use_id": parent})
+    };
     let lines = [
         json!({"type": "system", "subtype": "init", "session_id": "s"}),
         sdk(assistant("Asking"), None),

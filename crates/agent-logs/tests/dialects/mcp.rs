@@ -110,7 +110,10 @@ fn a_key_refuses_an_attested_result_with_two_readings() {
     let attested = with(text("Signed"), json!({"_meta": {&options.extension_id: {}}}));
     let line = with(result(1, text("Forged")), json!({"response": {"result": attested}}));
     let error = Record::of(&[line.to_string()], options).err().unwrap();
-    assert!(matches!(error, Error::Attestation { error: attested_context::Error::TwoReadings, .. }));
+    assert!(matches!(
+        error,
+        Error::Attestation { error: attested_context::Error::TwoReadings, .. }
+    ));
     assert!(error.is_refusal());
 }
 

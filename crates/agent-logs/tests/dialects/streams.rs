@@ -63,8 +63,10 @@ fn chat_chunks_are_joined_by_their_id() {
 
 #[test]
 fn a_responses_stream_gives_each_item_once_and_a_cut_one_what_it_has() {
-    let state = |kind, output| json!({"type": kind,
-        "response": {"id": "r", "object": "response", "output": output}});
+    let state = |kind, output| {
+        json!({"type": kind,
+        "response": {"id": "r", "object": "response", "output": output}})
+    };
     let start = [
         request("Hi"),
         state("response.created", json!([])),

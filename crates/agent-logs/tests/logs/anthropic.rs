@@ -44,8 +44,10 @@ fn each_block_becomes_an_entry_of_its_kind() {
 
 #[test]
 fn wrapped_messages_keep_their_times_among_other_lines() {
-    let line = |time: &str, text: &str| json!({"type": "user", "timestamp": time,
-        "message": {"role": "user", "content": text}});
+    let line = |time: &str, text: &str| {
+        json!({"type": "user", "timestamp": time,
+        "message": {"role": "user", "content": text}})
+    };
     let (other, long) =
         (json!({"type": "summary", "kind": "x", "message": "text"}), "x".repeat(12 << 20));
     let text = format!("{other}\n{}\n{other}\n", line("2026-01-01T02:00:00+02:00", &long));
@@ -69,8 +71,10 @@ fn wrapped_messages_keep_their_times_among_other_lines() {
 
 #[test]
 fn sessions_and_delegates_are_kept_apart() {
-    let line = |session, delegated| json!({"sessionId": session, "isSidechain": delegated, "agentId": "7",
-        "message": {"role": "user", "content": ""}});
+    let line = |session, delegated| {
+        json!({"sessionId": session, "isSidechain": delegated, "agentId": "7",
+        "message": {"role": "user", "content": ""}})
+    };
     let stray = json!({"type": "summary", "summary": "Other"});
     let text = format!("{}\n{stray}\n{}\n{}", line("a", false), line("a", true), line("b", false));
     let recipients =

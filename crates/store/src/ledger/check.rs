@@ -63,6 +63,7 @@ pub(crate) fn check_episode(
     }));
     done.extend(row.nodes(db, Track::Signals)?.iter().map(Written::signal));
     done.extend(loaded.episode.entries.iter().map(|entry| Written::entry(entry.entry_id)));
+    done.extend(row.seal_is_lost.then(|| Written::close(id)));
     let sealing = row.seal.iter().flat_map(|seal| Written::seal(id, seal));
     done.extend(
         sealing.filter(|own| {

@@ -51,6 +51,10 @@ impl Written {
         }
     }
 
+    pub(crate) fn close(episode_id: Uuid) -> Self {
+        Self { operation: Operation::EpisodeClose, node_id: episode_id, state: None }
+    }
+
     /// The three operations that fix an episode's root, and the one that seals it.
     pub(crate) fn seal(episode_id: Uuid, seal: &Seal) -> [Self; 4] {
         [

@@ -26,7 +26,8 @@ impl Erasures for Sqlite {
     }
 
     fn update_erasure(&self, row: &ErasureRow) -> Result<()> {
-        let sql = "UPDATE erasures SET tombstone_id = ?, earlier_tombstone_id = ? WHERE track = ? AND place = ?";
+        let sql = "UPDATE erasures SET tombstone_id = ?, earlier_tombstone_id = ?
+                   WHERE track = ? AND place = ?";
         self.execute(
             sql,
             (row.tombstone_id, row.earlier_tombstone_id, Sql(&row.track), Sql(&row.place)),
