@@ -22,6 +22,7 @@ pub(crate) const CHORES: &[Chore] = &[
         run: record_overdue,
     },
     Chore { name: "seal idle conversations", every: TICK, run: seal_idle },
+    Chore { name: "apply the retention", every: Duration::from_secs(1), run: apply_retention },
 ];
 
 fn record_overdue(writer: &mut Writer) -> Result<(), Error> {
@@ -31,5 +32,12 @@ fn record_overdue(writer: &mut Writer) -> Result<(), Error> {
 fn seal_idle(writer: &mut Writer) -> Result<(), Error> {
     let sealed = writer.live.seal_idle(Instant::now())?;
     writer.shared.metrics.sealed.add(sealed as u64);
+    Ok(())
+}
+
+fn apply_retention(writer: &mut Writer) -> Result<(), Error> {
+    let erased = writer.retention.step(writer.live.store_mut(), Instant::now())?;
+    writer.shared.metrics.expired.add(erased.episodes.len() as u64);
+    writer.shared.metrics.expired_but_held.add(erased.held.len() as u64);
     Ok(())
 }

@@ -27,6 +27,7 @@ use crate::{
 pub(crate) struct Writer {
     pub live: Live,
     pub waiting: Waiting,
+    pub retention: ctxseal_store::Retention,
     pub shared: Arc<Shared>,
     /// Held so that no second receiver takes up the same conversations.
     _lock: File,
@@ -79,7 +80,13 @@ impl Writer {
         options.max_conversations = config.max_conversations;
         let waiting =
             Waiting::open(folder).map_err(|error| Error::Io("take up waiting.jsonl", error))?;
-        Ok(Self { live: Live::open(store, options)?, waiting, shared, _lock: lock })
+        Ok(Self {
+            live: Live::open(store, options)?,
+            waiting,
+            retention: Default::default(),
+            shared,
+            _lock: lock,
+        })
     }
 
     /// Writes until the queue is closed and empty.

@@ -158,6 +158,40 @@ fn erase_survives_being_killed() {
     Job::erase().survives_200_kills();
 }
 
+#[test]
+fn a_backup_or_a_restore_that_is_killed_is_whole_or_absent() {
+    let Job { sandbox, arguments: erase, .. } = Job::erase();
+    sandbox.ok("backup before");
+    sandbox.ok(erase);
+    sandbox.ok("log export log");
+    let mut rng = StdRng::seed_from_u64(1);
+    for arguments in ["backup copy", "--store copy restore before --log log"] {
+        let (start, mut drafts) = (Instant::now(), 0);
+        sandbox.ok(arguments);
+        let duration = start.elapsed();
+        for _ in 0..40 {
+            // A draft stays, for the next attempt to replace.
+            if sandbox.path("copy/ctxseal.db").exists() {
+                let copy = Store::open_existing(sandbox.path("copy")).unwrap();
+                assert_eq!(copy.check().unwrap().failures, []);
+                assert_eq!(copy.erasures(None).unwrap().len(), ENTRIES);
+                drop(copy);
+                let bytes = fs::read(sandbox.path("copy/ctxseal.db")).unwrap();
+                assert!(!String::from_utf8_lossy(&bytes).contains("secret!"));
+                fs::remove_dir_all(sandbox.path("copy")).unwrap();
+            }
+            let mut child = sandbox.command(arguments).stdout(Stdio::null()).spawn().unwrap();
+            thread::sleep(duration.mul_f64(rng.random_range(0.0..1.2)));
+            child.kill().unwrap();
+            let is_acknowledged = child.wait().unwrap().success();
+            assert!(!is_acknowledged || sandbox.path("copy/ctxseal.db").exists());
+            drafts += u32::from(sandbox.path("copy/ctxseal.db.new").exists());
+        }
+        assert!(drafts > 0, "no kill landed during {arguments}");
+        let _never_made = fs::remove_dir_all(sandbox.path("copy"));
+    }
+}
+
 /// A limit on the size of files stands in for a full disk, which would take privileges to make.
 #[test]
 fn each_survives_a_write_that_finds_no_room() {

@@ -4,6 +4,7 @@ mod events;
 mod guards;
 mod otlp;
 mod parts;
+mod privacy;
 
 use std::{
     sync::{Arc, Mutex},
