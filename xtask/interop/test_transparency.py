@@ -39,7 +39,9 @@ def go():
     assert run("gofmt", "-l", source) == ""
     run("go", "vet", source, env=env)
     run("go", "build", "-o", program, source, env=env)
-    return lambda command, **request: json.loads(run(program, command, input=json.dumps(request, default=str)))
+    return lambda command, **request: json.loads(
+        run(program, command, input=json.dumps(request, default=str))
+    )
 
 
 def seal(ctxseal, count):
@@ -104,7 +106,9 @@ def test_go_accepts_the_consistency_proofs_that_we_send_to_a_witness(ctxseal, go
         signed = ctxseal("log", "checkpoint")
         checkpoints[signed["size"]] = signed["checkpoint"]
     key = ctxseal("log", "key")["key"]
-    witness = json.loads((HERE.parents[1] / "vectors/tlog/checkpoint.json").read_text())["cases"][0]["details"]
+    witness = json.loads((HERE.parents[1] / "vectors/tlog/checkpoint.json").read_text())["cases"][0][
+        "details"
+    ]
     with HTTPServer(("127.0.0.1", 0), Conflicting) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         line = f"{witness['witness_key']} http://127.0.0.1:{server.server_port}"
@@ -156,7 +160,12 @@ def install_litewitness():
         mirror = run("apt-get", "indextargets", "--format", "$(REPO_URI)", "Label: Debian").split()[0]
         keyring = "/usr/share/keyrings/debian-archive-keyring.gpg"
         (folder / "sources.list").write_text(f"deb [signed-by={keyring}] {mirror} testing main\n")
-        state = {"Etc::sourcelist": "sources.list", "Etc::sourceparts": "none", "State::lists": "lists", "Cache": ""}
+        state = {
+            "Etc::sourcelist": "sources.list",
+            "Etc::sourceparts": "none",
+            "State::lists": "lists",
+            "Cache": "",
+        }
         apt = ["apt-get", *(f"-oDir::{name}={folder / path}" for name, path in state.items())]
         run(*apt, "update")
         run(*apt, "download", "torchwood", cwd=folder)
@@ -202,7 +211,10 @@ def litewitness(ctxseal):
         start("ssh-agent", "-D", "-a", "litewitness.sock")
         wait_until((ctxseal.folder / "litewitness.sock").exists)
         run("ssh-add", "witness", env=os.environ | {"SSH_AUTH_SOCK": "litewitness.sock"}, **here)
-        fingerprint, listen = run("ssh-keygen", "-lf", "witness.pub", **here).split()[1], f"127.0.0.1:{address[1]}"
+        fingerprint, listen = (
+            run("ssh-keygen", "-lf", "witness.pub", **here).split()[1],
+            f"127.0.0.1:{address[1]}",
+        )
         start(programs / "litewitness", "-name", name, "-key", fingerprint, "-listen", listen)
         wait_until(is_listening)
         line = f"{name}+{key_id}+{b64(bytes([4]) + public)} http://{listen}"
