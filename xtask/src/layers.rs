@@ -51,7 +51,7 @@ const LAYERS: &[(&str, Names, &[Names])] = &[
     (
         "ctxseal-receiver",
         &["ctxseal-ingest", "ctxseal-agent-logs", "ctxseal-store", "ctxseal-http"],
-        &[&["clap", "rmcp", "ureq"]],
+        &[&["clap", "rmcp"]],
     ),
 ];
 

@@ -25,6 +25,9 @@ pub(crate) struct Serve {
     /// What those seals claim
     #[arg(long, value_name = "P", default_value_t = Config::default().posture)]
     posture: Posture,
+    /// How often to have new seals and erasures cosigned, if the log_policy setting names witnesses
+    #[arg(long, value_name = "AGE", default_value = "10s", value_parser = humantime::parse_duration)]
+    cosign_every: Duration,
     /// Require one of these bearer tokens, one a line, or one of those in $CTXSEAL_SERVE_TOKEN
     #[arg(long, value_name = "FILE")]
     token_file: Option<Input>,
@@ -41,6 +44,7 @@ impl Serve {
         let mut config = Config::default();
         (config.listen, config.idle, config.posture) = (self.listen, self.idle, self.posture);
         (config.max_body_bytes, config.max_conversations) = (self.max_body, self.max_conversations);
+        config.cosign_every = self.cosign_every;
         if let Some(file) = &self.token_file {
             let text = Zeroizing::new(file.named(Input::text)?);
             ensure!(config.tokens.add_lines(&text), "{file} holds no token; write one a line");

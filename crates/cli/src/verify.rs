@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 
 use anyhow::Result;
-use ctxseal_verifier::{Digest, Expectations, Verdict, Voucher};
+use ctxseal_verifier::{Digest, Expectations, Verdict, Voucher, tlog::Key};
 use serde::Serialize;
 use serde_json::json;
 
@@ -163,7 +163,7 @@ fn describe(file: &Input, verdict: &Verdict, report: &mut Report) {
             let name = &record.claim.witness_id;
             report.row(&[
                 &"  unconfirmed witness",
-                &format_args!("{name}, with the key {fingerprint}"),
+                &format_args!("{name}, key fingerprint {fingerprint}"),
             ]);
         }
     }
@@ -184,11 +184,16 @@ fn describe(file: &Input, verdict: &Verdict, report: &mut Report) {
     }
 }
 
-/// A row for each key that vouches: a fingerprint, or the whole key of a log or its witness.
+/// A row for each key that vouches, with its fingerprint.
 pub(crate) fn list_keys(vouchers: &[Voucher], report: &mut Report) {
     for Voucher { kind, name, key, .. } in vouchers {
-        if let (Some(name), Some(key)) = (name, key) {
-            report.row(&[&format_args!("  {kind}"), &format_args!("{name}, with the key {key}")]);
-        }
+        let (Some(name), Some(key)) = (name, key) else { continue };
+        // The keys of a policy are given whole.
+        let fingerprint =
+            key.parse().map_or(key.clone(), |key: Key| keys::fingerprint(key.public()).to_string());
+        report.row(&[
+            &format_args!("  {kind}"),
+            &format_args!("{name}, key fingerprint {fingerprint}"),
+        ]);
     }
 }

@@ -25,6 +25,8 @@ pub struct Config {
     pub max_queued: usize,
     /// How many conversations may be open: 20,000. One more seals the longest idle.
     pub max_conversations: usize,
+    /// How long after one round of cosigning the log the next is due: 10 seconds, and at least 0.1.
+    pub cosign_every: Duration,
 }
 
 impl Default for Config {
@@ -38,6 +40,7 @@ impl Default for Config {
             max_body_bytes: 64 << 20,
             max_queued: 256,
             max_conversations: live.max_conversations,
+            cosign_every: Duration::from_secs(10),
         }
     }
 }

@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 mod config;
+mod cosigner;
 mod error;
 mod metrics;
 mod notes;

@@ -46,6 +46,7 @@ pub(crate) struct Metrics {
     pub waiting: Number,
     pub in_hand: Number,
     pub failing: Number,
+    pub cosigning_failing: Number,
 }
 
 impl Metrics {
@@ -84,6 +85,11 @@ impl Metrics {
             ("waiting_calls", &self.waiting, "Model calls that wait for their other records"),
             ("bytes_in_hand", &self.in_hand, "Bytes of bodies that are not yet written"),
             ("failing", &self.failing, "1 if the last commit failed"),
+            (
+                "cosigning_failing",
+                &self.cosigning_failing,
+                "1 if the last cosigning of the log failed",
+            ),
         ] {
             text += &format!("{}ctxseal_{name} {}\n", heading(name, help), number.get());
         }

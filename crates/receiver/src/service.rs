@@ -1,12 +1,18 @@
 //! Starting and stopping.
 
-use std::{net::SocketAddr, path::Path, pin::Pin, sync::Arc, thread};
+use std::{
+    net::SocketAddr,
+    path::{Path, PathBuf},
+    pin::Pin,
+    sync::Arc,
+    thread,
+};
 
 use ctxseal_http::{Limits, stop_signal};
 use tokio::{net::TcpListener, runtime::Runtime, sync::oneshot};
 
 use crate::{
-    Config, Error, intake::Intake, metrics::Metrics, notes::Notes, queue::queue, routes,
+    Config, Error, cosigner, intake::Intake, metrics::Metrics, notes::Notes, queue::queue, routes,
     writer::Writer,
 };
 
@@ -21,6 +27,7 @@ pub(crate) struct Shared {
 pub struct Receiver {
     listener: TcpListener,
     address: SocketAddr,
+    folder: PathBuf,
     signal: Pin<Box<dyn Future<Output = ()> + Send>>,
     writer: Writer,
     shared: Arc<Shared>,
@@ -57,7 +64,15 @@ impl Receiver {
         let signal = runtime
             .block_on(async { stop_signal() })
             .map_err(|error| Error::Io("catch signals", error))?;
-        Ok(Self { listener, address, signal: Box::pin(signal), writer, shared, runtime })
+        Ok(Self {
+            listener,
+            address,
+            folder: folder.into(),
+            signal: Box::pin(signal),
+            writer,
+            shared,
+            runtime,
+        })
     }
 
     /// The address that it listens on, with the real port if 0 was asked for.
@@ -72,7 +87,7 @@ impl Receiver {
 
     /// As [`Self::run`], but also stops when `stop` completes.
     pub fn run_until(self, stop: impl Future<Output = ()>) -> Result<(), Error> {
-        let Self { listener, signal, writer, shared, runtime, .. } = self;
+        let Self { listener, folder, signal, writer, shared, runtime, .. } = self;
         if !shared.config.is_loopback() {
             shared.notes.warn_once(
                 "tokens and content reach this address unencrypted; put a proxy with TLS in front",
@@ -84,6 +99,7 @@ impl Receiver {
             let _alive = alive;
             writer.run(jobs)
         });
+        let _cosigning = cosigner::start(folder, shared.clone());
         let router = routes::router(Intake::new(shared, queue));
         let stop = async move {
             tokio::select! { () = stop => {}, () = signal => {}, _ = died => {} }

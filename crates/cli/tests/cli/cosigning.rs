@@ -61,6 +61,11 @@ impl Witness {
         witness
     }
 
+    /// Keeps it from answering until the value returned is dropped.
+    pub(crate) fn hold(&self) -> impl Drop {
+        self.state.lock().unwrap()
+    }
+
     /// What it answered since the last call.
     fn statuses(&self) -> Vec<u16> {
         std::mem::take(&mut self.state.lock().unwrap().statuses)
@@ -91,11 +96,10 @@ impl State {
         };
         self.statuses.push(status);
         let length = body.len();
-        write!(
+        let _the_log_may_have_given_up = write!(
             stream,
             "HTTP/1.1 {status} -\r\nContent-Length: {length}\r\nConnection: close\r\n\r\n{body}"
-        )
-        .unwrap();
+        );
     }
 }
 

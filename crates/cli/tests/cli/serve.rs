@@ -18,6 +18,7 @@ use rand::{RngExt, SeedableRng, rngs::StdRng};
 use serde_json::{Value, json};
 
 use crate::{
+    cosigning::Witness,
     sandbox::{ERASE, Sandbox, text},
     server::agent,
 };
@@ -192,6 +193,28 @@ fn other_commands_work_on_the_store_while_it_runs() {
     assert_eq!(sandbox.json("list")["episodes"].as_array().unwrap().len(), 2);
     sandbox.ok("check");
     assert_eq!(served.stop(), "");
+}
+
+#[test]
+fn it_has_the_log_cosigned_and_seals_while_a_witness_is_stuck() {
+    let ((sandbox, ..), witness) = (Sandbox::sealed(), Witness::start(1));
+    sandbox.require(&[&witness]);
+    let stuck = witness.hold();
+    let served = Served::start(sandbox.command("serve --cosign-every 100ms --idle 1ms"));
+    let eventually = |arguments: &str| {
+        let has_two_leaves = |_| {
+            thread::sleep(Duration::from_millis(100));
+            sandbox.command(arguments).output().unwrap().stdout.split(|byte| *byte == b'\n').nth(1)
+                == Some(b"2")
+        };
+        assert!((0..600).any(has_two_leaves), "{arguments}");
+    };
+    assert_eq!(post(&served.url, &conversation(0)[0], ""), 200);
+    eventually("log checkpoint");
+    sandbox.exits(2, "log checkpoint --cosigned");
+    drop(stuck);
+    eventually("log checkpoint --cosigned");
+    served.stop();
 }
 
 #[test]
