@@ -9,6 +9,7 @@ const ALL: &[&str] = &[
     "verify",
     "record",
     "ledger",
+    "merge",
     "trees",
     "canonical",
     "snapshot",

@@ -45,6 +45,9 @@ enum Chore {
     Layers,
     /// Compare with independent implementations, which are installed under target/
     Interop {
+        /// The folder of outside material, for real agent runs
+        #[arg(long)]
+        shared: Option<PathBuf>,
         /// Passed on to pytest
         #[arg(allow_hyphen_values = true)]
         pytest_arguments: Vec<String>,
@@ -84,7 +87,7 @@ fn main() -> Result<()> {
         Chore::Browser { shared, pytest_arguments } => web::test(&shell, shared, &pytest_arguments),
         Chore::Layers => layers::run(&shell),
         Chore::Shared { folder } => shared::run(&shell, &folder.canonicalize()?),
-        Chore::Interop { pytest_arguments } => {
+        Chore::Interop { shared, pytest_arguments } => {
             let (python, ctxseal) = (tools::python(&shell)?, tools::ctxseal(&shell, "dev")?);
             cmd!(shell, "{python} -m ruff check .").run()?;
             cmd!(shell, "{python} -m ruff format --check .").run()?;
@@ -93,6 +96,8 @@ fn main() -> Result<()> {
                 "{python} -m pytest -q -p no:cacheprovider xtask/interop {pytest_arguments...}"
             );
             let pytest = pytest.arg("--ignore=xtask/interop/browser");
+            let shared = shared.map(std::path::absolute).transpose()?;
+            let pytest = pytest.envs(shared.map(|folder| ("CTXSEAL_SHARED", folder)));
             let pytest = pytest.env("CTXSEAL_AGENTS", agents::install(&shell)?);
             Ok(pytest.env("CTXSEAL", ctxseal).env("XTASK", std::env::current_exe()?).run()?)
         }

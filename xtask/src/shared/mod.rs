@@ -3,6 +3,7 @@
 mod agent_runs;
 mod arp;
 mod context_vectors;
+mod conversations;
 mod logs;
 mod otel;
 mod records;
@@ -84,6 +85,7 @@ pub(crate) fn run(shell: &Shell, shared: &Path) -> Result<()> {
         ("ASTP's context vectors", context_vectors::check),
         ("published and peer seals", seals::check),
         ("real agent runs", agent_runs::check),
+        ("the same, with their messages", conversations::check),
         ("logs of each dialect", logs::check),
         ("OpenTelemetry captures, from files and posted", otel::check),
         ("ARP and RFC 8785 vectors", arp::check),
