@@ -33,6 +33,14 @@ pub struct Run {
     pub output: String,
 }
 
+impl Run {
+    /// The string at `pointer` in its output, which is JSON.
+    pub fn text_at(&self, pointer: &str) -> Result<String> {
+        let output: serde_json::Value = serde_json::from_str(&self.output)?;
+        Ok(output.pointer(pointer).and_then(|text| text.as_str()).context("no such string")?.into())
+    }
+}
+
 impl Lab {
     /// `None`, with a note, under plain `cargo bench`.
     pub fn from_env() -> Result<Option<Self>> {
@@ -76,8 +84,18 @@ impl Lab {
         self.run(Command::new(&self.python).arg(script).args(arguments.split(' ')))
     }
 
-    /// Runs a command under GNU `time`, since a child of ours would start out with our own peak.
+    /// Runs `ctxseal` on input that it cannot take, and also gives what it said.
+    pub fn refused(&self, arguments: &str) -> Result<(Run, String)> {
+        self.ending_with(2, &self.command(arguments))
+    }
+
+    /// Runs a command that must succeed.
     pub fn run(&self, command: &Command) -> Result<Run> {
+        self.ending_with(0, command).map(|(run, _)| run)
+    }
+
+    /// Runs a command under GNU `time`, since a child of ours would start out with our own peak.
+    fn ending_with(&self, status: i32, command: &Command) -> Result<(Run, String)> {
         let mut timed = Command::new("time");
         timed.args(["-f", "%M"]).arg(command.get_program()).args(command.get_args());
         let start = Instant::now();
@@ -87,9 +105,10 @@ impl Lab {
             .output()
             .context("GNU time")?;
         let (seconds, errors) = (start.elapsed().as_secs_f64(), String::from_utf8(done.stderr)?);
-        ensure!(done.status.success(), "{command:?}: {errors}");
+        ensure!(done.status.code() == Some(status), "{command:?}: {errors}");
         let kibibytes: f64 = errors.lines().last().unwrap_or_default().parse()?;
-        Ok(Run { seconds, mebibytes: kibibytes / 1024.0, output: String::from_utf8(done.stdout)? })
+        let output = String::from_utf8(done.stdout)?;
+        Ok((Run { seconds, mebibytes: kibibytes / 1024.0, output }, errors))
     }
 }
 
@@ -125,6 +144,11 @@ pub fn peak_mebibytes(process: &std::process::Child) -> Result<f64> {
 /// The 300 bytes of entry `n`.
 pub fn content(n: usize) -> String {
     format!("{n:0>9} ").repeat(30)
+}
+
+/// An id for entry `n`, for a log that names its own.
+pub fn entry_id(n: usize) -> String {
+    format!("{n:08x}-0000-4000-8000-000000000000")
 }
 
 /// An event log of `entries` entries, with a segment after each thousand.

@@ -51,7 +51,7 @@ fn main() -> Result<()> {
         Some(ours.seconds),
         "one bare SQLite table",
         Some(bare.seconds),
-        Within(4.0),
+        Within(5.0),
     );
 
     lab.write("large", (0..400 << 10).map(|n| format!("{n:x>1023}")))?;

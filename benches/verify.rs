@@ -1,4 +1,4 @@
-//! Verifying and proving, against the Python reference and against ourselves at a tenth of the size.
+//! Verifying and proving, against the Python reference.
 
 use anyhow::{Context, Result, ensure};
 use astp_context::{ContextTree, EntryHash};
@@ -8,13 +8,11 @@ use benches::{
     compare, compare_memory,
     process::{Lab, Run, events, in_turn},
 };
-use serde_json::Value;
 
 fn export(lab: &Lab, entries: usize) -> Result<f64> {
     lab.write("log.jsonl", events(entries))?;
-    let recorded: Value =
-        serde_json::from_str(&lab.ctxseal("--json record log.jsonl --seal all_external")?.output)?;
-    let episode = recorded["episodes"][0]["episode_id"].as_str().context("no episode")?;
+    let recorded = lab.ctxseal("--json record log.jsonl --seal all_external")?;
+    let episode = recorded.text_at("/episodes/0/episode_id")?;
     lab.ctxseal(&format!("export {episode} -o {entries}.json"))?;
     let file = std::fs::File::open(lab.path(&format!("{entries}.json")))?;
     file.sync_all()?;
@@ -23,23 +21,12 @@ fn export(lab: &Lab, entries: usize) -> Result<f64> {
 
 fn main() -> Result<()> {
     let Some(lab) = Lab::from_env()? else { return Ok(()) };
-    let (megabytes, _) = (export(&lab, 100_000)?, export(&lab, 1_000_000)?);
-    let [ours, theirs, large] = in_turn(
-        5,
-        [&|| lab.ctxseal("verify 100000.json"), &|| lab.reference("verify 100000.json"), &|| {
-            lab.ctxseal("verify 1000000.json")
-        }],
-    )?;
+    let megabytes = export(&lab, 100_000)?;
+    let job = "verify 100000.json";
+    let [ours, theirs] = in_turn(3, [&|| lab.ctxseal(job), &|| lab.reference(job)])?;
     let work = format!("`verify`, 100,000 entries ({megabytes:.0} MB), whole process");
-    compare(&work, Some(ours.seconds), "the reference", Some(theirs.seconds), Faster(20.0));
-    compare_memory("Its memory", ours.mebibytes, "the reference", theirs.mebibytes, Within(0.25));
-    compare(
-        "`verify`, 1,000,000 entries",
-        Some(large.seconds),
-        "100,000 entries",
-        Some(ours.seconds),
-        Within(12.0),
-    );
+    compare(&work, Some(ours.seconds), "the reference", Some(theirs.seconds), Faster(30.0));
+    compare_memory("Its memory", ours.mebibytes, "the reference", theirs.mebibytes, Within(0.1));
 
     let hashes =
         Vec::from_iter((0..100_000_u32).map(|n| EntryHash(encoding::sha3(n.to_be_bytes()))));

@@ -7,6 +7,9 @@ use crate::{tools, web};
 
 const ALL: &[&str] = &[
     "verify",
+    "episode",
+    "stores",
+    "values",
     "record",
     "ledger",
     "merge",

@@ -31,7 +31,9 @@ pub use entry_proof::EntryProof;
 pub use entry_set::{EntrySet, entry_hashes};
 pub use erasure::{Codicil, HashedTombstone, Tombstone, TombstoneHash};
 pub use findings::{Findings, Member};
-pub use manifest::{ContextTree, ContextTreeRoot, Inclusion, Manifest, ManifestHash, Posture};
+pub use manifest::{
+    ContextLeaves, ContextTree, ContextTreeRoot, Inclusion, Manifest, ManifestHash, Posture,
+};
 pub use merkle::PathError;
 pub use message::{InputsHash, Message, MessageHash, TimeSource, commit_message};
 pub use message_proof::MessageProof;

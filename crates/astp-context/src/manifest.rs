@@ -39,8 +39,7 @@ pub struct Manifest {
 impl Manifest {
     /// The manifest of these entries, in any order.
     pub fn of(posture: Posture, entries: &[EntryHash]) -> Self {
-        let root = merkle::root::<Astp>(&ascending(entries)).map(ContextTreeRoot);
-        Self { posture, count: entries.len() as u64, root }
+        ContextLeaves::new(entries.to_vec()).manifest(posture)
     }
 
     /// `"CONTEXT_MANIFEST:v1:" ‖ STRING(posture) ‖ UINT(n) ‖ HASH|NULL(root)` (§5.7.3)
@@ -54,11 +53,29 @@ impl Manifest {
     }
 }
 
-/// The leaves of the manifest's tree: the hashes in bytewise order.
-fn ascending(hashes: &[EntryHash]) -> Vec<Digest> {
-    let mut leaves = Vec::from_iter(hashes.iter().map(|hash| hash.0));
-    leaves.sort_unstable();
-    leaves
+/// The leaves of the manifest's tree: the entry hashes in bytewise order.
+#[derive(Debug, Clone)]
+pub struct ContextLeaves(Vec<Digest>);
+
+impl ContextLeaves {
+    /// Sorts these entries, in the room that they have.
+    pub fn new(entries: Vec<EntryHash>) -> Self {
+        let mut leaves: Vec<_> = entries.into_iter().map(Digest::from).collect();
+        leaves.sort_unstable();
+        Self(leaves)
+    }
+
+    /// Their manifest.
+    pub fn manifest(&self, posture: Posture) -> Manifest {
+        let root = merkle::root::<Astp>(&self.0).map(ContextTreeRoot);
+        Manifest { posture, count: self.0.len() as u64, root }
+    }
+}
+
+impl From<ContextLeaves> for Vec<Digest> {
+    fn from(leaves: ContextLeaves) -> Self {
+        leaves.0
+    }
 }
 
 /// The manifest's tree, kept so that each proof costs O(log n).
@@ -71,7 +88,7 @@ pub struct ContextTree {
 impl ContextTree {
     /// The tree over these entries, in any order.
     pub fn new(entries: &[EntryHash]) -> Self {
-        let leaves = ascending(entries);
+        let leaves = ContextLeaves::new(entries.to_vec()).0;
         Self { tree: Tree::new(&leaves), leaves }
     }
 

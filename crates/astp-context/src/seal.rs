@@ -65,8 +65,12 @@ impl Episode {
 
     /// Closes and seals it under version 3 at the time `at`.
     pub fn seal(&self, posture: Posture, at: Timestamp) -> Result<Seal, Violation> {
+        self.seal_with(Manifest::of(posture, &entry_hashes(self.episode_id, &self.entries)?), at)
+    }
+
+    /// As [`Self::seal`], with the `manifest` of entries that are not held in [`Self::entries`].
+    pub fn seal_with(&self, manifest: Manifest, at: Timestamp) -> Result<Seal, Violation> {
         let components = self.components()?;
-        let manifest = Manifest::of(posture, &entry_hashes(self.episode_id, &self.entries)?);
         Ok(Seal {
             sealed_at: at,
             closed_at: Some(at),
@@ -75,7 +79,7 @@ impl Episode {
             exclusion_hash: components.exclusion_hash,
             structural_manifest_hash: components.structural_manifest_hash,
             context_manifest_hash: manifest.hash(),
-            capture_posture: posture,
+            capture_posture: manifest.posture,
             context_entry_count: manifest.count,
             episode_root_hash: preimage_v3(&components, manifest.hash()).finish(),
             leaf_count: self.segments.len() as u64,

@@ -1,5 +1,7 @@
 //! `export` and `prove`.
 
+use std::io::Write;
+
 use anyhow::Result;
 use ctxseal_store::{Disclosure, Kind, Profile, TurnKind};
 
@@ -25,10 +27,11 @@ pub(crate) struct Export {
 impl Export {
     pub(crate) fn run(self, app: &App) -> Result<()> {
         let (store, episode_id) = app.find(Kind::Episode, &self.episode)?;
-        self.output.document(
-            false,
-            &progress::during("exporting", || store.export(episode_id, self.profile))?,
-        )?;
+        let export = |out: &mut dyn Write| Ok(store.export_to(episode_id, self.profile, out)?);
+        match self.output.file() {
+            Some(_) => progress::during("exporting", || self.output.json_from(export))?,
+            None => self.output.json_from(export)?,
+        }
         if self.profile == Profile::Full {
             output::note(
                 "note: a full export discloses each turn's agent and time, each entry's source and title, the \

@@ -35,9 +35,14 @@ pub struct Tree<S> {
 impl<S: Scheme> Tree<S> {
     /// The tree over `leaves`. `None` if there are none.
     pub fn new(leaves: &[Digest]) -> Option<Self> {
+        Self::above(bottom::<S>(leaves))
+    }
+
+    /// The levels from `nodes` up, where `nodes` is one whole level of a tree. `None` if it is empty.
+    pub fn above(nodes: Vec<Digest>) -> Option<Self> {
         let above = |level: &Vec<Digest>| (level.len() > 1).then(|| next::<S>(level));
-        let levels = std::iter::successors(Some(bottom::<S>(leaves)), above).collect();
-        (!leaves.is_empty()).then_some(Self { levels, scheme: PhantomData })
+        let levels: Vec<_> = std::iter::successors(Some(nodes), above).collect();
+        (!levels[0].is_empty()).then_some(Self { levels, scheme: PhantomData })
     }
 
     /// The root.

@@ -19,6 +19,10 @@ impl<'a> Transaction<'a> {
         db.begin_read().map(|()| Self(db))
     }
 
+    pub(crate) fn to_keep_trees(db: &'a Db) -> Result<Self> {
+        db.begin_blocks().map(|()| Self(db))
+    }
+
     fn to_write(db: &'a Db, notify: fn(Notice)) -> Result<Self> {
         db.begin_write(&|| notify(Notice::Waiting)).map(|()| Self(db))
     }

@@ -72,13 +72,15 @@ impl<'a> Binder<'a> {
     }
 
     pub(crate) fn hash(&mut self, row: &EntryRow) -> Result<EntryHash> {
-        let mut resolved = None;
-        if let Some(target) = row.resolves {
-            let target =
-                self.db.find_entry(target)?.ok_or(Violation::BadResolution(row.entry_id))?;
-            resolved = Some(self.entry(&target)?.hash(None));
-        }
+        let resolved = self.resolved(row)?;
         Ok(self.entry(row)?.hash(resolved))
+    }
+
+    /// The hash of the entry that `row` resolves, if any.
+    pub(crate) fn resolved(&mut self, row: &EntryRow) -> Result<Option<EntryHash>> {
+        let Some(target) = row.resolves else { return Ok(None) };
+        let target = self.db.find_entry(target)?.ok_or(Violation::BadResolution(row.entry_id))?;
+        Ok(Some(self.entry(&target)?.hash(None)))
     }
 
     fn provided_before(&mut self, row: &EntryRow) -> Result<Option<u64>> {

@@ -2,7 +2,7 @@
 
 use std::{iter, ops::Range};
 
-use astp_context::{Episode, Seal, Segment};
+use astp_context::{Entry, EntryHash, EntrySet, Episode, Seal, Segment};
 use astp_core::episode::Status;
 use encoding::{Timestamp, Uuid, json::Value, object};
 
@@ -62,7 +62,7 @@ pub(crate) fn each_entry(
     Ok(())
 }
 
-/// A whole episode.
+/// An episode: whole, or with no entries where those were only visited.
 pub(crate) struct Loaded {
     /// What the seal binds. Its entries have no source or title yet.
     pub episode: Episode,
@@ -70,6 +70,8 @@ pub(crate) struct Loaded {
     pub kept: Vec<Kept>,
     /// The segments, and then the signals, that are messages.
     pub messages: Vec<NodeRow>,
+    /// The id of each erased entry.
+    pub erased_entries: Vec<Uuid>,
     /// The erasure of each erased entry.
     pub entry_erasures: Vec<ErasureRow>,
     /// The erasure of each erased message.
@@ -128,6 +130,13 @@ impl EpisodeRow {
         self.seal.clone().ok_or(Error::NotSealed(self.episode_id))
     }
 
+    pub(crate) fn not_as_sealed(&self) -> Error {
+        Error::Damaged(format!(
+            "episode {} no longer gives the root that was sealed",
+            self.episode_id
+        ))
+    }
+
     pub(crate) fn time(&self) -> Timestamp {
         self.first_turn_at.unwrap_or(self.opened_at)
     }
@@ -157,6 +166,41 @@ impl EpisodeRow {
     /// Everything that the seal binds. Each entry's position follows from the segments, so it is
     /// provisional until the seal stops more from being written (§4.8.2).
     pub(crate) fn load(&self, db: &Db) -> Result<Loaded> {
+        let mut all = (Vec::new(), Vec::new());
+        let mut loaded = self.load_with(db, |entry, kept| {
+            all.extend([(entry, kept)]);
+            Ok(())
+        })?;
+        (loaded.episode.entries, loaded.kept) = all;
+        Ok(loaded)
+    }
+
+    /// As [`Self::load_with`], also giving the hash of each entry.
+    pub(crate) fn load_hashed(
+        &self,
+        db: &Db,
+        mut visit: impl FnMut(&Entry, Kept) -> Result<()>,
+    ) -> Result<(Loaded, Vec<EntryHash>)> {
+        const RUN: usize = 1024;
+        let (mut set, mut run) = (EntrySet::default(), Vec::new());
+        let loaded = self.load_with(db, |entry, kept| {
+            visit(run.push_mut(entry), kept)?;
+            if run.len() == RUN {
+                set.append(EntrySet::of(self.episode_id, &run));
+                run.clear();
+            }
+            Ok(())
+        })?;
+        set.append(EntrySet::of(self.episode_id, &run));
+        Ok((loaded, set.hashes()?))
+    }
+
+    /// As [`Self::load`], but each entry is handed to `visit` and not held.
+    pub(crate) fn load_with(
+        &self,
+        db: &Db,
+        mut visit: impl FnMut(Entry, Kept) -> Result<()>,
+    ) -> Result<Loaded> {
         let (segments, signals) =
             (self.nodes(db, Track::Segments)?, self.nodes(db, Track::Signals)?);
         let mut episode = Episode::new(self.episode_id);
@@ -165,21 +209,19 @@ impl EpisodeRow {
             segments.iter().filter(|row| row.ephemeral).map(|row| row.content_hash).collect();
         episode.signals = signals.iter().map(|row| row.content_hash).collect();
 
-        let (positions, mut kept, mut erased) = (positions(&segments), Vec::new(), Vec::new());
+        let (positions, mut entries) = (positions(&segments), 0);
+        let (mut erased, mut erased_entries) = (Vec::new(), Vec::new());
         each_entry(db, self.key, 0, |row| {
             let mut entry = row.unbound(self.episode_id);
             entry.provided_before_sequence_index =
                 positions.provided_before(&row.provided_to, row.next_segment);
-            episode.entries.push(entry);
-            kept.push(row.kept());
+            entries += 1;
             erased.extend(row.erased.then_some((Track::Entries, row.place)));
-            Ok(())
+            erased_entries.extend(row.erased.then_some(row.entry_id));
+            visit(entry, row.kept())
         })?;
-        let found = Counts {
-            entries: kept.len() as u64,
-            segments: segments.len() as u64,
-            signals: signals.len() as u64,
-        };
+        let found =
+            Counts { entries, segments: segments.len() as u64, signals: signals.len() as u64 };
         let mut messages = segments;
         messages.extend(signals);
         messages.retain(NodeRow::is_message);
@@ -197,7 +239,14 @@ impl EpisodeRow {
                 self.episode_id
             )));
         }
-        Ok(Loaded { episode, kept, messages, entry_erasures, message_erasures })
+        Ok(Loaded {
+            episode,
+            kept: Vec::new(),
+            messages,
+            erased_entries,
+            entry_erasures,
+            message_erasures,
+        })
     }
 }
 

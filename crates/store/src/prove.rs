@@ -1,12 +1,13 @@
 //! Documents for someone without the store.
 
 use astp_context::{
-    ContextTree, EntryProof, Findings, MessageProof, ProofOfRecord, Tombstone, Uuid, entry_hashes,
+    EntryHash, EntryProof, Findings, MessageProof, ProofOfRecord, Tombstone, Uuid, entry_hashes,
     proof_of_record::Profile,
 };
 
 use crate::{
     Error, Kind, Result, Settings, Store,
+    entry::Binder,
     episode::Loaded,
     rows::{Db, EpisodeRow, ErasureRow, NodeRow, Track},
     strict,
@@ -29,25 +30,19 @@ const SALT_IS_GONE: &str = "was erased, and its salt with it";
 impl Store {
     /// The proof of one entry of a sealed episode.
     pub fn prove(&self, entry_id: Uuid, disclosure: Disclosure) -> Result<EntryProof> {
-        self.read(|db| {
+        self.proving(|db, paths| {
             let found = db.find_entry(entry_id)?.ok_or_else(|| Kind::Entry.not_found(entry_id))?;
             let row = EpisodeRow::at(db, found.place.episode)?;
-            let (seal, episode) = (row.final_seal()?, row.load(db)?.episode);
-            let (position, kept) = (found.place.position as usize, found.kept());
-            let entry = &episode.entries[position];
-            let hashes = entry_hashes(episode.episode_id, &episode.entries)?;
-            let inclusion = ContextTree::new(&hashes)
-                .inclusion(hashes[position])
-                .expect("a tree holds its own leaves");
+            let (seal, kept, mut binder) = (row.final_seal()?, found.kept(), Binder::new(db, &row));
+            let inclusion = paths.of_entry(db, (&row, &seal), &found)?;
+            let (entry, entry_hash) = (&binder.entry(&found)?, inclusion.entry_hash);
 
             let mut proof = EntryProof::new(seal, entry.clone(), inclusion);
-            let resolved =
-                episode.entries.iter().position(|other| Some(other.entry_id) == entry.resolves);
-            proof.resolves_entry_hash = resolved.map(|position| hashes[position]);
+            proof.resolves_entry_hash = binder.resolved(&found)?;
             if entry.is_erased() {
                 let erasure = ErasureRow::get(db, Track::Entries, found.place)?;
                 proof.tombstone =
-                    Some(erasure.of_entry(row.episode_id, entry_id, hashes[position]).into());
+                    Some(erasure.of_entry(row.episode_id, entry_id, entry_hash).into());
             }
             if disclosure >= Disclosure::Salt {
                 if entry.is_erased() {
@@ -70,14 +65,16 @@ impl Store {
 
     /// The proof of one message of a sealed episode, or of a plain segment, which has no salt.
     pub fn prove_message(&self, message_id: Uuid, disclosure: Disclosure) -> Result<MessageProof> {
-        self.read(|db| {
+        self.proving(|db, paths| {
             let node =
                 db.find_node(message_id)?.ok_or_else(|| Kind::Message.not_found(message_id))?;
             let row = EpisodeRow::at(db, node.place.episode)?;
-            let spine = row.spine(&row.nodes(db, Track::Segments)?);
-            let mut proof =
-                MessageProof::new(row.episode_id, row.final_seal()?, &spine, message_id)
-                    .ok_or(Error::NotInSpine(message_id))?;
+            let seal = row.final_seal()?;
+            let leaf =
+                if node.signal { Vec::new() } else { row.spine(std::slice::from_ref(&node)) };
+            let mut proof = MessageProof::new(row.episode_id, seal.clone(), &leaf, message_id)
+                .ok_or(Error::NotInSpine(message_id))?;
+            proof.proof = paths.of_segment(db, (&row, &seal), &leaf[0])?;
             proof.message = node.text_hash.map(|_| node.message()).transpose()?;
             if node.erased {
                 if disclosure >= Disclosure::Salt {
@@ -118,18 +115,33 @@ impl Store {
     }
 }
 
-pub(crate) fn full_proof(db: &Db, row: &EpisodeRow, loaded: Loaded) -> Result<ProofOfRecord> {
+pub(crate) fn full_proof(db: &Db, row: &EpisodeRow, mut loaded: Loaded) -> Result<ProofOfRecord> {
+    let mut entries = std::mem::take(&mut loaded.episode.entries);
+    let has_tombstones = !loaded.erased_entries.is_empty();
+    let hashes = if has_tombstones { entry_hashes(row.episode_id, &entries)? } else { Vec::new() };
+    let mut proof = without_entries(db, row, &loaded, &hashes)?;
+    entries.iter_mut().zip(loaded.kept).try_for_each(|(entry, kept)| kept.describe(db, entry))?;
+    if Settings::of(db)?.strict {
+        entries.iter_mut().for_each(strict::locate_source);
+    }
+    proof.stored.get_or_insert_default().context_entries = entries;
+    Ok(proof)
+}
+
+/// The full proof of an episode that was `loaded` without its entries, which have these `hashes`.
+pub(crate) fn without_entries(
+    db: &Db,
+    row: &EpisodeRow,
+    loaded: &Loaded,
+    hashes: &[EntryHash],
+) -> Result<ProofOfRecord> {
     let seal = row.sealed()?;
     let restated = loaded.first_tombstones().filter(|&(_, is_restated)| is_restated);
     let mut codicils = Vec::from_iter(restated.map(|(first, _)| first.codicil()));
-    codicils.extend(loaded.entry_tombstones()?.iter().map(Tombstone::codicil));
+    codicils.extend(loaded.entry_tombstones(hashes).iter().map(Tombstone::codicil));
     codicils.extend(loaded.message_tombstones().map(|tombstone| tombstone.codicil()));
     let messages = loaded.messages.iter().map(NodeRow::message).collect::<Result<_>>()?;
-    let mut episode = loaded.described(db)?;
-    if Settings::of(db)?.strict {
-        episode.entries.iter_mut().for_each(strict::locate_source);
-    }
-    let mut proof = ProofOfRecord::full(episode, seal);
+    let mut proof = ProofOfRecord::full(loaded.episode.clone(), seal);
     (proof.messages, proof.codicils) = (messages, Some(codicils));
     proof.audit = Some(db.chain(&row.episode_id.to_string())?);
     with_witnesses(db, row, proof)

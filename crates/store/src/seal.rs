@@ -1,9 +1,10 @@
 //! Closing and sealing an episode.
 
-use astp_context::{Posture, Seal, Uuid};
+use astp_context::{ContextLeaves, Posture, Seal, Uuid};
 
 use crate::{
-    Batch, Error, NewMessage, Notice, Result, Store, audit, ledger::Written, rows::EpisodeRow,
+    Batch, Error, NewMessage, Notice, Result, Store, audit, kept::Kept, ledger::Written,
+    rows::EpisodeRow, trees::Leaves,
 };
 
 /// The author of the closing segment. No agent may have this name, so no entry is bound to it.
@@ -28,7 +29,11 @@ impl Batch<'_> {
                 Some(seal) if self.complete_seal(&row, seal)? => return Ok(seal.clone()),
                 Some(_) => return Err(Error::TooFewWitnesses(episode_id)),
             }
-            let mut loaded = row.load(self.db)?;
+            let is_fresh = self.begun.borrow().contains(&episode_id);
+            let confirm = |entry: &_, kept: Kept| {
+                if is_fresh { Ok(()) } else { kept.confirm(self.db, entry) }
+            };
+            let (mut loaded, hashes) = row.load_hashed(self.db, confirm)?;
             if loaded.episode.segments.is_empty() {
                 let closing =
                     NewMessage { keep: false, ..NewMessage::new(RECORDER, CLOSING_SEGMENT) };
@@ -38,13 +43,17 @@ impl Batch<'_> {
             }
             self.end_spine(&row)?;
             self.settle(episode_id)?;
-            if !self.begun.borrow().contains(&episode_id) {
-                let mut entries = loaded.episode.entries.iter().zip(&loaded.kept);
-                entries.try_for_each(|(entry, kept)| kept.confirm(self.db, entry))?;
+            if !is_fresh {
                 loaded.messages.iter().try_for_each(|message| message.confirm(self.db))?;
             }
 
-            let seal = loaded.episode.seal(posture, self.now())?;
+            let tombstones = loaded.entry_tombstones(&hashes);
+            let leaves = ContextLeaves::new(hashes);
+            let seal = loaded.episode.seal_with(leaves.manifest(posture), self.now())?;
+            Leaves::of_entries(leaves).keep(self.db, row.key)?;
+            if Leaves::are_worth_keeping(loaded.episode.segments.len()) {
+                Leaves::of_spine(&loaded.episode.segments).keep(self.db, row.key)?;
+            }
             self.db.set_seal(row.key, &seal)?;
             self.log_seal(&row, &seal)?;
             self.ledger_apart(&row, &Written::seal(episode_id, &seal)[..3])?;
@@ -54,7 +63,7 @@ impl Batch<'_> {
                 let required = self.settings()?.min_counter_signatures;
                 self.notice_once("awaits_witnesses", Notice::AwaitsWitnesses(required));
             }
-            self.restate_tombstones(&row, &loaded)?;
+            self.restate_tombstones(&row, &loaded, tombstones)?;
             Ok(seal)
         })
     }

@@ -1,6 +1,6 @@
 //! Tombstones, made from an erasure's row and what it erased (§4.9.3).
 
-use astp_context::{EntryHash, MessageTombstone, Tombstone, Uuid, entry_hashes};
+use astp_context::{EntryHash, MessageTombstone, Tombstone, Uuid};
 use astp_core::audit::Event;
 
 use crate::{
@@ -51,24 +51,18 @@ impl ErasureRow {
 }
 
 impl Loaded {
-    /// The tombstones of the erased entries, which only the seal fixes.
-    pub(crate) fn entry_tombstones(&self) -> Result<Vec<Tombstone>> {
-        if self.entry_erasures.is_empty() {
-            return Ok(Vec::new());
-        }
-        let (episode_id, entries) = (self.episode.episode_id, &self.episode.entries);
-        let hashed = entries.iter().zip(entry_hashes(episode_id, entries)?);
-        let erased = hashed.filter(|(entry, _)| entry.is_erased()).zip(&self.entry_erasures);
-        Ok(erased
-            .map(|((entry, hash), row)| row.of_entry(episode_id, entry.entry_id, hash))
-            .collect())
+    /// The tombstones of the erased entries, given the `hashes` of all, which only the seal fixes.
+    pub(crate) fn entry_tombstones(&self, hashes: &[EntryHash]) -> Vec<Tombstone> {
+        let tombstone = |(&entry_id, row): (_, &ErasureRow)| {
+            row.of_entry(self.episode.episode_id, entry_id, hashes[row.place.position as usize])
+        };
+        self.erased_entries.iter().zip(&self.entry_erasures).map(tombstone).collect()
     }
 
     /// The tombstones that entries got while the episode was open, and whether each was restated.
     pub(crate) fn first_tombstones(&self) -> impl Iterator<Item = (Tombstone, bool)> {
-        let erased = self.episode.entries.iter().filter(|entry| entry.is_erased());
-        erased.zip(&self.entry_erasures).filter_map(|(entry, row)| {
-            let mut first = row.of_entry(entry.episode_id, entry.entry_id, row.entry_hash?.into());
+        self.erased_entries.iter().zip(&self.entry_erasures).filter_map(|(&entry_id, row)| {
+            let mut first = row.of_entry(self.episode.episode_id, entry_id, row.entry_hash?.into());
             first.tombstone_id = row.earlier_tombstone_id.unwrap_or(row.tombstone_id);
             Some((first, row.earlier_tombstone_id.is_some()))
         })
@@ -94,10 +88,13 @@ impl Batch<'_> {
     }
 
     /// Gives each erased entry a tombstone with the hash that the seal has fixed, if it has none.
-    pub(crate) fn restate_tombstones(&self, episode: &EpisodeRow, loaded: &Loaded) -> Result<()> {
-        for (mut tombstone, row) in
-            loaded.entry_tombstones()?.into_iter().zip(&loaded.entry_erasures)
-        {
+    pub(crate) fn restate_tombstones(
+        &self,
+        episode: &EpisodeRow,
+        loaded: &Loaded,
+        tombstones: Vec<Tombstone>,
+    ) -> Result<()> {
+        for (mut tombstone, row) in tombstones.into_iter().zip(&loaded.entry_erasures) {
             match row.entry_hash {
                 Some(first) if first == tombstone.entry_hash.0 => continue,
                 Some(_) => {

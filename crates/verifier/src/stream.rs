@@ -59,7 +59,7 @@ fn record(
     verdict: &mut Verdict,
 ) -> Result<Option<Episodic>, Error> {
     let mut entries = Outlines::default();
-    let (mut segments, mut messages, mut codicils, mut audit) = Default::default();
+    let (mut segments, mut messages, mut codicils, mut audit, mut logged) = Default::default();
     let rest = sieve.read(|array| match array.path()[..] {
         ["stored", "context_entries"] => {
             array.take(|run: Vec<Entry>| Outlines::of(episode_id, &run), |run| entries.append(run))
@@ -68,6 +68,7 @@ fn record(
         ["messages"] => gather(array, &mut messages),
         ["codicils"] => gather(array, &mut codicils),
         ["audit"] => gather(array, &mut audit),
+        ["log", "erasures"] => gather(array, &mut logged),
         _ => {}
     });
     let mut proof: ProofOfRecord = accept(ProofOfRecord::FORMAT, rest, verdict)?;
@@ -75,6 +76,7 @@ fn record(
     put_back(messages, Some(&mut proof.messages));
     put_back(codicils, proof.codicils.as_mut());
     put_back(audit, proof.audit.as_mut());
+    put_back(logged, proof.log.as_mut().map(|log| &mut log.erasures));
 
     proof_of_record::report(&proof, &proof.check_after(entries), expectations, verdict)?;
     Ok(Some(Episodic::Record(proof.into())))

@@ -87,6 +87,16 @@ impl Output {
         self.write(secret, |out| Ok(writeln!(EscapingJson(out), "{}", text.trim_end())?))
     }
 
+    /// Writes the JSON that `write` gives, which holds nothing secret.
+    pub(crate) fn json_from(&self, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+        self.write(false, |out| {
+            let mut out = EscapingJson(BufWriter::with_capacity(1 << 16, out));
+            write(&mut out)?;
+            writeln!(out)?;
+            Ok(out.flush()?)
+        })
+    }
+
     pub(crate) fn document(&self, secret: bool, document: &impl Serialize) -> Result<()> {
         self.write(secret, |out| write_json(out, PrettyFormatter::new(), document))
     }

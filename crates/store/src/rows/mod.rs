@@ -16,12 +16,13 @@ mod receipts;
 mod secrets;
 mod settings;
 mod transactions;
+mod trees;
 mod turns;
 mod witnesses;
 
 pub(crate) use self::{
     audit::*, copies::*, episodes::*, erasures::*, groups::*, holds::*, labels::*, ledger::*,
-    links::*, log::*, receipts::*, secrets::*, settings::*, transactions::*, turns::*,
+    links::*, log::*, receipts::*, secrets::*, settings::*, transactions::*, trees::*, turns::*,
     witnesses::*,
 };
 
@@ -30,6 +31,7 @@ pub(crate) trait Backend:
     Transactions
     + Episodes
     + Turns
+    + Trees
     + Ledger
     + Secrets
     + Erasures

@@ -20,6 +20,7 @@ mod scrub;
 mod secrets;
 mod settings;
 mod transactions;
+mod trees;
 mod turns;
 mod witnesses;
 

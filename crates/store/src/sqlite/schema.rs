@@ -10,6 +10,7 @@ const MIGRATIONS: &[&[&str]] = &[
         include_str!("schema/2-turns.sql"),
         include_str!("schema/2-erasures.sql"),
         include_str!("schema/2-ledger.sql"),
+        include_str!("schema/2-trees.sql"),
         include_str!("schema/2-labels.sql"),
         include_str!("schema/2-settings.sql"),
         include_str!("schema/2-privacy.sql"),

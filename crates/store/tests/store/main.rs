@@ -6,6 +6,7 @@ mod damage;
 mod files;
 mod fixture;
 mod labels;
+mod large;
 mod ledger;
 mod messages;
 mod migration;
