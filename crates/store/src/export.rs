@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// An episode with up to this many entries is held, and so checked by every rule, before it is written.
-const MOST_HELD: u64 = 20_000;
+const MOST_HELD: u64 = 4096;
 
 /// Where the entries go. No string can hold this, since its quotes would be escaped there.
 const NO_ENTRIES: &str = "\"context_entries\": []";

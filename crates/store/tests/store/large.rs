@@ -54,7 +54,7 @@ fn a_kept_tree_gives_the_paths_of_the_whole_tree() {
     folder.sql().execute_batch(&delete).unwrap();
     for (hash, id) in wanted.into_iter().chain([resolving]) {
         let proof = store.prove(*id, Disclosure::Commitment).unwrap();
-        assert_eq!(Some(proof.inclusion), tree.inclusion(*hash));
+        assert_eq!(Some(proof.proof), tree.inclusion(*hash));
     }
     for index in [0, 1023, 1024] {
         let proof: MessageProof =
@@ -66,7 +66,7 @@ fn a_kept_tree_gives_the_paths_of_the_whole_tree() {
 #[test]
 fn a_missing_or_damaged_tree_is_built_again_where_the_store_can_be_written() {
     let (folder, store, _, [entries, _]) = sealed(1025, 1);
-    let path = |store: &Store| store.prove(entries[7], Disclosure::Commitment).unwrap().inclusion;
+    let path = |store: &Store| store.prove(entries[7], Disclosure::Commitment).unwrap().proof;
     let expected = path(&store);
 
     folder.sql().execute_batch("DELETE FROM trees").unwrap();
@@ -85,8 +85,8 @@ fn a_missing_or_damaged_tree_is_built_again_where_the_store_can_be_written() {
 
 #[test]
 fn a_streamed_export_is_the_held_one_and_is_refused_once_a_row_has_changed() {
-    let (folder, mut store, episode, [entries, messages]) = sealed(20_001, 2);
-    store.erase(&[entries[20_000], messages[0]], &erasure()).unwrap();
+    let (folder, mut store, episode, [entries, messages]) = sealed(4097, 2);
+    store.erase(&[entries[4096], messages[0]], &erasure()).unwrap();
     let mut streamed = Vec::new();
     store.export_to(episode, Profile::Full, &mut streamed).unwrap();
     let held = serde_json::to_vec_pretty(&store.export(episode, Profile::Full).unwrap()).unwrap();
