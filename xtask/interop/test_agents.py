@@ -8,6 +8,7 @@ from http.server import ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
+
 from mock_model import SCRIPT, MockModel
 
 # `cargo xtask interop` copies agents/ there, beside the packages that they need.
@@ -80,7 +81,9 @@ def record(ctxseal, model, command, **variables):
 def test_the_conversation_is_whole_and_its_proof_verifies(
     ctxseal, model, command, labels, has_tools, has_image
 ):
-    assert record(ctxseal, model, command, OTEL_EXPORTER_OTLP_COMPRESSION="gzip" if has_image else "none") == ""
+    assert (
+        record(ctxseal, model, command, OTEL_EXPORTER_OTLP_COMPRESSION="gzip" if has_image else "none") == ""
+    )
     [episode] = ctxseal("list")["episodes"]
     assert episode["labels"] == labels | {"service": "support"}
 

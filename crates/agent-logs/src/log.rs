@@ -38,7 +38,8 @@ impl Iterator for Log<'_> {
         let step = self.file.next(&mut self.sink).or_else(|| {
             batch::finish(&mut self.sink);
             otel::finish(&mut self.sink);
-            self.sink.steps.pop_front().map(Ok)
+            let none = self.sink.current.is_none().then_some(Err(Error::Empty));
+            none.or_else(|| self.sink.steps.pop_front().map(Ok))
         })?;
         self.has_failed = step.is_err();
         Some(step.map(|step| Item { line: step.line, event: event(step.action) }))

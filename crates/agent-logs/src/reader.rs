@@ -39,6 +39,11 @@ impl Reader {
         self.sink.steps.drain(..).collect()
     }
 
+    /// Whether no conversation has begun. Once it is finished, the logs hold none.
+    pub fn is_empty(&self) -> bool {
+        self.sink.current.is_none()
+    }
+
     /// The counts so far, of all the logs.
     pub fn summary(&self) -> &Summary {
         &self.sink.summary

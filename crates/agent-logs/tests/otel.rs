@@ -1,7 +1,7 @@
 //! Each OpenTelemetry dialect, whole and with its content off or cut.
 
 use ctxseal_agent_logs::{
-    Action, Body, Content, Conversation, Error, Options, Reader, Step,
+    Action, Body, Content, Conversation, Error, Log, Options, Reader, Step,
     otel::{Call, Export, Signal},
 };
 use serde_json::{Value, json};
@@ -288,7 +288,11 @@ fn a_file_with_a_bad_record_or_no_call_is_refused_by_cause() {
         "{message}"
     );
     assert!(error(logs(&[json!({"eventName": "gen_ai.choice"})])).contains("tracer provider"));
-    assert!(error(traces(&[span(1, json!({"http.route": "/"}))])).contains("no conversation"));
+    let no_call = traces(&[span(1, json!({"http.route": "/"}))]).to_string();
+    assert_eq!(
+        Vec::from_iter(Log::new(no_call.as_bytes(), Options::default())),
+        [Err(Error::Empty)]
+    );
 }
 
 #[test]

@@ -86,7 +86,7 @@ struct Feed<'a> {
 impl Feed<'_> {
     fn run(mut self, sources: Vec<Source>, progress: &dyn Fn(u64)) -> Result<Parcel> {
         let mut reader = Reader::new(self.options.logs.clone());
-        let (mut has_log, mut first_error) = (false, None);
+        let mut first_error = None;
         for (index, source) in sources.into_iter().enumerate() {
             if !source.may_be_log() {
                 self.push(
@@ -98,7 +98,6 @@ impl Feed<'_> {
             }
             let was_found = matches!(source.origin, Origin::Found(_));
             let Err(error) = self.read(&mut reader, index, source, progress)? else {
-                has_log = true;
                 continue;
             };
             match error {
@@ -116,10 +115,11 @@ impl Feed<'_> {
             }
             first_error.get_or_insert(Error::from(error).at(&self.names[index]));
         }
-        if !has_log {
+        let rest = reader.finish();
+        if reader.is_empty() {
             return Err(first_error.unwrap_or(logs::Error::Empty.into()));
         }
-        reader.finish().into_iter().try_for_each(|step| self.take(step))?;
+        rest.into_iter().try_for_each(|step| self.take(step))?;
         if !self.unknown.is_empty() {
             return Err(Error::UnknownItems(self.unknown));
         }

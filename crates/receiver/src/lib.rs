@@ -14,6 +14,7 @@ mod otlp;
 mod routes;
 
 mod chores;
+mod pace;
 mod queue;
 mod waiting;
 mod writer;

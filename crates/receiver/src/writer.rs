@@ -19,6 +19,7 @@ use crate::{
     chores::{CHORES, TICK},
     error::describe,
     intake::Refusal,
+    pace::Pace,
     queue::{Jobs, Outcome, Whole, Work},
     service::Shared,
     waiting::Waiting,
@@ -92,7 +93,7 @@ impl Writer {
     /// Writes until the queue is closed and empty.
     pub(crate) fn run(mut self, jobs: Jobs) -> Result<(), Error> {
         HEARER.set(Some(self.shared.clone()));
-        let mut due = vec![Instant::now(); CHORES.len()];
+        let (mut due, mut pace) = (vec![Instant::now(); CHORES.len()], Pace::new());
         loop {
             for (chore, due) in
                 CHORES.iter().zip(&mut due).filter(|(_, due)| **due <= Instant::now())
@@ -104,7 +105,7 @@ impl Writer {
             }
             self.shared.metrics.open.set(self.live.open_conversations());
             self.shared.metrics.waiting.set(self.waiting.len());
-            let Some((work, replies)) = jobs.take(TICK) else { break };
+            let Some((work, replies)) = pace.rest(|| jobs.take(TICK)) else { break };
             if work.is_empty() {
                 continue;
             }

@@ -9,7 +9,7 @@ use encoding::{
 };
 
 use super::record::attributes;
-use crate::{Place, calls::request, entry::Origin, message, sink::Sink};
+use crate::{Body, Content, Place, calls::request, entry::Origin, message, sink::Sink};
 
 pub(super) const CUT_SHORT: &str = "a length limit cut it short; unset OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT and \
     OTEL_SPAN_ATTRIBUTE_VALUE_LENGTH_LIMIT in the agent, or raise them";
@@ -50,7 +50,15 @@ impl Exchange {
         }
         // Nothing shows that what is missing repeats an earlier call's input.
         sink.place = Place::New;
-        self.gaps.iter().for_each(|why| sink.gap(Origin::EXTERNAL, why));
+        for why in self.gaps {
+            if sink.otel.named.insert(why) {
+                sink.warn(format_args!(
+                    "the input of calls to a model is declared incomplete: {why}"
+                ));
+            }
+            let provision = sink.provision(Origin::EXTERNAL, None);
+            sink.push(Body::Given { provision, content: Content::Incomplete });
+        }
 
         sink.time = time.end;
         let mut lost_reply = self.lost_reply;

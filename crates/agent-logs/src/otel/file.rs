@@ -1,6 +1,6 @@
 //! Exports in files, which are taken together: a call's span may be in one and its content in another.
 
-use std::collections::{BTreeMap, btree_map::Entry};
+use std::collections::{BTreeMap, HashSet, btree_map::Entry};
 
 use encoding::json::Value;
 
@@ -17,6 +17,8 @@ pub(crate) struct Held {
     calls: BTreeMap<String, (Call, (usize, usize))>,
     /// How many of them were left over from the last release.
     waiting: usize,
+    /// The causes of gaps that have been named. One setting affects every call, so each is named once.
+    pub(super) named: HashSet<&'static str>,
 }
 
 pub(crate) fn is_export(value: &Value) -> bool {
@@ -29,7 +31,8 @@ pub(crate) fn read(value: Value, sink: &mut Sink) -> Result<(), Error> {
     let export = Export::from_value(value, signal)?;
     export.rejection.map_or(Ok(()), Err)?;
     (0..export.dropped).for_each(|_| sink.pass_over("no model call"));
-    sink.file.has_conversation |= !export.calls.is_empty();
+    // A file with no call is a normal part of a run, whose calls may be in the others.
+    sink.file.has_conversation = true;
     for call in export.calls {
         match sink.otel.calls.entry(call.id().into()) {
             Entry::Occupied(held) => held.into_mut().0.absorb(call),

@@ -35,12 +35,11 @@ fn fields(event: &Record) -> &Value {
     if event.body.is_null() { &event.attributes } else { &event.body }
 }
 
-/// A message as Chat Completions has it. Empty content is left out of an event.
+/// A message as Chat Completions has it. An event leaves out a tool's empty result.
 fn message(fields: &Value, role: &str, exchange: &mut Exchange) -> Value {
     let role = fields["role"].as_str().unwrap_or(role);
     let content = if fields.as_object().is_some() { &fields["content"] } else { fields };
-    let content =
-        if content.is_null() && role != "assistant" { "".into() } else { content.clone() };
+    let content = if content.is_null() && role == "tool" { "".into() } else { content.clone() };
     let extra = match role {
         "tool" => ("tool_call_id", fields["id"].clone()),
         _ => ("tool_calls", exchange.given(&fields["tool_calls"])),
