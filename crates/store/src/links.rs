@@ -89,7 +89,8 @@ impl Store {
     /// Takes one step in a link's life: any method of [`Tracked`], whose event is stored with it.
     ///
     /// ```no_run
-    /// # fn example(store: &mut ctxseal_store::Store, link_id: ctxseal_store::Uuid) -> Result<(), ctxseal_store::Error> {
+    /// # use ctxseal_store::{Error, Store, Uuid};
+    /// # fn example(store: &mut Store, link_id: Uuid) -> Result<(), Error> {
     /// store.change_link(link_id, "monitor", |link, act| link.observe_unreachable(act))?;
     /// # Ok(()) }
     /// ```

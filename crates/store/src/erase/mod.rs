@@ -16,7 +16,7 @@ use crate::{Error, Result, Selector, Store};
 /// How long to wait for readers that hold erased bytes in view.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(5);
 
-/// Why entries and messages are erased, and by whom. These words go on the tombstone, and can never be erased.
+/// Why turns are erased, and by whom. These words go on the tombstone, and can never be erased.
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct Erasure {

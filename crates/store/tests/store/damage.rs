@@ -29,8 +29,10 @@ fn finds(sealed: bool, edits: &[(&str, &str)]) {
 }
 
 const SEALED_EARLIER: &str = "UPDATE episodes SET seal = json_set(seal,
-    '$.sealed_at', '2020-01-01T00:00:00.000Z', '$.closed_at', '2020-01-01T00:00:00.000Z') WHERE seal NOT NULL";
-const CLOSED_EARLIER: &str = "UPDATE episodes SET seal = json_set(seal, '$.closed_at', '2020-01-01T00:00:00.000Z') WHERE seal NOT NULL";
+    '$.sealed_at', '2020-01-01T00:00:00.000Z', '$.closed_at', '2020-01-01T00:00:00.000Z')
+    WHERE seal NOT NULL";
+const CLOSED_EARLIER: &str = "UPDATE episodes
+    SET seal = json_set(seal, '$.closed_at', '2020-01-01T00:00:00.000Z') WHERE seal NOT NULL";
 
 #[test]
 fn check_compares_what_no_root_binds_with_the_audit_chain() {
