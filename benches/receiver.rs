@@ -25,7 +25,10 @@ const SPANS: usize = CONVERSATIONS * CALLS;
 
 /// Call `call` of a conversation, which repeats its history. Each turn is 300 bytes.
 fn span(conversation: usize, call: usize) -> Value {
-    let message = |role: &str, turn: usize| json!({"role": role, "parts": [{"type": "text", "content": content(conversation * 10 + turn)}]});
+    let message = |role: &str, turn: usize| {
+        let text = content(conversation * 10 + turn);
+        json!({"role": role, "parts": [{"type": "text", "content": text}]})
+    };
     let turns = (0..=2 * call).map(|turn| message(["user", "assistant"][turn % 2], turn));
     let input = Value::from_iter([message("system", 9)].into_iter().chain(turns));
     let attributes = [

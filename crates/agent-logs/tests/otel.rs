@@ -37,7 +37,8 @@ fn span(id: u64, attributes: Value) -> Value {
 }
 
 fn event(name: &str, body: Value) -> Value {
-    json!({"traceId": "0a".repeat(16), "spanId": format!("{:016x}", 1), "eventName": name, "body": any(&body)})
+    let (trace, span) = ("0a".repeat(16), format!("{:016x}", 1));
+    json!({"traceId": trace, "spanId": span, "eventName": name, "body": any(&body)})
 }
 
 fn traces(spans: &[Value]) -> Value {
@@ -99,7 +100,8 @@ fn parts(role: &str, text: &str) -> Value {
 
 fn gen_ai(input: impl Into<Value>) -> Value {
     let output = parts("assistant", "reply").to_string();
-    json!({"gen_ai.operation.name": "chat", "gen_ai.input.messages": input.into(), "gen_ai.output.messages": output})
+    json!({"gen_ai.operation.name": "chat",
+        "gen_ai.input.messages": input.into(), "gen_ai.output.messages": output})
 }
 
 fn with(mut attributes: Value, more: Value) -> Value {
@@ -172,6 +174,7 @@ fn log_events_are_joined_across_files_or_read_from_a_span() {
 
 #[test]
 fn openinference_is_read_flattened_or_from_the_whole_request() {
+    let image = "llm.input_messages.10.message.contents.0.message_content.image.image.url";
     let reply = json!({
         "openinference.span.kind": "LLM",
         "llm.output_messages.0.message.role": "assistant",
@@ -184,14 +187,15 @@ fn openinference_is_read_flattened_or_from_the_whole_request() {
             "llm.input_messages.2.message.content": "first",
             "llm.input_messages.2.message.contents.0.message_content.text": "first",
             "llm.input_messages.10.message.role": "user",
-            "llm.input_messages.10.message.contents.0.message_content.image.image.url": "data:image/png,pixels",
+            image: "data:image/png,pixels",
             "llm.tools.0.tool.json_schema": r#"{"name":"f"}"#,
         }),
     );
     one_gives(flat.clone(), &["<first", "<pixels", ">reply", TOOLS], "");
-    let hidden = json!({"llm.input_messages.10.message.contents.0.message_content.image.image.url": "__REDACTED__"});
+    let hidden = json!({image: "__REDACTED__"});
     one_gives(with(flat.clone(), hidden), &["<first", "?", ">reply", TOOLS], "OPENINFERENCE_");
-    let limit = json!({"input.value": format!("{:<30}", "{"), "llm.input_messages.2.message.content": "x".repeat(30)});
+    let (cut_json, cut_text) = (format!("{:<30}", "{"), "x".repeat(30));
+    let limit = json!({"input.value": cut_json, "llm.input_messages.2.message.content": cut_text});
     one_gives(with(flat, limit), &["<pixels", "?", ">reply", TOOLS], "LENGTH_LIMIT");
     one_gives(
         with(reply.clone(), json!({"input.value": "__REDACTED__"})),
@@ -199,10 +203,10 @@ fn openinference_is_read_flattened_or_from_the_whole_request() {
         "OPENINFERENCE_HIDE",
     );
 
-    let langchain = |class: &str, text: &str| json!({"lc": 1, "id": ["messages", class], "kwargs": {"content": text}});
+    let langchain = |class: &str, text: &str| json!({"id": [class], "kwargs": {"content": text}});
     for request in [
         json!({"messages": [{"role": "system", "content": "system"}, {"role": "user", "content": "ask"}]}),
-        json!({"system": "system", "messages": [{"role": "user", "content": [{"type": "text", "text": "ask"}]}]}),
+        json!({"system": "system", "messages": [{"role": "user", "content": "ask"}]}),
         json!({"model": "m", "instructions": "system", "input": "ask"}),
         json!({"messages": [[langchain("SystemMessage", "system"), langchain("HumanMessage", "ask")]]}),
     ] {

@@ -76,7 +76,11 @@ impl Bundle {
             placed = rest.remove(key).unwrap_or_default();
             if members.get(key).is_none() {
                 members.insert(key, placed);
-                self.provenance.push(object! { POINTER => pointer, SOURCE => source.name, RETRIEVED_AT => source.retrieved_at });
+                self.provenance.push(object! {
+                    POINTER => pointer,
+                    SOURCE => source.name,
+                    RETRIEVED_AT => source.retrieved_at,
+                });
                 return Ok(self);
             }
             parent = members.get_mut(key).ok_or_else(taken)?;

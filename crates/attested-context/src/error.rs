@@ -41,7 +41,8 @@ pub enum Error {
     Key(&'static str),
     /// The public test key, offered as a real one.
     #[error(
-        "this is the conformance suite's test key, which anyone can derive; make another with `ctxseal keygen`"
+        "this is the conformance suite's test key, which anyone can derive; \
+         make another with `ctxseal keygen`"
     )]
     TestKey,
     /// A control did not give its known answer.

@@ -56,7 +56,8 @@ fn a_leak_is_found_in_every_document_that_public_receives() {
 
 #[test]
 fn a_coincidence_is_no_leak() {
-    let schema = r#""description":"Up to 15 items of a plan","x":{"maximum":15},"_meta":{"v":1},"inputSchema""#;
+    let schema =
+        r#""description":"15 items a plan","x":{"maximum":15},"_meta":{"v":1},"inputSchema""#;
     assert_eq!(failures("tools-list-public.json", r#""inputSchema""#, schema), [""; 0]);
     assert_eq!(failures("discover.json", r#""ttlMs":0"#, r#""ttlMs":90210"#), [""; 0]);
 }

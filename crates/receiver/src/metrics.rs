@@ -84,7 +84,7 @@ impl Metrics {
             ("open_conversations", &self.open, "Conversations that are not yet sealed"),
             ("waiting_calls", &self.waiting, "Model calls that wait for their other records"),
             ("bytes_in_hand", &self.in_hand, "Bytes of bodies that are not yet written"),
-            ("failing", &self.failing, "1 if the last commit failed"),
+            ("failing", &self.failing, "1 if a commit failed in the last 10 seconds"),
             (
                 "cosigning_failing",
                 &self.cosigning_failing,

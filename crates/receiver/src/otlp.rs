@@ -114,7 +114,8 @@ pub(crate) async fn export(intake: Arc<Intake>, signal: Signal, request: Request
         return encoding.answer(StatusCode::OK, &json!({}), &ExportResponse::default());
     }
     let member = if signal == Signal::Traces { "rejectedSpans" } else { "rejectedLogRecords" };
-    let json = json!({"partialSuccess": {member: rejected.count.to_string(), "errorMessage": rejected.reason}});
+    let partial = json!({member: rejected.count.to_string(), "errorMessage": rejected.reason});
+    let json = json!({"partialSuccess": partial});
     encoding.answer(StatusCode::OK, &json, &ExportResponse { partial_success: Some(rejected) })
 }
 

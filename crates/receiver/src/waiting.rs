@@ -97,7 +97,7 @@ impl Waiting {
         }
     }
 
-    /// The calls that have waited long enough, which is never longer than `idle`, in the order of their start.
+    /// The calls that have waited long enough, or as long as `idle`, in the order of their start.
     pub(crate) fn overdue(&self, idle: Duration) -> Vec<Call> {
         let mut by_age = Vec::from_iter(&self.calls);
         by_age.sort_by_key(|(_, waiter)| waiter.since);

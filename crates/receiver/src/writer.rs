@@ -6,7 +6,7 @@ use std::{
     fs::{File, TryLockError},
     path::Path,
     sync::Arc,
-    time::Instant,
+    time::{Duration, Instant},
 };
 
 use axum::http::StatusCode;
@@ -24,6 +24,9 @@ use crate::{
     service::Shared,
     waiting::Waiting,
 };
+
+/// Health comes back by itself, or a balancer would never send the request that shows it has.
+const UNHEALTHY_FOR: Duration = Duration::from_secs(10);
 
 pub(crate) struct Writer {
     pub live: Live,
@@ -94,6 +97,7 @@ impl Writer {
     pub(crate) fn run(mut self, jobs: Jobs) -> Result<(), Error> {
         HEARER.set(Some(self.shared.clone()));
         let (mut due, mut pace) = (vec![Instant::now(); CHORES.len()], Pace::new());
+        let mut failed_at = None::<Instant>;
         loop {
             for (chore, due) in
                 CHORES.iter().zip(&mut due).filter(|(_, due)| **due <= Instant::now())
@@ -105,12 +109,14 @@ impl Writer {
             }
             self.shared.metrics.open.set(self.live.open_conversations());
             self.shared.metrics.waiting.set(self.waiting.len());
+            let is_failing = failed_at.is_some_and(|time| time.elapsed() < UNHEALTHY_FOR);
+            self.shared.metrics.failing.set(is_failing.into());
             let Some((work, replies)) = pace.rest(|| jobs.take(TICK)) else { break };
             if work.is_empty() {
                 continue;
             }
             let stored = self.store(work).inspect_err(|error| self.report("store requests", error));
-            self.shared.metrics.failing.set(stored.is_err().into());
+            failed_at = if stored.is_err() { Some(Instant::now()) } else { failed_at };
             replies
                 .into_iter()
                 .zip(stored.unwrap_or_default())

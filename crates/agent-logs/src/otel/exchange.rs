@@ -13,7 +13,8 @@ use crate::{Body, Content, Place, calls::request, entry::Origin, message, sink::
 
 pub(super) const CUT_SHORT: &str = "a length limit cut it short; unset OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT and \
     OTEL_SPAN_ATTRIBUTE_VALUE_LENGTH_LIMIT in the agent, or raise them";
-pub(super) const DROPPED: &str = "the agent's SDK dropped some of the call's attributes; raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT there";
+pub(super) const DROPPED: &str = "the agent's SDK dropped some of the call's attributes; \
+    raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT there";
 
 /// What a model was given and what it wrote, as messages in any shape that this crate reads.
 #[derive(Debug, Default)]

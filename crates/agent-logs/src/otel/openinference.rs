@@ -14,8 +14,8 @@ use super::{
 use crate::dialects::foreign;
 
 const REDACTED: &str = "__REDACTED__";
-const HIDDEN: &str = "OpenInference hid it; unset the OPENINFERENCE_HIDE_* variables in the agent, and for an \
-    image raise OPENINFERENCE_BASE64_IMAGE_MAX_LENGTH";
+const HIDDEN: &str = "OpenInference hid it; unset the OPENINFERENCE_HIDE_* variables in the agent, \
+    and for an image raise OPENINFERENCE_BASE64_IMAGE_MAX_LENGTH";
 const HELD_BY_PROVIDER: &str =
     "the provider holds the earlier turns; have the agent send its whole history";
 

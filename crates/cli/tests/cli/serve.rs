@@ -76,7 +76,9 @@ fn conversation(n: usize) -> Vec<Request> {
             (format!("{n:032x}").into(), format!("{reply:016x}").into());
         record
     };
-    let message = |turn| json!({"role": role(turn), "parts": [{"type": "text", "content": format!("{n}.{turn}")}]});
+    let text = |turn: usize| format!("{n}.{turn}");
+    let message =
+        |turn| json!({"role": role(turn), "parts": [{"type": "text", "content": text(turn)}]});
     let span = |reply: usize, first: usize, session: &str| {
         let attributes = [
             attribute("gen_ai.operation.name", "chat"),
@@ -91,13 +93,14 @@ fn conversation(n: usize) -> Vec<Request> {
         )
     };
     let log = |reply: usize, turns: std::ops::Range<usize>| {
+        let object = |member| json!({"kvlistValue": {"values": [member]}});
         let records = Value::from_iter(turns.map(|turn| {
-            let body = json!({"kvlistValue": {"values": [attribute("content", format!("{n}.{turn}"))]}});
+            let body = object(attribute("content", text(turn)));
             let (name, body) = match turn == reply {
-                true => ("choice".into(), json!({"kvlistValue": {"values": [{"key": "message", "value": body}]}})),
-                false => (format!("{}.message", role(turn)), body),
+                true => ("gen_ai.choice".into(), object(json!({"key": "message", "value": body}))),
+                false => (format!("gen_ai.{}.message", role(turn)), body),
             };
-            record(reply, json!({"eventName": format!("gen_ai.{name}"), "timeUnixNano": turn + 1, "body": body}))
+            record(reply, json!({"eventName": name, "timeUnixNano": turn + 1, "body": body}))
         }));
         (
             "logs".into(),

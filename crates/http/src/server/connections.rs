@@ -119,7 +119,7 @@ async fn converse(
 ) {
     let _only_slower_without = stream.set_nodelay(true);
     answer(&mut stream, router, activity, idle, stopping).await;
-    // Closing with a body unread would reset the connection, and the client would never see why it was refused.
+    // Closing with a body unread would reset the connection, and the client would never see the refusal.
     if stream.shutdown().await.is_ok() {
         let _still_sending = timeout(LINGER, io::copy(&mut stream, &mut io::sink())).await;
     }

@@ -71,7 +71,8 @@ impl Site {
 
     /// The context that `tool` gives, or null.
     fn context(&self, audience: &str, tool: &str) -> Value {
-        self.ask(audience, "tools/call", json!({"name": tool}))["result"]["structuredContent"]["context"].clone()
+        let reply = self.ask(audience, "tools/call", json!({"name": tool}));
+        reply["result"]["structuredContent"]["context"].clone()
     }
 }
 

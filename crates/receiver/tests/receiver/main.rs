@@ -148,7 +148,10 @@ fn attribute(key: &str, value: impl ToString) -> Value {
 
 /// The attributes of a call whose turns alternate from the user's, and end in its reply.
 fn call_attributes(session: &str, turns: &[&str]) -> Vec<(&'static str, String)> {
-    let message = |(index, text)| json!({"role": (["user", "assistant"][index % 2]), "parts": [{"type": "text", "content": text}]});
+    let message = |(index, text): (usize, _)| {
+        let role = ["user", "assistant"][index % 2];
+        json!({"role": role, "parts": [{"type": "text", "content": text}]})
+    };
     let mut input: Vec<Value> = turns.iter().enumerate().map(message).collect();
     let output = Value::from_iter(input.pop());
     vec![
