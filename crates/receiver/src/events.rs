@@ -93,6 +93,9 @@ async fn record(intake: &Intake, request: Request) -> Result<Value, Refusal> {
     let parameters = Parameters::of(&request, intake.shared.config.posture)?;
     let decode = move |body: axum::body::Bytes| Ok((Work::Events(parameters.delivery(&body)?), ()));
     let receipt = intake.take(request, decode).await?.0.receipt;
+    if receipt.episode_id.is_none() {
+        return Err(Refusal::new(StatusCode::NOT_FOUND, "this session has no episode to seal"));
+    }
     Ok(json!({
         "episode_id": receipt.episode_id,
         "ids": receipt.ids,

@@ -161,10 +161,9 @@ fn context(members: &mut Members, sink: &mut Sink) -> Result<(), Error> {
 
 /// Resolves links and `..` first, so that a log cannot pull in a file from elsewhere.
 fn beneath_the_log(path: &str, sink: &Sink) -> Result<PathBuf, Error> {
-    let folder =
-        sink.options.folder.as_ref().ok_or_else(|| {
-            Error::shape("a log from a pipe has no folder, so it cannot use `path`")
-        })?;
+    let folder = sink.options.folder.as_ref().ok_or_else(|| {
+        Error::shape("a log that is piped or posted has no folder, so it cannot use `path`")
+    })?;
     let folder = folder.canonicalize().map_err(Error::shape)?;
     let file = folder.join(path).canonicalize().map_err(Error::shape)?;
     if file.starts_with(folder) && file.is_file() {

@@ -42,6 +42,7 @@ fn events_can_seal_with_or_without_a_body() {
     let post =
         |query: &str, body| service.send("POST", &format!("/v1/events?{query}"), &[], body).json();
     assert_eq!(post("session=one", GIVEN)["episode_root_hash"], json!(null));
+    assert_eq!(service.send("POST", "/v1/events?session=none&seal", &[], "").status, 404);
     let receipts = [post("session=one&seal=all_external", ""), post("session=two&seal", GIVEN)];
     for ((episode, receipt), posture) in
         service.episodes().iter().zip(receipts).zip(["all_external", "declared_only"])
