@@ -85,7 +85,7 @@ impl Extent {
         let checkpoint = store.log_checkpoint()?;
         if store.settings()?.log_policy.is_some() && cosigned.as_ref() != Some(&checkpoint) {
             output::note(
-                "note: no quorum has cosigned this checkpoint; run `ctxseal log cosign` first, or add --cosigned",
+                "note: this checkpoint has no quorum; run `ctxseal log cosign`, or add --cosigned",
             );
         }
         Ok(checkpoint)
@@ -111,7 +111,8 @@ impl Log {
         match self {
             Self::Key => {
                 let key = app.store()?.log_key()?;
-                let json = json!({"key": key, "origin": key.name(), "fingerprint": keys::fingerprint(key.public())});
+                let fingerprint = keys::fingerprint(key.public());
+                let json = json!({"key": key, "origin": key.name(), "fingerprint": fingerprint});
                 app.report(&json, |report| report.line(&key))?;
             }
             Self::Checkpoint(extent) => {

@@ -59,7 +59,8 @@ func split(text, key string) (int64, []tlog.Hash, tlog.Tree) {
 type folder string
 
 func (f folder) path(tile tlog.Tile) string {
-	return filepath.Join(string(f), strings.NewReplacer("tile/8/data", "tile/entries", "tile/8", "tile").Replace(tile.Path()))
+	layout := strings.NewReplacer("tile/8/data", "tile/entries", "tile/8", "tile")
+	return filepath.Join(string(f), layout.Replace(tile.Path()))
 }
 
 func (folder) Height() int                     { return height }
@@ -112,7 +113,8 @@ func write(f folder, entries [][]byte) any {
 	for index, entry := range entries {
 		stored = append(stored, must(tlog.StoredHashes(int64(index), entry, hashes))...)
 		text := fmt.Sprintf("%s\n%d\n%s\n", origin, index+1, must(tlog.TreeHash(int64(index+1), hashes)))
-		checkpoints = append(checkpoints, string(must(note.Sign(&note.Note{Text: text}, must(note.NewSigner(secret))))))
+		signed := must(note.Sign(&note.Note{Text: text}, must(note.NewSigner(secret))))
+		checkpoints = append(checkpoints, string(signed))
 	}
 	for _, tile := range tlog.NewTiles(height, 0, size) {
 		f.write(tile, must(tlog.ReadTileData(tile, hashes)))
@@ -130,7 +132,9 @@ func write(f folder, entries [][]byte) any {
 		inclusion = append(inclusion, must(tlog.ProveRecord(size, int64(index), hashes)))
 		consistency = append(consistency, must(tlog.ProveTree(size, int64(index+1), hashes)))
 	}
-	return map[string]any{"key": key, "checkpoints": checkpoints, "inclusion": inclusion, "consistency": consistency}
+	return map[string]any{
+		"key": key, "checkpoints": checkpoints, "inclusion": inclusion, "consistency": consistency,
+	}
 }
 
 func main() {

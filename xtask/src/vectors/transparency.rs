@@ -108,7 +108,8 @@ pub(super) fn all() -> Result<Vec<Construction>> {
         Construction {
             file: "tlog/tree",
             specification: "RFC 6962 §2.1",
-            rule: "SHA-256(0x00 ‖ entry), then SHA-256(0x01 ‖ left ‖ right), split at the largest power of two",
+            rule: "SHA-256(0x00 ‖ entry), then SHA-256(0x01 ‖ left ‖ right), \
+                   split at the largest power of two",
             cases: [0, 1, 2, 3, 7, 8, 13].into_iter().map(tree).collect::<Result<_>>()?,
         },
         Construction {
@@ -136,7 +137,8 @@ pub(super) fn all() -> Result<Vec<Construction>> {
         Construction {
             file: "tlog/checkpoint",
             specification: "C2SP signed-note, tlog-checkpoint, tlog-cosignature, tlog-proof, tlog-witness",
-            rule: "Ed25519 over the lines of the origin, the size and the root; the digest is only for comparing",
+            rule: "Ed25519 over the lines of the origin, the size and the root; \
+                   the digest is only for comparing",
             cases: vec![checkpoint()?],
         },
     ])

@@ -132,7 +132,8 @@ impl Job {
         for round in 0..200 {
             self.attempt(self.sandbox.command(&self.arguments), |child| {
                 thread::sleep(duration.mul_f64(rng.random_range(0.0..1.1)));
-                if round % 2 == 1 {
+                // Signing puts the kill off, so most rounds go without.
+                if round % 4 == 1 {
                     let mut reader = Store::open_existing(self.sandbox.path(".ctxseal")).unwrap();
                     self.signed.set(Some(reader.log_checkpoint().unwrap()));
                 }

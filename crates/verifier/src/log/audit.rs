@@ -183,7 +183,7 @@ impl LogVerdict {
     ) {
         let (then, size) = (kept.head().size, now.head().size);
         if kept.origin() != now.origin() || policy.signer_of(kept).is_err() {
-            let message = "the checkpoint that was kept is not one that this log signed under the policy's key";
+            let message = "the checkpoint kept was not signed by this log, under the policy's key";
             self.fail("foreign_checkpoint", message);
         } else if size < then {
             let message = format!(

@@ -18,4 +18,8 @@ CREATE TABLE log_identity (
 ) STRICT, WITHOUT ROWID;
 
 -- The newest cosigned checkpoint, and the newest that met the policy's quorum.
-CREATE TABLE log_checkpoints (size INTEGER PRIMARY KEY, note TEXT NOT NULL, has_quorum INTEGER NOT NULL) STRICT;
+CREATE TABLE log_checkpoints (
+    size INTEGER PRIMARY KEY,
+    note TEXT NOT NULL,
+    has_quorum INTEGER NOT NULL
+) STRICT;
