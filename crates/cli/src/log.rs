@@ -76,14 +76,16 @@ pub(crate) struct Extent {
 
 impl Extent {
     fn checkpoint(&self, store: &mut Store) -> Result<Checkpoint> {
-        let cosigned = store.cosigned_checkpoint()?;
+        let cosigned = store.cosigned_checkpoint();
         if self.cosigned {
-            return cosigned.context(
+            return cosigned?.context(
                 "no checkpoint has a quorum of cosignatures yet; run `ctxseal log cosign`",
             );
         }
         let checkpoint = store.log_checkpoint()?;
-        if store.settings()?.log_policy.is_some() && cosigned.as_ref() != Some(&checkpoint) {
+        // Signing needs no policy, so one that cannot be read only shows no quorum.
+        let has_quorum = cosigned.is_ok_and(|cosigned| cosigned.as_ref() == Some(&checkpoint));
+        if store.settings()?.log_policy.is_some() && !has_quorum {
             output::note(
                 "note: this checkpoint has no quorum; run `ctxseal log cosign`, or add --cosigned",
             );

@@ -2,8 +2,8 @@
 
 use astp_context::{ChainProof, Violation};
 use astp_core::chain::ProofChain;
-use astp_links::Link;
-use encoding::sha3;
+use astp_links::{End, Link};
+use encoding::{Uuid, sha3};
 use serde::de::IgnoredAny;
 
 use crate::{
@@ -41,6 +41,7 @@ pub(crate) fn check(proof: &ChainProof<Link>, expectations: &Expectations, verdi
             );
         }
     }
+    check_ends(proof, verdict);
     if !verdict.intact() {
         return;
     }
@@ -73,6 +74,22 @@ pub(crate) fn check(proof: &ChainProof<Link>, expectations: &Expectations, verdi
     fields.extend(under("/episodes/*/seal", &UNSEALED));
     fields.extend(under("/episodes/*/cross_reference", &LIFECYCLE));
     verdict.not_covered(fields);
+}
+
+/// Checks that each cross-reference binds the root of an end that was sealed before it (§20 →2).
+fn check_ends(proof: &ChainProof<Link>, verdict: &mut Verdict) {
+    for (index, episode) in proof.episodes.iter().enumerate().skip(1) {
+        let Some(link) = &episode.cross_reference else { continue };
+        let end = |id: Uuid| {
+            let is_effect = proof.chain.links[index].node_id.parse::<Uuid>().ok() == Some(id);
+            let seal = &proof.episodes[if is_effect { index } else { index - 1 }].seal;
+            End::Sealed(seal.episode_root_hash, seal.sealed_at)
+        };
+        if let Err(violation) = link.check_ends(end(link.source_episode), end(link.target_episode))
+        {
+            verdict.broken("broken_chain", format_args!("link {index}: {violation}"));
+        }
+    }
 }
 
 const UNSEALED: [&str; 5] =

@@ -73,3 +73,30 @@ fn a_chain_is_trusted_through_the_log_and_fails_once_changed() {
         assert_eq!(sandbox.failures("changed.json"), [code], "{pointer}");
     }
 }
+
+#[test]
+fn a_chains_link_must_bind_each_end_that_was_sealed_before_it() {
+    let sandbox = Sandbox::new();
+    let [a, b] = [episode(&sandbox), episode(&sandbox)];
+    sandbox.ok(format!("link add {b} {a} --type CONTINUES_FROM"));
+    sandbox.ok(format!("seal {a} --posture none"));
+    sandbox.ok(format!("seal {b} --posture none"));
+    sandbox.ok(format!("chain {a} {b} -o chain.json"));
+    sandbox.ok("verify chain.json");
+    for end in 0..2 {
+        let mut chain: Value = serde_json::from_str(&sandbox.read("chain.json")).unwrap();
+        chain["episodes"][end]["seal"]["sealed_at"] = json!("2020-01-01T00:00:00Z");
+        chain["episodes"][end]["seal"]["closed_at"] = json!("2020-01-01T00:00:00Z");
+        sandbox.write("changed.json", chain.to_string());
+        assert_eq!(sandbox.failures("changed.json"), ["broken_chain"]);
+    }
+}
+
+#[test]
+fn a_count_of_segments_that_the_anchor_contradicts_is_warned_of() {
+    let (sandbox, id, _) = Sandbox::sealed();
+    let mut proof = sandbox.json(format!("export {id} --profile attested"));
+    proof["seal"]["leaf_count"] = json!(77);
+    sandbox.write("proof.json", proof.to_string());
+    assert!(has(&sandbox.json("verify proof.json")["warnings"], "log_position"));
+}

@@ -173,6 +173,23 @@ fn a_proof_is_trusted_once_a_quorum_has_cosigned_its_leaves() {
 }
 
 #[test]
+fn a_quorum_is_that_of_the_policy_as_it_now_stands() {
+    let ((sandbox, ..), [one, two]) = (Sandbox::sealed(), [1, 2].map(Witness::start));
+    sandbox.require(&[&one]);
+    sandbox.ok("log cosign");
+    sandbox.require(&[&one, &two]);
+    for witness in [&one, &two] {
+        witness.state.lock().unwrap().is_down = true;
+    }
+    assert!(sandbox.exits(2, "log cosign").0.contains("NO quorum"));
+    sandbox.refuses(2, "log checkpoint --cosigned", "no checkpoint has a quorum");
+    sandbox.require(&[&one]);
+    sandbox.ok("log checkpoint --cosigned");
+    std::fs::remove_file(sandbox.path("policy")).unwrap();
+    sandbox.ok("log checkpoint");
+}
+
+#[test]
 fn a_conflict_is_recovered_from_and_a_fork_is_refused() {
     let ((sandbox, ..), witness) = (Sandbox::sealed(), Witness::start(1));
     sandbox.require(&[&witness]);

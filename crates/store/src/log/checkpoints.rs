@@ -2,7 +2,7 @@
 
 use tlog::{Checkpoint, Policy, Signature, rfc6962::Nodes};
 
-use super::{Tree, key};
+use super::{Tree, key, settings};
 use crate::{
     Batch, Error, Result, Store,
     rows::{CheckpointRow, Db},
@@ -75,9 +75,18 @@ impl Store {
         self.read(current)
     }
 
-    /// The newest checkpoint whose cosignatures met the quorum of `log_policy`. It needs no key.
+    /// The newest checkpoint whose cosignatures meet the quorum of `log_policy` as it now stands, or
+    /// met the last one if it is unset. It needs no private key.
     pub fn cosigned_checkpoint(&self) -> Result<Option<Checkpoint>> {
-        let best = self.read(cosigned)?.into_iter().next();
-        Ok(best.and_then(|(checkpoint, has_quorum)| has_quorum.then_some(checkpoint)))
+        let policy = self.log_policy_text()?.as_deref().map(settings::parse).transpose()?;
+        let (log, kept) = self.read(|db| Ok((key::public(db)?, cosigned(db)?)))?;
+        let has_quorum = |(checkpoint, had_quorum): &(Checkpoint, bool)| match (&policy, &log) {
+            (Some(policy), Some(log)) => {
+                policy.verify_of(log, checkpoint).is_ok_and(|vouched| vouched.time.is_some())
+            }
+            _ => *had_quorum,
+        };
+        let with_quorum = kept.into_iter().filter(has_quorum).map(|(checkpoint, _)| checkpoint);
+        Ok(with_quorum.max_by_key(|checkpoint| checkpoint.head().size))
     }
 }

@@ -115,7 +115,10 @@ impl Batch<'_> {
 
     /// Logs the seals and erasures of a store that had no log. What is damaged is left for `check`.
     pub(crate) fn log_earlier_history(&self) -> Result<()> {
-        for key in self.db.episode_keys()? {
+        let mut keys = self.db.episode_keys()?;
+        // In the order of sealing, since a chain proof is held to the order of its anchors (§16.5.3).
+        keys.sort_by_cached_key(|&key| Some(EpisodeRow::at(self.db, key).ok()?.seal?.sealed_at));
+        for key in keys {
             let read = EpisodeRow::at(self.db, key)
                 .and_then(|row| Ok((self.db.chain(&row.episode_id.to_string())?, row)));
             let (chain, row) = match read {

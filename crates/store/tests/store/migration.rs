@@ -114,3 +114,17 @@ fn migration_logs_earlier_seals_and_erasures_as_of_now() {
         (codicils.len(), codicils[0].leaf())
     );
 }
+
+#[test]
+fn migration_logs_seals_in_the_order_that_they_were_made() {
+    let folder = Folder::of_schema_1();
+    let seal_the_second_first = "UPDATE episodes SET seal = (
+        SELECT json_set(seal, '$.sealed_at', '2020-01-01T00:00:00Z', '$.closed_at', '2020-01-01T00:00:00Z')
+        FROM episodes WHERE seal IS NOT NULL) WHERE seal IS NULL";
+    folder.sql().execute_batch(seal_the_second_first).unwrap();
+    drop(Store::open_existing(folder.path()).unwrap());
+    let order =
+        "SELECT group_concat(id) FROM (SELECT id FROM log_leaves JOIN episodes USING (episode_id)
+        WHERE erased_id IS NULL ORDER BY position)";
+    assert_eq!(folder.sql().query_one(order, [], |row| row.get(0)), Ok("2,1".to_owned()));
+}

@@ -33,6 +33,10 @@ impl Member {
             verdict.broken("foreign_log_leaf", "the `log` member is about another episode or root");
             return None;
         }
+        if seal.anchor.crystallization_sequence != subject.leaf_count {
+            let message = "the log's leaf has another number of segments than this proof states";
+            verdict.warn("log_position", message);
+        }
         let erasures = logged.erasures.iter().map(|erasure| (erasure.leaf(), &*erasure.proof));
         Self::of([(seal.anchor.leaf(), &*seal.proof)].into_iter().chain(erasures), verdict)
     }
