@@ -12,7 +12,9 @@ use serde_json::{Value, json};
 
 /// Ten thousand turns: a user's text, a tool call, its JSON result and a reply, over and over.
 fn conversation() -> impl Iterator<Item = String> {
-    let given = |entry_type, text| json!({"kind": "context", "entry_type": entry_type, "provided_to": "agent", "text": text});
+    fn given(entry_type: &str, text: String) -> Value {
+        json!({"kind": "context", "entry_type": entry_type, "provided_to": "agent", "text": text})
+    }
     let wrote = |text| json!({"kind": "segment", "author": "agent", "text": text});
     (0..2_500).flat_map(move |n| {
         let call = json!({"function": {"name": "look_up", "arguments": {"n": n}}});

@@ -19,7 +19,8 @@ pub(crate) fn refuse_legacy_audit(document: &str, verdict: &mut Verdict) -> Resu
         let record = record?;
         if record["prior_audit_hash"] == genesis || record["prev_audit_hash"] == genesis {
             let message = format_args!(
-                "at /audit/{index}: an audit chain of the 4.x form (§8.3) is unsupported; remove it to verify the rest"
+                "at /audit/{index}: an audit chain of the 4.x form (§8.3) is unsupported; \
+                 remove it to verify the rest"
             );
             verdict.broken("unsupported_audit_record", message);
         }

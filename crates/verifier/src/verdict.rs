@@ -231,6 +231,7 @@ impl Verdict {
 
     /// Compares the recomputed root with the expected one.
     pub(crate) fn expect_root(&mut self, expectations: &Expectations) {
+        let few = Vec::from_iter(expectations.roots.iter().take(3).copied());
         match (&*expectations.roots, self.root()) {
             ([], _) => {}
             (expected, Some(root)) if expected.contains(&root) => {
@@ -242,10 +243,12 @@ impl Verdict {
                     [only] => format!("the root is {root}, not the {only} that was given"),
                     _ => format!("the root is {root}, which is none of those given"),
                 };
-                let few = expected.iter().take(3).copied().collect();
                 add(&mut self.failures, "root_mismatch", message).roots = Some((few, root));
             }
             (_, None) => {
+                // What the reader expects counts for more than what a broken document states.
+                let compared = self.failures.iter_mut().flat_map(|failure| &mut failure.roots);
+                compared.for_each(|(expected, _)| expected.clone_from(&few));
                 self.unmet("root_mismatch", "no root was recomputed to compare with the one given")
             }
         }

@@ -46,6 +46,8 @@ function show({ title = TITLE, html = "", problem }, status) {
 
 /** Counts the checks begun, so that a slow one cannot answer for a later one. */
 let latest = 0;
+/** @type {Promise<Answer> | undefined} */
+let running;
 
 async function update() {
   const own = ++latest;
@@ -61,7 +63,12 @@ async function update() {
     return show({}, "");
   }
   show({}, `Checking ${files[0].name}…`);
-  const answer = await check(files, element("roots").value);
+  // Typing a root asks for many checks, of which only the last is worth making.
+  await running;
+  if (own !== latest) {
+    return;
+  }
+  const answer = await (running = check(files, element("roots").value));
   if (own === latest) {
     show(answer, answer.html ? "Checked. The result is below." : "");
   }

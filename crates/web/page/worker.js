@@ -13,10 +13,14 @@
 /** @type {Promise<WebAssembly.Module>} */
 let compiled;
 
+/** @type {WebAssembly.Instance | undefined} */
+let instance;
+/** One check runs at a time. */
+let queue = Promise.resolve();
+
 /** @param {(Blob | string)[]} parts The request, then each file that it labels. */
 async function answer(parts) {
-  // A new instance each time, so that nothing of one file is left for the next.
-  const instance = await WebAssembly.instantiate(await compiled);
+  instance ??= await WebAssembly.instantiate(await compiled);
   const verifier = /** @type {Verifier} */ (/** @type {unknown} */ (instance.exports));
   for (const part of parts) {
     const bytes =
@@ -37,7 +41,13 @@ self.onmessage = ({ data, ports: [port] }) => {
     compiled = wasm.arrayBuffer().then(WebAssembly.compile);
     return;
   }
-  answer(data)
-    .catch((error) => ({ problem: `The check could not run here (${error}). Try \`ctxseal verify\`.` }))
-    .then((outcome) => port.postMessage(outcome));
+  queue = queue.then(async () => {
+    try {
+      port.postMessage(await answer(data));
+    } catch (error) {
+      // It may have stopped halfway, so the next check starts afresh.
+      instance = undefined;
+      port.postMessage({ problem: `The check could not run here (${error}). Try \`ctxseal verify\`.` });
+    }
+  });
 };

@@ -5,6 +5,7 @@ import json
 import re
 import subprocess
 import threading
+from contextlib import ExitStack
 
 from websockets.sync.client import connect
 
@@ -22,7 +23,9 @@ class Firefox:
         self.process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
         address = next(found[0] for line in self.process.stderr if (found := re.search(r"ws://\S+", line)))
         threading.Thread(target=self.process.stderr.read, daemon=True).start()
-        self.socket = connect(f"{address}/session", max_size=None, proxy=None, ping_interval=None)
+        self.resources = ExitStack()
+        connection = connect(f"{address}/session", max_size=None, proxy=None, ping_interval=None)
+        self.socket = self.resources.enter_context(connection)
         self.ids, self.events = itertools.count(), []
         self.send("session.new", capabilities={})
         self.tab = self.send("browsingContext.create", type="tab")["context"]
@@ -59,6 +62,6 @@ class Firefox:
         self.send("browsingContext.setViewport", context=self.tab, viewport=size)
 
     def close(self):
-        self.socket.close()
+        self.resources.close()
         self.process.terminate()
         self.process.wait()

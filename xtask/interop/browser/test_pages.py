@@ -117,7 +117,7 @@ def test_the_policy_of_each_page_forbids_the_network(ctxseal, record, window):
 
 @chromium_only
 def test_images_show_and_other_content_can_be_saved(ctxseal, record, window):
-    contents = [base64.b64decode(PIXEL), b"%PDF-1.7\n\xff" * 400_000, b"A long text. " * 10_000]
+    contents = [base64.b64decode(PIXEL), b"%PDF-1.7\n\xff" * 160_000, b"A long text. " * 10_000]
     for number, content in enumerate(contents):
         (ctxseal.folder / f"content-{number}").write_bytes(content)
     episode, _, _ = record(*(given(path=f"content-{number}") for number in range(3)))

@@ -214,7 +214,8 @@ fn changed_lines(text: &str) -> Vec<Value> {
 fn proofs_with_messages() {
     let sandbox = Sandbox::new();
     let given = |text| json!({"kind": "context", "entry_type": "external", "provided_to": "a", "text": text});
-    let wrote = |text, ephemeral| json!({"kind": "segment", "author": "a", "text": text, "ephemeral": ephemeral});
+    let wrote =
+        |text, aside| json!({"kind": "segment", "author": "a", "text": text, "ephemeral": aside});
     let events = [
         given("Wire it."),
         given("Stop."),
@@ -235,6 +236,8 @@ fn proofs_with_messages() {
     for arguments in [&plain, &erased, &format!("{kept} --reveal")] {
         no_change_goes_unnoticed(&sandbox.ok(format!("prove {arguments}")), &[]);
     }
+    sandbox.ok("erasures --request dsr-7 -o receipt.json");
+    no_change_goes_unnoticed(&sandbox.read("receipt.json"), &[]);
     // An evidence page holds the full export.
     let page = sandbox.ok(format!("evidence --episode {episode}"));
     let proof =

@@ -40,6 +40,8 @@ pub(crate) fn check(receipt: &ErasureReceipt, expectations: &Expectations, verdi
         verdict
             .unmet("content_mismatch", "a receipt holds nothing to compare the content given with");
     }
+    // It cannot name another request, but it can be made null, as in a receipt for all.
+    verdict.not_covered(vec!["/erasure_request_id".into()]);
     check_log(&member, expectations, verdict);
     verdict.skip(
         "destruction",

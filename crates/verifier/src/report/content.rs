@@ -6,6 +6,7 @@ use super::{indent::indented, reply, text::has_invisible};
 
 /// The most of a text that is shown, in bytes. All of it can be saved.
 pub(super) const SHOWN: usize = 32 << 10;
+const PDF: &[u8] = b"%PDF-";
 
 pub(super) struct Content<'a> {
     bytes: &'a [u8],
@@ -15,6 +16,8 @@ pub(super) struct Content<'a> {
     pub exact: Option<&'a str>,
     /// The media type of a raster image, told by its bytes and never by what it is said to be.
     pub image: Option<&'static str>,
+    /// Anywhere in the text, shown or not, and also behind JSON's escapes.
+    pub has_invisible: bool,
 }
 
 pub(super) struct Block {
@@ -22,16 +25,16 @@ pub(super) struct Block {
     pub text: String,
     pub is_json: bool,
     pub is_cut: bool,
-    /// Also in the part that is cut off.
-    has_invisible: bool,
 }
 
 impl Block {
     pub(super) fn of(caption: Option<String>, text: &str) -> Self {
-        let laid_out = indented(text);
+        Self::cut(caption, text, indented(text))
+    }
+
+    fn cut(caption: Option<String>, text: &str, laid_out: Option<String>) -> Self {
         let whole = laid_out.as_deref().unwrap_or(text);
         Self {
-            has_invisible: has_invisible(whole) || caption.as_deref().is_some_and(has_invisible),
             caption,
             text: whole[..whole.floor_char_boundary(SHOWN)].into(),
             is_json: laid_out.is_some(),
@@ -52,28 +55,27 @@ impl<'a> Content<'a> {
     }
 
     fn new(bytes: &'a [u8], parts: fn(&str) -> Option<Vec<Block>>) -> Self {
-        let Ok(text) = str::from_utf8(bytes) else {
-            return Self { bytes, blocks: Vec::new(), exact: None, image: raster_type(bytes) };
-        };
-        let blocks = parts(text).unwrap_or_else(|| vec![Block::of(None, text)]);
-        let is_laid_out = !matches!(&*blocks, [only] if only.text == text);
-        Self {
-            bytes,
-            blocks,
-            exact: (is_laid_out && text.len() <= SHOWN).then_some(text),
-            image: None,
+        let mut content =
+            Self { bytes, blocks: Vec::new(), exact: None, image: None, has_invisible: false };
+        match str::from_utf8(bytes) {
+            Ok(text) if !bytes.starts_with(PDF) => {
+                let laid_out = indented(text);
+                content.has_invisible = has_invisible(laid_out.as_deref().unwrap_or(text));
+                content.blocks =
+                    parts(text).unwrap_or_else(|| vec![Block::cut(None, text, laid_out)]);
+                let is_as_sealed = matches!(&*content.blocks, [only] if only.text == text);
+                content.exact = (!is_as_sealed && text.len() <= SHOWN).then_some(text);
+            }
+            _ => content.image = raster_type(bytes),
         }
-    }
-
-    pub(super) fn has_invisible(&self) -> bool {
-        self.blocks.iter().any(|block| block.has_invisible)
+        content
     }
 
     /// Whether the page cannot show all the bytes as they are.
     pub(super) fn needs_saving(&self) -> bool {
         self.blocks.is_empty()
             || self.bytes.len() > SHOWN
-            || self.has_invisible()
+            || self.has_invisible
             || self.blocks.iter().any(|block| block.is_cut)
     }
 
@@ -89,7 +91,7 @@ impl<'a> Content<'a> {
     pub(super) fn extension(&self) -> &'static str {
         match self.image {
             Some(media_type) => &media_type["image/".len()..],
-            None if self.bytes.starts_with(b"%PDF-") => "pdf",
+            None if self.bytes.starts_with(PDF) => "pdf",
             None if self.blocks.is_empty() => "bin",
             None => "txt",
         }

@@ -150,10 +150,13 @@ impl<'a> Conversation<'a> {
 
     /// How much of the episode is here, and how complete it claims to be.
     pub(super) fn summary(&self) -> String {
+        let shown = self.turns.iter().filter(|turn| matches!(turn.body, Body::Shown(_))).count();
         let gaps = self.turns.iter().filter(|turn| matches!(turn.body, Body::Gap(_))).count();
         let erased = self.turns.iter().filter(|turn| matches!(turn.body, Body::Erased(_))).count();
         let mut summary = match self.extent {
-            Extent::Whole => format!("{}: {gaps} not captured, {erased} erased†.", self.length()),
+            Extent::Whole => {
+                format!("{}: {shown} shown, {gaps} not captured, {erased} erased†.", self.length())
+            }
             Extent::Entry => "The other turns are not in this file.".into(),
             Extent::Segment(index) => format!(
                 "It is number {} of what the agents wrote. The other turns are not in this file.",

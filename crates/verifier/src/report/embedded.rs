@@ -6,7 +6,7 @@ use encoding::is_steering;
 
 use super::{
     conversation::Conversation,
-    heading,
+    heading::{self, Standing},
     page::{Maker, Page},
 };
 use crate::{Error, Evidence, Expectations, Verdict, evidence};
@@ -44,7 +44,7 @@ impl Evidence {
             policy.as_ref().map(|policy| self.own_verdict(&Expectations::new().policy(policy)));
         // An episode that the witnesses have yet to cosign is still the recorder's word.
         let (verdict, options) = under_it
-            .filter(|own| own.0.ok())
+            .filter(|(verdict, _)| Standing::of(verdict) == Standing::Witnessed)
             .unwrap_or_else(|| self.own_verdict(&Expectations::new()));
         let conversations = self.episodes.iter().map(Conversation::of_transcript).collect();
         let maker = Maker::Sender { proof: [OPENING, proof, CLOSING] };

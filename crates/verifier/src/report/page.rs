@@ -113,12 +113,11 @@ impl<'a> Page<'a> {
 
     /// Each name and key of theirs, once.
     fn unconfirmed_keys(&self) -> BTreeSet<(&str, Digest)> {
+        let confirmed =
+            BTreeSet::from_iter(self.verdict.vouchers().iter().flat_map(|own| &own.key));
         let records = self.conversations.iter().flat_map(|own| &own.witnesses);
-        records.map(|record| (&*record.claim.witness_id, record.public_key_fingerprint)).collect()
-    }
-
-    fn has_a_named_voucher(&self) -> bool {
-        self.verdict.vouchers().iter().any(|voucher| voucher.name.is_some())
+        let keys = records.map(|record| (&*record.claim.witness_id, record.public_key_fingerprint));
+        keys.filter(|(_, key)| !confirmed.contains(&key.to_string())).collect()
     }
 
     /// The turns that hold invisible characters.
@@ -141,19 +140,22 @@ impl<'a> Page<'a> {
         self.verdict.episodes().get(*index).map_or(of_the_document, |own| (own.root, &own.vouchers))
     }
 
-    /// The command that repeats the check, or makes it against the roots if nothing else is known.
+    /// The command that checks the document against its roots. It needs no other file.
     fn command(&self) -> String {
-        let mut words = vec![format!("ctxseal verify {}", heading::shell_word(self.file))];
-        words.extend_from_slice(self.options);
-        if words.len() == 1 && !self.unconfirmed_names().is_empty() {
-            words.push("--key signer.pub".into());
-        }
-        if words.len() == 1 && self.receipt.is_some() {
-            words.push("--policy policy.txt".into());
-        }
         let roots = (0..self.conversations.len().max(1)).filter_map(|index| self.outcome(&index).0);
-        words.extend(roots.map(|root| format!("\\\n  --root {root}")));
-        words.join(" ")
+        let roots = String::from_iter(roots.map(|root| format!(" \\\n  --root {root}")));
+        format!("ctxseal verify {}{roots}", heading::shell_word(self.file))
+    }
+
+    /// The command that checks its signatures, if it is known to have any.
+    fn command_with_keys(&self) -> Option<String> {
+        let options = match self.options {
+            [] if self.receipt.is_some() => "--policy policy.txt".into(),
+            [] if self.unconfirmed_names().is_empty() => return None,
+            [] => "--key signer.pub".into(),
+            given => given.join(" "),
+        };
+        Some(format!("ctxseal verify {} {options}", heading::shell_word(self.file)))
     }
 
     fn findings(&self) -> [(&'static str, &'a [Finding]); 4] {

@@ -6,7 +6,7 @@ use astp_context::{
 };
 use encoding::nfc;
 
-use super::content::Content;
+use super::{content::Content, text::has_invisible};
 
 pub(super) struct Turn<'a> {
     pub id: Option<Uuid>,
@@ -133,7 +133,8 @@ impl<'a> Turn<'a> {
         Self {
             class,
             label,
-            label_is_unsealed: title.is_some(),
+            // "User" rests on there being no title, which is as unsealed as any.
+            label_is_unsealed: title.is_some() || entry.entry_type == EntryType::External,
             // Our own locators say nothing to a reader.
             source: source
                 .filter(|source| Some(*source) != title && !source.starts_with("ctxseal:")),
@@ -144,8 +145,18 @@ impl<'a> Turn<'a> {
         }
     }
 
+    /// Its author, unless that name says no more than "Agent".
+    pub(super) fn author(&self) -> Option<&str> {
+        let is_telling = |name: &&str| !matches!(*name, "" | "agent" | "assistant");
+        self.agent.as_deref().filter(|_| self.class == "written").filter(is_telling)
+    }
+
     pub(super) fn has_invisible(&self) -> bool {
-        matches!(&self.body, Body::Shown(content) if content.has_invisible())
+        matches!(&self.body, Body::Shown(content) if content.has_invisible)
+            || [Some(&*self.label), self.source, self.agent.as_deref()]
+                .into_iter()
+                .flatten()
+                .any(has_invisible)
     }
 }
 

@@ -176,7 +176,7 @@ fn only_an_independent_voucher_is_green() {
     let root = format!("--root {}", conversation.seal().episode_root_hash);
     shows_in_order(
         &html(&export, &under_its_key),
-        &["ctxseal verify proof.json --key", &root, fingerprint],
+        &["ctxseal verify proof.json", &root, "proof.json --key", fingerprint],
     );
 }
 
@@ -204,6 +204,7 @@ fn a_failure_names_its_cause_its_file_and_both_roots() {
         &told,
         &["The list of inputs was changed after sealing", "Expected root", &root],
     );
+    assert!(failed(&export, &other).contains("070707"), "the reader's root is the one expected");
     assert!(
         told.matches("<li>").count() == 1 && !told.contains('§') && !told.contains("hash_mismatch")
     );
@@ -239,13 +240,15 @@ fn json_and_tool_calls_are_laid_out_with_nothing_left_out() {
         EntryType::ToolOutput,
         r#"{"z":1.10,"a":["Zo\u00eb\nNext",{}],"b":"{\"c\":\"\\\\\"}"}"#,
     );
-    let call = json!({"id": "1", "type": "function", "function": {"name": "refund", "arguments": "{\"sum\":5}"}});
+    let function = json!({"name": "refund", "arguments": "{\"sum\":5}"});
+    let call = json!({"id": "1", "type": "function", "function": function});
     conversation.reply(
         &json!({"role": "assistant", "content": "On it.", "tool_calls": [call], "refusal": "No."})
             .to_string(),
     );
     let page = page(&conversation, &[]).replace("&#34;", "'");
-    let laid_out = "{\n  'z': 1.10,\n  'a': [\n    'Zoë\n    │ Next',\n    {}\n  ],\n  'b': {\n    'c': '\\'\n  }\n}";
+    let laid_out = "{\n  'z': 1.10,\n  'a': [\n    'Zoë\n    │ Next',\n    {}\n  ],\
+                    \n  'b': {\n    'c': '\\'\n  }\n}";
     shows_in_order(
         &page,
         &[
