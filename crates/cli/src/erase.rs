@@ -61,6 +61,12 @@ struct Outcome {
     dry_run: bool,
 }
 
+impl Outcome {
+    fn print(self, app: &App) -> Result<Status> {
+        app.report(&self, |report| describe(&self, report)).map(|()| Status::Done)
+    }
+}
+
 impl Erase {
     pub(crate) fn run(self, app: &App) -> Result<Status> {
         let mut store = app.store()?;
@@ -76,7 +82,9 @@ impl Erase {
             let mut selector = self.selector(&store)?;
             if io::stdin().is_terminal() && !self.dry_run && !self.yes {
                 let preview = store.erase_episodes(&selector, &erasure.clone().dry_run(true))?;
-                if !preview.episodes.is_empty() && !is_confirmed(&preview)? {
+                if preview.episodes.is_empty() {
+                    return Outcome { erased: preview, dry_run: false }.print(app);
+                } else if !is_confirmed(&preview)? {
                     output::note("nothing was erased");
                     return Ok(Status::Refused);
                 }
@@ -88,8 +96,7 @@ impl Erase {
             let ids = self.resolved_ids(&store)?;
             progress::during("erasing", || store.erase(&ids, &erasure))?
         };
-        let outcome = Outcome { erased, dry_run: self.dry_run };
-        app.report(&outcome, |report| describe(&outcome, report)).map(|()| Status::Done)
+        Outcome { erased, dry_run: self.dry_run }.print(app)
     }
 
     fn selector(&self, store: &Store) -> Result<Selector> {
@@ -128,15 +135,14 @@ fn is_confirmed(preview: &Erased) -> Result<bool> {
 
 /// `2 entries, 1 message`.
 pub(crate) fn totals(erased: &Erased) -> String {
-    let mut totals = vec![count(erased.erased.len(), "entry", "entries")];
-    for (number, one, many) in [
-        (erased.messages.len(), "message", "messages"),
-        (erased.sources_forgotten.len(), "source", "sources"),
-        (erased.labels.len(), "label", "labels"),
-    ] {
-        totals.extend((number > 0).then(|| count(number, one, many)));
-    }
-    totals.join(", ")
+    output::entries_and(
+        erased.erased.len(),
+        &[
+            (erased.messages.len(), "message"),
+            (erased.sources_forgotten.len(), "source"),
+            (erased.labels.len(), "label"),
+        ],
+    )
 }
 
 fn describe(Outcome { erased, dry_run }: &Outcome, report: &mut Report) {

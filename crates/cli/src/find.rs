@@ -8,7 +8,7 @@ use encoding::Visible;
 
 use crate::{
     app::App,
-    output::{Report, count},
+    output::{Report, count, entries_and},
     progress,
     selectors::Selectors,
 };
@@ -54,16 +54,13 @@ fn describe(found: &Matches, report: &mut Report) {
     table(report, "TITLE OF ENTRY", &found.titles, entry);
     table(report, "LABEL", &found.labels, |own| (own.key.clone(), own.episode_id));
 
-    let mut totals = vec![count(found.entries.len(), "entry", "entries")];
-    for (number, one, many) in [
-        (found.messages.len(), "message", "messages"),
-        (found.sources.len(), "source", "sources"),
-        (found.titles.len(), "title", "titles"),
-        (found.labels.len(), "label", "labels"),
-    ] {
-        totals.extend((number > 0).then(|| count(number, one, many)));
-    }
-    report.line(format_args!("{} found", totals.join(", ")));
+    let others = [
+        (found.messages.len(), "message"),
+        (found.sources.len(), "source"),
+        (found.titles.len(), "title"),
+        (found.labels.len(), "label"),
+    ];
+    report.line(format_args!("{} found", entries_and(found.entries.len(), &others)));
     for (number, why) in [
         (found.unsearched.not_text, "not text, such as an image"),
         (found.unsearched.not_kept, "kept only as a hash"),

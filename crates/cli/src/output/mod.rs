@@ -86,6 +86,14 @@ pub(crate) fn count(count: impl TryInto<u64>, one: &str, many: &str) -> String {
     format!("{count} {}", if count == 1 { one } else { many })
 }
 
+/// `2 entries, 1 message`: the entries, and each other kind of which there is any.
+pub(crate) fn entries_and(entries: usize, others: &[(usize, &str)]) -> String {
+    let others = others.iter().filter(|(number, _)| *number > 0);
+    let others =
+        others.map(|&(number, one)| format!(", {}", count(number, one, &format!("{one}s"))));
+    count(entries, "entry", "entries") + &String::from_iter(others)
+}
+
 /// JSON writes characters past U+001F raw, so this escapes the steering ones among them too.
 /// Those occur only inside strings, and serde_json hands over whole characters.
 struct EscapingJson<W>(W);
