@@ -14,6 +14,9 @@ use crate::{
     selectors::Selectors,
 };
 
+/// A stray word, such as a row's number, must not pass for the start of someone's id.
+const SHORTEST_PIPED_ID: usize = 8;
+
 /// Destroy entries and messages, leaving tombstones and every root as it was
 ///
 /// With selectors, everything erasable in those episodes goes: entries, messages, sources, titles and
@@ -61,12 +64,6 @@ struct Outcome {
     dry_run: bool,
 }
 
-impl Outcome {
-    fn print(self, app: &App) -> Result<Status> {
-        app.report(&self, |report| describe(&self, report)).map(|()| Status::Done)
-    }
-}
-
 impl Erase {
     pub(crate) fn run(self, app: &App) -> Result<Status> {
         let mut store = app.store()?;
@@ -78,25 +75,25 @@ impl Erase {
             .skip_held(self.older_than.is_some())
             .give_space_back(self.older_than.is_some())
             .dry_run(self.dry_run);
-        let erased = if self.ids.is_empty() {
-            let mut selector = self.selector(&store)?;
-            if io::stdin().is_terminal() && !self.dry_run && !self.yes {
-                let preview = store.erase_episodes(&selector, &erasure.clone().dry_run(true))?;
-                if preview.episodes.is_empty() {
-                    return Outcome { erased: preview, dry_run: false }.print(app);
-                } else if !is_confirmed(&preview)? {
-                    output::note("nothing was erased");
-                    return Ok(Status::Refused);
-                }
-                // Not an episode that has arrived since the question.
-                selector.episodes = [preview.episodes, preview.held].concat();
-            }
-            progress::during("erasing", || store.erase_episodes(&selector, &erasure))?
-        } else {
+        let erased = if !self.ids.is_empty() {
             let ids = self.resolved_ids(&store)?;
-            progress::during("erasing", || store.erase(&ids, &erasure))?
+            Some(progress::during("erasing", || store.erase(&ids, &erasure))?)
+        } else if io::stdin().is_terminal() && !self.dry_run && !self.yes {
+            let (selector, mut spinner) = (self.selector(&store)?, None);
+            store.erase_episodes_if(&selector, &erasure, |preview| {
+                spinner = is_confirmed(preview).then(|| progress::spinner("erasing"));
+                spinner.is_some()
+            })?
+        } else {
+            let selector = self.selector(&store)?;
+            Some(progress::during("erasing", || store.erase_episodes(&selector, &erasure))?)
         };
-        Outcome { erased, dry_run: self.dry_run }.print(app)
+        let Some(erased) = erased else {
+            output::note("nothing was erased");
+            return Ok(Status::Refused);
+        };
+        let outcome = Outcome { erased, dry_run: self.dry_run };
+        app.report(&outcome, |report| describe(&outcome, report)).map(|()| Status::Done)
     }
 
     fn selector(&self, store: &Store) -> Result<Selector> {
@@ -117,6 +114,11 @@ impl Erase {
             // As `jq` prints them without -r, and as a spreadsheet's row has them.
             let words = words.split(|c: char| c.is_whitespace() || "\",".contains(c));
             for prefix in words.filter(|prefix| !prefix.is_empty()) {
+                ensure!(
+                    word != "-" || prefix.len() >= SHORTEST_PIPED_ID,
+                    "standard input has a word of under {SHORTEST_PIPED_ID} characters, so nothing \
+                     was erased; give ids alone, with no row numbers or headings"
+                );
                 ids.push(store.resolve(Kind::Turn, prefix)?);
             }
         }
@@ -125,12 +127,12 @@ impl Erase {
     }
 }
 
-fn is_confirmed(preview: &Erased) -> Result<bool> {
+fn is_confirmed(preview: &Erased) -> bool {
     let episodes = count(preview.episodes.len(), "episode", "episodes");
     output::note(format_args!("Erase {} in {episodes}, for good? [y/N]", totals(preview)));
     let mut answer = String::new();
-    io::stdin().read_line(&mut answer)?;
-    Ok(["y", "yes"].contains(&&*answer.trim().to_lowercase()))
+    io::stdin().read_line(&mut answer).is_ok()
+        && ["y", "yes"].contains(&&*answer.trim().to_lowercase())
 }
 
 /// `2 entries, 1 message`.
@@ -176,5 +178,8 @@ fn describe(Outcome { erased, dry_run }: &Outcome, report: &mut Report) {
         if !ids.is_empty() {
             report.row(&[&label, &format_args!("{}, {why}", count(ids.len(), one, many))]);
         }
+    }
+    for id in &erased.still_open {
+        report.row(&[&"left open", &format_args!("{id}, whose later turns no label will reach")]);
     }
 }

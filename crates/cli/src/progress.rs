@@ -28,8 +28,12 @@ pub(crate) fn over(
 
 /// Runs `work`, whose length is unknown, beside a spinner.
 pub(crate) fn during<T>(doing: &'static str, work: impl FnOnce() -> T) -> T {
-    let _spinner = shown(ProgressBar::no_length(), "{spinner} {msg} {elapsed}", doing);
+    let _spinner = spinner(doing);
     work()
+}
+
+pub(crate) fn spinner(doing: &'static str) -> ProgressBar {
+    shown(ProgressBar::no_length(), "{spinner} {msg} {elapsed}", doing)
 }
 
 fn shown(bar: ProgressBar, template: &str, doing: &'static str) -> ProgressBar {

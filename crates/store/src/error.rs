@@ -133,7 +133,7 @@ pub enum Error {
     #[error("there is no hold named {0}; `hold list` shows them")]
     NoHold(String),
     /// A receipt with nothing to put in it.
-    #[error("nothing was erased under that request; `erasures` lists what was")]
+    #[error("no entry or message was erased under that request; `erasures` lists what was")]
     NothingErased,
     /// A backup or a restore into this folder, which holds a store or another log's key.
     #[error("{} holds a store or its key already, and was left as it is; choose an empty folder", .0.display())]

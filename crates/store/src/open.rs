@@ -69,7 +69,8 @@ impl Store {
 
     /// Has `notify` told of what a person should hear. By default nobody is.
     pub fn on_notice(&mut self, notify: fn(Notice)) {
-        self.notify = notify;
+        // A migration may have found the clock ahead while nobody listened.
+        (self.notify, self.has_warned_of_clock) = (notify, false);
     }
 
     /// Runs `read` against one consistent snapshot.

@@ -108,6 +108,20 @@ fn ids_come_from_standard_input_and_the_outcome_says_what_is_left() {
 }
 
 #[test]
+fn a_stray_word_on_standard_input_is_no_id_and_an_open_episode_is_named() {
+    let sandbox = Sandbox::new();
+    sandbox.write("log.json", conversation(SPELLINGS[0]).to_string());
+    sandbox.ok(format!("record log.json {SUBJECT}"));
+    let found = &find_her(&sandbox)["entries"][0];
+    sandbox.write("ids", text(&found["entry_id"])[..1].to_owned());
+    let ids = fs::File::open(sandbox.path("ids")).unwrap();
+    let outcome = sandbox.command(format!("{ERASE} -")).stdin(ids).output().unwrap();
+    assert_eq!(outcome.status.code(), Some(2));
+    assert_eq!(length(&find_her(&sandbox)["entries"]), 1);
+    assert!(sandbox.ok(format!("{ERASE} {SUBJECT}")).contains(&text(&found["episode_id"])));
+}
+
+#[test]
 fn an_erasure_that_does_not_say_what_to_erase_is_refused() {
     let (sandbox, episode, _) = Sandbox::sealed();
     sandbox.refuses(2, ERASE, "say what to erase");

@@ -104,6 +104,28 @@ impl Store {
         self.erase_target(Target::Episodes(selector), erasure)
     }
 
+    /// As [`Self::erase_episodes`], once `agrees` has seen what would go. An episode that arrives
+    /// meanwhile is left. It gives `None` if that is declined, and does not ask if nothing would go.
+    pub fn erase_episodes_if(
+        &mut self,
+        selector: &Selector,
+        erasure: &Erasure,
+        agrees: impl FnOnce(&Erased) -> bool,
+    ) -> Result<Option<Erased>> {
+        let preview = self.erase_episodes(selector, &erasure.clone().dry_run(true))?;
+        if preview.episodes.is_empty() {
+            // An earlier erasure may still have to be finished.
+            return self.erase(&[], erasure).map(|_| Some(preview));
+        }
+        if !agrees(&preview) {
+            return Ok(None);
+        }
+        let shown = Selector { episodes: preview.episodes, ..selector.clone() };
+        let mut erased = self.erase_episodes(&shown, erasure)?;
+        erased.held.extend(preview.held);
+        Ok(Some(erased))
+    }
+
     fn erase_target(&mut self, target: Target, erasure: &Erasure) -> Result<Erased> {
         if erasure.dry_run {
             return self.read(|db| target.walk(db, erasure, |_| Ok(())));

@@ -35,6 +35,8 @@ pub struct Erased {
     pub labels_kept: Vec<Uuid>,
     /// The entries, segments and signals with a sealed, unsalted hash, which confirms a guess.
     pub unsalted_hashes: Vec<Uuid>,
+    /// The episodes that lose their labels while open, so that no label reaches their later turns.
+    pub still_open: Vec<Uuid>,
     /// The episodes that were passed over because of a hold.
     pub held: Vec<Uuid>,
 }
@@ -119,6 +121,8 @@ impl Plan {
         if self.is_whole {
             let found = |label: &Label| FoundLabel { episode_id, key: label.key().into() };
             all.labels.extend(self.labels.iter().map(found));
+            let may_grow = !self.labels.is_empty() && self.episode.status().admits_content();
+            all.still_open.extend(may_grow.then_some(episode_id));
         } else if !self.labels.is_empty() {
             all.labels_kept.push(episode_id);
         }

@@ -38,6 +38,18 @@ fn a_clock_at_2099_is_warned_of_reported_and_reset_on_the_record() {
 }
 
 #[test]
+fn the_write_that_follows_a_migration_is_warned_too() {
+    static NOTICES: Mutex<Vec<Notice>> = Mutex::new(Vec::new());
+    let folder = Folder::of_schema_1();
+    let future: Timestamp = "2099-01-01T00:00:00Z".parse().unwrap();
+    folder.sql().execute("UPDATE state SET clock = ?", [future.millis()]).unwrap();
+    let mut store = Store::open(folder.path()).unwrap();
+    store.on_notice(|notice| NOTICES.lock().unwrap().push(notice));
+    store.begin("agent").unwrap();
+    assert_eq!(*NOTICES.lock().unwrap(), [Notice::ClockAhead(future)]);
+}
+
+#[test]
 fn a_writer_that_waits_says_so_and_then_writes() {
     static NOTICES: Mutex<Vec<Notice>> = Mutex::new(Vec::new());
     let (folder, mut store, episode) = open();

@@ -46,6 +46,7 @@ fn a_dry_run_lists_just_what_the_erasure_then_takes() {
     let erased = store.erase_episodes(&selector, &erasure()).unwrap();
     assert_eq!(preview, erased);
     assert_eq!(erased.episodes, [sealed, open]);
+    assert_eq!(erased.still_open, [open]);
     let lists = [&erased.erased, &erased.messages, &erased.sources_forgotten, &erased.gaps_skipped];
     assert_eq!((lists.map(Vec::len), erased.unsalted_hashes.len()), ([2, 2, 4, 2], 1));
 
@@ -56,6 +57,28 @@ fn a_dry_run_lists_just_what_the_erasure_then_takes() {
     assert_eq!(store.receipt(Some("dsr-2")).unwrap_err().code(), "nothing_erased");
     assert!(store.erase_episodes(&Selector::default(), &erasure()).is_err());
     assert_sound(&store);
+}
+
+#[test]
+fn an_erasure_that_asks_first_takes_only_what_it_showed() {
+    let (folder, mut store) = store();
+    let [first, _] = ["person-a", "person-b"].map(|name| about(&mut store, name, LONG_AGO));
+    let mut hers = labelled("subject=person-a");
+    assert_eq!(store.erase_episodes_if(&hers, &erasure(), |_| false).unwrap(), None);
+
+    let mut late = None;
+    let erased = store.erase_episodes_if(&hers, &erasure(), |_| {
+        late.replace(about(&mut Store::open(folder.path()).unwrap(), "person-a", LONG_AGO))
+            .is_none()
+    });
+    assert_eq!(erased.unwrap().unwrap().episodes, [first]);
+    assert_eq!(texts(&store, late.unwrap())[2], "Hello, person-a.");
+
+    // Nothing is left in the episode named, which must not widen the choice to all of the agent's.
+    (hers.labels, hers.episodes, hers.agent) = (Vec::new(), vec![first], Some("agent".into()));
+    let again = store.erase_episodes_if(&hers, &erasure(), |_| panic!("nothing to ask about"));
+    assert!(again.unwrap().unwrap().episodes.is_empty());
+    assert!(folder.holds("Hello, person-b"));
 }
 
 #[test]
