@@ -46,7 +46,8 @@ pub enum Error {
     Content(std::io::Error),
     /// It is a web page, but no evidence page.
     #[error(
-        "this page has no proof inside; give an evidence page, or the document that a report is about"
+        "this page has no proof inside, or was cut short; give a whole evidence page, or the \
+         document that a report is about"
     )]
     NoProofInside,
 }
