@@ -109,7 +109,7 @@ impl Sandbox {
     }
 
     pub(crate) fn store_holds(&self, marker: &str) -> bool {
-        self.store_bytes().windows(marker.len()).any(|bytes| bytes == marker.as_bytes())
+        memchr::memmem::find(&self.store_bytes(), marker.as_bytes()).is_some()
     }
 }
 
