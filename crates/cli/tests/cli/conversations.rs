@@ -118,7 +118,7 @@ fn read_shows_what_is_hidden_and_lets_no_text_pass_for_a_turn() {
     );
     assert_eq!(
         lines[1..4],
-        [r"  | Hi\u{e0041}\u{200b}\u{1b}[2J\r", "  | ", "  | 0123abcd  bot wrote"]
+        [r"  | Hi\u{e0041}\u{200b}\u{1b}[2J", "  | ", "  | 0123abcd  bot wrote"]
     );
     assert!(lines[6].contains("1 byte of"), "{shown}");
     assert_eq!(
