@@ -87,6 +87,13 @@ impl Located {
         found.ok_or_else(|| Error::Damaged("an entry or message is missing".into()))
     }
 
+    pub(crate) fn is_erased(&self) -> bool {
+        match self {
+            Self::Entry(row) => row.erased,
+            Self::Node(row) => row.erased,
+        }
+    }
+
     pub(crate) fn place(&self) -> (Track, Place) {
         match self {
             Self::Entry(row) => (Track::Entries, row.place),

@@ -99,9 +99,7 @@ fn was_redone(db: &Db, leaf: &LeafRow) -> Result<bool> {
     let named = leaf.erased_id.map(|id| Located::look_up(db, id)).transpose()?.flatten();
     let is_gone = match named {
         Some(Located::Entry(row)) if leaf.hash.is_none() => row.source.is_none(),
-        Some(Located::Entry(row)) => row.erased,
-        Some(Located::Node(row)) => row.erased,
-        None => true,
+        named => named.is_none_or(|turn| turn.is_erased()),
     };
     Ok(is_gone && is_taken_over(db, leaf)?)
 }

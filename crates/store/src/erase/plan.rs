@@ -108,6 +108,10 @@ impl Plan {
 
     /// Adds what it destroys and what it leaves to `all`.
     pub(crate) fn describe(&self, all: &mut Erased) {
+        // Callers tell a repeated erasure by an outcome that equals the default.
+        if !self.is_whole && !self.has_work() && self.turns.iter().all(Located::is_erased) {
+            return;
+        }
         let episode_id = self.episode.episode_id;
         all.episodes.extend(self.has_work().then_some(episode_id));
         for turn in &self.turns {
