@@ -14,6 +14,7 @@ use crate::{
     dialects::{claude_code, codex::Rollout, mcp},
     event::tally,
     otel,
+    time::Clocks,
     value::{self, is_present},
 };
 
@@ -26,6 +27,10 @@ pub(crate) struct Sink {
     pub line: usize,
     /// The time that the log gives for the turns that come next.
     pub time: Option<Timestamp>,
+    /// Whether that time may be earlier than those of turns that certainly came before.
+    pub is_dated_loosely: bool,
+    /// The session named beside the half of a call that the current line wraps.
+    pub wrapper_session: Option<String>,
     pub place: Place,
     /// The agent to which the main one handed the current line's work.
     pub delegate: Option<Text>,
@@ -66,6 +71,7 @@ pub(crate) struct FileState {
     pub has_conversation: bool,
     pub has_unknown: bool,
     pub has_warned_of_time: bool,
+    pub clocks: Clocks,
 }
 
 impl Sink {
@@ -77,6 +83,7 @@ impl Sink {
     pub(crate) fn next_line(&mut self, line: usize) {
         self.line = line;
         (self.time, self.place, self.delegate, self.is_inherited) = Default::default();
+        (self.is_dated_loosely, self.wrapper_session) = Default::default();
     }
 
     /// Whether the steps so far must wait, because a later line may change them or come before them.
@@ -145,7 +152,9 @@ impl Sink {
         };
         tally(counts, kind, 1);
         let turn = Turn::new(body);
-        self.act(Action::Turn(Turn { time: turn.time.or(self.time), place: self.place, ..turn }));
+        let mut turn = Turn { time: turn.time.or(self.time), place: self.place, ..turn };
+        self.keep_in_order(&mut turn);
+        self.act(Action::Turn(turn));
     }
 
     pub(crate) fn agent(&self) -> &Text {

@@ -1,9 +1,11 @@
 //! Times, as logs write them.
 
+use std::collections::HashMap;
+
 use astp_context::Timestamp;
 use encoding::{ParseError, json::Value};
 
-use crate::{Error, sink::Sink};
+use crate::{Body, Error, Turn, sink::Sink};
 
 /// The members that give a line's, a call's or a message's time.
 #[rustfmt::skip]
@@ -35,7 +37,41 @@ fn since_1970(count: f64) -> Result<Timestamp, ParseError> {
     Timestamp::from_millis((millis.ok_or(ParseError::TimeOutOfRange)? + 1e-3) as u64)
 }
 
+/// How far time has come in one log.
+#[derive(Default)]
+pub(crate) struct Clocks {
+    /// By the fingerprint of a conversation and an agent: its latest reply, and its latest turn of any kind.
+    latest: HashMap<u64, (Option<Timestamp>, Option<Timestamp>)>,
+    has_warned: bool,
+}
+
 impl Sink {
+    /// Dates a loosely dated turn no earlier than its place allows: an input after the reply before it,
+    /// and a reply after its inputs. A strict store would refuse it otherwise (§4.8.2).
+    pub(crate) fn keep_in_order(&mut self, turn: &mut Turn) {
+        let Some(stated) = turn.time else { return };
+        let key = self.fingerprint((self.current, self.delegate.as_deref()));
+        let (reply, any) = self.file.clocks.latest.entry(key).or_default();
+        let is_reply = matches!(turn.body, Body::Written { .. });
+        if self.is_dated_loosely {
+            turn.time = turn.time.max(if is_reply { *any } else { *reply });
+            if let Body::Given { provision, .. } = &mut turn.body {
+                provision.provided_at = turn.time;
+            }
+        }
+        *any = turn.time.max(*any);
+        if is_reply {
+            *reply = turn.time;
+        }
+        let is_far_off = turn.time.is_some_and(|time| time.millis() >= stated.millis() + 1000);
+        if is_far_off && !std::mem::replace(&mut self.file.clocks.has_warned, true) {
+            self.warn(
+                "a turn is dated before one that it follows, and gets that one's time, here and where \
+                 this recurs",
+            );
+        }
+    }
+
     /// Takes the `timestamp` of a line that wraps a message. One that cannot be read is an error.
     pub(crate) fn time_line(&mut self, line: &Value) -> Result<(), Error> {
         if !line["timestamp"].is_null() {

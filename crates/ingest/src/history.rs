@@ -105,6 +105,14 @@ impl History {
                     None => Fit::Presumed,
                 }
             }
+            // Schema 1 kept no time for a segment, so its outline differs.
+            (_, Some(stored))
+                if stored.at.is_none()
+                    && turn.kind == Kind::Written
+                    && stored.matches(&turn.bytes) == Some(true) =>
+            {
+                Fit::Same
+            }
             _ => Fit::No,
         }
     }

@@ -16,6 +16,7 @@ mod print;
 mod receipts;
 mod recording;
 mod repeats;
+mod replay;
 mod run;
 mod scribe;
 mod source;

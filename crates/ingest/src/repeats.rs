@@ -1,4 +1,4 @@
-//! Telling the new turns of a call or a transcript from those on record.
+//! Telling the new turns of a call from those on record.
 //!
 //! Content alone cannot tell, since a person may say "yes" twice. So turns are matched in order, and
 //! each recorded turn stands for at most one turn of a call.
@@ -14,7 +14,7 @@ use crate::{
     store::EntryType,
 };
 
-/// How far a log has come through a history.
+/// How far a call has come through a history.
 #[derive(Clone, Copy)]
 pub(crate) struct Cursor {
     next: usize,
@@ -25,19 +25,9 @@ pub(crate) struct Cursor {
 }
 
 impl Cursor {
-    pub(crate) fn start(history: &History) -> Self {
-        Self { next: 0, end: history.len(), is_repeating: true }
-    }
-
-    /// Whether anything on record lies ahead.
-    pub(crate) fn is_behind(&self) -> bool {
-        self.next < self.end
-    }
-
-    /// Matches the next turn of a transcript, or of a call's output. After a new turn, only one with
-    /// its own time can be a repeat.
+    /// Matches the next turn of a call's output. After a new turn, none is a repeat.
     pub(crate) fn follow(&mut self, history: &mut History, turn: &Sought) -> Fit {
-        let position = match self.is_repeating || turn.is_timed {
+        let position = match self.is_repeating {
             true => next_match(history, turn, self.next, None).filter(|at| *at < self.end),
             false => None,
         };
@@ -51,13 +41,13 @@ impl Cursor {
 
 /// Where `turn` stands at or after `next`. An erased turn just there is taken for it, unless the
 /// turn is on record further on and its follower does not fit here either.
-fn next_match(
+pub(crate) fn next_match(
     history: &History,
     turn: &Sought,
     next: usize,
     follower: Option<&Sought>,
 ) -> Option<usize> {
-    let ahead = || history.find(turn, next, |at| turn.is_timed || history.is_in_order(at));
+    let ahead = || history.find(turn, next, |at| history.is_in_order(at));
     match history.fit(next, turn) {
         Fit::Same => Some(next),
         Fit::No => ahead(),
@@ -228,7 +218,11 @@ impl Call<'_> {
 
         // With no history to place it, an old question that gets a new answer was asked again, unless
         // it is the last one, whose answer was only made anew.
-        let is_answered_anew = output.iter().any(|own| self.found[*own].is_none());
+        // Where the provider holds the history, later questions follow the answer in this output.
+        let is_reply = |own: &&usize| self.turns[**own].kind == Kind::Written;
+        let answer_end = output.iter().skip_while(|own| !is_reply(own)).find(|own| !is_reply(own));
+        let mut answer = output.iter().take_while(|own| Some(*own) != answer_end);
+        let is_answered_anew = answer.any(|own| self.found[*own].is_none());
         if is_answered_anew
             && !echoes_a_known_reply
             && !self.is_late

@@ -12,7 +12,7 @@ use crate::{
     logs::{Conversation, ConversationId},
     passage::Passage,
     print::Style,
-    repeats::Cursor,
+    replay::Replay,
     scribe::{Scribe, Tally},
     store::Batch,
     threads::Thread,
@@ -28,7 +28,7 @@ enum Route {
     /// It is a call, which has joined a thread once its first passage is read.
     Call(Box<Conversation>, Option<Joined>),
     /// It is a transcript, of which the store may have the start.
-    Transcript(Box<(Conversation, Thread, Cursor)>),
+    Transcript(Box<(Conversation, Thread, Replay)>),
 }
 
 pub(crate) struct Run<'a> {
@@ -147,8 +147,8 @@ impl<'a> Run<'a> {
         let episodes =
             named.map_or_else(|| joiner.threads.episodes_of(session), |named| vec![named]);
         let thread = joiner.threads.read(batch, &episodes, Style::Transcript)?;
-        let cursor = Cursor::start(&thread.history);
-        Ok(Route::Transcript((*conversation, thread, cursor).into()))
+        let replay = Replay::start(&thread.history);
+        Ok(Route::Transcript((*conversation, thread, replay).into()))
     }
 
     /// Where the current conversation's turns wait, if they do.
@@ -187,11 +187,11 @@ impl<'a> Run<'a> {
                 Ok(joiner.episode_of(joined.thread))
             }
             Some(Route::Transcript(transcript)) => {
-                let (_, Thread { episode, history, .. }, cursor) = &mut **transcript;
+                let (_, Thread { episode, history, .. }, replay) = &mut **transcript;
                 let mut fits = vec![Fit::No; passage.turns.len()];
-                if cursor.is_behind() {
+                if replay.is_behind() {
                     let turns = joiner.sought(&passage.turns, Style::Transcript)?;
-                    fits = turns.iter().map(|turn| cursor.follow(history, turn)).collect();
+                    fits = replay.follow(history, &turns);
                 }
                 joiner.write(batch, episode, passage, &fits)?;
                 Ok(*episode)

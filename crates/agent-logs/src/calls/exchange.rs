@@ -20,6 +20,7 @@ const BOOKKEEPING: &[&str] = &[
 
 const REQUEST: &[&str] = &["request", "body", "params"];
 const RESPONSE: &[&str] = &["response", "result"];
+const BODY: &[&str] = &["body", "body_raw", "events"];
 
 /// Whether `line` wraps a request, a response or both.
 pub(crate) fn is_wrapper(line: &Value) -> bool {
@@ -36,7 +37,7 @@ pub(crate) fn is_wrapper(line: &Value) -> bool {
 /// The JSON in an HTTP message as loggers keep it: perhaps under `body`, perhaps as text.
 pub(crate) fn body(mut message: Value) -> Value {
     let is_batch_result = message.get("message").is_some() && value::kind(&message) == "succeeded";
-    let key = ["body", "body_raw", "events"].into_iter().find(|key| !message[key].is_null());
+    let key = BODY.iter().copied().find(|key| !message[key].is_null());
     if let Some(key) = key.or(is_batch_result.then_some("message")) {
         message = value::take(&mut message, key);
     }
@@ -61,6 +62,7 @@ pub(crate) fn read_wrapper(mut line: Value, sink: &mut Sink) -> Outcome {
     let (sent, received) = (half(REQUEST), half(RESPONSE));
     let lists = [BOOKKEEPING, time::MEMBERS, request::SESSION, request::SUBJECT];
     sink.time_from(&line, time::MEMBERS);
+    sink.wrapper_session = name(&line, pairing::SESSION);
 
     let Some((key, sent)) = sent.filter(|(_, sent)| !sent.is_null()) else {
         sink.check_members(&line, &lists);
@@ -70,6 +72,9 @@ pub(crate) fn read_wrapper(mut line: Value, sink: &mut Sink) -> Outcome {
         return Ok(());
     };
     sink.time_from(&sent, time::MEMBERS);
+    if has_any(&sent, BODY) {
+        sink.check_members(&sent, &[&lists[..], &[BODY]].concat());
+    }
     let sent = body(sent);
     if !request::is_request(&sent) && !value::items(&sent).iter().any(message::is_turn) {
         sink.unknown("kind of request", "");
@@ -88,8 +93,9 @@ pub(crate) fn read_wrapper(mut line: Value, sink: &mut Sink) -> Outcome {
         (Some((key, received)), _) => {
             response(received, Some(conversation), sink).map_err(|error| error.within(key))?;
         }
+        (None, _) if is_present(&line["error"]) => sink.pass_over("error"),
         (None, Some(id)) => batch::request(id, conversation, sink),
-        (None, None) => pairing::wait(sent, conversation, sink),
+        (None, None) => pairing::wait(&sent, conversation, sink),
     }
     Ok(())
 }
@@ -104,7 +110,7 @@ pub(crate) fn read_request(mut sent: Value, sink: &mut Sink) -> Outcome {
     } else if response::is_response(&sent) {
         response::read(&sent, sink)
     } else {
-        pairing::wait(sent, conversation, sink);
+        pairing::wait(&sent, conversation, sink);
         Ok(())
     }
 }
@@ -117,8 +123,10 @@ pub(crate) fn response(
     sink: &mut Sink,
 ) -> Outcome {
     sink.time_from(&received, &["timestamp"]);
+    let status = value::integer(first(&received, &["status_code", "statusCode", "status"]));
     let received = body(received);
-    let has_failed = response::is_failure(&received) && !response::is_response(&received)
+    let is_an_error = status.is_some_and(|status| status >= 400) || response::is_failure(&received);
+    let has_failed = is_an_error && !response::is_response(&received)
         || matches!(value::kind(&received), "errored" | "canceled" | "expired")
         || !is_present(&received);
     match conversation {

@@ -36,6 +36,8 @@ pub(crate) fn read(response: &Value, sink: &mut Sink) -> Outcome {
     if sink.time.is_none() {
         sink.time_from(response, time::MEMBERS);
     }
+    // `created` is in whole seconds, by another clock than the request's.
+    sink.is_dated_loosely = true;
     // No request can continue a chat completion.
     if let (Some(id), Some(current), None) =
         (response["id"].as_str(), sink.current, response.get("choices"))

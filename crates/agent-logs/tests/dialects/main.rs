@@ -5,6 +5,7 @@ mod claude_code;
 mod codex;
 mod files;
 mod mcp;
+mod pairing;
 mod parts;
 mod streams;
 mod unknown;

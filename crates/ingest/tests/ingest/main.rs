@@ -4,6 +4,7 @@ mod calls;
 mod erasure;
 mod events;
 mod fixture;
+mod growing;
 mod logs;
 mod merging;
 mod seeded;

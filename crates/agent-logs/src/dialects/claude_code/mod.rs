@@ -122,6 +122,8 @@ pub(crate) fn read(line: &Value, sink: &mut Sink) -> Outcome {
 /// Takes a line's session, time and agent.
 fn enter(line: &Value, sink: &mut Sink) -> Result<ConversationId, crate::Error> {
     sink.time_line(line)?;
+    // Claude Code dates a line when it is made, which may be long before it joins the history.
+    sink.is_dated_loosely = line.get("uuid").is_some();
     if line["isSidechain"] == true.into() {
         sink.delegate_to(line["agentId"].as_str().unwrap_or("sidechain"));
     } else if let Some(call) = line["parent_tool_use_id"].as_str() {
@@ -214,6 +216,7 @@ fn progress(line: &Value, sink: &mut Sink) -> Outcome {
     sink.time_line(inner)?;
     match kind(inner) {
         _ if inner["message"].get("role").is_some() => wrapped(inner, session, sink),
+        "attachment" if !is_new(inner, &inner["attachment"], sink) => Ok(()),
         "attachment" => attachment::read(inner, session, sink),
         other => {
             sink.unknown("line type", other);

@@ -95,6 +95,7 @@ fn note(content: &Value, way: Way, session: ConversationId, sink: &mut Sink) {
 pub(super) fn settle(session: ConversationId, sink: &mut Sink) -> Outcome {
     let Some(mut queue) = sink.claude_code.queues.remove(&session) else { return Ok(()) };
     let outer = (sink.line, sink.time);
+    sink.is_dated_loosely = true;
     for taking in std::mem::take(&mut queue.taken) {
         let position =
             |test: &dyn Fn(&Prompt) -> bool| queue.waiting.iter().take(DEPTH).position(test);
