@@ -48,7 +48,6 @@ const ON_ALL: &[&str] = &[
     "check",
     "log export NEW",
     "backup NEW",
-    "compact",
 ];
 
 fn conversation(number: usize) -> String {

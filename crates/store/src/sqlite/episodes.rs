@@ -51,6 +51,13 @@ impl Episodes for Sqlite {
     }
 
     fn episode_keys(&self) -> Result<Vec<EpisodeKey>> {
+        // Keys run from 1 with no gap unless the store is damaged, and counting them reads no row.
+        let count: i64 = self.one("SELECT count(*) FROM episodes", [])?;
+        let sql =
+            "SELECT (SELECT min(id) FROM episodes) IS 1 AND (SELECT max(id) FROM episodes) IS ?";
+        if self.one(sql, [count])? {
+            return Ok((1..=count).map(EpisodeKey).collect());
+        }
         self.all("SELECT id FROM episodes ORDER BY id", [], value)
     }
 

@@ -99,7 +99,7 @@ impl Sqlite {
         // The cache is in pages of 16 KiB; a size in bytes would be divided by the default page size.
         Ok(self.db.execute_batch(
             "PRAGMA secure_delete = ON; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
-             PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 16777216; PRAGMA cache_size = 1500",
+             PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 16777216; PRAGMA cache_size = 256",
         )?)
     }
 }

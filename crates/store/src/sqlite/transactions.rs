@@ -30,6 +30,8 @@ impl Transactions for Sqlite {
         if self.read_only && !self.is_outdated()? {
             return Err(Error::ReadOnly);
         }
+        // Random ids dirty every page of their index, so a writer needs more cache than a reader.
+        self.db.execute_batch("PRAGMA cache_size = 1500")?;
         let begin = || self.execute(if self.read_only { "BEGIN" } else { "BEGIN IMMEDIATE" }, []);
         match self.within(QUIET_WAIT, begin) {
             Err(Error::Busy) => {
