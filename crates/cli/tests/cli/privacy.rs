@@ -113,7 +113,7 @@ fn a_stray_word_on_standard_input_is_no_id_and_an_open_episode_is_named() {
     sandbox.write("log.json", conversation(SPELLINGS[0]).to_string());
     sandbox.ok(format!("record log.json {SUBJECT}"));
     let found = &find_her(&sandbox)["entries"][0];
-    sandbox.write("ids", text(&found["entry_id"])[..1].to_owned());
+    sandbox.write("ids", &text(&found["entry_id"])[..1]);
     let ids = fs::File::open(sandbox.path("ids")).unwrap();
     let outcome = sandbox.command(format!("{ERASE} -")).stdin(ids).output().unwrap();
     assert_eq!(outcome.status.code(), Some(2));
