@@ -1,6 +1,9 @@
 //! `verify.html`, and the tests that open it and the other pages in browsers.
 
-use std::{io::Read, path::PathBuf};
+use std::{
+    io::Read,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context, Result, ensure};
 use base64::{Engine, prelude::BASE64_STANDARD};
@@ -64,6 +67,16 @@ pub(crate) fn build(shell: &Shell) -> Result<PathBuf> {
     Ok(path)
 }
 
+/// The documents of the mutation test: those that a run left in `$CTXSEAL_MUTANTS`, or else new ones.
+fn mutants(shell: &Shell, scratch: &Path) -> Result<PathBuf> {
+    if let Some(folder) = shell.var_os("CTXSEAL_MUTANTS") {
+        return Ok(std::path::absolute(folder)?);
+    }
+    let mutation = cmd!(shell, "cargo test --quiet --workspace --test cli mutation");
+    mutation.env("CTXSEAL_MUTANTS", scratch).run()?;
+    Ok(scratch.into())
+}
+
 /// Lints the page's scripts, and runs the browser tests.
 pub(crate) fn test(
     shell: &Shell,
@@ -72,9 +85,8 @@ pub(crate) fn test(
 ) -> Result<()> {
     cmd!(shell, "npm ci --prefix {PAGE} --no-audit --no-fund --loglevel error").run()?;
     cmd!(shell, "npm run --prefix {PAGE} --silent lint").run()?;
-    let mutants = tempfile::tempdir()?;
-    let mutation = cmd!(shell, "cargo test --quiet --workspace --test cli mutation");
-    mutation.env("CTXSEAL_MUTANTS", mutants.path()).run()?;
+    let scratch = tempfile::tempdir()?;
+    let mutants = mutants(shell, scratch.path())?;
 
     let (python, ctxseal) = (tools::python(shell)?, tools::ctxseal(shell, "dev")?);
     let shared = shared.map(std::path::absolute).transpose()?;
@@ -82,11 +94,7 @@ pub(crate) fn test(
         shell,
         "{python} -m pytest -q -p no:cacheprovider xtask/interop/browser {pytest_arguments...}"
     )
-    .envs([
-        ("CTXSEAL", ctxseal),
-        ("CTXSEAL_WEB", build(shell)?),
-        ("CTXSEAL_MUTANTS", mutants.path().into()),
-    ])
+    .envs([("CTXSEAL", ctxseal), ("CTXSEAL_WEB", build(shell)?), ("CTXSEAL_MUTANTS", mutants)])
     .envs(shared.map(|folder| ("CTXSEAL_SHARED", folder)));
     Ok(pytest.run()?)
 }
