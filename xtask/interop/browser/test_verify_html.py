@@ -6,16 +6,18 @@ from pathlib import Path
 
 import pytest
 
-# Each line is a document, the keys given, and each change to it with the verdict that the library gave.
+# Each file has a document, the keys or policy given, and each change to it with its verdict.
 DIFFERENCES = """async line => {
-    const { document: text, keys, mutants } = JSON.parse(line);
+    const { document: text, files: given, mutants } = JSON.parse(line);
     const differences = await Promise.all(mutants.map(async ([pointer, change, expected]) => {
         const holder = { "": JSON.parse(text) };
         const path = pointer.split("/").map(token => token.replaceAll("~1", "/"));
         const last = path.pop();
         path.reduce((value, token) => value[token], holder)[last] = change;
         const files = [{ role: "document", name: "a", bytes: JSON.stringify(holder[""]) }];
-        files.push(...keys.map(bytes => ({ role: "key", name: "k", bytes })));
+        for (const [role, texts] of Object.entries(given)) {
+            files.push(...texts.map(bytes => ({ role, name: role, bytes })));
+        }
         const { verdict } = await check(files, "");
         const codes = list => verdict[list].map(finding => finding.code);
         const found = [verdict.intact, verdict.trusted, verdict.root, codes("failures"), codes("warnings")];

@@ -1,8 +1,8 @@
 //! Each value of each kind of proof, changed in turn: it fails, or is listed as not covered.
 
-use std::{env, fs, path::Path};
+use std::{collections::HashSet, env, fs, path::Path};
 
-use ctxseal_verifier::{Expectations, Finding, Verdict, verify};
+use ctxseal_verifier::{Expectations, Finding, Verdict, report, verify};
 use serde_json::{Value, json};
 
 use crate::{
@@ -80,12 +80,13 @@ fn no_change_goes_unnoticed(text: &str, keys: &[String]) {
     covered.retain(|pointer| {
         !["audit", "seal", "log"].iter().any(|part| pointer.contains(&format!("/record/{part}/")))
     });
+    let mut explained = HashSet::new();
     assert!(covered.len() >= 3, "{}: nearly everything is listed", original.format());
     for pointer in covered {
         let value = document.pointer(&pointer).unwrap().clone();
         for change in changes(&value) {
             *document.pointer_mut(&pointer).unwrap() = change.clone();
-            let verdict = verify(&document.to_string(), expectations).ok();
+            let verdict = judge(&document, expectations, &mut explained);
             mutants.push(json!([pointer, change, gist(verdict.as_ref())]));
             if verdict.is_some_and(|verdict| verdict.ok() && !is_listed(&pointer, &verdict)) {
                 unnoticed.push(format!("{pointer} = {change}"));
@@ -94,9 +95,28 @@ fn no_change_goes_unnoticed(text: &str, keys: &[String]) {
         *document.pointer_mut(&pointer).unwrap() = value;
     }
     assert!(unnoticed.is_empty(), "{}: {unnoticed:#?}", original.format());
-    // `cargo xtask browser` holds verify.html to the same verdicts.
+    keep_for_the_browser(&json!({"document": text, "files": {"key": keys}, "mutants": mutants}));
+}
+
+/// The verdict, whose report must have a plain sentence for each code that is not yet `explained`.
+fn judge(
+    document: &Value,
+    expectations: &Expectations,
+    explained: &mut HashSet<&'static str>,
+) -> Option<Verdict> {
+    let text = document.to_string();
+    let verdict = verify(&text, expectations).ok()?;
+    for failure in verdict.failures().iter().filter(|failure| explained.insert(failure.code)) {
+        let page = report(&text, expectations).unwrap().to_string();
+        assert!(!page.contains("The document failed a check"), "{} has no sentence", failure.code);
+    }
+    Some(verdict)
+}
+
+/// `cargo xtask browser` holds verify.html to the same verdicts.
+fn keep_for_the_browser(case: &Value) {
     if let Some(folder) = env::var_os("CTXSEAL_MUTANTS") {
-        let case = json!({"document": text, "keys": keys, "mutants": mutants}).to_string();
+        let case = case.to_string();
         fs::write(Path::new(&folder).join(encoding::sha3(&case).to_string()), case).unwrap();
     }
 }
@@ -170,25 +190,29 @@ fn the_log_member_under_a_policy() {
     sandbox.require(&[&witness]);
     sandbox.ok("log cosign");
     let policy = sandbox.read("policy").parse().unwrap();
-    let expectations = Expectations::new().policy(&policy);
-    let is_trusted = |proof: &Value| {
-        verify(&proof.to_string(), &expectations).is_ok_and(|verdict| verdict.trusted())
-    };
+    let (expectations, mut explained) = (Expectations::new().policy(&policy), HashSet::new());
 
     let exports =
         ["full", "attested"].map(|profile| format!("export {episode} --profile {profile}"));
     for command in exports.into_iter().chain([ADDRESS, &message].map(|id| format!("prove {id}"))) {
         let mut proof = sandbox.json(&command);
-        assert!(is_trusted(&proof), "{command}");
+        let original = verify(&proof.to_string(), &expectations).unwrap();
+        assert!(original.trusted(), "{command}");
+        let mut mutants = vec![json!(["", proof, gist(Some(&original))])];
         for pointer in pointers(&proof["log"], "/log") {
             let value = proof.pointer(&pointer).unwrap().clone();
             let lines = value.as_str().filter(|_| pointer.ends_with("/proof")).map(changed_lines);
             for change in changes(&value).into_iter().chain(lines.into_iter().flatten()) {
                 *proof.pointer_mut(&pointer).unwrap() = change.clone();
-                assert!(!is_trusted(&proof), "{command}: {pointer} = {change}");
+                let verdict = judge(&proof, &expectations, &mut explained);
+                mutants.push(json!([pointer, change, gist(verdict.as_ref())]));
+                let is_trusted = verdict.is_some_and(|verdict| verdict.trusted());
+                assert!(!is_trusted, "{command}: {pointer} = {change}");
             }
             *proof.pointer_mut(&pointer).unwrap() = value;
         }
+        let (document, files) = (proof.to_string(), json!({"policy": [sandbox.read("policy")]}));
+        keep_for_the_browser(&json!({"document": document, "files": files, "mutants": mutants}));
     }
 }
 
