@@ -10,7 +10,7 @@ import pytest
 
 PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
 TAGS = "header nav section article h1 h2 h3 h4 p ul ol li dl dt dd a code bdi mark small strong div"
-TAGS += " details summary"
+TAGS += " details summary time"
 ERASE = ["erase", "--authority", "GDPR-Art17", "--request", "dsr-7", "--by", "privacy-desk"]
 chromium_only = pytest.mark.parametrize("window", ["chromium"], indirect=True)
 

@@ -153,10 +153,15 @@ impl<'a> Conversation<'a> {
         let shown = self.turns.iter().filter(|turn| matches!(turn.body, Body::Shown(_))).count();
         let gaps = self.turns.iter().filter(|turn| matches!(turn.body, Body::Gap(_))).count();
         let erased = self.turns.iter().filter(|turn| matches!(turn.body, Body::Erased(_))).count();
+        let left_out = match self.turns.len() - shown - gaps - erased {
+            0 => String::new(),
+            turns => format!(" {turns} left out of this file,"),
+        };
         let mut summary = match self.extent {
-            Extent::Whole => {
-                format!("{}: {shown} shown, {gaps} not captured, {erased} erased†.", self.length())
-            }
+            Extent::Whole => format!(
+                "{}: {shown} shown,{left_out} {gaps} not captured, {erased} erased†.",
+                self.length()
+            ),
             Extent::Entry => "The other turns are not in this file.".into(),
             Extent::Segment(index) => format!(
                 "It is number {} of what the agents wrote. The other turns are not in this file.",

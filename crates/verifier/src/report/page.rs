@@ -11,7 +11,7 @@ use super::{
     failure::failures,
     heading::{self, Standing},
     receipt::{Receipt, tally},
-    text::{Marked, Name, day, time},
+    text::{Marked, Name, date, day, time},
     turn::Body,
 };
 use crate::{Finding, Verdict, Voucher, VoucherKind, evidence::THIS_VERSION};
@@ -91,8 +91,8 @@ impl<'a> Page<'a> {
             (None, 0) => self.file.into(),
             (None, number) => format!("{number} conversations in {}", self.file),
         };
-        let date = self.made_at.map(|at| format!(", {}", day(&at))).unwrap_or_default();
-        format!("{kind}: {}{date}", Escaped(subject))
+        let made = self.made_at.map(|at| format!(", {}", date(&at))).unwrap_or_default();
+        format!("{kind}: {}{made}", Escaped(subject))
     }
 
     fn is_evidence(&self) -> bool {

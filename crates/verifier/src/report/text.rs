@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Write};
 
-use askama::filters::{Html, HtmlSafe, escape};
+use askama::filters::{Html, HtmlSafe, Safe, escape};
 use encoding::{Run, Timestamp, runs};
 
 /// The tag characters that mirror printable ASCII start here.
@@ -62,12 +62,17 @@ impl<T: Display> Display for Name<T> {
     }
 }
 
-/// `2026-03-03 10:00:00 UTC`.
-pub(super) fn time(time: &Timestamp) -> String {
-    format!("{} {} UTC", day(time), &time.to_string()[11..19])
+/// `2026-03-03 10:00:00 UTC`, in an element that keeps it on one line.
+pub(super) fn time(time: &Timestamp) -> Safe<String> {
+    Safe(format!("<time>{} {} UTC</time>", date(time), &time.to_string()[11..19]))
 }
 
-/// `2026-03-03`.
-pub(super) fn day(time: &Timestamp) -> String {
+/// `2026-03-03`, likewise.
+pub(super) fn day(time: &Timestamp) -> Safe<String> {
+    Safe(format!("<time>{}</time>", date(time)))
+}
+
+/// `2026-03-03`, as plain text.
+pub(super) fn date(time: &Timestamp) -> String {
     format!("{time:.10}")
 }

@@ -103,7 +103,7 @@ fn a_withheld_turn_keeps_its_place_and_nothing_else() {
     for secret in ["Example Lane", &BASE64_STANDARD.encode(&opening.content), &salt] {
         assert!(!page.contains(secret) && self::page(&conversation, &[]).contains(secret));
     }
-    shows_in_order(&page, &["Be kind.", "Withheld by the sender", "a refund"]);
+    shows_in_order(&page, &["1 left out", "Be kind.", "Withheld by the sender", "a refund"]);
     assert_eq!(failures(&page), [""; 0]);
 }
 
@@ -165,7 +165,7 @@ fn only_an_independent_voucher_is_green() {
             &export,
             under_its_key.clone(),
             "independent",
-            "Vouched for by <bdi>notary</bdi> since 2026-03-03",
+            "Vouched for by <bdi>notary</bdi> since <time>2026-03-03</time>",
         ),
     ] {
         shows_in_order(
