@@ -171,8 +171,9 @@ impl FromStr for PublicKey {
         if is_private(text.as_bytes()) {
             return Err(Error::Key("a public key, but this is a private one"));
         }
-        if let Ok(jwk) = json::parse(text) {
-            return Self::from_jwk(&jwk);
+        if text.trim_start().starts_with('{') {
+            let invalid = Error::Key("a JWK, but this is not valid JSON");
+            return Self::from_jwk(&json::parse(text).or(Err(invalid))?);
         }
         let key = match ssh_key::PublicKey::from_openssh(text.trim()) {
             Ok(_) if text.trim().contains('\n') => {

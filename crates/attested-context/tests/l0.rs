@@ -55,6 +55,13 @@ fn a_bundle_refuses_overlaps_and_what_l0_cannot_sign() {
 }
 
 #[test]
+fn a_jwk_with_a_slip_is_refused_as_bad_json() {
+    let text = issuer().public_key().to_jwk().to_string().replace('}', ",}");
+    let error = text.parse::<attested_context::PublicKey>().unwrap_err();
+    assert_eq!(error.to_string(), "expected a JWK, but this is not valid JSON");
+}
+
+#[test]
 fn a_verifier_holds_a_result_to_its_key_issuer_and_age() {
     let result = issuer().sign(&bundle(r#"{"a":1}"#).unwrap(), now()).unwrap();
     let error = |verifier: Verifier| verifier.verify(&result).err();
