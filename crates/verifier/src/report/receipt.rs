@@ -53,10 +53,9 @@ pub(super) fn tally<'a>(items: impl IntoIterator<Item = &'a Item>) -> String {
     let (inputs, replies): (Vec<&Item>, Vec<_>) =
         items.into_iter().partition(|item| item.kind == INPUT);
     let episodes: HashSet<_> = inputs.iter().chain(&replies).map(|item| item.episode_id).collect();
-    format!(
-        "{} and {}, in {}",
-        count(inputs.len(), "input", "inputs"),
-        count(replies.len(), "reply", "replies"),
-        count(episodes.len(), "conversation", "conversations")
-    )
+    let kinds = [(inputs.len(), "input", "inputs"), (replies.len(), "reply", "replies")];
+    let present = kinds.into_iter().filter(|(number, ..)| *number > 0);
+    let erased = Vec::from_iter(present.map(|(number, one, many)| count(number, one, many)));
+    let conversations = count(episodes.len(), "conversation", "conversations");
+    format!("{}, in {conversations}", erased.join(" and "))
 }

@@ -94,6 +94,22 @@ fn the_text_of_another_versions_page_is_declared_unchecked_and_drawn_afresh() {
     shows_in_order(&report.to_string(), &["its text was not compared", "You will get a refund."]);
 }
 
+/// A page is compared with what its version draws, so another drawing would call honest pages altered.
+#[test]
+fn a_version_always_draws_the_same_page() {
+    let (mut conversation, address) = refund();
+    let call = json!({"role": "assistant", "tool_calls": [{"name": "pay", "arguments": [49]}]});
+    conversation.reply(&call.to_string());
+    let result = conversation.given(EntryType::ToolOutput, "Paid.").entry_id;
+    conversation.user("Thanks\u{200b}.");
+    conversation.erase(result);
+    assert_eq!(
+        (env!("CARGO_PKG_VERSION"), &*encoding::sha3(page(&conversation, &[address])).to_string()),
+        ("0.1.0", "a8f2ca4ab88287c419a41150111816850c5560bf80753f07cff107ef74d78c4c"),
+        "if this version's pages have been released, raise the version; then renew these two values"
+    );
+}
+
 #[test]
 fn a_withheld_turn_keeps_its_place_and_nothing_else() {
     let (conversation, address) = refund();
