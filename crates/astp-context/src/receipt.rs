@@ -3,7 +3,7 @@
 use astp_core::anchor::{Leaf, Logged};
 use serde::{Deserialize, Serialize};
 
-use crate::{HashedTombstone, MessageTombstone};
+use crate::{HashedTombstone, MessageTombstone, Uuid};
 
 encoding::vocabulary! {
     /// The `format` member.
@@ -23,6 +23,9 @@ pub struct ErasureReceipt {
     pub entries: Vec<HashedTombstone>,
     /// The tombstones of messages.
     pub messages: Vec<MessageTombstone>,
+    /// The entries and messages that the recorder's old files could still yield, until it destroys
+    /// a key. The other erasures are final. No hash covers this.
+    pub pending: Vec<Uuid>,
     /// The leaf of each tombstone, in the order of [`Self::leaves`].
     pub log: Logged,
 }
@@ -33,9 +36,9 @@ impl ErasureReceipt {
 
     /// A receipt with nothing in it yet.
     pub fn new(erasure_request_id: Option<&str>) -> Self {
-        let (entries, messages, log) = Default::default();
+        let (entries, messages, pending, log) = Default::default();
         let erasure_request_id = erasure_request_id.map(Into::into);
-        Self { format: Format::V1, erasure_request_id, entries, messages, log }
+        Self { format: Format::V1, erasure_request_id, entries, messages, pending, log }
     }
 
     /// The leaf that each tombstone makes: those of entries, then those of messages.

@@ -1,7 +1,7 @@
 //! The audit chains. Their records can never be erased, so they hold no content, salt, source or label.
 
 use astp_core::{
-    audit::{Event, Record, Stamp},
+    audit::{CLOCK_RESET, Event, Record, Stamp},
     episode::Operation,
 };
 use encoding::{Uuid, nfc};
@@ -36,12 +36,10 @@ impl Batch<'_> {
     pub(crate) fn append(&self, event: &Event, agent_id: &str) -> Result<Uuid> {
         let key = nfc(&event.chain_key);
         let head = self.db.last_record(&key)?;
-        let stamp = Stamp {
-            audit_id: ids::random()?,
-            agent_id,
-            session_id: self.session_id,
-            at: self.now(),
-        };
+        let steps_back = event.delta_type == CLOCK_RESET;
+        let at =
+            self.now_after(head.as_ref().filter(|_| !steps_back).map(|own| own.wall_clock_time));
+        let stamp = Stamp { audit_id: ids::random()?, agent_id, session_id: self.session_id, at };
         let record =
             event.after(head.as_ref(), stamp).map_err(|error| Error::Database(error.into()))?;
         self.db.insert_record(&key, &record)?;

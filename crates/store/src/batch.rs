@@ -8,7 +8,11 @@ use std::{
 
 use astp_context::{Timestamp, Uuid};
 
-use crate::{Error, Notice, Result, Store, clock, rows::Db, writing::Writing};
+use crate::{
+    Error, Notice, Result, Store, clock, hosts,
+    rows::{Db, Lock},
+    writing::Writing,
+};
 
 /// A transaction in progress. Dropping it undoes whatever was not committed.
 #[derive(Debug)]
@@ -23,7 +27,7 @@ impl<'a> Transaction<'a> {
         db.begin_blocks().map(|()| Self(db))
     }
 
-    fn to_write(db: &'a Db, notify: fn(Notice)) -> Result<Self> {
+    pub(crate) fn to_write(db: &'a Db, notify: fn(Notice)) -> Result<Self> {
         db.begin_write(&|| notify(Notice::Waiting)).map(|()| Self(db))
     }
 }
@@ -45,6 +49,8 @@ pub struct Batch<'store> {
     pub(crate) has_audited: Cell<bool>,
     /// Whether an erasable value was destroyed, so that its copies must be removed.
     pub(crate) has_destroyed: Cell<bool>,
+    /// Whether a leaf was queued for the log.
+    pub(crate) has_queued: Cell<bool>,
     /// The episodes begun here, whose content was hashed a moment ago.
     pub(crate) begun: RefCell<HashSet<Uuid>>,
     /// The open episodes whose latest writes have no audit record yet.
@@ -58,12 +64,26 @@ pub struct Batch<'store> {
 
 impl Store {
     /// Runs `write` in one durable transaction, which is stored only if every step succeeded.
-    /// Other writers wait meanwhile.
+    /// Other writers wait meanwhile; in PostgreSQL, only those who want the same episodes.
     pub fn batch<T, E: From<Error>>(
         &mut self,
         write: impl FnOnce(&Batch) -> Result<T, E>,
     ) -> Result<T, E> {
-        let _transaction = Transaction::to_write(&*self.db, self.notify)?;
+        self.run_batch(None, write)
+    }
+
+    /// As [`Self::batch`], for what reaches beyond its episodes. Such batches take turns.
+    pub(crate) fn batch_alone<T>(&mut self, write: impl FnOnce(&Batch) -> Result<T>) -> Result<T> {
+        self.run_batch(Some(Lock::Records), write)
+    }
+
+    fn run_batch<T, E: From<Error>>(
+        &mut self,
+        lock: Option<Lock>,
+        write: impl FnOnce(&Batch) -> Result<T, E>,
+    ) -> Result<T, E> {
+        let transaction = Transaction::to_write(&*self.db, self.notify)?;
+        lock.map_or(Ok(()), |lock| hosts::lock(&*self.db, lock))?;
         let clock = self.db.clock()?;
         if !self.has_warned_of_clock && clock::is_ahead(clock) {
             self.has_warned_of_clock = true;
@@ -75,6 +95,7 @@ impl Store {
             clock: clock.into(),
             has_audited: false.into(),
             has_destroyed: false.into(),
+            has_queued: false.into(),
             begun: RefCell::default(),
             writing: RefCell::default(),
             noticed: RefCell::default(),
@@ -84,12 +105,16 @@ impl Store {
         };
         let value = write(&batch)?;
         batch.commit()?;
+        drop(transaction);
+        if batch.has_queued.get() {
+            self.number_leaves_if_due();
+        }
         Ok(value)
     }
 }
 
 impl Batch<'_> {
-    fn commit(self) -> Result<()> {
+    fn commit(&self) -> Result<()> {
         self.step(|| self.settle_all())?;
         if self.has_audited.get() {
             self.db.set_clock(self.clock.get())?;

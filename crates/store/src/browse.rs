@@ -102,6 +102,11 @@ impl Batch<'_> {
         Ok(self.db.find_episode(episode_id)?.is_some_and(|row| row.status().admits_content()))
     }
 
+    /// The episodes that have no seal, oldest first.
+    pub fn unsealed(&self) -> Result<Vec<Uuid>> {
+        Ok(self.db.unsealed_episodes()?.into_iter().map(|(_, episode_id)| episode_id).collect())
+    }
+
     /// As [`Store::content`], in this batch.
     pub fn content(&self, id: Uuid) -> Result<Option<Vec<u8>>> {
         content(self.db, id)

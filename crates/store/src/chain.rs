@@ -22,7 +22,7 @@ impl Store {
     /// The proof that each of these sealed episodes follows from the one before it, to which a link
     /// must join it. It discloses no turn.
     pub fn prove_chain(&self, episode_ids: &[Uuid]) -> Result<ChainProof<Link>> {
-        let proof = self.read(|db| {
+        let proof = self.read_log(|db| {
             let (mut links, mut episodes, mut cause) = (Vec::new(), Vec::new(), None);
             for &episode_id in episode_ids {
                 let row = EpisodeRow::get(db, episode_id)?;

@@ -25,7 +25,14 @@ pub(crate) fn is_ahead(clock: Timestamp) -> bool {
 impl Batch<'_> {
     /// The time, which never runs backwards in one store, even when the system clock does (§20 →11.5.3).
     pub(crate) fn now(&self) -> Timestamp {
-        self.clock.update(|latest| system_time().map_or(latest, |now| now.max(latest)));
+        // Another host may have written since this batch began, by a clock that is ahead.
+        let locked = self.db.shared().and_then(|shared| shared.latest_time());
+        self.now_after(locked)
+    }
+
+    /// As [`Self::now`], and no earlier than `time`.
+    pub(crate) fn now_after(&self, time: Option<Timestamp>) -> Timestamp {
+        self.clock.update(|latest| system_time().max(time).map_or(latest, |now| now.max(latest)));
         self.clock.get()
     }
 }
@@ -40,7 +47,7 @@ impl Store {
             return Err(Error::BadName("say who resets the clock"));
         }
         self.has_warned_of_clock = true;
-        let reset = self.batch(|batch| {
+        let reset = self.batch_alone(|batch| {
             let from = batch.clock.get();
             let Some(to) = system_time().filter(|&now| now < from) else { return Ok(None) };
             let mut chains = BTreeSet::from([audit::STORE_CHAIN.to_owned()]);

@@ -35,7 +35,7 @@ impl Batch<'_> {
 impl Store {
     /// Routes a candidate by its score, and records the decision whichever way it goes.
     pub fn propose(&mut self, candidate: &Candidate, by: &str) -> Result<Routed> {
-        self.batch(|batch| {
+        self.batch_alone(|batch| {
             let (new, link_id) = (candidate.link(), ids::random()?);
             match candidate.route() {
                 Route::Accepted => {
@@ -63,7 +63,7 @@ impl Store {
 
     /// Makes the link that was proposed.
     pub fn accept(&mut self, proposal_id: Uuid, by: &str) -> Result<Link> {
-        self.batch(|batch| {
+        self.batch_alone(|batch| {
             batch.decide(proposal_id, |proposal| {
                 let (new, link_id) = (*proposal.candidate.link(), proposal.link_id);
                 batch.insert_link(
@@ -76,7 +76,7 @@ impl Store {
 
     /// Turns a proposal down.
     pub fn reject(&mut self, proposal_id: Uuid, reason: RejectionReason, by: &str) -> Result<()> {
-        self.batch(|batch| {
+        self.batch_alone(|batch| {
             batch.decide(proposal_id, |proposal| {
                 batch.append(&proposal.reject(reason, batch.act(by))?, by).map(drop)
             })

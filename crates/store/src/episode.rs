@@ -89,6 +89,11 @@ impl EpisodeRow {
         db.episode_at(key)?.ok_or_else(missing)
     }
 
+    /// The same episode, as it stands once no other writer can change it.
+    pub(crate) fn locked(self, db: &Db) -> Result<Self> {
+        if db.shared().is_some() { Self::get(db, self.episode_id) } else { Ok(self) }
+    }
+
     /// The episode, if it may still be written to (G-1).
     pub(crate) fn open(db: &Db, episode_id: Uuid) -> Result<Self> {
         Some(Self::get(db, episode_id)?)

@@ -76,7 +76,9 @@ pub enum Error {
     #[error("{0}")]
     BadValue(&'static str),
     /// A write to a store that can only be read.
-    #[error("the store is read-only; to change it, make its folder and files writable")]
+    #[error(
+        "the store is read-only; to change it, make its folder and files writable, or connect as a role that may write"
+    )]
     ReadOnly,
     /// Other connections kept the store for too long.
     #[error("another process kept the store busy for too long; try again once it has finished")]
@@ -136,8 +138,25 @@ pub enum Error {
     #[error("no entry or message was erased under that request; `erasures` lists what was")]
     NothingErased,
     /// A backup or a restore into this folder, which holds a store or another log's key.
-    #[error("{} holds a store or its key already, and was left as it is; choose an empty folder", .0.display())]
+    #[error("{} holds a store or its key already, and was left as it is; choose an empty one", .0.display())]
     FolderInUse(PathBuf),
+    /// The database server gives no answer, for this reason.
+    #[error("there is no connection to the database: {0}")]
+    Unreachable(String),
+    /// The connection was lost during a commit, which the server may have carried out.
+    #[error(
+        "the connection to the database was lost while committing, so the write is stored whole or \
+         not at all; look before you repeat it"
+    )]
+    CommitUnknown,
+    /// This key folder cannot serve the store: the reason follows.
+    #[error("the key folder {} {}", .0.display(), .1)]
+    KeyFolder(PathBuf, String),
+    /// A proof of a seal or an erasure whose leaf is still queued.
+    #[error(
+        "a seal or an erasure has no place in the log yet; try again, as a role that may write"
+    )]
+    NotNumbered,
 }
 
 impl Error {
@@ -171,6 +190,10 @@ impl Error {
             Self::NoHold(_) => "no_hold",
             Self::NothingErased => "nothing_erased",
             Self::FolderInUse(_) => "folder_in_use",
+            Self::Unreachable(_) => "unreachable",
+            Self::CommitUnknown => "commit_unknown",
+            Self::KeyFolder(..) => "key_folder",
+            Self::NotNumbered => "not_numbered",
             Self::NotInSpine(_) => "not_in_spine",
             Self::TooFewWitnesses(_) => "too_few_witnesses",
             Self::NotLinked(..) => "not_linked",

@@ -31,7 +31,7 @@ impl Store {
             let proof = self.export(episode_id, profile)?;
             return Ok(serde_json::to_writer_pretty(out, &proof).map_err(io::Error::from)?);
         }
-        self.read(|db| {
+        self.read_log(|db| {
             let row = EpisodeRow::get(db, episode_id)?;
             let mut proof = recomputed(db, &row)?;
             proof.log = self.logged(&row, proof.codicils.as_deref().unwrap_or_default())?;

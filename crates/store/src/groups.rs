@@ -32,7 +32,7 @@ impl NewVersion {
 impl Store {
     /// Makes an episode a member of a group. The episode may be sealed.
     pub fn add_member(&mut self, new: NewMembership, by: &str) -> Result<Membership> {
-        self.batch(|batch| {
+        self.batch_alone(|batch| {
             if batch.db.find_episode(new.episode_id)?.is_none() {
                 return Err(Violation::MissingEpisode(new.episode_id.to_string()).into());
             }
@@ -52,7 +52,7 @@ impl Store {
         reason: Option<&str>,
         by: &str,
     ) -> Result<Membership> {
-        self.batch(|batch| {
+        self.batch_alone(|batch| {
             let found = batch.db.find_membership(record_id)?;
             let current: Membership =
                 found.ok_or_else(|| Violation::UnknownRecord(record_id.to_string()))?;
@@ -76,7 +76,7 @@ impl Store {
         capabilities: Vec<Capability>,
         by: &str,
     ) -> Result<Declaration> {
-        self.batch(|batch| {
+        self.batch_alone(|batch| {
             let declaration =
                 Declaration::new(ids::random()?, group, version, capabilities, batch.act(by));
             declaration.register(batch.db.declarations(Some(group))?.last())?;
@@ -91,7 +91,7 @@ impl Store {
         step: NewVersion,
         by: &str,
     ) -> Result<(Declaration, Bump)> {
-        self.batch(|batch| {
+        self.batch_alone(|batch| {
             let mut prior =
                 batch.db.declarations(Some(group))?.pop().ok_or(Violation::Undeclared)?;
             let capabilities = step.capabilities.unwrap_or_else(|| prior.capabilities.clone());

@@ -96,7 +96,7 @@ impl Store {
                 "say which episodes the hold covers; for all, choose those since 1970-01-01",
             ));
         }
-        self.batch(|batch| {
+        self.batch_alone(|batch| {
             if batch.db.holds()?.iter().any(|hold| hold.name == name) {
                 return Err(Error::HoldExists(name));
             }
@@ -115,7 +115,7 @@ impl Store {
     /// Releases a hold. It succeeds only once the hold's selectors are in no file of the store.
     pub fn release_hold(&mut self, name: &str, by: &str) -> Result<()> {
         let name = checked_name(name, by)?;
-        self.batch(|batch| batch.release_hold(&name, by))?;
+        self.batch_alone(|batch| batch.release_hold(&name, by))?;
         self.db.finish_erasures(PATIENCE)
     }
 

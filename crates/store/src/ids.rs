@@ -66,6 +66,13 @@ pub(crate) enum Located {
 }
 
 impl Located {
+    pub(crate) fn id(&self) -> Uuid {
+        match self {
+            Self::Entry(row) => row.entry_id,
+            Self::Node(row) => row.node_id,
+        }
+    }
+
     pub(crate) fn look_up(db: &Db, id: Uuid) -> Result<Option<Self>> {
         match db.find_entry(id)? {
             Some(entry) => Ok(Some(Self::Entry(entry))),

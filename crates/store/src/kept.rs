@@ -91,21 +91,28 @@ impl Kept {
             .map(|(handle, length)| Content { secret: self.on(Shelf::Content, handle), length })
     }
 
-    fn value(&self, db: &Db, shelf: Shelf, handle: Option<Handle>) -> Result<Option<Vec<u8>>> {
+    /// The salt, source or title; of content, the first chunk.
+    pub(crate) fn value(&self, db: &Db, shelf: Shelf) -> Result<Option<Vec<u8>>> {
+        let handle = match shelf {
+            Shelf::Content => self.content.map(|(handle, _)| handle),
+            Shelf::Salt => self.salt,
+            Shelf::Source => self.source,
+            Shelf::Title => self.title,
+        };
         handle.map(|handle| chunk(db, self.on(shelf, handle), 0)).transpose()
     }
 
     pub(crate) fn salt(&self, db: &Db) -> Result<Option<Salt>> {
-        let salt = self.value(db, Shelf::Salt, self.salt)?.map(<[u8; 32]>::try_from).transpose();
+        let salt = self.value(db, Shelf::Salt)?.map(<[u8; 32]>::try_from).transpose();
         Ok(salt.map_err(|_| Error::Damaged("a salt is not 32 bytes long".into()))?.map(Salt::from))
     }
 
     pub(crate) fn source(&self, db: &Db) -> Result<Option<Text>> {
-        Ok(self.value(db, Shelf::Source, self.source)?.map(|bytes| Text::from_utf8_lossy(&bytes)))
+        Ok(self.value(db, Shelf::Source)?.map(|bytes| Text::from_utf8_lossy(&bytes)))
     }
 
     pub(crate) fn title(&self, db: &Db) -> Result<Option<Text>> {
-        Ok(self.value(db, Shelf::Title, self.title)?.map(|bytes| Text::from_utf8_lossy(&bytes)))
+        Ok(self.value(db, Shelf::Title)?.map(|bytes| Text::from_utf8_lossy(&bytes)))
     }
 }
 

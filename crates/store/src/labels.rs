@@ -116,6 +116,12 @@ impl Batch<'_> {
         of(self.db, EpisodeRow::get(self.db, episode_id)?.key)
     }
 
+    /// The episodes that have this label, oldest first.
+    pub fn episodes_with(&self, label: &Label) -> Result<Vec<Uuid>> {
+        let id = |key| Ok(EpisodeRow::at(self.db, key)?.episode_id);
+        self.db.episodes_labelled(label)?.into_iter().map(id).collect()
+    }
+
     /// As [`Store::labelled`], in this batch.
     pub fn labelled(&self, key: &str) -> Result<Vec<(Uuid, String)>> {
         labelled(self.db, key)

@@ -83,7 +83,7 @@ impl Batch<'_> {
 impl Store {
     /// Links two episodes on the word of `by`. Either may be sealed.
     pub fn add_link(&mut self, new: &NewLink, by: &str) -> Result<Link> {
-        self.batch(|batch| batch.add_link(new, by))
+        self.batch_alone(|batch| batch.add_link(new, by))
     }
 
     /// Takes one step in a link's life: any method of [`Tracked`], whose event is stored with it.
@@ -100,7 +100,7 @@ impl Store {
         by: &str,
         change: impl FnOnce(&mut Tracked, Act) -> Result<E, Violation>,
     ) -> Result<Tracked> {
-        self.batch(|batch| {
+        self.batch_alone(|batch| {
             let mut tracked = link(batch.db, link_id)?;
             let made_with = tracked.link.content_hash;
             if let Some(event) = change(&mut tracked, batch.act(by))?.into() {
@@ -117,7 +117,7 @@ impl Store {
     /// Freezes the links whose target has been sealed since, and escalates each episode's overdue
     /// quarantines. With a `source`, only that episode's.
     pub fn sweep(&mut self, source: Option<Uuid>, by: &str) -> Result<Swept> {
-        self.batch(|batch| {
+        self.batch_alone(|batch| {
             let (db, mut swept) = (batch.db, Swept::default());
             for mut tracked in db.links(source)? {
                 if let Some(event) =

@@ -1,56 +1,70 @@
 //! Opening, creating and migrating a store.
 
-use std::{path::Path, time::Duration};
+use std::time::{Duration, Instant};
 
 use astp_context::Uuid;
 
-use crate::{Error, Notice, Result, batch::Transaction, ids, rows::Db, sqlite::Sqlite};
+use crate::{
+    Error, Location, Notice, Result, batch::Transaction, ids, postgres, rows::Db, sqlite::Sqlite,
+};
 
-/// Episodes on disk.
+/// Episodes, in a folder or a PostgreSQL database.
 #[derive(Debug)]
 pub struct Store {
     pub(crate) db: Box<Db>,
     pub(crate) session_id: Uuid,
     pub(crate) notify: fn(Notice),
     pub(crate) has_warned_of_clock: bool,
+    /// When it last numbered the leaves that it had queued.
+    pub(crate) numbered_at: Option<Instant>,
 }
 
 impl Store {
-    /// Opens the store in `folder`, creating both if need be, readable by their owner only.
+    /// Opens the store at `location`, creating it if need be, readable by its owner only.
     /// A store made this way has every setting at its default.
-    pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
-        Sqlite::create(folder.as_ref(), |db| Self::over(Box::new(db)).map(drop))?;
-        Self::open_existing(folder)
+    pub fn open(location: impl Into<Location>) -> Result<Self> {
+        let location = location.into();
+        create(&location, |_| Ok(()))?;
+        Self::open_existing(location)
     }
 
-    /// Creates a store in `folder` with the recommended settings: `keep_messages` and `strict`.
-    pub fn init(folder: impl AsRef<Path>) -> Result<Self> {
-        if !create_as_recommended(folder.as_ref())? {
-            return Err(Error::StoreExists(folder.as_ref().into()));
-        }
-        Self::open_existing(folder)
+    /// Creates a store with the recommended settings: `keep_messages` and `strict`.
+    pub fn init(location: impl Into<Location>) -> Result<Self> {
+        let location = location.into();
+        create(&location, recommend)?.ok_or_else(|| Error::StoreExists(location.shown()))?;
+        Self::open_existing(location)
     }
 
-    /// Opens the store in `folder` as it is, or else creates one as [`Self::init`] does.
-    pub fn open_or_init(folder: impl AsRef<Path>) -> Result<Self> {
-        create_as_recommended(folder.as_ref())?;
-        Self::open_existing(folder)
+    /// Opens the store as it is, or else creates one as [`Self::init`] does.
+    pub fn open_or_init(location: impl Into<Location>) -> Result<Self> {
+        let location = location.into();
+        create(&location, recommend)?;
+        Self::open_existing(location)
     }
 
-    /// Opens the store in `folder`, which must be there already. One that cannot be written to is
-    /// opened as by [`Self::open_read_only`].
-    pub fn open_existing(folder: impl AsRef<Path>) -> Result<Self> {
-        Self::over(Box::new(Sqlite::open(folder.as_ref())?))
+    /// Opens the store, which must be there already. One that cannot be written to is opened as by
+    /// [`Self::open_read_only`].
+    pub fn open_existing(location: impl Into<Location>) -> Result<Self> {
+        let location = location.into();
+        Self::over(match location.folder() {
+            Some(folder) => Box::new(Sqlite::open(folder)?),
+            None => postgres::open(&location, false)?,
+        })
     }
 
-    /// Opens the store in `folder` without changing it, even to migrate it. Writes are refused.
-    pub fn open_read_only(folder: impl AsRef<Path>) -> Result<Self> {
-        Self::over(Box::new(Sqlite::open_read_only(folder.as_ref())?))
+    /// Opens the store without changing it, even to migrate it. Writes are refused.
+    pub fn open_read_only(location: impl Into<Location>) -> Result<Self> {
+        let location = location.into();
+        Self::over(match location.folder() {
+            Some(folder) => Box::new(Sqlite::open_read_only(folder)?),
+            None => postgres::open(&location, true)?,
+        })
     }
 
     pub(crate) fn over(db: Box<Db>) -> Result<Self> {
+        let session_id = ids::random()?;
         let mut store =
-            Self { db, session_id: ids::random()?, notify: drop, has_warned_of_clock: false };
+            Self { db, session_id, notify: drop, has_warned_of_clock: false, numbered_at: None };
         if store.db.is_outdated()? {
             store.batch(|batch| match batch.db.is_outdated()? {
                 true => {
@@ -80,6 +94,18 @@ impl Store {
     }
 }
 
-fn create_as_recommended(folder: &Path) -> Result<bool> {
-    Sqlite::create(folder, |db| Store::over(Box::new(db))?.batch(|batch| batch.recommend()))
+/// Creates a store unless there is one. Nothing can open it until `set_up` is done.
+pub(crate) fn create<T>(
+    location: &Location,
+    set_up: impl FnOnce(&mut Store) -> Result<T>,
+) -> Result<Option<T>> {
+    let set_up = |db: Box<Db>| set_up(&mut Store::over(db)?);
+    match location.folder() {
+        Some(folder) => Sqlite::create(folder, |db| set_up(Box::new(db))),
+        None => postgres::create(location, set_up),
+    }
+}
+
+fn recommend(store: &mut Store) -> Result<()> {
+    store.batch(|batch| batch.recommend())
 }

@@ -110,7 +110,7 @@ impl Store {
         })?;
         intact(&proof.check())?;
         let codicils = proof.codicils.as_deref().unwrap_or_default();
-        proof.log = self.read(|_| self.logged(&row, codicils))?;
+        proof.log = self.read_log(|_| self.logged(&row, codicils))?;
         Ok(proof)
     }
 }

@@ -25,6 +25,9 @@ pub struct ErasureSummary {
     /// When, why and by whom.
     #[serde(flatten)]
     pub note: ErasureNote,
+    /// Whether old files could still yield it. In PostgreSQL that lasts until the master key is
+    /// rotated and the old one destroyed. Otherwise it is final.
+    pub pending: bool,
 }
 
 /// Has `visit` see the erasures of one request, or of all, an episode at a time.
@@ -50,13 +53,21 @@ impl Store {
     pub fn erasures(&self, request_id: Option<&str>) -> Result<Vec<ErasureSummary>> {
         let mut all = Vec::new();
         self.read(|db| {
+            let pending = db.pending_erasures()?;
             by_episode(db, request_id, |episode, erased| {
                 all.extend(erased.into_iter().map(|(row, turn)| {
                     let (id, kind) = match turn {
                         Located::Entry(entry) => (entry.entry_id, TurnKind::Entry),
                         Located::Node(message) => (message.node_id, TurnKind::Message),
                     };
-                    ErasureSummary { id, kind, episode_id: episode.episode_id, note: row.note() }
+                    let pending = pending.contains(&(row.track, row.place));
+                    ErasureSummary {
+                        id,
+                        kind,
+                        episode_id: episode.episode_id,
+                        note: row.note(),
+                        pending,
+                    }
                 }));
                 Ok(())
             })
@@ -66,7 +77,8 @@ impl Store {
 
     /// One document with the tombstones of those erasures, and the proof that the log holds each.
     pub fn receipt(&self, request_id: Option<&str>) -> Result<ErasureReceipt> {
-        self.read(|db| {
+        self.read_log(|db| {
+            let pending = db.pending_erasures()?;
             let (mut receipt, mut prover) = (ErasureReceipt::new(request_id), Prover::new(db)?);
             let mut leaves_of_messages = Vec::new();
             by_episode(db, request_id, |episode, erased| {
@@ -74,6 +86,9 @@ impl Store {
                 let mut codicils = Vec::new();
                 let entries_before = receipt.entries.len();
                 for (row, turn) in erased {
+                    receipt
+                        .pending
+                        .extend(pending.contains(&(row.track, row.place)).then(|| turn.id()));
                     codicils.push(match turn {
                         Located::Node(message) => receipt
                             .messages

@@ -33,7 +33,7 @@ impl Batch<'_> {
             let (episode_id, at) = (episode_id.map_or_else(ids::random, Ok)?, self.now());
             let workspace_id = self.settings()?.workspace_id;
             let workspace_id = workspace_id.as_deref().unwrap_or(DEFAULT_WORKSPACE);
-            if !self.db.insert_episode(episode_id, author, workspace_id, at)? {
+            if !self.db.insert_episode(episode_id, author, Some(workspace_id), at)? {
                 return Err(Error::EpisodeExists(episode_id));
             }
             check_random(episode_id).or_else(|violation| self.forbid(violation))?;

@@ -13,14 +13,13 @@ use serde::Serialize;
 use tlog::{Checkpoint, Key, rfc6962::Nodes, tiles};
 
 use crate::{
-    Batch, Erased, Erasure, Error, RECORDER, Result, Setting, Store, audit, backup,
+    Batch, Erased, Erasure, Error, Location, RECORDER, Result, Setting, Store, audit, backup,
     erase::{PATIENCE, Plan},
     holds::Holds,
     ids::Located,
     ledger::Written,
     log::{self, Tree, read_log_file},
     rows::{Db, EpisodeRow},
-    sqlite::Sqlite,
 };
 
 const CAUGHT_UP: &str = "LOG_CAUGHT_UP";
@@ -55,22 +54,22 @@ pub struct Restored {
 }
 
 impl Store {
-    /// Makes a store in `folder`, which must hold none, from `backup`, which is only read.
+    /// Makes a store at `location`, which must hold none, from `backup`, which is only read.
     /// The store exists only once it has caught up with `log`.
     pub fn restore(
         backup: impl AsRef<Path>,
-        folder: impl AsRef<Path>,
+        location: impl Into<Location>,
         log: RestoredLog,
     ) -> Result<Restored> {
-        let backup = Sqlite::open_read_only(backup.as_ref())?;
-        backup::copy(&backup, folder.as_ref(), |store| {
-            if let Some(fault) = store.db.integrity_faults()?.pop() {
-                return Err(Error::Damaged(format!("in the backup, {fault}")));
-            }
+        let backup = Self::open_read_only(backup::folder(backup.as_ref())?)?;
+        if let Some(fault) = backup.db.integrity_faults()?.pop() {
+            return Err(Error::Damaged(format!("in the backup, {fault}")));
+        }
+        backup::copy(&backup, &location.into(), |store| {
             let mut restored = store.batch(|batch| match log {
                 RestoredLog::Exported(exported) => {
                     let restored = batch.catch_up(exported)?;
-                    log::copy_key(&backup, batch.db).map(|_| restored)
+                    log::copy_key(&*backup.db, batch.db).map(|_| restored)
                 }
                 RestoredLog::New => batch.restart_log().map(|()| Restored::default()),
             })?;
@@ -124,7 +123,7 @@ impl Batch<'_> {
         self.db.delete_log_identity()?;
         self.configure(Setting::LogOrigin, None, RECORDER)?;
         self.configure(Setting::LogKey, None, RECORDER)?;
-        self.make_log_key()?;
+        log::make_key(self.db)?;
         self.append(&Event::new(audit::STORE_CHAIN, LOG_RESTARTED, object! {}), RECORDER).map(drop)
     }
 
@@ -138,6 +137,7 @@ impl Batch<'_> {
             self.append_leaf(leaf, None)?;
             by_episode.entry(leaf.episode_id()).or_default().push(leaf);
         }
+        log::number_queued(self.db)?;
         let to = self.db.log_size()?;
         let span = object! { "from" => from, "to" => to };
         self.append(&Event::new(audit::STORE_CHAIN, CAUGHT_UP, span), RECORDER)?;

@@ -49,6 +49,9 @@ impl Selector {
         for label in &self.labels {
             lists.push(db.episodes_labelled(label)?);
         }
+        if self.open && lists.is_empty() {
+            lists.push(db.unsealed_episodes()?.into_iter().map(|(key, _)| key).collect());
+        }
         let Some(mut keys) = lists.pop() else { return db.episode_keys() };
         keys.retain(|key| lists.iter().all(|list| list.binary_search(key).is_ok()));
         Ok(keys)

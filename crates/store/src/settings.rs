@@ -143,6 +143,6 @@ impl Store {
         if by.trim().is_empty() {
             return Err(Error::BadName("say who changes the setting"));
         }
-        self.batch(|batch| batch.configure(setting, value, by))
+        self.batch_alone(|batch| batch.configure(setting, value, by))
     }
 }

@@ -54,7 +54,7 @@ impl Store {
         selector: &Selector,
         reveal: &Reveal,
     ) -> Result<Vec<Transcript>> {
-        let transcripts = self.read(|db| {
+        let transcripts = self.read_log(|db| {
             let mut bytes_left = room.bytes;
             let rows = chosen(db, selector, reveal, room.turns)?;
             let (mut transcripts, mut can_sign) = (Vec::new(), true);

@@ -171,7 +171,7 @@ impl Store {
     /// is read-only or in use by a writer.
     pub(crate) fn proving<T>(&self, prove: impl FnOnce(&Db, &mut Paths) -> Result<T>) -> Result<T> {
         let mut paths = Paths::default();
-        let proof = self.read(|db| prove(db, &mut paths))?;
+        let proof = self.read_log(|db| prove(db, &mut paths))?;
         if let Some((episode, leaves)) = paths.built
             && Leaves::are_worth_keeping(leaves.hashes.len())
             && let Ok(_transaction) = Transaction::to_keep_trees(&*self.db)

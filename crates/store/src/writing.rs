@@ -72,7 +72,7 @@ impl Writing {
             }
         };
         if dates_the_episode {
-            db.set_first_turn(self.key, at, source)?;
+            db.set_first_turn(self.key, at, Some(source))?;
             self.first_turn = Some((at, Some(source)));
         }
         Ok((at, source))

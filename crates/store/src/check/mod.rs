@@ -91,7 +91,7 @@ impl Store {
             records::check,
             check_erasures,
         ];
-        self.read(|db| {
+        self.read_log(|db| {
             let mut report = CheckReport::default();
             for check in CHECKS {
                 let checked = check(db, &mut report);

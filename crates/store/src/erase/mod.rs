@@ -91,6 +91,8 @@ impl Store {
     /// Declared gaps are passed over.
     ///
     /// It succeeds only once the bytes are in no file of the store; see [`Error::ErasureUnfinished`].
+    /// In PostgreSQL they are then beyond any query, and the erasure is pending until
+    /// [`Self::rotate_keys`] and [`Self::destroy_keys`].
     pub fn erase(&mut self, entry_ids: &[Uuid], erasure: &Erasure) -> Result<Erased> {
         self.erase_target(Target::Turns(entry_ids), erasure)
     }
@@ -134,8 +136,9 @@ impl Store {
         if words.iter().any(|word| word.trim().is_empty()) {
             return Err(Error::BadName("an erasure needs an authority, a request and who erases"));
         }
-        let erased = self
-            .batch(|batch| target.walk(batch.db, erasure, |plan| batch.carry_out(plan, erasure)))?;
+        let erased = self.batch_alone(|batch| {
+            target.walk(batch.db, erasure, |plan| batch.carry_out(plan, erasure))
+        })?;
         self.db.finish_erasures(erasure.patience)?;
         if erasure.give_space_back && self.db.has_space_to_give_back()? {
             self.compact()?;

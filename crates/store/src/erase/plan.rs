@@ -170,7 +170,7 @@ impl Target<'_> {
             Self::Episodes(selector) => {
                 selector
                     .rows(db)?
-                    .try_for_each(|episode| visit(Plan::of_episode(db, episode?)?))?;
+                    .try_for_each(|episode| visit(Plan::of_episode(db, episode?.locked(db)?)?))?;
             }
             Self::Turns(ids) => {
                 let mut by_episode = BTreeMap::<_, BTreeMap<_, _>>::new();
@@ -185,7 +185,7 @@ impl Target<'_> {
                 }
                 for (key, turns) in by_episode {
                     let (episode, turns) =
-                        (EpisodeRow::at(db, key)?, turns.into_values().collect());
+                        (EpisodeRow::at(db, key)?.locked(db)?, turns.into_values().collect());
                     visit(Plan::of_turns(db, episode, turns, erasure.forget_source)?)?;
                 }
             }

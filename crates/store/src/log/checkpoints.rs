@@ -72,7 +72,7 @@ impl Store {
     /// A signed checkpoint of the whole log, with any cosignatures that it has at this size.
     pub fn log_checkpoint(&mut self) -> Result<Checkpoint> {
         self.log_key()?;
-        self.read(current)
+        self.read_log(current)
     }
 
     /// The newest checkpoint whose cosignatures meet the quorum of `log_policy` as it now stands, or

@@ -97,9 +97,9 @@ impl Store {
         }
         let has_quorum = match signatures.is_empty() {
             true => self.cosigned_checkpoint()?.as_ref() == Some(&checkpoint),
-            false => {
-                self.batch(|batch| batch.keep_cosignatures(&mut checkpoint, signatures, &policy))?
-            }
+            false => self.batch_alone(|batch| {
+                batch.keep_cosignatures(&mut checkpoint, signatures, &policy)
+            })?,
         };
         Ok(Cosigning { checkpoint, has_quorum, answers })
     }
@@ -107,7 +107,7 @@ impl Store {
     /// Whether the log has leaves that some witness of `log_policy` has a URL to cosign, and has not.
     pub fn needs_cosigning(&self) -> Result<bool> {
         let Some(text) = self.log_policy_text()? else { return Ok(false) };
-        let (policy, size) = (settings::parse(&text)?, self.db.log_size()?);
+        let (policy, size) = (settings::parse(&text)?, self.read_log(|db| db.log_size())?);
         for witness in policy.witnesses().filter(|witness| witness.url.is_some()) {
             if self.last_cosigned(&witness.key)? < size {
                 return Ok(true);

@@ -1,12 +1,10 @@
 //! The log's identity: its origin and public key in the store, and its private key in a file.
 
 use std::{
-    fs,
-    io::{self, Write},
+    fs, io,
     path::{Path, PathBuf},
 };
 
-use atomic_write_file::AtomicWriteFile;
 use ed25519_dalek::pkcs8::{
     DecodePrivateKey, EncodePrivateKey, KeypairBytes, spki::der::pem::LineEnding,
 };
@@ -14,8 +12,8 @@ use tlog::{Key, Signer, SigningKey};
 use zeroize::Zeroizing;
 
 use crate::{
-    Batch, Error, Result, Settings, Store, ids,
-    rows::{Db, IdentityRow},
+    Error, Result, Settings, Store, hosts, ids, private,
+    rows::{Db, IdentityRow, Lock},
 };
 
 /// The log's verifier key, if it has one yet.
@@ -55,12 +53,7 @@ fn create(file: &Path) -> io::Result<SigningKey> {
 
 fn write(file: &Path, secret: &SigningKey) -> io::Result<()> {
     let secret = KeypairBytes { secret_key: secret.to_bytes(), public_key: None };
-    let mut options = AtomicWriteFile::options();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    let mut out = options.open(file)?;
-    out.write_all(secret.to_pkcs8_pem(LineEnding::LF).map_err(io::Error::other)?.as_bytes())?;
-    out.commit()
+    private::write(file, secret.to_pkcs8_pem(LineEnding::LF).map_err(io::Error::other)?.as_bytes())
 }
 
 pub(crate) fn can_sign(db: &Db) -> bool {
@@ -83,25 +76,24 @@ pub(crate) fn copy_key(original: &Db, copy: &Db) -> Result<bool> {
     Ok(true)
 }
 
-impl Batch<'_> {
-    /// Gives the log an identity, unless it has one. A key that is in its place already is taken.
-    pub(crate) fn make_log_key(&self) -> Result<()> {
-        if !self.db.is_writable() {
-            return Err(Error::ReadOnly);
-        }
-        if self.db.log_identity()?.is_some() {
-            return Ok(());
-        }
-        let file = file(self.db)?;
-        let secret = if file.is_symlink() || file.exists() { read(&file) } else { create(&file) };
-        let public_key = secret.map_err(|error| Error::NoLogKey(file, error))?.verifying_key();
-        // Not derived from the key, or a new store beside an old key would fork the old log.
-        let default_origin = format!("ctxseal/{}", ids::random()?);
-        self.db.insert_log_identity(&IdentityRow {
-            default_origin,
-            public_key: public_key.to_bytes().into(),
-        })
+/// Gives the log an identity, unless it has one. A key that is in its place already is taken.
+pub(crate) fn make(db: &Db) -> Result<()> {
+    if !db.is_writable() {
+        return Err(Error::ReadOnly);
     }
+    hosts::lock(db, Lock::Log)?;
+    if db.log_identity()?.is_some() {
+        return Ok(());
+    }
+    let file = file(db)?;
+    let secret = if file.is_symlink() || file.exists() { read(&file) } else { create(&file) };
+    let public_key = secret.map_err(|error| Error::NoLogKey(file, error))?.verifying_key();
+    // Not derived from the key, or a new store beside an old key would fork the old log.
+    let default_origin = format!("ctxseal/{}", ids::random()?);
+    db.insert_log_identity(&IdentityRow {
+        default_origin,
+        public_key: public_key.to_bytes().into(),
+    })
 }
 
 impl Store {
@@ -111,7 +103,7 @@ impl Store {
             if let Some(key) = self.read(public)? {
                 return Ok(key);
             }
-            self.batch(|batch| batch.make_log_key())?;
+            self.batch(|batch| make(batch.db))?;
         }
     }
 

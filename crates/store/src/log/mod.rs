@@ -6,12 +6,14 @@ mod export;
 mod key;
 mod proofs;
 mod receipts;
+mod sequencer;
 mod settings;
 mod tree;
 
 pub(crate) use self::{
-    key::{can_sign, copy_key},
+    key::{can_sign, copy_key, make as make_key},
     proofs::Prover,
+    sequencer::number_queued,
 };
 
 use astp_context::Seal;
@@ -104,13 +106,11 @@ impl Batch<'_> {
         erasure_leaves(record).into_iter().try_for_each(|leaf| self.append_leaf(leaf, None))
     }
 
-    /// The one place where the log grows.
     pub(crate) fn append_leaf(&self, leaf: Leaf, anchored_at: Option<Timestamp>) -> Result<()> {
-        if Tree(self.db).append(leaf, anchored_at)? == 0 {
-            // Made now, so that signing is only reading. If it fails, signing tries again and says why.
-            let _unmade = self.make_log_key();
-        }
-        Ok(())
+        let row = LeafRow::queued(leaf, anchored_at)?;
+        let Some(shared) = self.db.shared() else { return sequencer::number(self.db, vec![row]) };
+        self.has_queued.set(true);
+        shared.queue_leaf(&row)
     }
 
     /// Logs the seals and erasures of a store that had no log. What is damaged is left for `check`.

@@ -27,6 +27,9 @@ impl<'a> Prover<'a> {
 
     /// The `tlog-proof` of a leaf, under the best checkpoint that covers it.
     fn proof(&mut self, row: &LeafRow) -> Result<String> {
+        if row.position == LeafRow::QUEUED {
+            return Err(Error::NotNumbered);
+        }
         let checkpoint = match self.checkpoints.iter().find(|own| row.position < own.head().size) {
             Some(covering) => covering.clone(),
             None => self.checkpoints.push_mut(checkpoints::current(self.db)?).clone(),

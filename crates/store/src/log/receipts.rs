@@ -38,7 +38,7 @@ impl TransparencyLog for Store {
     }
 
     fn verify(&self, stated: &AnchorReceipt) -> Result<bool> {
-        self.read(|db| {
+        self.read_log(|db| {
             let (index, size) = (stated.log_entry_id.parse().unwrap_or(u64::MAX), db.log_size()?);
             let Some(leaf) = db.leaves(index.min(size)..index.saturating_add(1).min(size))?.pop()
             else {
@@ -69,7 +69,7 @@ impl TransparencyLog for Store {
     }
 
     fn retrieve(&self, episode_id: Uuid, root: Digest) -> Result<Option<AnchorReceipt>> {
-        self.read(|db| {
+        self.read_log(|db| {
             let has_root = |seal: &Seal| seal.episode_root_hash.0 == root;
             let episode =
                 db.find_episode(episode_id)?.filter(|row| row.seal.as_ref().is_some_and(has_root));

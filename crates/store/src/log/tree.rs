@@ -15,22 +15,15 @@ use crate::{
 pub(crate) struct Tree<'a>(pub &'a Db);
 
 impl Tree<'_> {
-    /// Appends a leaf, and gives its position.
-    pub(super) fn append(self, leaf: Leaf, anchored_at: Option<Timestamp>) -> Result<u64> {
-        let (erased_id, hash) = match leaf {
-            Leaf::Seal { commitment, .. } => (None, Some(commitment.0)),
-            Leaf::Erasure { erased_id, tombstone_hash, .. } => {
-                (Some(erased_id), Some(tombstone_hash))
-            }
-            Leaf::Forgotten { id, .. } => (Some(id), None),
-            _ => return Err(Error::LogConflict("this store cannot hold that kind of leaf".into())),
-        };
-        let position = self.0.log_size()?;
-        let completed = self.completed_by(position, leaf_hash(&leaf.to_bytes()))?;
-        let nodes = completed[1..].iter().flat_map(|node| node.0).collect();
-        let episode_id = leaf.episode_id();
-        let row = LeafRow { position, episode_id, erased_id, hash, nodes, anchored_at };
-        self.0.insert_leaf(&row).map(|()| position)
+    /// Numbers and appends leaves, and gives the position of the first.
+    pub(super) fn extend(self, leaves: Vec<LeafRow>) -> Result<u64> {
+        let mut grown = Grown { stored: self, first: self.0.log_size()?, new: Vec::new() };
+        for (position, row) in (grown.first..).zip(leaves) {
+            let completed = grown.completed_by(position, leaf_hash(&row.leaf()?.to_bytes()))?;
+            let nodes = completed[1..].iter().flat_map(|node| node.0).collect();
+            grown.new.push(LeafRow { position, nodes, ..row });
+        }
+        self.0.insert_leaves(&grown.new).map(|()| grown.first)
     }
 
     /// The rows at `positions`, which must all be there.
@@ -54,18 +47,51 @@ impl Nodes for Tree<'_> {
 
     fn node(&self, subtree: Subtree) -> Result<Digest> {
         let position = subtree.last_leaf();
-        let row = &self.rows(position..position + 1)?[0];
-        match subtree.height.checked_sub(1) {
-            None => Ok(leaf_hash(&row.leaf()?.to_bytes())),
-            Some(above) => {
-                let node = row.nodes.as_chunks().0.get(above as usize);
-                node.copied().map(Digest).ok_or_else(|| row.damaged())
-            }
+        self.rows(position..position + 1)?[0].node(subtree.height)
+    }
+}
+
+/// The tree with leaves that are still to be stored.
+struct Grown<'a> {
+    stored: Tree<'a>,
+    first: u64,
+    new: Vec<LeafRow>,
+}
+
+impl Nodes for Grown<'_> {
+    type Error = Error;
+
+    fn node(&self, subtree: Subtree) -> Result<Digest> {
+        match subtree.last_leaf().checked_sub(self.first) {
+            Some(index) => self.new[index as usize].node(subtree.height),
+            None => self.stored.node(subtree),
         }
     }
 }
 
 impl LeafRow {
+    pub(super) fn queued(leaf: Leaf, anchored_at: Option<Timestamp>) -> Result<Self> {
+        let (erased_id, hash) = match leaf {
+            Leaf::Seal { commitment, .. } => (None, Some(commitment.0)),
+            Leaf::Erasure { erased_id, tombstone_hash, .. } => {
+                (Some(erased_id), Some(tombstone_hash))
+            }
+            Leaf::Forgotten { id, .. } => (Some(id), None),
+            _ => return Err(Error::LogConflict("this store cannot hold that kind of leaf".into())),
+        };
+        let (position, episode_id) = (Self::QUEUED, leaf.episode_id());
+        Ok(Self { position, episode_id, erased_id, hash, nodes: Vec::new(), anchored_at })
+    }
+
+    /// The hash of the subtree of this height that ends with this leaf.
+    fn node(&self, height: u32) -> Result<Digest> {
+        let Some(above) = height.checked_sub(1) else {
+            return Ok(leaf_hash(&self.leaf()?.to_bytes()));
+        };
+        let node = self.nodes.as_chunks().0.get(above as usize);
+        node.copied().map(Digest).ok_or_else(|| self.damaged())
+    }
+
     pub(crate) fn leaf(&self) -> Result<Leaf> {
         let episode_id = self.episode_id;
         match (self.erased_id, self.hash) {

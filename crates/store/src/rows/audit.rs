@@ -16,6 +16,7 @@ pub(crate) trait Audit {
     fn chain_keys(&self) -> Result<Vec<String>>;
     /// The keys of the chains with a record of one of these types, ascending.
     fn chain_keys_with(&self, delta_types: &[&str]) -> Result<Vec<String>>;
-    /// Visits every record of every chain, in the order written.
+    /// Visits every record of every chain, in the order written. Those of transactions that
+    /// overlapped come in the order of their times.
     fn each_record(&self, visit: &mut dyn FnMut(Record)) -> Result<()>;
 }

@@ -6,7 +6,7 @@ use crate::{Kind, Result};
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct EpisodeKey(pub i64);
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct EpisodeRow {
     pub key: EpisodeKey,
     pub episode_id: Uuid,
@@ -29,17 +29,43 @@ pub(crate) trait Episodes {
         &self,
         episode_id: Uuid,
         authored_by: &str,
-        workspace_id: &str,
+        workspace_id: Option<&str>,
         at: Timestamp,
     ) -> Result<bool>;
+    /// In a transaction that writes, no other can then change the episode until this one ends.
     fn find_episode(&self, episode_id: Uuid) -> Result<Option<EpisodeRow>>;
+    /// This keeps no other transaction from changing it.
     fn episode_at(&self, key: EpisodeKey) -> Result<Option<EpisodeRow>>;
     /// Every episode's key, oldest first.
     fn episode_keys(&self) -> Result<Vec<EpisodeKey>>;
-    fn set_first_turn(&self, key: EpisodeKey, at: Timestamp, source: TimeSource) -> Result<()>;
+    /// Those with no seal, oldest first.
+    fn unsealed_episodes(&self) -> Result<Vec<(EpisodeKey, Uuid)>>;
+    fn set_first_turn(
+        &self,
+        key: EpisodeKey,
+        at: Timestamp,
+        source: Option<TimeSource>,
+    ) -> Result<()>;
     fn set_seal(&self, key: EpisodeKey, seal: &Seal) -> Result<()>;
     fn set_awaits_witnesses(&self, key: EpisodeKey, awaits: bool) -> Result<()>;
     fn set_seal_is_lost(&self, key: EpisodeKey) -> Result<()>;
     /// Up to two ids of this kind from `low` to `high`.
     fn ids_between(&self, kind: Kind, low: Uuid, high: Uuid) -> Result<Vec<Uuid>>;
+}
+
+impl Kind {
+    /// The tables that hold ids of this kind, and the column of each, in any database.
+    pub(crate) fn id_columns(self) -> &'static [(&'static str, &'static str)] {
+        const TURNS: &[(&str, &str)] =
+            &[("entries", "entry_id"), ("segments", "node_id"), ("signals", "node_id")];
+        match self {
+            Self::Episode => &[("episodes", "episode_id")],
+            Self::Entry => &TURNS[..1],
+            Self::Message => &TURNS[1..],
+            Self::Turn => TURNS,
+            Self::Link => &[("links", "link_id")],
+            Self::Proposal => &[("proposals", "proposal_id")],
+            Self::Membership => &[("memberships", "record_id")],
+        }
+    }
 }

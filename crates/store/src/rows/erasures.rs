@@ -1,3 +1,5 @@
+use std::collections::HashSet;
+
 use astp_context::{Digest, Timestamp, Uuid};
 
 use super::{EpisodeKey, Place, Track};
@@ -27,6 +29,8 @@ pub(crate) trait Erasures {
     fn erasure(&self, track: Track, place: Place) -> Result<Option<ErasureRow>>;
     /// Those of one track, in the order of their positions.
     fn erasures(&self, episode: EpisodeKey, track: Track) -> Result<Vec<ErasureRow>>;
+    /// The erasures whose values old files could still yield.
+    fn pending_erasures(&self) -> Result<HashSet<(Track, Place)>>;
     /// Those of the whole store that are wanted, in no order.
     fn erasures_where(&self, is_wanted: &dyn Fn(&ErasureRow) -> bool) -> Result<Vec<ErasureRow>>;
 }

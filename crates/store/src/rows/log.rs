@@ -16,6 +16,13 @@ pub(crate) struct LeafRow {
     pub anchored_at: Option<Timestamp>,
 }
 
+impl LeafRow {
+    /// The position of a leaf that is not numbered yet.
+    pub(crate) const QUEUED: u64 = i64::MAX as u64;
+    /// The most leaves that are taken from the queue at once.
+    pub(crate) const TAKEN_AT_ONCE: usize = 4096;
+}
+
 #[derive(Debug, Clone)]
 pub(crate) struct IdentityRow {
     /// The origin, unless a setting gives another.
@@ -34,10 +41,10 @@ pub(crate) struct CheckpointRow {
 pub(crate) trait Log {
     /// One more than the last leaf's position.
     fn log_size(&self) -> Result<u64>;
-    fn insert_leaf(&self, leaf: &LeafRow) -> Result<()>;
+    fn insert_leaves(&self, leaves: &[LeafRow]) -> Result<()>;
     /// Those at these positions, in order.
     fn leaves(&self, positions: Range<u64>) -> Result<Vec<LeafRow>>;
-    /// Those about one episode, in order.
+    /// Those about one episode, in order, with any that are queued.
     fn leaves_of(&self, episode_id: Uuid) -> Result<Vec<LeafRow>>;
     /// Makes sure that every leaf that can be read would survive a loss of power.
     fn sync_leaves(&self) -> Result<()>;

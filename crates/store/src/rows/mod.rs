@@ -15,6 +15,7 @@ mod log;
 mod receipts;
 mod secrets;
 mod settings;
+mod shared;
 mod transactions;
 mod trees;
 mod turns;
@@ -22,8 +23,8 @@ mod witnesses;
 
 pub(crate) use self::{
     audit::*, copies::*, episodes::*, erasures::*, groups::*, holds::*, labels::*, ledger::*,
-    links::*, log::*, receipts::*, secrets::*, settings::*, transactions::*, trees::*, turns::*,
-    witnesses::*,
+    links::*, log::*, receipts::*, secrets::*, settings::*, shared::*, transactions::*, trees::*,
+    turns::*, witnesses::*,
 };
 
 /// A database that can hold a store.
@@ -44,10 +45,18 @@ pub(crate) trait Backend:
     + Log
     + Groups
     + Holds
-    + Copies
     + std::fmt::Debug
     + Send
 {
+    /// Present if many transactions write at once. Otherwise they take turns.
+    fn shared(&self) -> Option<&dyn Shared> {
+        None
+    }
+
+    /// Present if the database is a file that can be copied as it is.
+    fn copies(&self) -> Option<&dyn Copies> {
+        None
+    }
 }
 
 pub(crate) type Db = dyn Backend;

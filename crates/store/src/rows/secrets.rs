@@ -22,7 +22,7 @@ pub(crate) struct Handle(pub i64);
 /// Where an erasable value lies.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Secret {
-    #[expect(dead_code, reason = "for a database that encrypts by episode")]
+    #[cfg_attr(not(feature = "postgres"), expect(dead_code, reason = "SQLite has no keys"))]
     pub episode: EpisodeKey,
     pub shelf: Shelf,
     pub handle: Handle,
@@ -35,7 +35,8 @@ pub(crate) trait Secrets {
     /// Keeps the next chunk of the value kept last.
     fn keep_chunk(&self, secret: Secret, number: usize, bytes: &[u8]) -> Result<()>;
     fn chunk(&self, secret: Secret, number: usize) -> Result<Option<Vec<u8>>>;
-    /// Puts a value beyond any query. Copies may remain until [`Self::finish_erasures`].
+    /// Puts a value beyond any query. Copies may remain until [`Self::finish_erasures`], or
+    /// under a key that is still to be destroyed.
     fn destroy(&self, secret: Secret, chunks: usize) -> Result<()>;
 
     /// Notes, in the transaction that destroys values, that there is an erasure to finish.

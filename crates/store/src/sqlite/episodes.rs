@@ -2,7 +2,7 @@ use astp_context::{Seal, TimeSource, Timestamp, Uuid};
 
 use super::{
     Sqlite,
-    columns::{Sql, columns, value},
+    columns::{Sql, column, columns, value},
 };
 use crate::{
     Kind, Result,
@@ -14,27 +14,12 @@ columns!(EpisodeRow {
     seal, awaits_witnesses, seal_is_lost,
 });
 
-/// The tables that hold ids of this kind, and the column of each.
-fn id_columns(kind: Kind) -> &'static [(&'static str, &'static str)] {
-    const TURNS: &[(&str, &str)] =
-        &[("entries", "entry_id"), ("segments", "node_id"), ("signals", "node_id")];
-    match kind {
-        Kind::Episode => &[("episodes", "episode_id")],
-        Kind::Entry => &TURNS[..1],
-        Kind::Message => &TURNS[1..],
-        Kind::Turn => TURNS,
-        Kind::Link => &[("links", "link_id")],
-        Kind::Proposal => &[("proposals", "proposal_id")],
-        Kind::Membership => &[("memberships", "record_id")],
-    }
-}
-
 impl Episodes for Sqlite {
     fn insert_episode(
         &self,
         episode_id: Uuid,
         authored_by: &str,
-        workspace_id: &str,
+        workspace_id: Option<&str>,
         at: Timestamp,
     ) -> Result<bool> {
         let sql = "INSERT INTO episodes (episode_id, authored_by, workspace_id, opened_at) VALUES (?, ?, ?, ?)
@@ -61,7 +46,17 @@ impl Episodes for Sqlite {
         self.all("SELECT id FROM episodes ORDER BY id", [], value)
     }
 
-    fn set_first_turn(&self, key: EpisodeKey, at: Timestamp, source: TimeSource) -> Result<()> {
+    fn unsealed_episodes(&self) -> Result<Vec<(EpisodeKey, Uuid)>> {
+        let sql = "SELECT id, episode_id FROM episodes WHERE seal IS NULL ORDER BY id";
+        self.all(sql, [], |row| Ok((column(row, "id")?, column(row, "episode_id")?)))
+    }
+
+    fn set_first_turn(
+        &self,
+        key: EpisodeKey,
+        at: Timestamp,
+        source: Option<TimeSource>,
+    ) -> Result<()> {
         let sql = "UPDATE episodes SET first_turn_at = ?, first_turn_source = ? WHERE id = ?";
         self.execute(sql, (Sql(&at), Sql(&source), key.0))
     }
@@ -80,7 +75,7 @@ impl Episodes for Sqlite {
 
     fn ids_between(&self, kind: Kind, low: Uuid, high: Uuid) -> Result<Vec<Uuid>> {
         let mut ids = Vec::new();
-        for (table, id) in id_columns(kind) {
+        for (table, id) in kind.id_columns() {
             let sql = format!(
                 "SELECT {id} FROM {table} WHERE {id} BETWEEN ? AND ? ORDER BY {id} LIMIT 2"
             );

@@ -1,3 +1,5 @@
+use std::collections::HashSet;
+
 use super::{
     Sqlite,
     columns::{Columns, Sql, columns},
@@ -44,6 +46,13 @@ impl Erasures for Sqlite {
             "erasures WHERE track = ? AND place >= ? AND place < ? ORDER BY place",
             (Sql(&track), Sql(&start), Sql(&end)),
         )
+    }
+
+    fn pending_erasures(&self) -> Result<HashSet<(Track, Place)>> {
+        // It is not known which of them is the unfinished one.
+        let pending =
+            if self.unscrubbed()?.is_some() { self.erasures_where(&|_| true)? } else { Vec::new() };
+        Ok(pending.iter().map(|row| (row.track, row.place)).collect())
     }
 
     fn erasures_where(&self, is_wanted: &dyn Fn(&ErasureRow) -> bool) -> Result<Vec<ErasureRow>> {

@@ -8,22 +8,25 @@ use std::{
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 use super::{Sqlite, WRITE_PATIENCE};
-use crate::{Error, Result};
+use crate::{Error, Result, private};
 
 const DATABASE: &str = "ctxseal.db";
 /// No SQLite database is shorter than one page of this size.
 const SMALLEST_PAGE: u64 = 512;
 
 impl Sqlite {
-    /// Creates a store in `folder`, readable by its owner only, unless one is there. Says whether it did.
-    pub(crate) fn create(folder: &Path, set_up: impl FnOnce(Self) -> Result<()>) -> Result<bool> {
+    /// Creates a store in `folder`, readable by its owner only, unless one is there.
+    pub(crate) fn create<T>(
+        folder: &Path,
+        set_up: impl FnOnce(Self) -> Result<T>,
+    ) -> Result<Option<T>> {
         let create_tables = |draft: &Path| {
             let new = Self::connect(draft)?;
             new.db.execute_batch("PRAGMA page_size = 16384; BEGIN")?;
             new.create_tables()?;
             Ok(new.db.execute_batch("COMMIT")?)
         };
-        Self::create_with(folder, create_tables, set_up).map(|made| made.is_some())
+        Self::create_with(folder, create_tables, set_up)
     }
 
     /// As [`Self::create`], with a database that `fill` writes. Gives what `set_up` returned.
@@ -35,10 +38,7 @@ impl Sqlite {
         fill: impl FnOnce(&Path) -> Result<()>,
         set_up: impl FnOnce(Self) -> Result<T>,
     ) -> Result<Option<T>> {
-        let mut builder = fs::DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        builder.recursive(true).create(folder)?;
+        private::create_folder(folder)?;
         let path = path::absolute(folder.join(DATABASE))?;
         if path.try_exists()? {
             return Ok(None);
@@ -59,8 +59,7 @@ impl Sqlite {
         let built = built.inspect_err(|_| drop(remove_leftovers(&path)))?;
         Connection::open(&draft)?.execute_batch("PRAGMA journal_mode = WAL")?;
         fs::rename(&draft, &path)?;
-        #[cfg(unix)]
-        fs::File::open(folder)?.sync_all()?;
+        private::sync_folder(folder)?;
         Ok(Some(built))
     }
 

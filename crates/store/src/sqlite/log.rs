@@ -17,8 +17,8 @@ impl Log for Sqlite {
         self.one("SELECT coalesce(max(position) + 1, 0) FROM log_leaves", [])
     }
 
-    fn insert_leaf(&self, leaf: &LeafRow) -> Result<()> {
-        self.insert("log_leaves", leaf, "").map(drop)
+    fn insert_leaves(&self, leaves: &[LeafRow]) -> Result<()> {
+        leaves.iter().try_for_each(|leaf| self.insert("log_leaves", leaf, "").map(drop))
     }
 
     fn leaves(&self, positions: Range<u64>) -> Result<Vec<LeafRow>> {

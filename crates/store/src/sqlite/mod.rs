@@ -28,7 +28,10 @@ use std::{path::PathBuf, time::Duration};
 
 use rusqlite::{Connection, ErrorCode};
 
-use crate::{Error, rows::Backend};
+use crate::{
+    Error,
+    rows::{Backend, Copies},
+};
 
 /// How long a write waits for other writers, who may be recording gigabytes.
 const WRITE_PATIENCE: Duration = Duration::from_secs(600);
@@ -41,7 +44,11 @@ pub(crate) struct Sqlite {
     read_only: bool,
 }
 
-impl Backend for Sqlite {}
+impl Backend for Sqlite {
+    fn copies(&self) -> Option<&dyn Copies> {
+        Some(self)
+    }
+}
 
 #[doc(hidden)]
 impl From<rusqlite::Error> for Error {

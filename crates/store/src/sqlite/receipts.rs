@@ -1,5 +1,8 @@
 use super::{Sqlite, columns::value};
-use crate::{Result, rows::Receipts};
+use crate::{
+    Result,
+    rows::{ReceiptVisitor, Receipts},
+};
 
 impl Receipts for Sqlite {
     fn set_receipt(&self, key: &[u8; 16], note: &[u8]) -> Result<()> {
@@ -8,5 +11,12 @@ impl Receipts for Sqlite {
 
     fn receipt(&self, key: &[u8; 16]) -> Result<Option<Vec<u8>>> {
         self.first("SELECT note FROM receipts WHERE key = ?", [key], value)
+    }
+
+    fn each_receipt(&self, visit: &mut ReceiptVisitor) -> Result<()> {
+        let mut statement = self.db.prepare("SELECT key, note FROM receipts ORDER BY key")?;
+        let mut rows = statement
+            .query_and_then([], |row| visit(&row.get("key")?, &row.get::<_, Vec<u8>>("note")?))?;
+        rows.try_for_each(|visited| visited)
     }
 }

@@ -1,0 +1,61 @@
+//! What the hosts that share a store need in order to work together.
+
+use std::time::Duration;
+
+use encoding::sha3;
+
+use crate::{
+    Batch, Error, Result, Store,
+    rows::{Db, Lock, Shared},
+};
+
+/// Names one version of a parked value.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Ticket(pub(crate) i64);
+
+pub(crate) fn shared(db: &Db) -> Result<&dyn Shared> {
+    db.shared().ok_or(Error::BadValue("this is only for a store in PostgreSQL"))
+}
+
+/// Takes `lock`, unless writers take turns anyway.
+pub(crate) fn lock(db: &Db, lock: Lock) -> Result<()> {
+    db.shared().map_or(Ok(()), |shared| shared.lock(lock))
+}
+
+impl Batch<'_> {
+    /// Waits until no other batch has locked one of `names`, and keeps them until this one ends. It
+    /// is for what has no episode yet, since a batch has each episode that it names to itself anyway.
+    /// Lock all names in one call, before any episode, so that no two batches wait for each other.
+    pub fn lock(&self, names: &[String]) -> Result<()> {
+        self.step(|| self.db.shared().map_or(Ok(()), |shared| shared.lock_names(names)))
+    }
+
+    /// In a shared store, keeps a part of something for whichever host receives the rest. It is
+    /// encrypted, and overdue after `patience`. The hash of `name` is stored, so it must not be personal.
+    /// Lock the name, and take what it holds, first.
+    pub fn park(&self, name: &str, bytes: &[u8], patience: Duration) -> Result<Ticket> {
+        self.step(|| shared(self.db)?.park(&sha3(name).0, bytes, patience))
+    }
+
+    /// Removes and gives what is parked under `name`.
+    pub fn take_parked(&self, name: &str) -> Result<Option<Vec<u8>>> {
+        self.step(|| shared(self.db)?.take_parked(&sha3(name).0))
+    }
+
+    /// Removes these parked values, unless they have been replaced since.
+    pub fn unpark(&self, tickets: &[Ticket]) -> Result<()> {
+        self.step(|| shared(self.db)?.unpark(tickets))
+    }
+}
+
+impl Store {
+    /// Whether it is in PostgreSQL, where many hosts write at once and erasures begin as pending.
+    pub fn is_shared(&self) -> bool {
+        self.db.shared().is_some()
+    }
+
+    /// How many values are parked, and some of those that are overdue.
+    pub fn overdue(&self) -> Result<(u64, Vec<(Ticket, Vec<u8>)>)> {
+        self.read(|db| shared(db)?.overdue())
+    }
+}

@@ -1,0 +1,45 @@
+use std::time::Duration;
+
+use astp_context::Timestamp;
+
+use super::LeafRow;
+use crate::{KeysDestroyed, Result, Rotation, Ticket};
+
+/// What only one transaction at a time may change.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Lock {
+    /// What belongs to no one episode, such as settings, holds, links and groups; and erasing.
+    Records,
+    /// The numbered leaves of the log, and its identity.
+    Log,
+}
+
+/// What a database adds where many transactions write at once, from many hosts.
+pub(crate) trait Shared {
+    /// Takes a lock until the transaction ends.
+    fn lock(&self, lock: Lock) -> Result<()>;
+    /// Likewise for names of the caller's, which may be personal.
+    fn lock_names(&self, names: &[String]) -> Result<()>;
+    /// The latest audit time of the episodes that this transaction has locked.
+    fn latest_time(&self) -> Option<Timestamp>;
+    /// Waits for the transactions that write, and lets no other connection begin one.
+    fn pause_writers(&self) -> Result<()>;
+    fn resume_writers(&self);
+
+    /// Keeps a leaf, whose position is [`LeafRow::QUEUED`], until it is numbered.
+    fn queue_leaf(&self, leaf: &LeafRow) -> Result<()>;
+    fn has_queued_leaves(&self) -> Result<bool>;
+    /// Removes some from the queue, oldest first.
+    fn take_queued_leaves(&self) -> Result<Vec<LeafRow>>;
+
+    /// Keeps an erasable value under `name`, which has none.
+    fn park(&self, name: &[u8], bytes: &[u8], patience: Duration) -> Result<Ticket>;
+    fn take_parked(&self, name: &[u8]) -> Result<Option<Vec<u8>>>;
+    /// How many are parked, and some of those whose patience has run out.
+    fn overdue(&self) -> Result<(u64, Vec<(Ticket, Vec<u8>)>)>;
+    fn unpark(&self, tickets: &[Ticket]) -> Result<()>;
+
+    /// These two run transactions of their own.
+    fn rotate_keys(&self) -> Result<Rotation>;
+    fn destroy_keys(&self) -> Result<KeysDestroyed>;
+}
