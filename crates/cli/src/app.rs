@@ -1,10 +1,8 @@
 //! What every command shares: the global options and the exit status.
 
-use std::path::PathBuf;
-
 use anyhow::{Context, Result};
 use astp_context::Uuid;
-use ctxseal_store::{Error, Kind, Store};
+use ctxseal_store::{Error, Kind, Location, Store};
 use ctxseal_verifier::WitnessError;
 use serde::Serialize;
 
@@ -45,7 +43,7 @@ pub(crate) fn now() -> Result<astp_context::Timestamp> {
 }
 
 pub(crate) struct App {
-    pub store: PathBuf,
+    pub store: Location,
     pub json: bool,
 }
 
@@ -63,7 +61,7 @@ impl App {
 
     /// The store that was opened, set to print its notices.
     pub(crate) fn with_warnings(&self, opened: Result<Store, Error>) -> Result<Store> {
-        let mut store = opened.with_context(|| self.store.display().to_string())?;
+        let mut store = opened.with_context(|| self.store.to_string())?;
         store.on_notice(|notice| output::note(format_args!("warning: {notice}")));
         Ok(store)
     }

@@ -22,6 +22,7 @@ mod link;
 mod list;
 mod log;
 mod manual;
+mod master_keys;
 mod output;
 mod progress;
 mod protocol;
@@ -41,6 +42,7 @@ use std::{path::PathBuf, process::ExitCode};
 
 use app::{App, Status};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use ctxseal_store::Location;
 
 /// Prove what an AI agent was given
 #[derive(Parser)]
@@ -56,16 +58,20 @@ A file named - is standard input. A stored id may be shortened to a unique prefi
 Exit status: 0 done or verified; 1 failed verification, or refused by a protocol rule; 2 could not run."
 )]
 struct Cli {
-    /// The store's folder, created by `init` or the first write
+    /// The store's folder or postgres:// URL, created by `init` or the first write
     #[arg(
         long,
         global = true,
         env = "CTXSEAL_STORE",
+        hide_env_values = true,
         default_value = ".ctxseal",
         value_name = "DIR",
         display_order = 100
     )]
     store: PathBuf,
+    /// The folder of keys, for a store in PostgreSQL
+    #[arg(long, global = true, env = "CTXSEAL_KEYS", value_name = "DIR", display_order = 100)]
+    keys: Option<PathBuf>,
     /// Print JSON, for scripts
     #[arg(long, global = true, display_order = 100)]
     json: bool,
@@ -97,6 +103,8 @@ enum Command {
     Hold(hold::Hold),
     Backup(backup::Backup),
     Restore(backup::Restore),
+    #[command(subcommand)]
+    Keys(master_keys::Keys),
     Verify(verify::Verify),
     Witness(witness::Witness),
     Report(report::Report),
@@ -156,6 +164,7 @@ impl Command {
             Self::Hold(command) => command.run(app),
             Self::Backup(command) => command.run(app),
             Self::Restore(command) => command.run(app),
+            Self::Keys(command) => command.run(app),
             Self::Link(command) => command.run(app),
             Self::Group(command) => command.run(app),
         }
@@ -166,7 +175,7 @@ impl Command {
 fn main() -> ExitCode {
     let matches = help::grouped_by_job(Cli::command()).try_get_matches();
     let parsed = matches.and_then(|matches| Cli::from_arg_matches(&matches));
-    let Cli { store, json, command } = parsed.unwrap_or_else(|error| {
+    let Cli { store, keys, json, command } = parsed.unwrap_or_else(|error| {
         // clap quotes a wrong argument as it is.
         if std::env::args_os().any(|word| word.to_string_lossy().contains(encoding::is_steering))
             && error.use_stderr()
@@ -176,7 +185,8 @@ fn main() -> ExitCode {
         }
         error.exit()
     });
-    output::protect(&store.join("ctxseal.db"));
+    let store = keys.into_iter().fold(Location::from(store), Location::with_keys);
+    store.folder().iter().for_each(|folder| output::protect(&folder.join("ctxseal.db")));
     let status = command.run(&App { store, json }).unwrap_or_else(|error| {
         // The database's error is both part of the store's message and its source.
         let mut causes = Vec::from_iter(error.chain().map(ToString::to_string));

@@ -21,7 +21,7 @@ impl Init {
     pub(crate) fn run(self, app: &App) -> Result<()> {
         let store = match Store::init(&app.store) {
             Err(error @ Error::StoreExists(_)) => Err(error.into()),
-            made => made.with_context(|| app.store.display().to_string()),
+            made => made.with_context(|| app.store.to_string()),
         };
         show(app, &store?.settings()?)
     }

@@ -63,6 +63,18 @@ impl Delivery {
         Self { session: Some(session.into()), ..Self::calls(steps) }
     }
 
+    /// The session of each of its conversations.
+    pub(crate) fn sessions(&self) -> Vec<Option<&str>> {
+        if self.session.is_some() {
+            return vec![self.session.as_deref()];
+        }
+        let sessions = self.steps.iter().filter_map(|step| match &step.action {
+            Action::Begin(conversation) => Some(conversation.session.as_deref()),
+            _ => None,
+        });
+        sessions.collect()
+    }
+
     pub(crate) fn store(mut self, batch: &Batch, joiner: &mut Joiner) -> Result<Receipt> {
         let (passages, mut receipt) = (passages(mem::take(&mut self.steps))?, Receipt::default());
         joiner.scribe.tally = Tally::default();

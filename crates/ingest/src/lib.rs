@@ -12,6 +12,7 @@ mod join;
 mod live;
 mod options;
 mod passage;
+mod peers;
 mod print;
 mod receipts;
 mod recording;

@@ -2,16 +2,19 @@
 
 use std::{
     collections::{BTreeSet, HashMap},
-    fmt,
+    fmt, mem,
     time::{Duration, Instant},
 };
+
+use encoding::Uuid;
 
 use crate::{
     Delivery, Error, Receipt, Result, delivery,
     join::Joiner,
+    peers::{Mark, Peers},
     print::Print,
     receipts::Fact,
-    store::{Posture, Selector, Store},
+    store::{Posture, Store},
 };
 
 /// One transaction seals at most this many idle conversations, so that deliveries do not wait long.
@@ -40,44 +43,50 @@ impl Default for LiveOptions {
     }
 }
 
-/// A store, and the conversations that are going on in it. Other processes may use the store meanwhile,
-/// but only one should run a `Live`.
+/// A store, and the conversations that are going on in it. Other processes may use the store meanwhile.
+/// Only one should run a `Live`, unless the store [is shared](Store::is_shared).
 pub struct Live {
     store: Store,
     options: LiveOptions,
     joiner: Joiner,
+    /// Present if other hosts write to the same conversations.
+    peers: Option<Peers>,
     open: ByAge,
-    /// Held so that their history, if it comes again, is not recorded again, erased or not.
+    /// Held so that their history, if it comes again, is not recorded again, erased or not. Those
+    /// that another host is to seal are here too.
     sealed: ByAge,
 }
 
 impl Live {
     /// Takes up the conversations that an earlier `Live` left open.
     pub fn open(mut store: Store, options: LiveOptions) -> Result<Self> {
-        let mut unsealed = Selector::default();
-        unsealed.open = true;
-        let episodes = store.select(&unsealed).map(|episode| Ok(episode?.episode_id));
-        let episodes = episodes.collect::<Result<Vec<_>>>()?;
         let (mut joiner, mut open) = (Joiner::default(), ByAge::default());
         joiner.scribe.keeps_session = true;
-        store.batch(|batch| {
-            joiner.threads.read_sessions(batch)?;
-            for episode_id in episodes {
-                if Fact::Live(episode_id).recall(batch)?.is_some() {
-                    open.touch(joiner.threads.resume(batch, episode_id)?, Instant::now());
+        let peers = store.is_shared().then(Peers::default);
+        // A shared store's are taken up as they go on, or are found to be abandoned.
+        if peers.is_none() {
+            store.batch(|batch| {
+                joiner.threads.read_sessions(batch)?;
+                for episode_id in batch.unsealed()? {
+                    if batch.is_open(episode_id)? && Fact::Live(episode_id).recall(batch)?.is_some() {
+                        open.touch(joiner.threads.resume(batch, episode_id)?, Instant::now());
+                    }
                 }
-            }
-            Ok::<_, Error>(())
-        })?;
-        Ok(Self { store, options, joiner, open, sealed: ByAge::default() })
+                Ok::<_, Error>(())
+            })?;
+        }
+        Ok(Self { store, options, joiner, peers, open, sealed: ByAge::default() })
     }
 
     /// Stores `deliveries` in one durable transaction, and says what became of each. One that fails
     /// leaves the others as they would have been. If the whole fails, nothing is stored.
     pub fn commit(&mut self, deliveries: Vec<Delivery>) -> Result<Vec<Result<Receipt>>> {
-        let joiner = &mut self.joiner;
+        let (joiner, peers, mut marks) = (&mut self.joiner, &mut self.peers, Vec::new());
         joiner.threads.journal = Some(Vec::new());
         let receipts = self.store.batch(|batch| {
+            if let Some(peers) = peers {
+                peers.catch_up(batch, &mut joiner.threads, &deliveries)?;
+            }
             joiner.scribe.keeps_messages = batch.settings()?.keep_messages;
             let store = |delivery: Delivery| {
                 let before = joiner.threads.journal.as_ref().map_or(0, Vec::len);
@@ -85,13 +94,21 @@ impl Live {
                     .attempt(|| delivery.store(batch, joiner))
                     .inspect_err(|_| joiner.threads.undo(before))
             };
-            Ok::<_, Error>(deliveries.into_iter().map(store).collect())
+            let receipts = deliveries.into_iter().map(store).collect();
+            if let Some(peers) = peers {
+                marks = peers.mark(batch, &mut joiner.threads)?;
+            }
+            Ok::<_, Error>(receipts)
         });
-        if receipts.is_err() {
-            joiner.threads.undo(0);
+        match receipts {
+            Ok(_) => peers.iter_mut().for_each(|peers| peers.learn(marks.drain(..))),
+            Err(_) => joiner.threads.undo(0),
         }
         let now = Instant::now();
-        for (id, _) in joiner.threads.journal.take().unwrap_or_default() {
+        for (id, is_held) in peers.as_mut().map(|own| mem::take(&mut own.changes)).unwrap_or_default() {
+            if is_held { self.sealed.touch(id, now) } else { self.forget(id) }
+        }
+        for (id, _) in self.joiner.threads.journal.take().unwrap_or_default() {
             self.sealed.remove(id);
             self.open.touch(id, now);
         }
@@ -111,7 +128,7 @@ impl Live {
             now.saturating_duration_since(*since) >= self.options.idle
         };
         let idle = self.open.order.iter().take(SEALED_AT_ONCE).take_while(is_idle).count();
-        if idle == 0 { Ok(0) } else { self.seal_oldest(idle) }
+        if idle == 0 { self.seal_abandoned(now) } else { self.seal_oldest(idle) }
     }
 
     /// Whether the call with each of these ids is on record, with content.
@@ -134,24 +151,54 @@ impl Live {
     /// An episode that cannot be sealed is reported once and left open, so that it holds up no other.
     fn seal_oldest(&mut self, count: usize) -> Result<usize> {
         let oldest = Vec::from_iter(self.open.order.iter().take(count).copied());
-        let episodes = oldest.iter().filter_map(|(_, id)| self.joiner.episode_of(*id));
-        let seals = self.store.batch(|batch| {
-            let seal = |id| batch.attempt(|| delivery::seal(batch, id, self.options.posture));
-            Ok::<_, Error>(Vec::from_iter(episodes.map(seal)))
-        })?;
+        let mark_of = |id| self.peers.as_ref().and_then(|peers| peers.mark_of(id));
+        let episodes =
+            oldest.iter().filter_map(|&(_, id)| Some((self.joiner.episode_of(id)?, mark_of(id))));
+        let episodes = episodes.collect();
+        let seals = self.seal(episodes)?;
         for (since, id) in oldest {
             self.open.remove(id);
             self.sealed.touch(id, since);
         }
-        seals.into_iter().map(|seal| Ok(usize::from(seal?.1))).sum()
+        seals.into_iter().sum()
+    }
+
+    /// Seals some of the conversations that another host left open, which takes up to twice as long.
+    fn seal_abandoned(&mut self, now: Instant) -> Result<usize> {
+        let Some(peers) = &mut self.peers else { return Ok(0) };
+        if peers.should_look(now, self.options.idle) {
+            self.store.batch(|batch| peers.look(batch, now))?;
+        }
+        let some = peers.abandoned.drain(..peers.abandoned.len().min(SEALED_AT_ONCE));
+        let episodes = Vec::from_iter(some.map(|mark| (mark.episode, Some(mark))));
+        if episodes.is_empty() { Ok(0) } else { self.seal(episodes)?.into_iter().sum() }
+    }
+
+    /// Seals each episode, unless another host has written to it since its mark. Gives 1 for each seal.
+    fn seal(&mut self, mut episodes: Vec<(Uuid, Option<Mark>)>) -> Result<Vec<Result<usize>>> {
+        // Hosts that seal the same ones must lock them in the same order.
+        episodes.sort_by_key(|(_, mark)| mark.as_ref().map(|mark| mark.episode));
+        self.store.batch(|batch| {
+            let seal = |(episode_id, mark): (Uuid, Option<Mark>)| match mark {
+                Some(mark) if !mark.hold(batch)? => Ok(0),
+                _ => Ok(delivery::seal(batch, episode_id, self.options.posture)?.1.into()),
+            };
+            Ok(episodes.into_iter().map(|episode| batch.attempt(|| seal(episode))).collect())
+        })
+    }
+
+    fn forget(&mut self, id: Print) {
+        self.open.remove(id);
+        self.sealed.remove(id);
+        self.joiner.threads.forget(id);
+        self.peers.iter_mut().for_each(|peers| peers.forget(id));
     }
 
     fn let_go(&mut self) {
         while self.open.len() + self.sealed.len() > self.options.max_conversations
             && let Some(&(_, id)) = self.sealed.order.first()
         {
-            self.sealed.remove(id);
-            self.joiner.threads.forget(id);
+            self.forget(id);
         }
     }
 }

@@ -45,6 +45,15 @@ impl Threads {
         Ok(())
     }
 
+    pub(crate) fn forget_sessions(&mut self) {
+        self.sessions.clear();
+    }
+
+    /// The thread that is held for a session.
+    pub(crate) fn of_session(&self, session: Option<Print>) -> Option<Print> {
+        self.by_session.get(&session?).copied()
+    }
+
     pub(crate) fn add_episode(&mut self, session: Option<Print>, episode_id: Uuid) {
         self.serial += 1;
         self.sessions.extend(session.map(|session| (session, self.serial, episode_id)));
@@ -77,7 +86,7 @@ impl Threads {
         who: Who,
         chains: Option<&Chains>,
     ) -> Result<Print> {
-        let mut held = who.session.and_then(|session| self.by_session.get(&session).copied());
+        let mut held = self.of_session(who.session);
         let mut thread = Thread::default();
         if held.is_none() {
             thread = self.read(batch, &self.episodes_of(who.session), Style::Calls)?;
@@ -117,6 +126,12 @@ impl Threads {
         }
         let mut thread = self.read(batch, &episodes, Style::Calls)?;
         thread.expected.who.session = session.filter(|_| is_latest);
+        Ok(self.hold(thread))
+    }
+
+    /// Holds the thread that `episodes` make up, which has no session.
+    pub(crate) fn take_up(&mut self, batch: &Batch, episodes: &[Uuid]) -> Result<Print> {
+        let thread = self.read(batch, episodes, Style::Calls)?;
         Ok(self.hold(thread))
     }
 

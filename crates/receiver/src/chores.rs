@@ -19,14 +19,15 @@ pub(crate) const CHORES: &[Chore] = &[
     Chore {
         name: "record the calls that waited",
         every: Duration::from_secs(1),
-        run: record_overdue,
+        run: Writer::record_overdue,
     },
     Chore { name: "seal idle conversations", every: TICK, run: seal_idle },
     Chore { name: "apply the retention", every: Duration::from_secs(1), run: apply_retention },
+    Chore { name: "extend the log", every: Duration::from_secs(1), run: number_leaves },
 ];
 
-fn record_overdue(writer: &mut Writer) -> Result<(), Error> {
-    writer.give_up_on(writer.waiting.overdue(writer.shared.config.idle))
+fn number_leaves(writer: &mut Writer) -> Result<(), Error> {
+    Ok(writer.live.store_mut().number_leaves()?)
 }
 
 fn seal_idle(writer: &mut Writer) -> Result<(), Error> {

@@ -1,7 +1,6 @@
 //! Having the store's log cosigned, on a thread and a connection of its own, so that no sender waits.
 
 use std::{
-    path::PathBuf,
     sync::{
         Arc,
         mpsc::{self, RecvTimeoutError},
@@ -10,7 +9,7 @@ use std::{
     time::Duration,
 };
 
-use ctxseal_store::Store;
+use ctxseal_store::{Location, Store};
 
 use crate::service::Shared;
 
@@ -19,12 +18,12 @@ const WITNESS_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// Starts the thread, which ends once the value returned is dropped. Nothing waits for it: a
 /// cosignature that is lost is asked for again.
-pub(crate) fn start(folder: PathBuf, shared: Arc<Shared>) -> mpsc::Sender<()> {
+pub(crate) fn start(location: Location, shared: Arc<Shared>) -> mpsc::Sender<()> {
     let (running, stopped) = mpsc::channel();
     thread::spawn(move || {
         let client = ctxseal_http::client(WITNESS_TIMEOUT);
         let round = || {
-            let mut store = Store::open_existing(&folder)?;
+            let mut store = Store::open_existing(&location)?;
             let cosign = |store: &mut Store| {
                 store.cosign(|url, body| ctxseal_http::post(&client, url, body))
             };

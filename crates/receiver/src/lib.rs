@@ -15,8 +15,10 @@ mod routes;
 
 mod chores;
 mod pace;
+mod parked;
 mod queue;
 mod waiting;
+mod waiting_file;
 mod writer;
 
 pub use config::Config;

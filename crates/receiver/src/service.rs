@@ -2,13 +2,13 @@
 
 use std::{
     net::SocketAddr,
-    path::{Path, PathBuf},
     pin::Pin,
     sync::Arc,
     thread,
 };
 
 use ctxseal_http::{Limits, stop_signal};
+use ctxseal_store::Location;
 use tokio::{net::TcpListener, runtime::Runtime, sync::oneshot};
 
 use crate::{
@@ -27,7 +27,7 @@ pub(crate) struct Shared {
 pub struct Receiver {
     listener: TcpListener,
     address: SocketAddr,
-    folder: PathBuf,
+    location: Location,
     signal: Pin<Box<dyn Future<Output = ()> + Send>>,
     writer: Writer,
     shared: Arc<Shared>,
@@ -41,15 +41,15 @@ impl std::fmt::Debug for Receiver {
 }
 
 impl Receiver {
-    /// Listens, and opens the store in `folder` or creates it with the recommended settings.
+    /// Listens, and opens the store at `location` or creates it with the recommended settings.
     ///
     /// `say` is given each warning, once. From here on, SIGINT and SIGTERM are caught.
     pub fn start(
-        folder: &Path,
+        location: impl Into<Location>,
         config: Config,
         say: impl Fn(&str) + Send + Sync + 'static,
     ) -> Result<Self, Error> {
-        let wanted = config.listen;
+        let (location, wanted) = (location.into(), config.listen);
         if !config.is_loopback() && config.tokens.is_empty() {
             return Err(Error::TokenRequired(wanted));
         }
@@ -60,14 +60,14 @@ impl Receiver {
         let address = listener.local_addr().map_err(|error| Error::Listen(wanted, error))?;
         let shared =
             Arc::new(Shared { config, metrics: Metrics::default(), notes: Notes::new(say) });
-        let writer = Writer::open(folder, shared.clone())?;
+        let writer = Writer::open(&location, shared.clone())?;
         let signal = runtime
             .block_on(async { stop_signal() })
             .map_err(|error| Error::Io("catch signals", error))?;
         Ok(Self {
             listener,
             address,
-            folder: folder.into(),
+            location,
             signal: Box::pin(signal),
             writer,
             shared,
@@ -87,7 +87,7 @@ impl Receiver {
 
     /// As [`Self::run`], but also stops when `stop` completes.
     pub fn run_until(self, stop: impl Future<Output = ()>) -> Result<(), Error> {
-        let Self { listener, folder, signal, writer, shared, runtime, .. } = self;
+        let Self { listener, location, signal, writer, shared, runtime, .. } = self;
         if !shared.config.is_loopback() {
             shared.notes.warn_once(
                 "tokens and content reach this address unencrypted; put a proxy with TLS in front",
@@ -99,7 +99,7 @@ impl Receiver {
             let _alive = alive;
             writer.run(jobs)
         });
-        let _cosigning = cosigner::start(folder, shared.clone());
+        let _cosigning = cosigner::start(location, shared.clone());
         let router = routes::router(Intake::new(shared, queue));
         let stop = async move {
             tokio::select! { () = stop => {}, () = signal => {}, _ = died => {} }

@@ -1,172 +1,34 @@
-//! Calls that have arrived in part. They are kept in a file too, since their requests were answered 200.
-//!
-//! The file has one call a line, and a later line replaces an earlier one of the same call.
+//! Calls that have arrived in part. They are kept durably, since their requests were answered 200.
 
-use std::{
-    collections::HashMap,
-    fs::{self, File},
-    io::{self, Write},
-    path::{Path, PathBuf},
-    time::{Duration, Instant},
-};
+use std::time::Duration;
 
 use ctxseal_agent_logs::otel::{Awaited, Call};
+use ctxseal_store::Store;
 
-const FILE: &str = "waiting.jsonl";
-const DRAFT: &str = "waiting.jsonl.new";
+use crate::Error;
 
 /// Exporters send every few seconds, and a model may think for minutes.
 const FOR_CONTENT: Duration = Duration::from_secs(30);
 const FOR_REPLY: Duration = Duration::from_secs(10 * 60);
-/// Past this, those that have waited longest are recorded as they are.
-const MAX_BYTES: usize = 32 << 20;
+/// Past this, calls are recorded as they are.
+pub(crate) const MAX_BYTES: usize = 32 << 20;
 
-struct Waiter {
-    line: String,
-    awaits: Awaited,
-    since: Instant,
+/// How long a call waits for what it lacks.
+pub(crate) fn patience(awaits: Option<Awaited>, idle: Duration) -> Duration {
+    idle.min(if awaits == Some(Awaited::Reply) { FOR_REPLY } else { FOR_CONTENT })
 }
 
-pub(crate) struct Waiting {
-    folder: PathBuf,
-    calls: HashMap<String, Waiter>,
-    bytes: usize,
-    /// Whether the file holds more than `calls`.
-    is_stale: bool,
-}
-
-impl Waiting {
-    /// Takes up what an earlier run left in `folder`.
-    pub(crate) fn open(folder: &Path) -> io::Result<Self> {
-        let mut waiting =
-            Self { folder: folder.into(), calls: HashMap::new(), bytes: 0, is_stale: false };
-        let bytes = missing_is_fine(fs::read(folder.join(FILE)))?;
-        // A line with no end was cut by a crash, and so was never acknowledged.
-        for line in
-            bytes.split_inclusive(|byte| *byte == b'\n').filter(|line| line.ends_with(b"\n"))
-        {
-            let line = str::from_utf8(line).map_err(io::Error::other)?;
-            waiting.insert(&Call::from_line(line).map_err(io::Error::other)?, line.into());
-        }
-        waiting.rewrite().map(|()| waiting)
-    }
-
-    pub(crate) fn len(&self) -> usize {
-        self.calls.len()
-    }
-
-    pub(crate) fn is_full(&self) -> bool {
-        self.bytes > MAX_BYTES
-    }
-
-    pub(crate) fn get(&self, id: &str) -> Option<Call> {
-        Call::from_line(&self.calls.get(id)?.line).ok()
-    }
-
-    /// Keeps `calls` durably, each in place of what was known of it.
-    pub(crate) fn keep(&mut self, calls: &[Call]) -> io::Result<()> {
-        if calls.is_empty() {
-            return Ok(());
-        }
-        let path = self.folder.join(FILE);
-        let length = missing_is_fine(path.metadata().map(|file| file.len()))?;
-        let (lines, mut file) =
-            (Vec::from_iter(calls.iter().map(Call::to_line)), private().append(true).open(path)?);
-        if let Err(error) =
-            file.write_all(lines.concat().as_bytes()).and_then(|()| file.sync_data())
-        {
-            return file.set_len(length).and(Err(error));
-        }
-        if length == 0 {
-            sync_folder(&self.folder)?;
-        }
-        calls.iter().zip(lines).for_each(|(call, line)| self.insert(call, line));
-        Ok(())
-    }
-
-    fn insert(&mut self, call: &Call, line: String) {
-        self.remove(call.id());
-        self.bytes += line.len();
-        let awaits = call.awaits().unwrap_or(Awaited::Content);
-        self.calls.insert(call.id().into(), Waiter { line, awaits, since: Instant::now() });
-    }
-
-    pub(crate) fn remove(&mut self, id: &str) {
-        if let Some(waiter) = self.calls.remove(id) {
-            (self.bytes, self.is_stale) = (self.bytes - waiter.line.len(), true);
-        }
-    }
-
-    /// The calls that have waited long enough, or as long as `idle`, in the order of their start.
-    pub(crate) fn overdue(&self, idle: Duration) -> Vec<Call> {
-        let mut by_age = Vec::from_iter(&self.calls);
-        by_age.sort_by_key(|(_, waiter)| waiter.since);
-        let mut excess = if self.is_full() { self.bytes - MAX_BYTES / 2 } else { 0 };
-        by_age.retain(|(_, waiter)| {
-            let patience = if waiter.awaits == Awaited::Reply { FOR_REPLY } else { FOR_CONTENT };
-            let is_due = excess > 0 || waiter.since.elapsed() >= patience.min(idle);
-            excess = excess.saturating_sub(waiter.line.len());
-            is_due
-        });
-        self.in_order(by_age.into_iter().map(|(id, _)| id))
-    }
-
-    /// The calls that have ended, and wait only for content that may never come.
-    pub(crate) fn ended(&self) -> Vec<Call> {
-        self.in_order(
-            self.calls
-                .iter()
-                .filter(|(_, waiter)| waiter.awaits == Awaited::Content)
-                .map(|(id, _)| id),
-        )
-    }
-
-    fn in_order<'a>(&self, ids: impl Iterator<Item = &'a String>) -> Vec<Call> {
-        let mut calls = Vec::from_iter(ids.filter_map(|id| self.get(id)));
-        calls.sort_by_key(Call::started);
-        calls
-    }
-
-    /// Takes out of the file what no longer waits.
-    pub(crate) fn tidy(&mut self) -> io::Result<()> {
-        if self.is_stale { self.rewrite() } else { Ok(()) }
-    }
-
-    /// The draft has a fixed name, so that one left by a crash does not keep content for ever.
-    fn rewrite(&mut self) -> io::Result<()> {
-        let (path, draft) = (self.folder.join(FILE), self.folder.join(DRAFT));
-        if self.calls.is_empty() {
-            missing_is_fine(fs::remove_file(draft)).and(missing_is_fine(fs::remove_file(path)))?;
-        } else {
-            let mut file = private().write(true).truncate(true).open(&draft)?;
-            file.write_all(
-                String::from_iter(self.calls.values().map(|waiter| &*waiter.line)).as_bytes(),
-            )?;
-            file.sync_data()?;
-            fs::rename(draft, path)?;
-            sync_folder(&self.folder)?;
-        }
-        self.is_stale = false;
-        Ok(())
-    }
-}
-
-fn missing_is_fine<T: Default>(result: io::Result<T>) -> io::Result<T> {
-    result.or_else(|error| {
-        if error.kind() == io::ErrorKind::NotFound { Ok(T::default()) } else { Err(error) }
-    })
-}
-
-/// Options that create a file which only its owner can read.
-fn private() -> fs::OpenOptions {
-    let mut options = File::options();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.create(true);
-    options
-}
-
-/// Makes a file's name durable, where a folder can be opened to do so.
-fn sync_folder(folder: &Path) -> io::Result<()> {
-    if cfg!(unix) { File::open(folder)?.sync_all() } else { Ok(()) }
+pub(crate) trait Waiting: Send {
+    /// Adds to each part what is known of its call, and keeps those that are still not whole.
+    fn join(&mut self, store: &mut Store, parts: &mut [&mut Call], idle: Duration) -> Result<(), Error>;
+    /// Notes that a call is on record.
+    fn remove(&mut self, id: &str);
+    /// The calls that have waited long enough, in the order of their start.
+    fn overdue(&mut self, store: &mut Store, idle: Duration) -> Result<Vec<Call>, Error>;
+    /// The calls to record at shutdown: they have ended, and wait for content that may never come.
+    fn ended(&self) -> Vec<Call>;
+    /// Stops keeping what no longer waits.
+    fn tidy(&mut self, store: &mut Store) -> Result<(), Error>;
+    fn len(&self) -> usize;
+    fn is_full(&self) -> bool;
 }

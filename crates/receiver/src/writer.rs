@@ -12,7 +12,7 @@ use std::{
 use axum::http::StatusCode;
 use ctxseal_agent_logs::otel::Call;
 use ctxseal_ingest::{Delivery, Live, LiveOptions, Receipt};
-use ctxseal_store::{Notice, Store};
+use ctxseal_store::{Location, Notice, Store};
 
 use crate::{
     Error,
@@ -20,9 +20,11 @@ use crate::{
     error::describe,
     intake::Refusal,
     pace::Pace,
+    parked::Parked,
     queue::{Jobs, Outcome, Whole, Work},
     service::Shared,
     waiting::Waiting,
+    waiting_file::WaitingFile,
 };
 
 /// Health comes back by itself, or a balancer would never send the request that shows it has.
@@ -30,11 +32,11 @@ const UNHEALTHY_FOR: Duration = Duration::from_secs(10);
 
 pub(crate) struct Writer {
     pub live: Live,
-    pub waiting: Waiting,
+    waiting: Box<dyn Waiting>,
     pub retention: ctxseal_store::Retention,
     pub shared: Arc<Shared>,
-    /// Held so that no second receiver takes up the same conversations.
-    _lock: File,
+    /// Held so that no second receiver takes up the conversations of a store in a folder.
+    lock: Option<File>,
 }
 
 thread_local! {
@@ -69,28 +71,36 @@ impl Group {
     }
 }
 
+/// The parts of calls in one commit, by the call's id, each with the latest request that had one.
+type Parts = BTreeMap<String, (usize, Call)>;
+
+fn add_part(parts: &mut Parts, request: usize, mut part: Call) {
+    parts.remove(part.id()).into_iter().for_each(|(_, known)| part.absorb(known));
+    parts.insert(part.id().into(), (request, part));
+}
+
+fn lock(folder: &Path) -> Result<File, Error> {
+    let lock = File::create(folder.join("serve.lock")).map_err(|error| Error::Io("write serve.lock", error))?;
+    lock.try_lock().map(|()| lock).map_err(|error| match error {
+        TryLockError::WouldBlock => Error::AlreadyServed,
+        TryLockError::Error(error) => Error::Io("lock serve.lock", error),
+    })
+}
+
 impl Writer {
-    pub(crate) fn open(folder: &Path, shared: Arc<Shared>) -> Result<Self, Error> {
-        let mut store = Store::open_or_init(folder)?;
-        let lock = File::create(folder.join("serve.lock"))
-            .map_err(|error| Error::Io("write serve.lock", error))?;
-        lock.try_lock().map_err(|error| match error {
-            TryLockError::WouldBlock => Error::AlreadyServed,
-            TryLockError::Error(error) => Error::Io("lock serve.lock", error),
-        })?;
+    pub(crate) fn open(location: &Location, shared: Arc<Shared>) -> Result<Self, Error> {
+        let mut store = Store::open_or_init(location)?;
         store.on_notice(pass_on);
+        let lock = location.folder().map(lock).transpose()?;
         let (config, mut options) = (&shared.config, LiveOptions::default());
         (options.idle, options.posture) = (config.idle, config.posture);
         options.max_conversations = config.max_conversations;
-        let waiting =
-            Waiting::open(folder).map_err(|error| Error::Io("take up waiting.jsonl", error))?;
-        Ok(Self {
-            live: Live::open(store, options)?,
-            waiting,
-            retention: Default::default(),
-            shared,
-            _lock: lock,
-        })
+        let waiting: Box<dyn Waiting> = match location.folder().map(WaitingFile::open) {
+            Some(file) => Box::new(file.map_err(|error| Error::Io("take up waiting.jsonl", error))?),
+            None => Box::new(Parked::default()),
+        };
+        let live = Live::open(store, options)?;
+        Ok(Self { live, waiting, retention: Default::default(), shared, lock })
     }
 
     /// Writes until the queue is closed and empty.
@@ -111,7 +121,10 @@ impl Writer {
             self.shared.metrics.waiting.set(self.waiting.len());
             let is_failing = failed_at.is_some_and(|time| time.elapsed() < UNHEALTHY_FOR);
             self.shared.metrics.failing.set(is_failing.into());
-            let Some((work, replies)) = pace.rest(|| jobs.take(TICK)) else { break };
+            let take = || jobs.take(TICK);
+            // Only in a folder do other writers wait for this one.
+            let taken = if self.lock.is_some() { pace.rest(take) } else { take() };
+            let Some((work, replies)) = taken else { break };
             if work.is_empty() {
                 continue;
             }
@@ -133,7 +146,7 @@ impl Writer {
     /// What became of each request. After an error, sending any of them again records nothing twice.
     fn store(&mut self, requests: Vec<Work>) -> Result<Vec<Result<Outcome, Refusal>>, Error> {
         let mut outcomes = Vec::from_iter(requests.iter().map(|_| Ok(Outcome::default())));
-        let (mut group, mut joined) = (Group::default(), BTreeMap::new());
+        let (mut group, mut joined) = (Group::default(), Parts::new());
         for (request, work) in requests.into_iter().enumerate() {
             match work {
                 Work::Events(delivery) => {
@@ -142,39 +155,40 @@ impl Writer {
                 }
                 Work::Calls { whole, parts } => {
                     whole.into_iter().for_each(|call| group.add_call(request, call));
-                    parts.into_iter().for_each(|part| self.join(&mut joined, request, part));
+                    parts.into_iter().for_each(|part| add_part(&mut joined, request, part));
                 }
             }
         }
-        let (mut whole, partial): (Vec<_>, Vec<_>) =
-            joined.into_values().partition(|(_, call)| call.awaits().is_none());
-        let partial = self.unrecorded(partial.into_iter().map(|(_, call)| call).collect())?;
-        self.waiting.keep(&partial).map_err(|error| Error::Io("write waiting.jsonl", error))?;
-        whole.sort_by_key(|(_, call)| call.started());
+        let whole = self.join(joined)?;
         whole.iter().for_each(|(request, call)| group.add_call(*request, call.into()));
         self.commit(group, &mut outcomes)?;
         if self.waiting.is_full() {
-            let overdue = self.waiting.overdue(self.shared.config.idle);
-            self.give_up_on(overdue)
+            self.record_overdue()
                 .unwrap_or_else(|error| self.report("record the calls that waited", &error));
         }
         Ok(outcomes)
     }
 
-    /// Adds `part` to what is known of its call, which then counts as the latest request's.
-    fn join(&self, joined: &mut BTreeMap<String, (usize, Call)>, request: usize, mut part: Call) {
-        let known =
-            joined.remove(part.id()).map(|(_, call)| call).or_else(|| self.waiting.get(part.id()));
-        known.into_iter().for_each(|known| part.absorb(known));
-        joined.insert(part.id().into(), (request, part));
+    /// Joins the parts to what has waited, and gives the calls that are then whole, earliest first.
+    fn join(&mut self, parts: Parts) -> Result<Vec<(usize, Call)>, Error> {
+        let is_whole = |(_, call): &(usize, Call)| call.awaits().is_none();
+        let (mut calls, partial): (Vec<_>, Vec<_>) = parts.into_values().partition(is_whole);
+        calls.extend(self.unrecorded(partial, |(_, call)| call)?);
+        if !calls.is_empty() {
+            let mut parts = Vec::from_iter(calls.iter_mut().map(|(_, call)| call));
+            self.waiting.join(self.live.store_mut(), &mut parts, self.shared.config.idle)?;
+        }
+        calls.retain(is_whole);
+        calls.sort_by_key(|(_, call)| call.started());
+        Ok(calls)
     }
 
     /// Leaves out the late or repeated parts of calls that are on record.
-    fn unrecorded(&mut self, calls: Vec<Call>) -> Result<Vec<Call>, Error> {
+    fn unrecorded<T>(&mut self, calls: Vec<T>, call: fn(&T) -> &Call) -> Result<Vec<T>, Error> {
         if calls.is_empty() {
             return Ok(calls);
         }
-        let recorded = self.live.recorded(&Vec::from_iter(calls.iter().map(Call::id)))?;
+        let recorded = self.live.recorded(&Vec::from_iter(calls.iter().map(|own| call(own).id())))?;
         Ok(calls
             .into_iter()
             .zip(recorded)
@@ -234,17 +248,22 @@ impl Writer {
         }
     }
 
+    pub(crate) fn record_overdue(&mut self) -> Result<(), Error> {
+        let overdue = self.waiting.overdue(self.live.store_mut(), self.shared.config.idle)?;
+        self.give_up_on(overdue)
+    }
+
     /// Records waiting calls as they are, with gaps for what has not come.
-    pub(crate) fn give_up_on(&mut self, calls: Vec<Call>) -> Result<(), Error> {
+    fn give_up_on(&mut self, calls: Vec<Call>) -> Result<(), Error> {
         let (ids, mut group) =
             (Vec::from_iter(calls.iter().map(|call| call.id().to_owned())), Group::default());
-        self.unrecorded(calls)?.iter().for_each(|call| group.add_call(0, call.into()));
+        self.unrecorded(calls, |call| call)?.iter().for_each(|call| group.add_call(0, call.into()));
         let mut outcomes = [Ok(Outcome::default())];
         self.commit(group, &mut outcomes)?;
         if let [Ok(outcome)] = outcomes {
             ids.iter().for_each(|id| self.waiting.remove(id));
             outcome.rejected.report(&self.shared);
         }
-        self.waiting.tidy().map_err(|error| Error::Io("write waiting.jsonl", error))
+        self.waiting.tidy(self.live.store_mut())
     }
 }

@@ -59,9 +59,8 @@ impl Key {
         let (nonce, body) = (Nonce::assume_unique_for_key(nonce), &mut sealed[NONCE_LEN..]);
         let encrypt =
             |own: LessSafeKey| own.seal_in_place_separate_tag(nonce, Aad::from(place), body).ok();
-        sealed.extend_from_slice(
-            self.cipher().and_then(encrypt).ok_or(Error::TooLongToRetain)?.as_ref(),
-        );
+        let tag = self.cipher().and_then(encrypt).ok_or(Error::TooLongToRetain)?;
+        sealed.extend_from_slice(tag.as_ref());
         Ok(sealed)
     }
 

@@ -1,0 +1,61 @@
+//! `keys rotate` and `keys destroy`.
+
+use anyhow::Result;
+use ctxseal_store::Store;
+
+use crate::{
+    app::App,
+    output::{self, count},
+    progress,
+};
+
+/// Make erasures final in PostgreSQL, by replacing the master key
+#[derive(clap::Subcommand)]
+#[command(after_help = "Example:\n  ctxseal keys rotate")]
+pub(crate) enum Keys {
+    /// Make a new master key, and move the store under it
+    ///
+    /// Hosts go on writing meanwhile. If it is interrupted, run it again.
+    #[command(after_help = "Example:\n  ctxseal keys rotate")]
+    Rotate,
+    /// Remove the old master keys, which makes the erasures before the last rotation final
+    ///
+    /// The server's backups from before that rotation lose all their content, so take a new one first.
+    #[command(after_help = "Example:\n  ctxseal keys destroy")]
+    Destroy,
+}
+
+impl Keys {
+    pub(crate) fn run(self, app: &App) -> Result<()> {
+        let mut store = app.store()?;
+        match self {
+            Self::Rotate => {
+                let rotation = progress::during("rotating", || store.rotate_keys())?;
+                app.report(&rotation, |report| {
+                    let how = if rotation.resumed { "from an interrupted rotation" } else { "new" };
+                    report.row(&[&"master key", &format_args!("{}, {how}", rotation.master_key)]);
+                    report.row(&[&"rewrapped", &count(rotation.rewrapped, "episode", "episodes")]);
+                    report.line("Next, back up the server and the key folder, and run `keys destroy`.");
+                })
+            }
+            Self::Destroy => {
+                let done = store.destroy_keys()?;
+                app.report(&done, |report| {
+                    report.row(&[&"destroyed", &count(done.destroyed.len(), "key", "keys")]);
+                    report.row(&[&"now final", &count(done.made_final, "erasure", "erasures")]);
+                    report.row(&[&"still pending", &count(done.still_pending, "erasure", "erasures")]);
+                })
+            }
+        }
+    }
+}
+
+/// Says, after something was destroyed, what is still to do before it is gone for good.
+pub(crate) fn note_pending(store: &Store) {
+    if store.is_shared() {
+        output::note(
+            "pending: the server's old files can still yield what was removed, until `keys rotate` \
+             and `keys destroy`",
+        );
+    }
+}
