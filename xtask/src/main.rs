@@ -8,6 +8,7 @@ mod compute;
 mod fixture;
 mod layers;
 mod package;
+mod postgres;
 mod readme;
 mod shared;
 mod tools;
@@ -43,6 +44,8 @@ enum Chore {
     Compat,
     /// Check that each crate depends only on its own layer and those below
     Layers,
+    /// Start PostgreSQL on loopback, and run the store's tests and those of several hosts on it
+    Postgres,
     /// Compare with independent implementations, which are installed under target/
     Interop {
         /// The folder of outside material, for real agent runs
@@ -85,6 +88,7 @@ fn main() -> Result<()> {
         Chore::Compute => compute::run(),
         Chore::Web => web::build(&shell).map(drop),
         Chore::Browser { shared, pytest_arguments } => web::test(&shell, shared, &pytest_arguments),
+        Chore::Postgres => postgres::run(&shell),
         Chore::Layers => layers::run(&shell),
         Chore::Shared { folder } => shared::run(&shell, &folder.canonicalize()?),
         Chore::Interop { shared, pytest_arguments } => {

@@ -9,6 +9,7 @@ use serde::Serialize;
 use crate::{
     app::{App, Status},
     input::Input,
+    master_keys,
     output::{self, Report, count},
     progress,
     selectors::Selectors,
@@ -62,6 +63,7 @@ struct Outcome {
     #[serde(flatten)]
     erased: Erased,
     dry_run: bool,
+    pending: bool,
 }
 
 impl Erase {
@@ -92,8 +94,13 @@ impl Erase {
             output::note("nothing was erased");
             return Ok(Status::Refused);
         };
-        let outcome = Outcome { erased, dry_run: self.dry_run };
-        app.report(&outcome, |report| describe(&outcome, report)).map(|()| Status::Done)
+        let pending = store.is_shared() && !self.dry_run && !erased.episodes.is_empty();
+        let outcome = Outcome { erased, dry_run: self.dry_run, pending };
+        app.report(&outcome, |report| describe(&outcome, report))?;
+        if outcome.pending {
+            master_keys::note_pending(&store);
+        }
+        Ok(Status::Done)
     }
 
     fn selector(&self, store: &Store) -> Result<Selector> {
@@ -147,7 +154,7 @@ pub(crate) fn totals(erased: &Erased) -> String {
     )
 }
 
-fn describe(Outcome { erased, dry_run }: &Outcome, report: &mut Report) {
+fn describe(Outcome { erased, dry_run, .. }: &Outcome, report: &mut Report) {
     if *dry_run {
         for (kind, ids) in [
             ("entry", &erased.erased),

@@ -5,6 +5,7 @@ use serde_json::json;
 
 use crate::{
     app::App,
+    master_keys,
     output::{Output, count},
     progress,
 };
@@ -34,6 +35,9 @@ impl Erasures {
             }
         }
         let erasures = store.erasures(request)?;
+        if erasures.iter().any(|own| own.pending) {
+            master_keys::note_pending(&store);
+        }
         app.report(&json!({"erasures": erasures}), |report| {
             if !erasures.is_empty() && !self.output.is_given() {
                 report.row(&[
@@ -44,12 +48,15 @@ impl Erasures {
                     &"KIND",
                     &"ID",
                     &"EPISODE",
+                    &"STATE",
                 ]);
                 for own in &erasures {
                     let (request, authority) =
                         (&own.note.erasure_request_id, &own.note.erasure_authority);
                     let (at, by) = (&own.note.erased_at, &own.note.erased_by);
-                    report.row(&[at, request, authority, by, &own.kind, &own.id, &own.episode_id]);
+                    let (kind, id, episode) = (&own.kind, &own.id, &own.episode_id);
+                    let state = if own.pending { "pending" } else { "final" };
+                    report.row(&[at, request, authority, by, kind, id, episode, &state]);
                 }
             }
             report.line(count(erasures.len(), "erasure", "erasures"));

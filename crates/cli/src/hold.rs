@@ -7,6 +7,7 @@ use serde_json::json;
 
 use crate::{
     app::App,
+    master_keys,
     output::{Report, count},
     selectors::Selectors,
 };
@@ -60,6 +61,7 @@ impl Hold {
             }
             Self::Release(Order { name, by }) => {
                 store.release_hold(&name, &by)?;
+                master_keys::note_pending(&store);
                 app.report(&json!({"released": name}), |report| report.row(&[&"released", &name]))
             }
             Self::List => {

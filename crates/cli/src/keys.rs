@@ -74,12 +74,12 @@ impl Keygen {
     }
 }
 
-/// Writes a file that must not exist yet, and leaves none if that fails.
 /// How a witness record names a key (ASTP §16.4.3).
 pub(crate) fn fingerprint(key: &ctxseal_verifier::tlog::VerifyingKey) -> encoding::Digest {
     encoding::sha3(key)
 }
 
+/// Writes a file that must not exist yet, and leaves none if that fails.
 fn create(path: &Path, secret: bool, text: &str) -> Result<()> {
     let mut options = OpenOptions::new();
     #[cfg(unix)]

@@ -4,7 +4,7 @@ use anyhow::Result;
 use ctxseal_store::Kind;
 use serde_json::json;
 
-use crate::app::App;
+use crate::{app::App, master_keys};
 
 /// Show or change an episode's labels
 ///
@@ -25,6 +25,7 @@ pub(crate) struct Label {
 impl Label {
     pub(crate) fn run(self, app: &App) -> Result<()> {
         let (mut store, episode_id) = app.find(Kind::Episode, &self.episode)?;
+        let before = store.labels(episode_id)?;
         if !(self.set.is_empty() && self.remove.is_empty()) {
             store.label(
                 episode_id,
@@ -33,6 +34,9 @@ impl Label {
             )?;
         }
         let labels = store.labels(episode_id)?;
+        if before.iter().any(|(key, value)| labels.get(key) != Some(value)) {
+            master_keys::note_pending(&store);
+        }
         app.report(&json!({"episode_id": episode_id, "labels": labels}), |report| {
             labels.iter().for_each(|(key, value)| report.line(format_args!("{key}={value}")));
         })

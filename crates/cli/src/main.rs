@@ -70,8 +70,9 @@ struct Cli {
     )]
     store: PathBuf,
     /// The folder of keys, for a store in PostgreSQL
-    #[arg(long, global = true, env = "CTXSEAL_KEYS", value_name = "DIR", display_order = 100)]
-    keys: Option<PathBuf>,
+    #[arg(long = "keys", global = true, env = "CTXSEAL_KEYS", value_name = "DIR")]
+    #[arg(display_order = 100)]
+    key_folder: Option<PathBuf>,
     /// Print JSON, for scripts
     #[arg(long, global = true, display_order = 100)]
     json: bool,
@@ -175,7 +176,7 @@ impl Command {
 fn main() -> ExitCode {
     let matches = help::grouped_by_job(Cli::command()).try_get_matches();
     let parsed = matches.and_then(|matches| Cli::from_arg_matches(&matches));
-    let Cli { store, keys, json, command } = parsed.unwrap_or_else(|error| {
+    let Cli { store, key_folder, json, command } = parsed.unwrap_or_else(|error| {
         // clap quotes a wrong argument as it is.
         if std::env::args_os().any(|word| word.to_string_lossy().contains(encoding::is_steering))
             && error.use_stderr()
@@ -185,7 +186,7 @@ fn main() -> ExitCode {
         }
         error.exit()
     });
-    let store = keys.into_iter().fold(Location::from(store), Location::with_keys);
+    let store = key_folder.into_iter().fold(Location::from(store), Location::with_keys);
     store.folder().iter().for_each(|folder| output::protect(&folder.join("ctxseal.db")));
     let status = command.run(&App { store, json }).unwrap_or_else(|error| {
         // The database's error is both part of the store's message and its source.

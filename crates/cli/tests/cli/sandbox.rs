@@ -13,12 +13,13 @@ use tempfile::TempDir;
 pub(crate) const ADDRESS: &str = "add7e550";
 pub(crate) const ERASE: &str = "erase --authority GDPR-Art17 --request dsr-7 --by desk";
 
-pub(crate) struct Sandbox(TempDir);
+/// The folder, and the variables that each command gets.
+pub(crate) struct Sandbox(TempDir, Vec<(&'static str, String)>);
 
 impl Sandbox {
     /// A folder that holds a copy of the samples.
     pub(crate) fn new() -> Self {
-        let sandbox = Self(TempDir::new().unwrap());
+        let sandbox = Self(TempDir::new().unwrap(), Vec::new());
         for sample in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/samples"))
             .unwrap()
             .map(Result::unwrap)
@@ -33,6 +34,11 @@ impl Sandbox {
         let sandbox = Self::new();
         let episode = &sandbox.json("record refund.jsonl --seal all_external")["episodes"][0];
         (sandbox, text(&episode["episode_id"]), text(&episode["episode_root_hash"]))
+    }
+
+    pub(crate) fn with(mut self, variable: &'static str, value: &str) -> Self {
+        self.1.push((variable, value.into()));
+        self
     }
 
     pub(crate) fn path(&self, name: &str) -> PathBuf {
@@ -53,6 +59,7 @@ impl Sandbox {
         command
             .current_dir(&self.0)
             .env_remove("CTXSEAL_STORE")
+            .envs(self.1.clone())
             .args(arguments.as_ref().split(' ').filter(|word| !word.is_empty()));
         command
     }

@@ -1,9 +1,6 @@
 //! `ctxseal serve` as a process: its start, its signals, and other commands beside it.
 
 use std::{
-    collections::HashMap,
-    io::{BufRead, BufReader},
-    process::{Child, Command, Stdio},
     sync::{
         Mutex,
         atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst},
@@ -13,111 +10,14 @@ use std::{
     time::Duration,
 };
 
-use ctxseal_store::{Selector, Store};
+use ctxseal_store::Store;
 use rand::{RngExt, SeedableRng, rngs::StdRng};
-use serde_json::{Value, json};
 
 use crate::{
     cosigning::Witness,
     sandbox::{ERASE, Sandbox, text},
-    server::agent,
+    served::{Served, assert_holds_each_once, conversation, post},
 };
-
-struct Served {
-    child: Child,
-    url: String,
-}
-
-impl Served {
-    fn start(mut command: Command) -> Self {
-        let mut child =
-            command.args(["--listen", "127.0.0.1:0"]).stderr(Stdio::piped()).spawn().unwrap();
-        let line = BufReader::new(child.stderr.as_mut().unwrap()).lines().next().unwrap().unwrap();
-        Self { url: line.strip_prefix("listening on ").expect(&line).into(), child }
-    }
-
-    /// Asks it to stop, requires a clean exit, and returns what it logged.
-    fn stop(mut self) -> String {
-        Command::new("sh")
-            .args(["-c", &format!("kill -TERM {}", self.child.id())])
-            .status()
-            .unwrap();
-        assert!(self.child.wait().unwrap().success());
-        std::io::read_to_string(self.child.stderr.take().unwrap()).unwrap()
-    }
-}
-
-impl Drop for Served {
-    fn drop(&mut self) {
-        let _already_stopped = self.child.kill().and_then(|()| self.child.wait());
-    }
-}
-
-/// A route, and a body for it.
-type Request = (String, String);
-
-/// The status, or 0 if there was no answer.
-fn post(url: &str, (route, body): &Request, token: &str) -> u16 {
-    let post = agent().post(format!("{url}/v1/{route}")).content_type("application/json");
-    let post =
-        post.header("Authorization", format!("Bearer {token}")).header("Idempotency-Key", "only");
-    post.send(body).map_or(0, |response| response.status().as_u16())
-}
-
-fn attribute(key: &str, value: impl ToString) -> Value {
-    json!({"key": key, "value": {"stringValue": value.to_string()}})
-}
-
-/// The requests of conversation `n`, by each way in turn. Its four turns are `n.0` to `n.3`.
-fn conversation(n: usize) -> Vec<Request> {
-    let (role, session) = (|turn: usize| ["user", "assistant"][turn % 2], format!("s{n}"));
-    let record = |reply: usize, mut record: Value| {
-        (record["traceId"], record["spanId"]) =
-            (format!("{n:032x}").into(), format!("{reply:016x}").into());
-        record
-    };
-    let text = |turn: usize| format!("{n}.{turn}");
-    let message =
-        |turn| json!({"role": role(turn), "parts": [{"type": "text", "content": text(turn)}]});
-    let span = |reply: usize, first: usize, session: &str| {
-        let attributes = [
-            attribute("gen_ai.operation.name", "chat"),
-            attribute("gen_ai.conversation.id", session),
-            attribute("gen_ai.input.messages", Value::from_iter((first..reply).map(message))),
-            attribute("gen_ai.output.messages", json!([message(reply)])),
-        ];
-        let spans = [record(reply, json!({"attributes": attributes}))];
-        (
-            "traces".into(),
-            json!({"resourceSpans": [{"scopeSpans": [{"spans": spans}]}]}).to_string(),
-        )
-    };
-    let log = |reply: usize, turns: std::ops::Range<usize>| {
-        let object = |member| json!({"kvlistValue": {"values": [member]}});
-        let records = Value::from_iter(turns.map(|turn| {
-            let body = object(attribute("content", text(turn)));
-            let (name, body) = match turn == reply {
-                true => ("gen_ai.choice".into(), object(json!({"key": "message", "value": body}))),
-                false => (format!("gen_ai.{}.message", role(turn)), body),
-            };
-            record(reply, json!({"eventName": name, "timeUnixNano": turn + 1, "body": body}))
-        }));
-        (
-            "logs".into(),
-            json!({"resourceLogs": [{"scopeLogs": [{"logRecords": records}]}]}).to_string(),
-        )
-    };
-    let event = |turn| {
-        json!({"kind": "segment", "author": "agent", "text": format!("{n}.{turn}")}).to_string()
-    };
-    match n % 4 {
-        // With no history repeated, no later span can make up for a lost one.
-        0 => vec![span(1, 0, &session), span(3, 2, &session)],
-        1 => vec![span(1, 0, ""), span(3, 0, "")],
-        2 => vec![log(1, 0..1), log(1, 1..2), log(3, 0..3), log(3, 3..4)],
-        _ => vec![(format!("events?session={session}"), [0, 1, 2, 3].map(event).join("\n"))],
-    }
-}
 
 #[test]
 fn killed_100_times_under_load_it_loses_nothing_acknowledged_and_doubles_nothing() {
@@ -159,17 +59,9 @@ fn killed_100_times_under_load_it_loses_nothing_acknowledged_and_doubles_nothing
     });
     last.stop();
 
-    let (store, mut found) = (Store::open(sandbox.path(".ctxseal")).unwrap(), HashMap::new());
-    for episode in store.select(&Selector::default()) {
-        let turns = store.conversation(episode.unwrap().episode_id).unwrap();
-        let text = |id| String::from_utf8(store.content(id).unwrap().unwrap()).unwrap();
-        *found.entry(Vec::from_iter(turns.iter().map(|turn| text(turn.id)))).or_insert(0) += 1;
-    }
     let (begun, cut_off) = (begun.into_inner(), cut_off.into_inner());
     println!("{begun} conversations; {cut_off} requests were cut off by a kill");
-    let expected =
-        (0..begun).map(|n| (Vec::from_iter((0..4).map(|turn| format!("{n}.{turn}"))), 1));
-    assert_eq!(found, HashMap::from_iter(expected));
+    assert_holds_each_once(&Store::open(sandbox.path(".ctxseal")).unwrap(), begun);
     assert!(begun >= 25 && cut_off >= 50, "the kills met no load");
     sandbox.ok("check");
 }

@@ -44,6 +44,7 @@ pub(super) fn connector(
             ));
         }
     };
+    #[expect(deprecated, reason = "ring has no post-quantum key exchange, but builds far faster")]
     let provider = crypto::ring::default_provider();
     let verifier = Verifier {
         roots: roots.map(Roots::read).transpose()?,

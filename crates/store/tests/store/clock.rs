@@ -9,7 +9,7 @@ use crate::fixture::*;
 #[test]
 fn a_clock_at_2099_is_warned_of_reported_and_reset_on_the_record() {
     static NOTICES: Mutex<Vec<Notice>> = Mutex::new(Vec::new());
-    let (folder, mut store, episode) = open();
+    let (folder, mut store, episode) = open_sqlite();
     let future: Timestamp = "2099-01-01T00:00:00Z".parse().unwrap();
     store.on_notice(|notice| NOTICES.lock().unwrap().push(notice));
     assert_eq!(store.reset_clock("ops").unwrap(), None);
@@ -52,7 +52,7 @@ fn the_write_that_follows_a_migration_is_warned_too() {
 #[test]
 fn a_writer_that_waits_says_so_and_then_writes() {
     static NOTICES: Mutex<Vec<Notice>> = Mutex::new(Vec::new());
-    let (folder, mut store, episode) = open();
+    let (folder, mut store, episode) = open_sqlite();
     store.on_notice(|notice| NOTICES.lock().unwrap().push(notice));
     let other = folder.sql();
     other.execute_batch("BEGIN IMMEDIATE").unwrap();

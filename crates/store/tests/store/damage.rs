@@ -6,7 +6,7 @@ use crate::fixture::*;
 
 /// Requires each edit, made to an episode with a kept and an erased entry and message, to be found.
 fn finds(sealed: bool, edits: &[(&str, &str)]) {
-    let (original, mut store, episode) = open();
+    let (original, mut store, episode) = open_sqlite();
     store.provide(episode, given(), "kept").unwrap();
     store.message(episode, "agent", "kept").unwrap();
     let erased = [

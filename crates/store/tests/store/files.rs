@@ -8,7 +8,7 @@ use crate::fixture::*;
 
 #[test]
 fn a_database_that_was_cut_short_is_damaged_and_never_made_new() {
-    let (folder, mut store, episode) = open();
+    let (folder, mut store, episode) = open_sqlite();
     store.provide(episode, given(), "x".repeat(100_000)).unwrap();
     drop(store);
     let whole = fs::read(folder.database()).unwrap();
@@ -24,7 +24,7 @@ fn a_database_that_was_cut_short_is_damaged_and_never_made_new() {
 
 #[test]
 fn a_new_store_ignores_the_log_of_a_deleted_one() {
-    let (old, _still_open, _) = open();
+    let (old, _still_open, _) = open_sqlite();
     let folder = Folder::new();
     for leftover in ["ctxseal.db-wal", "ctxseal.db.new"] {
         fs::copy(old.path().join("ctxseal.db-wal"), folder.path().join(leftover)).unwrap();
@@ -63,7 +63,7 @@ fn a_store_of_either_schema_is_read_without_being_changed() {
 
 #[test]
 fn a_reader_that_cannot_write_sees_what_is_still_in_the_log() {
-    let (folder, _writer, episode) = open();
+    let (folder, _writer, episode) = open_sqlite();
     assert_eq!(
         Store::open_read_only(folder.path()).unwrap().episodes().unwrap()[0].episode_id,
         episode
@@ -111,7 +111,7 @@ fn erase_most(folder: &Folder, store: &mut Store, written: &[(Uuid, Uuid)]) -> u
 
 #[test]
 fn erasure_leaves_nothing_after_another_programs_vacuum() {
-    let (folder, mut store, _) = open();
+    let (folder, mut store, _) = open_sqlite();
     let (written, other) = (fill(&mut store), folder.sql());
     other.execute_batch("PRAGMA secure_delete = OFF; VACUUM").unwrap();
     let [copy, control] = [Folder::new(), Folder::new()];
@@ -130,7 +130,7 @@ fn erasure_leaves_nothing_after_another_programs_vacuum() {
 
 #[test]
 fn compaction_gives_space_back_and_later_erasure_still_leaves_nothing() {
-    let (folder, mut store, episode) = open();
+    let (folder, mut store, episode) = open_sqlite();
     let large = store.provide(episode, given(), vec![b'x'; 1 << 19]).unwrap();
     let zeros = store.provide(episode, given(), [0; 9]).unwrap();
     let written = fill(&mut store);

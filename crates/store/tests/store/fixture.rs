@@ -1,21 +1,31 @@
-//! A store in a scratch folder, and ways to look at its files.
+//! A scratch store, and ways to look into it. `cargo xtask postgres` runs the same tests on a server.
 
 use std::{
-    fs,
+    env, fs,
     path::{Path, PathBuf},
     process::Command,
 };
 
 use ctxseal_store::*;
 use rusqlite::Connection;
+use scratch_postgres::{Database, UNDER_TEST};
 use tempfile::TempDir;
 
-pub(crate) struct Folder(TempDir);
+/// A scratch folder. With a database, it is that store's key folder.
+pub(crate) struct Folder(TempDir, Option<Database>);
 
-/// A new store, with one open episode by `agent`.
+/// A new store in the back end under test, with one open episode by `agent`.
 pub(crate) fn open() -> (Folder, Store, Uuid) {
-    let folder = Folder::new();
-    let mut store = Store::open(folder.path()).unwrap();
+    open_in(Folder::for_a_store())
+}
+
+/// The same, for a test of SQLite's own files or tables.
+pub(crate) fn open_sqlite() -> (Folder, Store, Uuid) {
+    open_in(Folder::new())
+}
+
+pub(crate) fn open_in(folder: Folder) -> (Folder, Store, Uuid) {
+    let mut store = Store::open(folder.location()).unwrap();
     let episode = store.begin("agent").unwrap();
     (folder, store, episode)
 }
@@ -26,7 +36,17 @@ pub(crate) fn fixture(name: &str) -> PathBuf {
 
 impl Folder {
     pub(crate) fn new() -> Self {
-        Self(TempDir::new().unwrap())
+        Self(TempDir::new().unwrap(), None)
+    }
+
+    /// A place for a store of the back end under test.
+    pub(crate) fn for_a_store() -> Self {
+        Self(Self::new().0, env::var(UNDER_TEST).ok().map(|url| Database::on(&url).unwrap()))
+    }
+
+    pub(crate) fn location(&self) -> Location {
+        let in_postgres = |own: &Database| Location::from(own.url()).with_keys(self.path());
+        self.1.as_ref().map_or_else(|| self.path().into(), in_postgres)
     }
 
     /// One that holds the first release's store: a sealed episode, then an open one.
@@ -46,7 +66,16 @@ impl Folder {
 
     /// The database, as another program would open it.
     pub(crate) fn sql(&self) -> Connection {
+        assert!(self.1.is_none());
         Connection::open(self.database()).unwrap()
+    }
+
+    /// Runs a statement that both back ends understand, behind the store's back.
+    pub(crate) fn edit(&self, sql: &str) {
+        match &self.1 {
+            Some(database) => drop(database.sql(&format!("SET search_path = ctxseal; {sql}")).unwrap()),
+            None => self.sql().execute_batch(sql).unwrap(),
+        }
     }
 
     /// Every file's bytes. Another process reads them: closing a file here would drop SQLite's locks on it.
@@ -55,7 +84,16 @@ impl Folder {
         Command::new("cat").args(files).output().unwrap().stdout
     }
 
+    /// Whether `marker` is in the files. A database's are encrypted, so there it is what the keys yield.
     pub(crate) fn holds(&self, marker: impl AsRef<[u8]>) -> bool {
+        if self.1.is_some() {
+            let copy = Self::new();
+            match Store::open_read_only(self.location()) {
+                Err(Error::NoStore(_)) => {}
+                store => drop(store.unwrap().backup(copy.path()).unwrap()),
+            }
+            return copy.holds(marker);
+        }
         memchr::memmem::find(&self.bytes(), marker.as_ref()).is_some()
     }
 }

@@ -6,8 +6,8 @@ use ctxseal_store::*;
 use crate::fixture::*;
 
 /// A sealed episode, with the ids of its entries and of its messages.
-fn sealed(entries: usize, messages: usize) -> (Folder, Store, Uuid, [Vec<Uuid>; 2]) {
-    let (folder, mut store, episode) = open();
+fn sealed(folder: Folder, entries: usize, messages: usize) -> (Folder, Store, Uuid, [Vec<Uuid>; 2]) {
+    let (folder, mut store, episode) = open_in(folder);
     let write = |recorder: &mut Recorder| {
         let mut source = given();
         (source.source_ref, source.title) = (Some("a \"quoted\"\nsource".into()), Some("é".into()));
@@ -35,7 +35,7 @@ fn blocks(folder: &Folder) -> u32 {
 
 #[test]
 fn a_kept_tree_gives_the_paths_of_the_whole_tree() {
-    let (folder, store, episode, [entries, messages]) = sealed(2049, 1025);
+    let (folder, store, episode, [entries, messages]) = sealed(Folder::new(), 2049, 1025);
     assert_eq!(blocks(&folder), (1 + 3) + (1 + 2));
     let hashes = entry_hashes(episode, &store.entries(episode).unwrap()).unwrap();
     let (tree, mut sorted) =
@@ -64,8 +64,19 @@ fn a_kept_tree_gives_the_paths_of_the_whole_tree() {
 }
 
 #[test]
+fn the_paths_of_a_large_episode_lead_to_its_root() {
+    let (_folder, store, episode, [entries, messages]) = sealed(Folder::for_a_store(), 1025, 1025);
+    let root = store.episode(episode).unwrap().seal.map(|seal| seal.episode_root_hash.0);
+    for index in [0, 1023, 1024] {
+        let entry = store.prove(entries[index], Disclosure::Commitment).unwrap();
+        let message = store.prove_message(messages[index], Disclosure::Content).unwrap();
+        assert_eq!([entry.check().intact_root(), message.check().intact_root()], [root; 2]);
+    }
+}
+
+#[test]
 fn a_missing_or_damaged_tree_is_built_again_where_the_store_can_be_written() {
-    let (folder, store, _, [entries, _]) = sealed(1025, 1);
+    let (folder, store, _, [entries, _]) = sealed(Folder::new(), 1025, 1);
     let path = |store: &Store| store.prove(entries[7], Disclosure::Commitment).unwrap().proof;
     let expected = path(&store);
 
@@ -85,17 +96,14 @@ fn a_missing_or_damaged_tree_is_built_again_where_the_store_can_be_written() {
 
 #[test]
 fn a_streamed_export_is_the_held_one_and_is_refused_once_a_row_has_changed() {
-    let (folder, mut store, episode, [entries, messages]) = sealed(4097, 2);
+    let (folder, mut store, episode, [entries, messages]) = sealed(Folder::for_a_store(), 4097, 2);
     store.erase(&[entries[4096], messages[0]], &erasure()).unwrap();
     let mut streamed = Vec::new();
     store.export_to(episode, Profile::Full, &mut streamed).unwrap();
     let held = serde_json::to_vec_pretty(&store.export(episode, Profile::Full).unwrap()).unwrap();
     assert!(streamed == held);
 
-    folder
-        .sql()
-        .execute_batch("UPDATE entries SET provided_at = 5 WHERE id & 0xffffffff = 9")
-        .unwrap();
+    folder.edit("UPDATE entries SET provided_at = 5 WHERE resolves IS NOT NULL");
     streamed.clear();
     let refusal = store.export_to(episode, Profile::Full, &mut streamed);
     assert!(matches!(refusal, Err(Error::Damaged(_))) && streamed.is_empty());

@@ -12,8 +12,8 @@ fn operations(store: &Store, episode: Uuid) -> Vec<&'static str> {
 }
 
 /// A sealed episode that went through every operation, in several transactions.
-fn eventful() -> (Folder, Store, Uuid) {
-    let (folder, mut store, episode) = open();
+fn eventful(folder: Folder) -> (Folder, Store, Uuid) {
+    let (folder, mut store, episode) = open_in(folder);
     let erased = store.provide(episode, given(), "x").unwrap();
     store.record(episode, |recorder| recorder.write_ephemeral("agent", "hmm")).unwrap();
     store.write(episode, "agent", "one").unwrap();
@@ -26,7 +26,7 @@ fn eventful() -> (Folder, Store, Uuid) {
 
 #[test]
 fn g_37_g_38_g_39_each_operation_has_one_completed_entry() {
-    let (_folder, store, episode) = eventful();
+    let (_folder, store, episode) = eventful(Folder::for_a_store());
     assert_eq!(
         operations(&store, episode).join(" "),
         "EPISODE_CREATE CONTEXT_COMMIT SEGMENT_COMMIT SEGMENT_COMMIT SIGNAL_COMMIT SEGMENT_COMMIT \
@@ -67,7 +67,7 @@ fn a_write_that_is_refused_or_undone_has_no_entry_and_moves_no_root() {
 
 #[test]
 fn deltas_lead_from_no_root_to_the_sealed_one() {
-    let (_folder, store, episode) = eventful();
+    let (_folder, store, episode) = eventful(Folder::for_a_store());
     let History { deltas, sealed_root, .. } = store.history(episode).unwrap();
     let [ephemeral, first, last] = &deltas[..] else { panic!("{deltas:?}") };
     assert_eq!([ephemeral.pre_root, ephemeral.post_root, first.pre_root], [None; 3]);
@@ -117,7 +117,7 @@ fn g_2_g_3_g_4_the_five_test_gate() {
 
 #[test]
 fn check_matches_the_ledger_to_the_nodes() {
-    let (original, mut store, _) = eventful();
+    let (original, mut store, _) = eventful(Folder::new());
     let still_open = store.begin("agent").unwrap();
     store.write(still_open, "agent", "one").unwrap();
     drop(store);

@@ -3,11 +3,13 @@
 mod batches;
 mod clock;
 mod damage;
+mod episodes;
 mod files;
 mod fixture;
 mod labels;
 mod large;
 mod ledger;
+mod links;
 mod messages;
 mod migration;
 mod privacy;

@@ -27,8 +27,8 @@ pub(crate) fn about(store: &mut Store, name: &str, at: &str) -> Uuid {
 pub(crate) const LONG_AGO: &str = "2020-01-01T00:00:00Z";
 
 fn store() -> (Folder, Store) {
-    let folder = Folder::new();
-    let store = Store::init(folder.path()).unwrap();
+    let folder = Folder::for_a_store();
+    let store = Store::init(folder.location()).unwrap();
     (folder, store)
 }
 
@@ -68,7 +68,7 @@ fn an_erasure_that_asks_first_takes_only_what_it_showed() {
 
     let mut late = None;
     let erased = store.erase_episodes_if(&hers, &erasure(), |_| {
-        late.replace(about(&mut Store::open(folder.path()).unwrap(), "person-a", LONG_AGO))
+        late.replace(about(&mut Store::open(folder.location()).unwrap(), "person-a", LONG_AGO))
             .is_none()
     });
     assert_eq!(erased.unwrap().unwrap().episodes, [first]);
@@ -117,12 +117,12 @@ fn a_hold_covers_later_episodes_and_cannot_be_slipped() {
     assert_sound(&store);
 
     store.place_hold("case-2", &labelled("ticket=8"), "legal").unwrap();
-    folder.sql().execute("DELETE FROM holds", []).unwrap();
+    folder.edit("DELETE FROM holds");
     assert_eq!(failures(&store), ["audit_disagrees"]);
 }
 
 #[test]
-fn retention_passes_over_the_young_and_the_held_and_gives_space_back() {
+fn retention_passes_over_the_young_and_the_held() {
     let (folder, mut store) = store();
     let old = Vec::from_iter((0..20).map(|_| about(&mut store, "person-a", LONG_AGO)));
     let held = about(&mut store, "person-b", LONG_AGO);
@@ -135,9 +135,7 @@ fn retention_passes_over_the_young_and_the_held_and_gives_space_back() {
     store.configure(Setting::Retention, Some("180d"), "desk").unwrap();
     let erased = retention.step(&mut store, now).unwrap();
     assert_eq!((erased.episodes, erased.held), (old, vec![held]));
-    let before = folder.database().metadata().unwrap().len();
     retention.step(&mut store, now).unwrap();
-    assert!(folder.database().metadata().unwrap().len() + 1_000_000 < before);
     assert_eq!(
         ["person-a", "person-b", "person-c"].map(|own| folder.holds(own)),
         [false, true, true]
@@ -150,9 +148,21 @@ fn retention_passes_over_the_young_and_the_held_and_gives_space_back() {
 }
 
 #[test]
+fn retention_gives_space_back() {
+    let (folder, mut store, _) = open_sqlite();
+    (0..20).for_each(|_| _ = about(&mut store, "person-a", LONG_AGO));
+    store.configure(Setting::Retention, Some("180d"), "desk").unwrap();
+    let (mut retention, now) = (Retention::default(), Instant::now());
+    retention.step(&mut store, now).unwrap();
+    let before = folder.database().metadata().unwrap().len();
+    retention.step(&mut store, now).unwrap();
+    assert!(folder.database().metadata().unwrap().len() + 1_000_000 < before);
+}
+
+#[test]
 fn an_erasures_own_record_is_small() {
     const ENTRIES: u64 = 2000;
-    let (folder, mut store, episode) = open();
+    let (folder, mut store, episode) = open_sqlite();
     let provide =
         |recorder: &mut Recorder| (0..ENTRIES).map(|_| recorder.provide(&entry("x"))).collect();
     let ids: Vec<_> = store.record(episode, provide).unwrap();

@@ -9,19 +9,27 @@ use crate::{
     privacy::{LONG_AGO, about, labelled},
 };
 
+fn stores<const N: usize>() -> [Folder; N] {
+    [(); N].map(|()| Folder::for_a_store())
+}
+
+fn folders<const N: usize>() -> [Folder; N] {
+    [(); N].map(|()| Folder::new())
+}
+
 fn export(store: &mut Store, log: &Folder) {
     let checkpoint = store.log_checkpoint().unwrap();
     store.export_log(&checkpoint, log.path()).unwrap();
 }
 
 fn restore(backup: &Folder, log: &Folder, into: &Folder) -> Result<Restored, Error> {
-    Store::restore(backup.path(), into.path(), RestoredLog::Exported(log.path()))
+    Store::restore(backup.path(), into.location(), RestoredLog::Exported(log.path()))
 }
 
 #[test]
 fn a_restore_redoes_every_kind_of_erasure_and_carries_the_log_on() {
-    let [live, backup, log, new] = [(); 4].map(|()| Folder::new());
-    let mut store = Store::init(live.path()).unwrap();
+    let ([live, new], [backup, log]) = (stores(), folders());
+    let mut store = Store::init(live.location()).unwrap();
     let [whole, by_id, sealed_later, untouched] = ["person-a", "person-b", "person-c", "person-d"]
         .map(|name| about(&mut store, name, LONG_AGO));
     let root = store.seal(whole, Posture::None).unwrap().episode_root_hash;
@@ -49,7 +57,7 @@ fn a_restore_redoes_every_kind_of_erasure_and_carries_the_log_on() {
         (&lost[..], vec!["case-1".into()])
     );
     assert!(!new.holds("person-a") && backup.bytes() == backed_up);
-    let mut again = Store::open_existing(new.path()).unwrap();
+    let mut again = Store::open_existing(new.location()).unwrap();
     let left = again.search(&Query::new("person-b"), &Selector::default()).unwrap();
     assert_eq!(
         (left.entries.len() + left.messages.len() + left.sources.len(), left.labels.len()),
@@ -72,8 +80,8 @@ fn a_restore_redoes_every_kind_of_erasure_and_carries_the_log_on() {
 
 #[test]
 fn a_restore_that_cannot_catch_up_leaves_no_store() {
-    let [live, backup, fork, log, new] = [(); 5].map(|()| Folder::new());
-    let mut store = Store::init(live.path()).unwrap();
+    let ([live, new], [backup, fork, log]) = (stores(), folders());
+    let mut store = Store::init(live.location()).unwrap();
     store.backup(fork.path()).unwrap();
     let mut forked = Store::open_existing(fork.path()).unwrap();
     for store in [&mut store, &mut forked] {
@@ -83,7 +91,8 @@ fn a_restore_that_cannot_catch_up_leaves_no_store() {
     store.backup(backup.path()).unwrap();
     let refused = |log: &Folder, why| {
         assert!(restore(&backup, log, &new).unwrap_err().to_string().contains(why));
-        assert!(!new.database().exists() && !new.holds("person-a"));
+        assert!(matches!(Store::open_existing(new.location()), Err(Error::NoStore(_))));
+        assert!(!new.holds("person-a"));
     };
 
     refused(&log, "log export");
@@ -98,22 +107,22 @@ fn a_restore_that_cannot_catch_up_leaves_no_store() {
     refused(&ours, "tile/entries");
 
     assert_eq!(store.backup(backup.path()).unwrap_err().code(), "folder_in_use");
-    let over_the_store = Store::restore(backup.path(), live.path(), RestoredLog::New);
+    let over_the_store = Store::restore(backup.path(), live.location(), RestoredLog::New);
     assert_eq!(over_the_store.unwrap_err().code(), "folder_in_use");
 }
 
 #[test]
 fn a_new_log_has_another_origin_and_a_key_kept_elsewhere_stays_there() {
-    let [live, keys, backup, new] = [(); 4].map(|()| Folder::new());
-    let mut store = Store::init(live.path()).unwrap();
+    let ([live, new], [keys, backup]) = (stores(), folders());
+    let mut store = Store::init(live.location()).unwrap();
     let key = keys.path().join("log.key");
     store.configure(Setting::LogKey, key.to_str(), "desk").unwrap();
     let episode = about(&mut store, "person-a", LONG_AGO);
     store.seal(episode, Posture::None).unwrap();
     assert!(!store.backup(backup.path()).unwrap().log_key_included && !backup.holds("PRIVATE KEY"));
 
-    assert!(Store::restore(backup.path(), new.path(), RestoredLog::New).unwrap().can_sign);
-    let mut again = Store::open_existing(new.path()).unwrap();
+    assert!(Store::restore(backup.path(), new.location(), RestoredLog::New).unwrap().can_sign);
+    let mut again = Store::open_existing(new.location()).unwrap();
     assert_ne!(again.log_key().unwrap().name(), store.log_key().unwrap().name());
     assert_eq!(texts(&again, episode), texts(&store, episode));
     assert_sound(&again);
@@ -121,9 +130,9 @@ fn a_new_log_has_another_origin_and_a_key_kept_elsewhere_stays_there() {
 
 #[test]
 fn a_store_of_schema_1_serves_as_a_backup_and_stays_as_it_was() {
-    let (old, new) = (Folder::of_schema_1(), Folder::new());
+    let (old, new) = (Folder::of_schema_1(), Folder::for_a_store());
     let before = old.bytes();
-    assert_eq!(Store::restore(old.path(), new.path(), RestoredLog::New).unwrap().episodes, 2);
+    assert_eq!(Store::restore(old.path(), new.location(), RestoredLog::New).unwrap().episodes, 2);
     assert!(old.bytes() == before);
-    assert_sound(&Store::open_existing(new.path()).unwrap());
+    assert_sound(&Store::open_existing(new.location()).unwrap());
 }

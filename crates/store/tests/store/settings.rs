@@ -7,13 +7,13 @@ use crate::fixture::*;
 #[test]
 fn only_init_turns_the_recommended_settings_on() {
     let is_on = |store: Store| store.settings().map(|it| [it.keep_messages, it.strict]).unwrap();
-    let (by_a_write, by_init, served) = (open().0, Folder::new(), Folder::new());
-    assert_eq!(is_on(Store::init(by_init.path()).unwrap()), [true; 2]);
-    assert_eq!(is_on(Store::open_or_init(served.path()).unwrap()), [true; 2]);
+    let (by_a_write, by_init, served) = (open().0, Folder::for_a_store(), Folder::for_a_store());
+    assert_eq!(is_on(Store::init(by_init.location()).unwrap()), [true; 2]);
+    assert_eq!(is_on(Store::open_or_init(served.location()).unwrap()), [true; 2]);
     for folder in [by_a_write, Folder::of_schema_1()] {
-        assert_eq!(Store::init(folder.path()).unwrap_err().code(), "store_exists");
+        assert_eq!(Store::init(folder.location()).unwrap_err().code(), "store_exists");
         assert_eq!(
-            Store::open_or_init(folder.path()).unwrap().settings().unwrap(),
+            Store::open_or_init(folder.location()).unwrap().settings().unwrap(),
             Settings::default()
         );
     }
@@ -39,7 +39,7 @@ fn each_change_is_audited_and_an_unaudited_one_is_found() {
     assert_eq!(store.check().unwrap().audit_records, before + 6);
     assert_sound(&store);
 
-    folder.sql().execute_batch("DELETE FROM settings WHERE name = 'keep_messages'").unwrap();
+    folder.edit("DELETE FROM settings WHERE name = 'keep_messages'");
     assert_eq!(failures(&store), ["audit_disagrees"]);
 }
 

@@ -81,7 +81,13 @@ fn g_15_a_new_root_key_raises_the_version_and_an_old_one_is_refused() {
     assert_eq!(versions, [Ok((1, false)), Ok((2, true)), Err("bad_node_key")]);
     assert!(!folder.holds(first.key.key(&[1; 32]).unwrap().expose()));
     assert_sound(&store);
+}
 
+#[test]
+fn g_15_check_finds_a_key_version_that_was_set_back() {
+    let (folder, mut store, episode) = open_sqlite();
+    store.seal(episode, Posture::None).unwrap();
+    [1, 2].into_iter().for_each(|key| _ = store.sign(episode, &[key; 32]).unwrap());
     let rollback =
         r#"UPDATE audit SET record = replace(record, 'key_version\":2', 'key_version\":1')"#;
     folder.sql().execute_batch(rollback).unwrap();

@@ -41,7 +41,12 @@ pub(crate) fn check(receipt: &ErasureReceipt, expectations: &Expectations, verdi
             .unmet("content_mismatch", "a receipt holds nothing to compare the content given with");
     }
     // It cannot name another request, but it can be made null, as in a receipt for all.
-    verdict.not_covered(vec!["/erasure_request_id".into()]);
+    verdict.not_covered(vec!["/erasure_request_id".into(), "/pending".into()]);
+    if !receipt.pending.is_empty() {
+        let pending = count(receipt.pending.len(), "erasure is", "erasures are");
+        let why = "the recorder's old files can yield the bytes until it destroys a key";
+        verdict.warn("erasure_pending", format_args!("{pending} pending: {why}"));
+    }
     check_log(&member, expectations, verdict);
     verdict.skip(
         "destruction",
@@ -63,7 +68,12 @@ fn check_tombstones(receipt: &ErasureReceipt, verdict: &mut Verdict) {
             .as_deref()
             .is_some_and(|request| encoding::nfc(request) != encoding::nfc(own))
     };
+    let mut erased: HashSet<_> = receipt.leaves().filter_map(erasure).map(|(id, _)| id).collect();
     for (is_broken, message) in [
+        (
+            !receipt.pending.iter().all(|id| erased.remove(id)),
+            "`pending` repeats an id, or has one with no tombstone",
+        ),
         (receipt.leaves().next().is_none(), "it lists no erasure"),
         (requests.any(is_of_another), "a tombstone names another request than the receipt does"),
         (

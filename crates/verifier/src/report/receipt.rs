@@ -10,6 +10,8 @@ use crate::verdict::count;
 
 pub(super) struct Receipt<'a> {
     pub request: Option<&'a str>,
+    /// How many of the erasures the recorder says are not final yet.
+    pub pending: usize,
     /// What one person erased in one second for one reason, oldest first.
     pub groups: BTreeMap<Erasure, Vec<Item>>,
 }
@@ -40,7 +42,8 @@ impl<'a> Receipt<'a> {
             });
         }
         groups.values_mut().for_each(|items| items.sort_unstable());
-        Self { request: receipt.erasure_request_id.as_deref(), groups }
+        let (request, pending) = (receipt.erasure_request_id.as_deref(), receipt.pending.len());
+        Self { request, pending, groups }
     }
 
     pub(super) fn summary(&self) -> String {

@@ -1,46 +1,13 @@
 //! Recording, sealing, proving and erasing through the library.
 
-use std::{fs, path::Path, time::Duration};
+use std::{fs, time::Duration};
 
 use ctxseal_store::{
     astp_context::{Verifiability, Violation},
     *,
 };
-use rusqlite::Connection;
-use tempfile::TempDir;
 
-fn open() -> (TempDir, Store, Uuid) {
-    let folder = TempDir::new().unwrap();
-    let mut store = Store::open(folder.path().join("store")).unwrap();
-    let episode = store.begin("agent").unwrap();
-    (folder, store, episode)
-}
-
-fn given() -> Provision {
-    Provision::new(EntryType::External, "agent")
-}
-
-fn erasure() -> Erasure {
-    Erasure::under("GDPR-Art17").request("dsr-1").by("desk")
-}
-
-fn sql(folder: &TempDir) -> Connection {
-    Connection::open(folder.path().join("store/ctxseal.db")).unwrap()
-}
-
-/// Searches from another process: closing a file here would drop SQLite's locks on it.
-fn on_disk(folder: &Path, marker: &str) -> bool {
-    std::process::Command::new("grep")
-        .args(["-rqaF", marker])
-        .arg(folder)
-        .status()
-        .unwrap()
-        .success()
-}
-
-fn failures(store: &Store) -> Vec<&'static str> {
-    store.check().unwrap().failures.iter().map(|failure| failure.code).collect()
-}
+use crate::fixture::*;
 
 #[test]
 fn g1_a_sealed_episode_takes_no_write() {
@@ -148,9 +115,9 @@ fn content_of_several_chunks_is_streamed_searched_and_erased() {
     let found: Vec<_> =
         store.find("straddles").unwrap().iter().map(|found| found.entry_id).collect();
     assert_eq!(found.len(), 2);
-    assert!(on_disk(folder.path(), "tail!"));
+    assert!(folder.holds("tail!"));
     store.erase(&found, &erasure()).unwrap();
-    assert!(!on_disk(folder.path(), "tail!") && failures(&store).is_empty());
+    assert!(!folder.holds("tail!") && failures(&store).is_empty());
 }
 
 #[test]
@@ -170,7 +137,7 @@ fn erasing_in_an_open_episode_seals_as_attested_with_a_tombstone() {
     provision.source_ref = Some("secret-source".into());
     let entry = store.provide(episode, provision, "secret-content").unwrap();
     assert_eq!(store.erase(&[entry, entry], &erasure()).unwrap().erased, [entry]);
-    assert!(!on_disk(folder.path(), "secret-content") && on_disk(folder.path(), "secret-source"));
+    assert!(!folder.holds("secret-content") && folder.holds("secret-source"));
     let root = store.seal(episode, Posture::AllExternal).unwrap().episode_root_hash;
 
     let export = store.export(episode, Profile::Full).unwrap();
@@ -183,7 +150,7 @@ fn erasing_in_an_open_episode_seals_as_attested_with_a_tombstone() {
         store.erase(&[entry], &erasure().forget_source(true)).unwrap().sources_forgotten,
         [entry]
     );
-    assert!(!on_disk(folder.path(), "secret-source"));
+    assert!(!folder.holds("secret-source"));
     assert_eq!(
         store.prove(entry, Disclosure::Commitment).unwrap().check().intact_root(),
         Some(root.0)
@@ -193,9 +160,9 @@ fn erasing_in_an_open_episode_seals_as_attested_with_a_tombstone() {
 
 #[test]
 fn erasure_beside_a_reader_is_not_reported_done_and_the_next_open_finishes_it() {
-    let (folder, mut store, episode) = open();
+    let (folder, mut store, episode) = open_sqlite();
     let entry = store.provide(episode, given(), "secret-marker").unwrap();
-    let reader = sql(&folder);
+    let reader = folder.sql();
     reader.execute_batch("BEGIN; SELECT count(*) FROM contents").unwrap();
     for _ in 0..2 {
         assert!(matches!(
@@ -203,12 +170,12 @@ fn erasure_beside_a_reader_is_not_reported_done_and_the_next_open_finishes_it() 
             Err(Error::ErasureUnfinished(_))
         ));
     }
-    assert!(on_disk(folder.path(), "secret-marker"));
+    assert!(folder.holds("secret-marker"));
     assert_eq!(failures(&store), ["erasure_unfinished"]);
 
     reader.execute_batch("COMMIT").unwrap();
-    let reopened = Store::open(folder.path().join("store")).unwrap();
-    assert!(!on_disk(folder.path(), "secret-marker") && failures(&reopened).is_empty());
+    let reopened = Store::open(folder.path()).unwrap();
+    assert!(!folder.holds("secret-marker") && failures(&reopened).is_empty());
 }
 
 #[test]
@@ -225,27 +192,27 @@ fn check_finds_each_kind_of_damage() {
         ("DELETE FROM audit WHERE sequence = 2", "broken_audit_chain"),
         ("INSERT INTO salts (bytes) VALUES (x'01')", "stray_bytes"),
     ] {
-        let (folder, mut store, episode) = open();
+        let (folder, mut store, episode) = open_sqlite();
         store.provide(episode, given(), "x").unwrap();
         store.seal(episode, Posture::None).unwrap();
         assert!(failures(&store).is_empty());
-        sql(&folder).execute_batch(damage).unwrap();
+        folder.sql().execute_batch(damage).unwrap();
         assert!(failures(&store).contains(&code), "{damage}: {:?}", failures(&store));
     }
 }
 
 #[test]
 fn damaged_content_is_never_sealed_as_verifiable() {
-    let (folder, mut store, episode) = open();
+    let (folder, mut store, episode) = open_sqlite();
     store.provide(episode, given(), "x").unwrap();
-    sql(&folder).execute_batch("UPDATE contents SET bytes = x'79'").unwrap();
+    folder.sql().execute_batch("UPDATE contents SET bytes = x'79'").unwrap();
     assert!(matches!(store.seal(episode, Posture::None), Err(Error::Damaged(_))));
 }
 
 #[test]
 fn audit_times_never_run_backwards_even_when_the_clock_does() {
-    let (folder, mut store, episode) = open();
-    sql(&folder).execute_batch("UPDATE state SET clock = 7258118400000").unwrap();
+    let (folder, mut store, episode) = open_sqlite();
+    folder.sql().execute_batch("UPDATE state SET clock = 7258118400000").unwrap();
     store.seal(episode, Posture::None).unwrap();
     let audit = store.export(episode, Profile::Full).unwrap().audit.unwrap();
     assert_eq!(audit.last().unwrap().wall_clock_time.to_string(), "2200-01-01T00:00:00.000Z");
@@ -253,12 +220,12 @@ fn audit_times_never_run_backwards_even_when_the_clock_does() {
 
 #[test]
 fn a_newer_store_is_refused_untouched() {
-    let (folder, store, _) = open();
+    let (folder, store, _) = open_sqlite();
     drop(store);
-    sql(&folder).pragma_update(None, "user_version", 99).unwrap();
-    let bytes = || fs::read(folder.path().join("store/ctxseal.db")).unwrap();
+    folder.sql().pragma_update(None, "user_version", 99).unwrap();
+    let bytes = || fs::read(folder.database()).unwrap();
     let before = bytes();
-    assert!(matches!(Store::open(folder.path().join("store")), Err(Error::NewerSchema(99))));
+    assert!(matches!(Store::open(folder.path()), Err(Error::NewerSchema(99))));
     assert!(bytes() == before);
 }
 
@@ -266,8 +233,10 @@ fn a_newer_store_is_refused_untouched() {
 #[test]
 fn only_the_owner_can_read_a_store() {
     use std::os::unix::fs::MetadataExt;
-    let (folder, _store, _) = open();
-    let store = folder.path().join("store");
+    let folder = Folder::new();
+    let store = folder.path().join("new");
+    let mut opened = Store::open(&store).unwrap();
+    opened.begin("agent").unwrap();
     for path in fs::read_dir(&store).unwrap().map(|file| file.unwrap().path()).chain([store]) {
         assert_eq!(path.metadata().unwrap().mode() & 0o077, 0, "{path:?}");
     }

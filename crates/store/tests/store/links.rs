@@ -1,15 +1,13 @@
 //! What a caller's own step can do to a stored link.
 
-use ctxseal_store::{
-    Store,
-    astp_links::{Form, LinkType, NewLink},
-};
+use ctxseal_store::astp_links::{Form, LinkType, NewLink};
+
+use crate::fixture::*;
 
 #[test]
 fn a_step_cannot_edit_what_a_link_claims() {
-    let folder = tempfile::tempdir().unwrap();
-    let mut store = Store::open(folder.path()).unwrap();
-    let [source, target] = [(); 2].map(|()| store.begin("agent").unwrap());
+    let (_folder, mut store, source) = open();
+    let target = store.begin("agent").unwrap();
     let made =
         store.add_link(&NewLink::new(source, LinkType::References, target), "agent").unwrap();
     for hash_again in [false, true] {

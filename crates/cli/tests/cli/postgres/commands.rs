@@ -1,0 +1,107 @@
+//! The commands give the same answers on either back end.
+
+use std::fs;
+
+use super::{Site, verified_log_size};
+use crate::sandbox::{ADDRESS, ERASE, Sandbox, text};
+
+/// Leaves a row in every table.
+fn fill(sandbox: &Sandbox) -> [String; 2] {
+    sandbox.ok("init");
+    let [first, second] = ["refund.jsonl", "support.jsonl --label ticket=4711"].map(|file| {
+        text(&sandbox.json(format!("record {file} --seal declared_only"))["episodes"][0]["episode_id"])
+    });
+    for command in [
+        "record conversation.json --label subject=c-7".into(),
+        "config retention 180d".into(),
+        format!("link add {second} references {first}"),
+        format!("group add {first} --system tickets --group refunds"),
+        "hold add case-1 --label subject=c-7".into(),
+        format!("export {first} --profile attested -o seal.json"),
+        "keygen notary.pem".into(),
+        "witness seal.json --key notary.pem --as notary -o witnessed.json".into(),
+        "witness witnessed.json --import".into(),
+        format!("sign {first} --key notary.pem"),
+        format!("{ERASE} {ADDRESS}"),
+    ] {
+        sandbox.ok(command);
+    }
+    [first, second]
+}
+
+/// What each command that reads prints.
+fn answers(sandbox: &Sandbox, store: &str, [first, second]: &[String; 2]) -> Vec<String> {
+    let commands = [
+        "--json list".into(),
+        "--json list --label ticket=4711".into(),
+        "--json find -i refund".into(),
+        "--json hold list".into(),
+        "--json config".into(),
+        "--json check".into(),
+        "log checkpoint".into(),
+        "--json link list".into(),
+        format!("--json read {second}"),
+        format!("--json show {first}"),
+        format!("--json ledger {first}"),
+        format!("export {first}"),
+        format!("export {second}"),
+        format!("prove {ADDRESS}"),
+    ];
+    commands.map(|command: String| sandbox.ok(format!("{store} {command}"))).into()
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_store_moves_to_sqlite_with_the_same_roots_and_log() {
+    let Site { sandbox, .. } = &Site::new(&[]);
+    let episodes = fill(sandbox);
+    assert_eq!(verified_log_size(sandbox), 3);
+    sandbox.ok("backup copy");
+    sandbox.ok("--store moved restore copy --log log");
+    assert_eq!(answers(sandbox, "--store moved", &episodes), answers(sandbox, "", &episodes));
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_store_moves_to_postgresql_with_the_same_roots_and_log() {
+    let (site, sandbox) = (Site::new(&[]), &Sandbox::new());
+    let (episodes, store) = (fill(sandbox), format!("--store {} --keys keys", site.database.url()));
+    assert_eq!(verified_log_size(sandbox), 3);
+    sandbox.ok("backup copy");
+    sandbox.ok(format!("{store} restore copy --log log"));
+    assert_eq!(answers(sandbox, &store, &episodes), answers(sandbox, "", &episodes));
+
+    // The server never had what was erased before the move.
+    assert_eq!(sandbox.json(format!("{store} erasures"))["erasures"][0]["pending"], false);
+    sandbox.ok(format!("{store} record conversation.json --seal declared_only"));
+    sandbox.ok(format!("{store} log export log"));
+    sandbox.ok("log verify log --policy policy.txt");
+    sandbox.refuses(2, format!("{store} restore copy --log log"), "store");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_missing_stale_or_wrong_key_folder_is_named_as_such() {
+    let Site { sandbox, .. } = &Site::new(&[]);
+    sandbox.ok("record refund.jsonl");
+    let keys = fs::read_dir(sandbox.path("keys")).unwrap().map(|file| file.unwrap().file_name());
+    let name = keys.filter_map(|name| name.into_string().ok()).find(|own| own.starts_with("master"));
+    let (name, folders) = (name.unwrap(), ["empty", "stale", "wrong", "resaved"]);
+    folders.iter().for_each(|folder| fs::create_dir(sandbox.path(folder)).unwrap());
+    let key = sandbox.read(&format!("keys/{name}"));
+    sandbox.write(&format!("stale/{name}"), &key);
+    sandbox.write(&format!("wrong/{name}"), "7".repeat(64));
+    sandbox.write(&format!("resaved/{name}"), format!("\u{feff}{key}\r\n"));
+    assert_eq!(sandbox.ok("--keys resaved list"), sandbox.ok("list"));
+    sandbox.refuses(2, "--keys wrong list", "is not this store's key");
+
+    sandbox.ok("keys rotate");
+    for command in ["list", "record refund.jsonl", "keys rotate", "keys destroy", "serve"] {
+        sandbox.refuses(2, format!("--keys absent {command}"), "is missing");
+        sandbox.refuses(2, format!("--keys empty {command}"), "holds no key of this store");
+        sandbox.refuses(2, format!("--keys stale {command}"), "is stale");
+    }
+    assert!(!sandbox.path("absent").exists());
+    sandbox.refuses(2, "--store in-sqlite keys rotate", "no store");
+    sandbox.ok("check");
+}
