@@ -44,7 +44,8 @@ impl Server {
             host replication admin 127.0.0.1/32 trust
             host all agent 127.0.0.1/32 scram-sha-256";
         server.write("pg_hba.conf", access.as_bytes())?;
-        let own = format!("port = {port}\nlisten_addresses = '127.0.0.1'\nunix_socket_directories = ''");
+        let own =
+            format!("port = {port}\nlisten_addresses = '127.0.0.1'\nunix_socket_directories = ''");
         server.write("postgresql.conf", [&[&*own], settings].concat().join("\n").as_bytes())?;
         server.start()?;
         psql(&server.admin_url(), &format!("CREATE ROLE agent LOGIN PASSWORD '{PASSWORD}'"))?;
@@ -87,7 +88,10 @@ impl Server {
     /// Takes a base backup, which [`Self::go_back`] returns to.
     pub fn back_up(&self) -> Result<()> {
         let url = self.admin_url();
-        self.run("pg_basebackup", &["--no-sync", "--checkpoint", "fast", "-D", "backup", "-d", &url])
+        self.run(
+            "pg_basebackup",
+            &["--no-sync", "--checkpoint", "fast", "-D", "backup", "-d", &url],
+        )
     }
 
     /// Restarts it from the base backup.
@@ -131,7 +135,8 @@ impl Database {
 
     /// Where its owner connects, with the password.
     pub fn url(&self) -> String {
-        let server = self.admin_url.trim_start_matches("postgres://admin@").trim_end_matches("postgres");
+        let server =
+            self.admin_url.trim_start_matches("postgres://admin@").trim_end_matches("postgres");
         format!("postgres://agent:{PASSWORD}@{server}{}", self.name)
     }
 
@@ -143,7 +148,8 @@ impl Database {
 
 impl Drop for Database {
     fn drop(&mut self) {
-        let _server_is_gone = psql(&self.admin_url, &format!("DROP DATABASE {} (FORCE)", self.name));
+        let _server_is_gone =
+            psql(&self.admin_url, &format!("DROP DATABASE {} (FORCE)", self.name));
     }
 }
 
@@ -161,7 +167,8 @@ fn program(name: &str) -> PathBuf {
 
 fn output(command: &mut Command) -> Result<String> {
     let name = command.get_program().display().to_string();
-    let output = command.output().with_context(|| format!("cannot run {name}; install PostgreSQL"))?;
+    let output =
+        command.output().with_context(|| format!("cannot run {name}; install PostgreSQL"))?;
     ensure!(output.status.success(), "{name}: {}", String::from_utf8_lossy(&output.stderr));
     Ok(String::from_utf8(output.stdout)?.trim().into())
 }

@@ -35,7 +35,9 @@ impl Keys {
                     let how = if rotation.resumed { "from an interrupted rotation" } else { "new" };
                     report.row(&[&"master key", &format_args!("{}, {how}", rotation.master_key)]);
                     report.row(&[&"rewrapped", &count(rotation.rewrapped, "episode", "episodes")]);
-                    report.line("Next, back up the server and the key folder, and run `keys destroy`.");
+                    report.line(
+                        "Next, back up the server and the key folder, and run `keys destroy`.",
+                    );
                 })
             }
             Self::Destroy => {
@@ -43,7 +45,10 @@ impl Keys {
                 app.report(&done, |report| {
                     report.row(&[&"destroyed", &count(done.destroyed.len(), "key", "keys")]);
                     report.row(&[&"now final", &count(done.made_final, "erasure", "erasures")]);
-                    report.row(&[&"still pending", &count(done.still_pending, "erasure", "erasures")]);
+                    report.row(&[
+                        &"still pending",
+                        &count(done.still_pending, "erasure", "erasures"),
+                    ]);
                 })
             }
         }

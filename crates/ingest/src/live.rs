@@ -68,7 +68,8 @@ impl Live {
             store.batch(|batch| {
                 joiner.threads.read_sessions(batch)?;
                 for episode_id in batch.unsealed()? {
-                    if batch.is_open(episode_id)? && Fact::Live(episode_id).recall(batch)?.is_some() {
+                    if batch.is_open(episode_id)? && Fact::Live(episode_id).recall(batch)?.is_some()
+                    {
                         open.touch(joiner.threads.resume(batch, episode_id)?, Instant::now());
                     }
                 }
@@ -105,7 +106,9 @@ impl Live {
             Err(_) => joiner.threads.undo(0),
         }
         let now = Instant::now();
-        for (id, is_held) in peers.as_mut().map(|own| mem::take(&mut own.changes)).unwrap_or_default() {
+        for (id, is_held) in
+            peers.as_mut().map(|own| mem::take(&mut own.changes)).unwrap_or_default()
+        {
             if is_held { self.sealed.touch(id, now) } else { self.forget(id) }
         }
         for (id, _) in self.joiner.threads.journal.take().unwrap_or_default() {

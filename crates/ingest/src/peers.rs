@@ -112,11 +112,14 @@ impl Peers {
 
         threads.forget_sessions();
         for label in labels.iter().flatten() {
-            let (session, episodes) = (threads.key.label(Some(label.value())), batch.episodes_with(label)?);
+            let (session, episodes) =
+                (threads.key.label(Some(label.value())), batch.episodes_with(label)?);
             episodes.iter().for_each(|&episode| threads.add_episode(session, episode));
             let Some(thread) = threads.of_session(session) else { continue };
             let stands = match (self.marks.get(&thread), episodes.last()) {
-                (Some(mark), last) => last.is_none_or(|last| *last == mark.episode) && mark.stands(batch)?,
+                (Some(mark), last) => {
+                    last.is_none_or(|last| *last == mark.episode) && mark.stands(batch)?
+                }
                 (None, last) => last.is_none(),
             };
             if !stands {
@@ -133,7 +136,9 @@ impl Peers {
         let episodes = match writes.iter().rposition(|[id, _]| Some(*id) == self.last_unnamed) {
             Some(known) => writes[known + 1..].iter().map(|[_, episode]| *episode).collect(),
             None if writes.is_empty() => Vec::new(),
-            None => batch.unsealed()?.into_iter().chain(writes.iter().map(|[_, own]| *own)).collect(),
+            None => {
+                batch.unsealed()?.into_iter().chain(writes.iter().map(|[_, own]| *own)).collect()
+            }
         };
         // The latest episode of a conversation comes last, and so replaces an earlier one.
         for episode in episodes {
@@ -154,7 +159,11 @@ impl Peers {
     }
 
     /// Marks the threads that this batch has touched. Once it is committed, [`Self::learn`] the marks.
-    pub(crate) fn mark(&mut self, batch: &Batch, threads: &mut Threads) -> Result<Vec<(Print, Mark)>> {
+    pub(crate) fn mark(
+        &mut self,
+        batch: &Batch,
+        threads: &mut Threads,
+    ) -> Result<Vec<(Print, Mark)>> {
         let touched = BTreeSet::from_iter(threads.journal.iter().flatten().map(|(id, _)| *id));
         let (mut marks, mut writes) = (Vec::new(), Vec::new());
         for id in touched {
@@ -171,7 +180,12 @@ impl Peers {
             let random = || RandomState::new().hash_one(());
             let mut ids = vec![Uuid::from_u64_pair(random(), random())];
             if is_unnamed {
-                ids.extend(known.iter().flat_map(|own| own.unnamed_episodes()).filter(|own| **own != episode));
+                ids.extend(
+                    known
+                        .iter()
+                        .flat_map(|own| own.unnamed_episodes())
+                        .filter(|own| **own != episode),
+                );
                 ids.push(episode);
                 writes.extend([ids[0], episode]);
             }
@@ -197,7 +211,8 @@ impl Peers {
             marks.extend(Mark::of(batch, episode)?.map(|mark| (episode, mark)));
         }
         let earlier = self.looked.take().map(|(_, marks)| marks).unwrap_or_default();
-        self.abandoned = earlier.into_values().filter(|own| marks.get(&own.episode) == Some(own)).collect();
+        self.abandoned =
+            earlier.into_values().filter(|own| marks.get(&own.episode) == Some(own)).collect();
         self.abandoned.sort_by_key(|mark| mark.episode);
         self.looked = Some((now, marks));
         Ok(())

@@ -26,21 +26,34 @@ fn read(bytes: &[u8]) -> Result<Call, Error> {
 }
 
 impl Waiting for Parked {
-    fn join(&mut self, store: &mut Store, parts: &mut [&mut Call], idle: Duration) -> Result<(), Error> {
+    fn join(
+        &mut self,
+        store: &mut Store,
+        parts: &mut [&mut Call],
+        idle: Duration,
+    ) -> Result<(), Error> {
         let names = Vec::from_iter(parts.iter().map(|part| format!("call {}", part.id())));
         store.batch(|batch| {
             batch.lock(&names)?;
             for (part, name) in parts.iter_mut().zip(&names) {
                 let Some(known) = batch.take_parked(name)? else {
                     if part.awaits().is_some() {
-                        batch.park(name, part.to_line().as_bytes(), patience(part.awaits(), idle))?;
+                        batch.park(
+                            name,
+                            part.to_line().as_bytes(),
+                            patience(part.awaits(), idle),
+                        )?;
                     }
                     continue;
                 };
                 // What was acknowledged stays parked until it is on record, even if it is now whole.
                 part.absorb(read(&known)?);
                 let line = part.to_line();
-                let patience = if line.len() > MAX_BYTES { Duration::ZERO } else { patience(part.awaits(), idle) };
+                let patience = if line.len() > MAX_BYTES {
+                    Duration::ZERO
+                } else {
+                    patience(part.awaits(), idle)
+                };
                 let ticket = batch.park(name, line.as_bytes(), patience)?;
                 self.tickets.extend(part.awaits().is_none().then(|| (part.id().into(), ticket)));
             }

@@ -1,11 +1,6 @@
 //! Starting and stopping.
 
-use std::{
-    net::SocketAddr,
-    pin::Pin,
-    sync::Arc,
-    thread,
-};
+use std::{net::SocketAddr, pin::Pin, sync::Arc, thread};
 
 use ctxseal_http::{Limits, stop_signal};
 use ctxseal_store::Location;
@@ -64,15 +59,7 @@ impl Receiver {
         let signal = runtime
             .block_on(async { stop_signal() })
             .map_err(|error| Error::Io("catch signals", error))?;
-        Ok(Self {
-            listener,
-            address,
-            location,
-            signal: Box::pin(signal),
-            writer,
-            shared,
-            runtime,
-        })
+        Ok(Self { listener, address, location, signal: Box::pin(signal), writer, shared, runtime })
     }
 
     /// The address that it listens on, with the real port if 0 was asked for.

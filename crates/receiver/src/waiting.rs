@@ -20,7 +20,12 @@ pub(crate) fn patience(awaits: Option<Awaited>, idle: Duration) -> Duration {
 
 pub(crate) trait Waiting: Send {
     /// Adds to each part what is known of its call, and keeps those that are still not whole.
-    fn join(&mut self, store: &mut Store, parts: &mut [&mut Call], idle: Duration) -> Result<(), Error>;
+    fn join(
+        &mut self,
+        store: &mut Store,
+        parts: &mut [&mut Call],
+        idle: Duration,
+    ) -> Result<(), Error>;
     /// Notes that a call is on record.
     fn remove(&mut self, id: &str);
     /// The calls that have waited long enough, in the order of their start.

@@ -13,7 +13,10 @@ use std::{
 use ctxseal_agent_logs::otel::{Awaited, Call};
 use ctxseal_store::Store;
 
-use crate::{Error, waiting::{MAX_BYTES, Waiting, patience}};
+use crate::{
+    Error,
+    waiting::{MAX_BYTES, Waiting, patience},
+};
 
 const FILE: &str = "waiting.jsonl";
 const DRAFT: &str = "waiting.jsonl.new";
@@ -59,8 +62,10 @@ impl WaitingFile {
         }
         let path = self.folder.join(FILE);
         let length = missing_is_fine(path.metadata().map(|file| file.len()))?;
-        let (lines, mut file) =
-            (Vec::from_iter(calls.iter().map(|call| call.to_line())), private().append(true).open(path)?);
+        let (lines, mut file) = (
+            Vec::from_iter(calls.iter().map(|call| call.to_line())),
+            private().append(true).open(path)?,
+        );
         if let Err(error) =
             file.write_all(lines.concat().as_bytes()).and_then(|()| file.sync_data())
         {
@@ -125,7 +130,8 @@ impl Waiting for WaitingFile {
         by_age.sort_by_key(|(_, waiter)| waiter.since);
         let mut excess = if self.is_full() { self.bytes - MAX_BYTES / 2 } else { 0 };
         by_age.retain(|(_, waiter)| {
-            let is_due = excess > 0 || waiter.since.elapsed() >= patience(Some(waiter.awaits), idle);
+            let is_due =
+                excess > 0 || waiter.since.elapsed() >= patience(Some(waiter.awaits), idle);
             excess = excess.saturating_sub(waiter.line.len());
             is_due
         });

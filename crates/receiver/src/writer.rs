@@ -80,7 +80,8 @@ fn add_part(parts: &mut Parts, request: usize, mut part: Call) {
 }
 
 fn lock(folder: &Path) -> Result<File, Error> {
-    let lock = File::create(folder.join("serve.lock")).map_err(|error| Error::Io("write serve.lock", error))?;
+    let lock = File::create(folder.join("serve.lock"))
+        .map_err(|error| Error::Io("write serve.lock", error))?;
     lock.try_lock().map(|()| lock).map_err(|error| match error {
         TryLockError::WouldBlock => Error::AlreadyServed,
         TryLockError::Error(error) => Error::Io("lock serve.lock", error),
@@ -96,7 +97,9 @@ impl Writer {
         (options.idle, options.posture) = (config.idle, config.posture);
         options.max_conversations = config.max_conversations;
         let waiting: Box<dyn Waiting> = match location.folder().map(WaitingFile::open) {
-            Some(file) => Box::new(file.map_err(|error| Error::Io("take up waiting.jsonl", error))?),
+            Some(file) => {
+                Box::new(file.map_err(|error| Error::Io("take up waiting.jsonl", error))?)
+            }
             None => Box::new(Parked::default()),
         };
         let live = Live::open(store, options)?;
@@ -188,7 +191,8 @@ impl Writer {
         if calls.is_empty() {
             return Ok(calls);
         }
-        let recorded = self.live.recorded(&Vec::from_iter(calls.iter().map(|own| call(own).id())))?;
+        let recorded =
+            self.live.recorded(&Vec::from_iter(calls.iter().map(|own| call(own).id())))?;
         Ok(calls
             .into_iter()
             .zip(recorded)

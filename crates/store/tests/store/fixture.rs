@@ -73,7 +73,9 @@ impl Folder {
     /// Runs a statement that both back ends understand, behind the store's back.
     pub(crate) fn edit(&self, sql: &str) {
         match &self.1 {
-            Some(database) => drop(database.sql(&format!("SET search_path = ctxseal; {sql}")).unwrap()),
+            Some(database) => {
+                drop(database.sql(&format!("SET search_path = ctxseal; {sql}")).unwrap())
+            }
             None => self.sql().execute_batch(sql).unwrap(),
         }
     }

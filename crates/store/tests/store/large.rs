@@ -6,7 +6,11 @@ use ctxseal_store::*;
 use crate::fixture::*;
 
 /// A sealed episode, with the ids of its entries and of its messages.
-fn sealed(folder: Folder, entries: usize, messages: usize) -> (Folder, Store, Uuid, [Vec<Uuid>; 2]) {
+fn sealed(
+    folder: Folder,
+    entries: usize,
+    messages: usize,
+) -> (Folder, Store, Uuid, [Vec<Uuid>; 2]) {
     let (folder, mut store, episode) = open_in(folder);
     let write = |recorder: &mut Recorder| {
         let mut source = given();

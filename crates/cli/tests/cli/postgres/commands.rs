@@ -14,8 +14,8 @@ fn fill(sandbox: &Sandbox) -> [String; 2] {
     for command in [
         "record conversation.json --label subject=c-7".into(),
         "config retention 180d".into(),
-        format!("link add {second} references {first}"),
-        format!("group add {first} --system tickets --group refunds"),
+        format!("link add {second} {first} --type CONTINUES_FROM"),
+        format!("group add refunds {first} --role PRIMARY"),
         "hold add case-1 --label subject=c-7".into(),
         format!("export {first} --profile attested -o seal.json"),
         "keygen notary.pem".into(),
@@ -39,7 +39,7 @@ fn answers(sandbox: &Sandbox, store: &str, [first, second]: &[String; 2]) -> Vec
         "--json config".into(),
         "--json check".into(),
         "log checkpoint".into(),
-        "--json link list".into(),
+        format!("--json link list {second}"),
         format!("--json read {second}"),
         format!("--json show {first}"),
         format!("--json ledger {first}"),
@@ -85,7 +85,8 @@ fn a_missing_stale_or_wrong_key_folder_is_named_as_such() {
     let Site { sandbox, .. } = &Site::new(&[]);
     sandbox.ok("record refund.jsonl");
     let keys = fs::read_dir(sandbox.path("keys")).unwrap().map(|file| file.unwrap().file_name());
-    let name = keys.filter_map(|name| name.into_string().ok()).find(|own| own.starts_with("master"));
+    let name =
+        keys.filter_map(|name| name.into_string().ok()).find(|own| own.starts_with("master"));
     let (name, folders) = (name.unwrap(), ["empty", "stale", "wrong", "resaved"]);
     folders.iter().for_each(|folder| fs::create_dir(sandbox.path(folder)).unwrap());
     let key = sandbox.read(&format!("keys/{name}"));

@@ -72,7 +72,10 @@ fn each_sslmode_checks_what_it_promises() {
     server.write("pg_hba.conf", b"hostssl all all 127.0.0.1/32 trust").unwrap();
     server.kill().and_then(|()| server.start()).unwrap();
 
-    sandbox.write("resaved.crt", format!("\u{feff}{}", sandbox.read("root.crt").replace('\n', "\r\n")));
+    sandbox.write(
+        "resaved.crt",
+        format!("\u{feff}{}", sandbox.read("root.crt").replace('\n', "\r\n")),
+    );
     for (host, options) in [
         ("127.0.0.1", ""),
         ("127.0.0.1", "sslmode=require"),

@@ -13,14 +13,19 @@ use crate::{
 
 /// Which of `values` are in a file under `folder`, as they are or in hexadecimal.
 fn found_under(folder: &Path, values: &[Vec<u8>]) -> Vec<String> {
-    let hex = |value: &Vec<u8>| Vec::from_iter(value.iter().flat_map(|own| format!("{own:02x}").into_bytes()));
+    let hex = |value: &Vec<u8>| {
+        Vec::from_iter(value.iter().flat_map(|own| format!("{own:02x}").into_bytes()))
+    };
     let forms = Vec::from_iter(values.iter().flat_map(|value| [value.clone(), hex(value)]));
-    let (searcher, mut paths, mut found) = (AhoCorasick::new(&forms).unwrap(), vec![folder.to_owned()], vec![]);
+    let (searcher, mut paths, mut found) =
+        (AhoCorasick::new(&forms).unwrap(), vec![folder.to_owned()], vec![]);
     while let Some(path) = paths.pop() {
         match fs::read_dir(&path) {
             Ok(files) => paths.extend(files.map(|file| file.unwrap().path())),
             // The server may have removed it since.
-            Err(_) => found.extend(searcher.find_iter(&fs::read(path).unwrap_or_default()).map(|own| own.pattern())),
+            Err(_) => found.extend(
+                searcher.find_iter(&fs::read(path).unwrap_or_default()).map(|own| own.pattern()),
+            ),
         }
     }
     found.sort();
@@ -32,13 +37,18 @@ fn found_under(folder: &Path, values: &[Vec<u8>]) -> Vec<String> {
 fn about(store: &mut Store, name: &str) -> (Uuid, Vec<Vec<u8>>) {
     let [content, source, title, message, label] =
         ["content", "source", "title", "message", "label"].map(|kind| format!("{kind}-of-{name}"));
-    let (episode, mut provision) = (store.begin("agent").unwrap(), Provision::new(EntryType::External, "agent"));
-    (provision.source_ref, provision.title) = (Some(source.as_str().into()), Some(title.as_str().into()));
+    let (episode, mut provision) =
+        (store.begin("agent").unwrap(), Provision::new(EntryType::External, "agent"));
+    (provision.source_ref, provision.title) =
+        (Some(source.as_str().into()), Some(title.as_str().into()));
     let entry = store.provide(episode, provision, content.as_str()).unwrap();
     let said = store.message(episode, "agent", &message).unwrap();
     store.label(episode, &[Label::new("subject", &label).unwrap()], &[]).unwrap();
     let salts = [entry, said].map(|id| store.turn(id).unwrap().salt().unwrap().expose().to_vec());
-    (episode, [content, source, title, message, label].map(Vec::from).into_iter().chain(salts).collect())
+    (
+        episode,
+        [content, source, title, message, label].map(Vec::from).into_iter().chain(salts).collect(),
+    )
 }
 
 #[test]
@@ -86,7 +96,10 @@ fn once_the_old_key_is_destroyed_an_earlier_base_backup_yields_nothing() {
     let is_pending = || {
         sandbox.ok("erasures -o receipt.json");
         let pending = sandbox.json("erasures")["erasures"][0]["pending"] == true;
-        assert_eq!(has(&sandbox.json("verify receipt.json")["warnings"], "erasure_pending"), pending);
+        assert_eq!(
+            has(&sandbox.json("verify receipt.json")["warnings"], "erasure_pending"),
+            pending
+        );
         assert_eq!(sandbox.ok("report receipt.json -o -").contains("Not final yet"), pending);
         assert!(sandbox.ok("erasures").contains(if pending { "pending" } else { "final" }));
         pending
@@ -128,16 +141,24 @@ fn a_rotation_is_interrupted_and_resumed_while_a_host_writes() {
     let (sandbox, mut store) = (&site.sandbox, site.store());
     let (first, _) = about(&mut store, "jane");
     store.batch(|batch| (0..3000).try_for_each(|_| batch.begin("agent", None).map(drop))).unwrap();
-    let under = |master| site.database.sql(&format!("SELECT count(*) FROM ctxseal.episodes WHERE master = {master}")).unwrap();
+    let under = |master| {
+        site.database
+            .sql(&format!("SELECT count(*) FROM ctxseal.episodes WHERE master = {master}"))
+            .unwrap()
+    };
 
     let (stop, stopped) = mpsc::channel::<()>();
     let written = thread::scope(|scope| {
         let writer = scope.spawn(move || {
-            let goes_on = |_: &usize| stopped.recv_timeout(Duration::from_millis(20)) == Err(mpsc::RecvTimeoutError::Timeout);
+            let goes_on = |_: &usize| {
+                stopped.recv_timeout(Duration::from_millis(20))
+                    == Err(mpsc::RecvTimeoutError::Timeout)
+            };
             (0..).take_while(goes_on).map(|n| about(&mut store, &format!("guest-{n}"))).count()
         });
         // A row that cannot be changed keeps the rotation from its end.
-        let block = "ALTER TABLE ctxseal.episodes ADD CONSTRAINT stuck CHECK (master = 1 OR id <> 2000)";
+        let block =
+            "ALTER TABLE ctxseal.episodes ADD CONSTRAINT stuck CHECK (master = 1 OR id <> 2000)";
         site.database.sql(block).unwrap();
         sandbox.exits(2, "keys rotate");
         assert!(under(1) != "0" && under(2) != "0");
@@ -151,6 +172,9 @@ fn a_rotation_is_interrupted_and_resumed_while_a_host_writes() {
         writer.join().unwrap()
     });
     assert!(written > 0 && under(1) == "0");
-    assert_eq!(sandbox.json("find message-of-guest")["messages"].as_array().unwrap().len(), written);
+    assert_eq!(
+        sandbox.json("find message-of-guest")["messages"].as_array().unwrap().len(),
+        written
+    );
     sandbox.ok("check");
 }

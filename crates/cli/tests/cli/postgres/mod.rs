@@ -22,7 +22,8 @@ impl Site {
         // A killed server loses nothing that the kernel has.
         let server = Server::new(&[&["fsync = off"], settings].concat()).unwrap();
         let database = Database::on(&server.admin_url()).unwrap();
-        let sandbox = Sandbox::new().with("CTXSEAL_STORE", &database.url()).with("CTXSEAL_KEYS", "keys");
+        let sandbox =
+            Sandbox::new().with("CTXSEAL_STORE", &database.url()).with("CTXSEAL_KEYS", "keys");
         Self { sandbox, database, server }
     }
 
