@@ -161,8 +161,10 @@ fn psql(url: &str, sql: &str) -> Result<String> {
 fn program(name: &str) -> PathBuf {
     let debian = fs::read_dir("/usr/lib/postgresql").into_iter().flatten().flatten();
     let path = env::var_os("PATH").unwrap_or_default();
-    let mut folders = env::split_paths(&path).chain(debian.map(|own| own.path().join("bin")));
-    folders.find(|folder| folder.join("initdb").is_file()).unwrap_or_default().join(name)
+    let folders = env::split_paths(&path).chain(debian.map(|own| own.path().join("bin")));
+    // All must be of one version, and a link on the path may lead to only some.
+    let initdb = folders.flat_map(|folder| folder.join("initdb").canonicalize()).next();
+    initdb.unwrap_or_default().with_file_name(name)
 }
 
 fn output(command: &mut Command) -> Result<String> {

@@ -90,7 +90,7 @@ impl Folder {
     pub(crate) fn holds(&self, marker: impl AsRef<[u8]>) -> bool {
         if self.1.is_some() {
             let copy = Self::new();
-            match Store::open_read_only(self.location()) {
+            match Store::open_existing(self.location()) {
                 Err(Error::NoStore(_)) => {}
                 store => drop(store.unwrap().backup(copy.path()).unwrap()),
             }
