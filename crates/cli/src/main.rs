@@ -38,7 +38,7 @@ mod settings;
 mod verify;
 mod witness;
 
-use std::{path::PathBuf, process::ExitCode};
+use std::{ffi::OsString, path::PathBuf, process::ExitCode};
 
 use app::{App, Status};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
@@ -178,9 +178,9 @@ fn main() -> ExitCode {
     let parsed = matches.and_then(|matches| Cli::from_arg_matches(&matches));
     let Cli { store, key_folder, json, command } = parsed.unwrap_or_else(|error| {
         // clap quotes a wrong argument as it is.
-        if std::env::args_os().any(|word| word.to_string_lossy().contains(encoding::is_steering))
-            && error.use_stderr()
-        {
+        let steers = |word: OsString| word.to_string_lossy().contains(encoding::is_steering);
+        let is_unsafe = std::env::args_os().any(steers) || output::urls_given().next().is_some();
+        if is_unsafe && error.use_stderr() {
             error.to_string().lines().for_each(output::note);
             std::process::exit(error.exit_code());
         }

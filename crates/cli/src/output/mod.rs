@@ -8,6 +8,7 @@ use std::{
 };
 
 use anyhow::Result;
+use ctxseal_store::Location;
 use encoding::{Escaped, is_steering};
 use serde::Serialize;
 use serde_json::ser::{CompactFormatter, Formatter};
@@ -38,7 +39,16 @@ impl Write for Stdout {
 
 /// Writes a line to standard error.
 pub(crate) fn note(message: impl Display) {
+    // A database's URL that was given in the wrong place is quoted, but not with its password.
+    let hide = |text: String, url: String| text.replace(&url, &Location::from(&url).to_string());
+    let message = urls_given().fold(message.to_string(), hide);
     let _nowhere_left_to_report = writeln!(io::stderr(), "{}", Escaped(message));
+}
+
+/// The arguments that name a database.
+pub(crate) fn urls_given() -> impl Iterator<Item = String> {
+    let words = std::env::args_os().flat_map(|word| word.into_string());
+    words.filter(|word| Location::from(word).folder().is_none())
 }
 
 /// Lines for a person, with neighbouring rows aligned in columns.

@@ -14,7 +14,7 @@ use tlog::{
 };
 
 use super::{Tree, key};
-use crate::{Error, Result, Store, rows::Db};
+use crate::{Error, Location, Result, Store, rows::Db};
 
 /// What [`Store::export_log`] did.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -45,6 +45,9 @@ impl Store {
     /// Only the tiles that the folder lacks are written, and the checkpoint is replaced last, so the
     /// folder is a whole log at every moment. One that holds another history is refused.
     pub fn export_log(&self, checkpoint: &Checkpoint, folder: &Path) -> Result<LogExport> {
+        if Location::from(folder).folder().is_none() {
+            return Err(Error::BadValue("the log is exported to a folder, not to a database"));
+        }
         fs::create_dir_all(folder)?;
         let folder = folder.canonicalize()?;
         // Two exports at once could leave the older checkpoint in place.

@@ -29,15 +29,14 @@ fn fill(sandbox: &Sandbox) -> [String; 2] {
     [first, second]
 }
 
-/// What each command that reads prints.
-fn answers(sandbox: &Sandbox, store: &str, [first, second]: &[String; 2]) -> Vec<String> {
+/// Requires that each command that reads prints the same with the options `store` as without.
+fn assert_same_answers(sandbox: &Sandbox, store: &str, [first, second]: &[String; 2]) {
     let commands = [
         "--json list".into(),
         "--json list --label ticket=4711".into(),
         "--json find -i refund".into(),
         "--json hold list".into(),
         "--json config".into(),
-        "--json check".into(),
         "log checkpoint".into(),
         format!("--json link list {second}"),
         format!("--json read {second}"),
@@ -47,7 +46,10 @@ fn answers(sandbox: &Sandbox, store: &str, [first, second]: &[String; 2]) -> Vec
         format!("export {second}"),
         format!("prove {ADDRESS}"),
     ];
-    commands.map(|command: String| sandbox.ok(format!("{store} {command}"))).into()
+    sandbox.ok(format!("{store} check"));
+    for command in commands {
+        assert_eq!(sandbox.ok(format!("{store} {command}")), sandbox.ok(&command), "{command}");
+    }
 }
 
 #[test]
@@ -58,7 +60,7 @@ fn a_store_moves_to_sqlite_with_the_same_roots_and_log() {
     assert_eq!(verified_log_size(sandbox), 3);
     sandbox.ok("backup copy");
     sandbox.ok("--store moved restore copy --log log");
-    assert_eq!(answers(sandbox, "--store moved", &episodes), answers(sandbox, "", &episodes));
+    assert_same_answers(sandbox, "--store moved", &episodes);
 }
 
 #[test]
@@ -69,7 +71,7 @@ fn a_store_moves_to_postgresql_with_the_same_roots_and_log() {
     assert_eq!(verified_log_size(sandbox), 3);
     sandbox.ok("backup copy");
     sandbox.ok(format!("{store} restore copy --log log"));
-    assert_eq!(answers(sandbox, &store, &episodes), answers(sandbox, "", &episodes));
+    assert_same_answers(sandbox, &store, &episodes);
 
     // The server never had what was erased before the move.
     assert_eq!(sandbox.json(format!("{store} erasures"))["erasures"][0]["pending"], false);

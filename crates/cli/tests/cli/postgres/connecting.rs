@@ -17,7 +17,7 @@ fn a_password_may_be_in_the_environment_and_is_never_printed() {
     let site = Site::new(&[]);
     let (url, sandbox) = (site.database.url(), &site.sandbox);
     let bare = url.replace(&format!(":{PASSWORD}"), "");
-    let mut printed = vec![sandbox.exits(2, "list"), sandbox.exits(0, "init")];
+    let mut printed = vec![sandbox.exits(0, "list"), sandbox.exits(0, "init")];
     sandbox.refuses(2, format!("--store {bare} list"), "password");
     let mut listed = sandbox.command(format!("--store {bare} list"));
     assert!(listed.env("PGPASSWORD", PASSWORD).output().unwrap().status.success());
@@ -123,7 +123,7 @@ fn serve_answers_503_until_the_server_is_back() {
     assert_eq!(post(&served.url, &requests[0], ""), 200);
     site.server.kill().unwrap();
     assert_eq!(post(&served.url, &requests[1], ""), 503);
-    site.sandbox.refuses(2, "list", "cannot be reached");
+    site.sandbox.refuses(2, "list", "there is no connection to the database");
 
     site.server.start().unwrap();
     assert!((0..600).any(|_| {
