@@ -36,7 +36,7 @@ impl Keys {
                     report.row(&[&"master key", &format_args!("{}, {how}", rotation.master_key)]);
                     report.row(&[&"rewrapped", &count(rotation.rewrapped, "episode", "episodes")]);
                     report.line(
-                        "Next, back up the server and the key folder, and run `keys destroy`.",
+                        "Next, back up the new key and the server, and run `keys destroy`.",
                     );
                 })
             }
