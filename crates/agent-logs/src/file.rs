@@ -11,6 +11,7 @@ use crate::{
     entry::Origin,
     format::Recognizer,
     lines::{Line, Lines},
+    session,
     sink::Sink,
 };
 
@@ -91,8 +92,7 @@ fn cut(line: usize, text: &str, sink: &mut Sink) -> Result<(), Error> {
     }
     sink.next_line(line);
     let mut strings = text.split('"').skip(1).step_by(2);
-    let session =
-        strings.find(|key| matches!(*key, "sessionId" | "session_id")).and_then(|_| strings.next());
+    let session = strings.find(|key| session::MEMBERS.contains(key)).and_then(|_| strings.next());
     match session.filter(|name| !text.ends_with(name)) {
         Some(name) => _ = sink.enter(Some(name.into())),
         None if !sink.file.has_conversation || sink.current.is_none() => _ = sink.enter(None),

@@ -6,10 +6,10 @@ use crate::{
     Error,
     calls::{exchange, pairing, request, response, stream},
     dialects::{claude_code, codex, events, foreign, litellm, mcp, protocols},
-    message, otel,
+    message, otel, session,
     sink::Sink,
     table::Outcome,
-    value::{has_any, items, kind, name, role},
+    value::{has_any, items, kind, role},
 };
 
 encoding::vocabulary! {
@@ -58,7 +58,7 @@ const CONVERSATIONS: &[Shape] = &[
 
 /// A message on a line of its own. An assistant's, right after a request, is the answer to it.
 fn loose_message(message: Value, sink: &mut Sink) -> Outcome {
-    let session = name(&message, &["session_id", "sessionId", "conversation_id"]);
+    let session = session::of(&message);
     if session.is_none() && role(&message) == "assistant" && !sink.file.unanswered.is_empty() {
         pairing::answer(&message, sink);
     } else {
@@ -114,10 +114,11 @@ impl Recognizer {
     fn by_shape(&mut self, value: Value, sink: &mut Sink) -> Outcome {
         foreign::refuse_line(&value, sink)?;
         let is_mcp = self.recognized == Some(Format::Mcp) && value.get("role").is_none();
-        let is_gathered = items(&value).iter().any(|line| {
-            line["message"].get("role").is_some()
-                || line.get("role").is_none() && request::is_request(line)
-        });
+        let is_gathered = session::are_mixed(&value)
+            || items(&value).iter().any(|line| {
+                line["message"].get("role").is_some()
+                    || line.get("role").is_none() && request::is_request(line)
+            });
         let shape = CONVERSATIONS.iter().find(|(fits, _)| !is_gathered && fits(&value));
         match (shape, value) {
             (_, value) if is_mcp && mcp::could_be_message(&value) => {

@@ -16,6 +16,7 @@ mod options;
 pub mod otel;
 mod reader;
 mod segment;
+mod session;
 mod sink;
 mod source;
 mod step;

@@ -27,6 +27,7 @@ pub(crate) fn message(message: &Value, sink: &mut Sink) -> Outcome {
             self::text(text.clone(), sink);
             return Ok(());
         }
+        part if message::part_row(part).is_some() => std::slice::from_ref(part),
         content => items(content),
     };
 
@@ -34,7 +35,7 @@ pub(crate) fn message(message: &Value, sink: &mut Sink) -> Outcome {
     for (index, part) in parts.iter().enumerate() {
         written.extend(sort(part, sink).map_err(|error| error.within(index).within(key))?);
     }
-    if is_content_alone && message[key].as_array().is_some() {
+    if is_content_alone && (!parts.is_empty() || message[key].as_array().is_some()) {
         if written.is_empty() && !parts.is_empty() {
             return Ok(());
         }

@@ -1,7 +1,7 @@
 //! Where every reader puts what it finds, and what readers remember from one line to the next.
 
 use std::{
-    collections::{HashMap, HashSet, VecDeque},
+    collections::{BTreeMap, HashMap, HashSet, VecDeque},
     hash::{BuildHasher, Hash, Hasher, RandomState},
 };
 
@@ -13,7 +13,7 @@ use crate::{
     calls::{batch::Batches, pairing::Unanswered, stream::Streams},
     dialects::{claude_code, codex::Rollout, mcp},
     event::tally,
-    otel,
+    otel, session,
     time::Clocks,
     value::{self, is_present},
 };
@@ -63,6 +63,8 @@ pub(crate) struct FileState {
     pub streams: Streams,
     pub rollout: Option<Rollout>,
     pub mcp: mcp::Requests,
+    /// Those of the sessions that the current line is not in.
+    pub other_mcp: BTreeMap<String, mcp::Requests>,
     /// The position in `steps` of each ARP envelope that is to be bound to its snapshot's root.
     pub awaiting_root: Vec<(usize, arp::Row)>,
     /// Whether a conversation has begun that is still to learn its author.
@@ -189,7 +191,8 @@ impl Sink {
 
     /// Reports each member of `holder` that is on none of these lists, and could hold content.
     pub(crate) fn check_members(&mut self, holder: &Value, lists: &[&[&str]]) {
-        unlisted(holder, lists).for_each(|key| self.unknown("member", key));
+        let unknown = unlisted(holder, lists).filter(|key| !session::MEMBERS.contains(key));
+        unknown.for_each(|key| self.unknown("member", key));
     }
 
     /// Whether `value` differs from what the current conversation was last given under `title`.

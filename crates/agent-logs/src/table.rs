@@ -37,8 +37,8 @@ pub(crate) const LABELS: &[&str] = &[
 /// Members that SDKs, providers and loggers add to any of them. They stay out of a segment.
 #[rustfmt::skip]
 pub(crate) const ASIDES: &[&str] = &[
-    "timestamp", "created", "created_at", "createdAt", "time", "ts", "session_id", "sessionId",
-    "conversation_id", "metadata", "_meta", "finish_reason", "container", "context_management",
+    "timestamp", "created", "created_at", "createdAt", "time", "ts",
+    "metadata", "_meta", "finish_reason", "container", "context_management",
     "diagnostics", "input_transformations", "stop_details", "clear_at", "output_config",
     "providerOptions", "providerMetadata", "experimental_providerMetadata", "callProviderMetadata",
     "provider_specific_fields", "internal_chat_message_metadata_passthrough", "parsed", "parsed_output",

@@ -306,3 +306,34 @@ fn a_call_that_waits_is_kept_as_a_line() {
     assert!(call.awaits().is_some() && call.to_line().lines().count() == 1);
     assert_eq!(Call::from_line(&call.to_line()), Ok(call));
 }
+
+fn openinference(more: Value) -> Value {
+    let flat = json!({"openinference.span.kind": "LLM",
+        "llm.input_messages.0.message.role": "user", "llm.input_messages.0.message.content": "ask"});
+    with(flat, more)
+}
+
+#[test]
+fn text_that_opens_with_a_bracket_is_not_taken_for_json_that_was_cut() {
+    let system = json!({"gen_ai.system_instructions": "[RULES] Be brief."});
+    let call = with(gen_ai(parts("user", "ask")), system);
+    one_gives(call, &["<[RULES] Be brief.", "<ask", ">reply"], "");
+    let reply = json!({"output.value": "[1] says so", "llm.output_messages.0.message.role": "assistant",
+        "llm.output_messages.0.message.content": "[1] says so"});
+    one_gives(openinference(reply), &["<ask", ">[1] says so"], "");
+}
+
+#[test]
+fn openinference_says_what_the_provider_holds_or_a_setting_hid() {
+    let earlier = json!({"llm.invocation_parameters": r#"{"previous_response_id": "resp_1"}"#});
+    one_gives(openinference(earlier), &["<ask", "?"], "provider holds");
+    let stored =
+        json!({"model": "m", "input": "ask", "prompt": {"id": "p", "variables": {"to": "Ann"}}});
+    let stored = openinference(json!({"input.value": stored.to_string()}));
+    one_gives(stored, &["?", "<Ann", "<ask"], "only points to");
+    one_gives(
+        openinference(json!({"output.value": "__REDACTED__"})),
+        &["<ask"],
+        "OPENINFERENCE_HIDE",
+    );
+}

@@ -4,7 +4,7 @@ use encoding::json::{self, Value};
 
 use super::{batch, pairing, request, response, stream};
 use crate::{
-    Conversation, ConversationId, Error, Place, message, segment,
+    Conversation, ConversationId, Error, Place, message, segment, session,
     sink::Sink,
     table::Outcome,
     time,
@@ -16,6 +16,7 @@ use crate::{
 const BOOKKEEPING: &[&str] = &[
     "id", "custom_id", "request_id", "requestId", "trace_id", "method", "url", "path", "endpoint",
     "headers", "status", "error", "model", "provider", "usage", "metadata", "logged_at", "service",
+    "conversation",
 ];
 
 const REQUEST: &[&str] = &["request", "body", "params"];
@@ -41,16 +42,26 @@ pub(crate) fn body(mut message: Value) -> Value {
     if let Some(key) = key.or(is_batch_result.then_some("message")) {
         message = value::take(&mut message, key);
     }
-    let Some(text) = message.as_str() else { return message };
+    let Some(text) = message.as_str().map(str::trim_start) else { return message };
     let parsed = if text.starts_with(['{', '[']) {
-        json::parse_lenient(text).ok()
-    } else if text.starts_with("data:") || text.starts_with("event:") {
-        let events = text.lines().filter_map(|line| line.strip_prefix("data:")).map(str::trim);
-        events.filter(|data| *data != "[DONE]").map(|data| json::parse_lenient(data).ok()).collect()
+        // An HTTP body that was cut short must not pass for the words of a reply.
+        json::parse_lenient(text).ok().or(key.map(|_| Value::Undecodable))
+    } else if [":", "data:", "event:", "id:", "retry:"].iter().any(|own| text.starts_with(own)) {
+        server_sent_events(text)
     } else {
         None
     };
     parsed.unwrap_or(message)
+}
+
+/// The events in the raw text of a stream, less a last one that was cut off. `None` if it has none.
+fn server_sent_events(text: &str) -> Option<Value> {
+    let data = text.lines().filter_map(|line| line.strip_prefix("data:")).map(str::trim);
+    let data = data.filter(|data| !matches!(*data, "" | "[DONE]"));
+    let mut events = Vec::from_iter(data.map(|data| json::parse_lenient(data).ok()));
+    events.pop_if(|last| last.is_none());
+    let is_stream = events.iter().any(Option::is_some);
+    is_stream.then(|| events.into_iter().collect::<Option<_>>().unwrap_or(Value::Undecodable))
 }
 
 pub(crate) fn read_wrapper(mut line: Value, sink: &mut Sink) -> Outcome {
@@ -60,9 +71,9 @@ pub(crate) fn read_wrapper(mut line: Value, sink: &mut Sink) -> Outcome {
         Some((*key, value::take(&mut line, key)))
     };
     let (sent, received) = (half(REQUEST), half(RESPONSE));
-    let lists = [BOOKKEEPING, time::MEMBERS, request::SESSION, request::SUBJECT];
+    let lists = [BOOKKEEPING, time::MEMBERS, request::SUBJECT];
     sink.time_from(&line, time::MEMBERS);
-    sink.wrapper_session = name(&line, pairing::SESSION);
+    sink.wrapper_session = name(&line, session::MEMBERS);
 
     let Some((key, sent)) = sent.filter(|(_, sent)| !sent.is_null()) else {
         sink.check_members(&line, &lists);
@@ -81,7 +92,7 @@ pub(crate) fn read_wrapper(mut line: Value, sink: &mut Sink) -> Outcome {
         return Ok(());
     }
     let labels = Conversation {
-        session: name(&line, request::SESSION),
+        session: session::of(&line),
         subject: name(&line, request::SUBJECT),
         service: name(&line, &["service"]),
         merges_by_default: true,

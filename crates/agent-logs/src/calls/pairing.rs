@@ -10,6 +10,7 @@ use super::request;
 use crate::{
     ConversationId,
     entry::Origin,
+    session,
     sink::{Hashed, Sink},
     time,
     value::{first, is_present, kind, name, role},
@@ -24,9 +25,6 @@ const ECHOED: [&str; 6] = [
     "prompt_cache_key",
     "metadata",
 ];
-
-/// What a logger may put on both halves of a call.
-pub(super) const SESSION: &[&str] = &["session_id", "sessionId", "conversation_id", "thread_id"];
 
 /// How many waiting requests are remembered.
 const MOST_WAITING: usize = 256;
@@ -68,7 +66,7 @@ struct Marks {
 
 impl Marks {
     fn of(half: &Value, echo: &Value, sink: &Sink) -> Self {
-        let session = sink.wrapper_session.clone().or_else(|| name(half, SESSION));
+        let session = sink.wrapper_session.clone().or_else(|| name(half, session::MEMBERS));
         let is_comparable = |own: &&Value| is_present(own) && own.as_array().is_none();
         let print =
             |key| Some(&echo[key]).filter(is_comparable).map(|own| sink.fingerprint(Hashed(own)));

@@ -7,7 +7,7 @@ use crate::{
     Conversation, ConversationId, Place,
     dialects::{anthropic, openai_chat, openai_responses},
     entry::Origin,
-    message,
+    message, session,
     sink::Sink,
     table::Outcome,
     time,
@@ -23,11 +23,7 @@ const GIVEN: &[&str] = &[
 ];
 
 /// What loggers and SDKs add to a request.
-#[rustfmt::skip]
-const ADDED: &[&str] = &[
-    "id", "request_id", "session_id", "sessionId", "conversation_id", "thread_id", "user_id",
-    "litellm_session_id", "extra_headers",
-];
+const ADDED: &[&str] = &["id", "request_id", "user_id", "extra_headers"];
 
 /// Every list of a request's members. A response may repeat any of them.
 pub(super) const MEMBERS: [&[&str]; 6] = [
@@ -39,11 +35,6 @@ pub(super) const MEMBERS: [&[&str]; 6] = [
     time::MEMBERS,
 ];
 
-#[rustfmt::skip]
-pub(crate) const SESSION: &[&str] = &[
-    "session_id", "sessionId", "conversation_id", "thread_id", "litellm_session_id", "conversation",
-    "conversation/id", "metadata/session_id", "metadata/conversation_id", "metadata/thread_id",
-];
 pub(super) const SUBJECT: &[&str] = &["user", "user_id", "safety_identifier", "metadata/user_id"];
 
 pub(crate) const SYSTEM_PROMPT: &str = "System prompt";
@@ -107,7 +98,7 @@ pub(super) fn enter(request: &Value, labels: Conversation, sink: &mut Sink) -> C
         return conversation;
     }
     let conversation = sink.begin(Conversation {
-        session: labels.session.or_else(|| name(request, SESSION)),
+        session: labels.session.or_else(|| session::of(request)),
         subject: labels.subject.or_else(|| name(request, SUBJECT)),
         is_request: true,
         ..labels
@@ -125,7 +116,7 @@ pub(super) fn enter(request: &Value, labels: Conversation, sink: &mut Sink) -> C
 }
 
 /// A stored prompt, skills and the tools of remote servers, which the request only names.
-fn held_elsewhere(request: &Value, sink: &mut Sink) -> Outcome {
+pub(crate) fn held_elsewhere(request: &Value, sink: &mut Sink) -> Outcome {
     let (prompt, place) = (&request["prompt"], std::mem::replace(&mut sink.place, Place::Setting));
     if is_present(prompt) && sink.has_changed("Stored prompt", prompt) {
         let origin = Origin::ATTACHMENT.titled("Stored prompt");

@@ -38,7 +38,7 @@ const INSTRUCTIONS: &[(&[&str], &str)] = &[
 const SETTINGS: &[&str] = &[
     "base_instructions", "instructions", "dynamic_tools", "developer_instructions", "user_instructions",
     "collaboration_mode", "final_output_json_schema",
-    "id", "session_id", "timestamp", "cwd", "originator", "cli_version", "source", "thread_source",
+    "id", "timestamp", "cwd", "originator", "cli_version", "source", "thread_source",
     "model_provider", "git", "forked_from_id", "parent_thread_id", "history_base", "history_mode",
     "agent_nickname", "agent_path", "agent_role", "agent_type", "context_window", "memory_mode",
     "multi_agent_version", "multi_agent_mode", "selected_capability_roots", "turn_id", "root_turn_id",

@@ -14,7 +14,7 @@ use crate::{
 /// What a payload holds beside `messages`, `model_parameters`, `proxy_server_request` and `response`.
 #[rustfmt::skip]
 const BOOKKEEPING: &[&str] = &[
-    "id", "request_id", "trace_id", "call_id", "litellm_call_id", "session_id", "call_type", "status",
+    "id", "request_id", "trace_id", "call_id", "litellm_call_id", "call_type", "status",
     "status_fields", "startTime", "endTime", "completionStartTime", "model", "model_id", "model_group",
     "model_map_information", "custom_llm_provider", "api_base", "api_key", "metadata", "cache_hit",
     "cache_key", "request_tags", "user", "end_user", "team_id", "organization_id", "agent_id",

@@ -45,6 +45,8 @@ impl Exchange {
             }
             text => sink.optional(system, text),
         }
+        request::held_elsewhere(&self.settings, sink)
+            .unwrap_or_else(|_| unreadable(&self.settings["prompt"], sink));
         request::settings(&self.settings, sink);
         for turn in self.input.into_iter().map(with_usual_role) {
             message::turn(&turn, sink).unwrap_or_else(|_| unreadable(&turn, sink));
@@ -87,9 +89,12 @@ impl Exchange {
     pub(super) fn decode(&mut self, attribute: &Value) -> Option<Value> {
         match attribute {
             Value::String(text) if text.trim_start().starts_with(['[', '{']) => {
-                json::parse_lenient(text)
-                    .inspect_err(|_| self.limit = Some(text.chars().count()))
-                    .ok()
+                let parsed = json::parse_lenient(text).ok();
+                if parsed.is_none() && is_prose(text) {
+                    return Some(attribute.clone());
+                }
+                self.limit = parsed.is_none().then(|| text.chars().count()).or(self.limit);
+                parsed
             }
             Value::Undecodable => None,
             other => Some(other.clone()),
@@ -128,6 +133,12 @@ impl Exchange {
         let has_length = |limit| text.as_str().is_some_and(|text| text.chars().count() == limit);
         *text == Value::Undecodable || self.limit.is_some_and(has_length)
     }
+}
+
+/// Whether text that opens with brackets goes on as words do, and not with a quoted key: `[1] See…`.
+fn is_prose(text: &str) -> bool {
+    let rest = text.trim_start_matches(|own: char| own.is_whitespace() || "[{".contains(own));
+    !rest.is_empty() && !rest.starts_with(['"', '\''])
 }
 
 fn unreadable(given: &Value, sink: &mut Sink) {

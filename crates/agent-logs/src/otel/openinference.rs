@@ -11,13 +11,20 @@ use super::{
     exchange::{CUT_SHORT, DROPPED, Exchange, messages, present},
     record::Record,
 };
-use crate::dialects::foreign;
+use crate::{dialects::foreign, value};
 
 const REDACTED: &str = "__REDACTED__";
 const HIDDEN: &str = "OpenInference hid it; unset the OPENINFERENCE_HIDE_* variables in the agent, \
     and for an image raise OPENINFERENCE_BASE64_IMAGE_MAX_LENGTH";
 const HELD_BY_PROVIDER: &str =
     "the provider holds the earlier turns; have the agent send its whole history";
+
+/// What else of a request a model is given, or the provider fetches for it.
+#[rustfmt::skip]
+const BESIDE_THE_TURNS: [&str; 9] = [
+    "functions", "response_format", "text", "output_config", "output_format", "prediction", "prompt",
+    "mcp_servers", "container",
+];
 
 pub(super) fn read(record: &Record, exchange: &mut Exchange) {
     let attributes = &record.attributes;
@@ -36,7 +43,10 @@ pub(super) fn read(record: &Record, exchange: &mut Exchange) {
         let loss = loss.or(record.has_dropped_attributes.then_some(DROPPED)).or(unexplained);
         loss.inspect(|why| exchange.gap(why));
     }
-    if ["previous_response_id", "conversation"].iter().any(|key| !request[key].is_null()) {
+    // The Agents SDK has only the turns in `input.value`, and the rest of the request here.
+    let settings = exchange.decode(&attributes["llm.invocation_parameters"]).unwrap_or_default();
+    let setting = |key| request.get(key).or(settings.get(key)).filter(|own| !own.is_null());
+    if ["previous_response_id", "conversation"].into_iter().any(|key| setting(key).is_some()) {
         exchange.gap(HELD_BY_PROVIDER);
     }
 
@@ -46,17 +56,17 @@ pub(super) fn read(record: &Record, exchange: &mut Exchange) {
             .map(|tool| member(tool, "tool.json_schema").clone())
             .collect()
     };
-    let settings = exchange.decode(&attributes["llm.invocation_parameters"]).unwrap_or_default();
-    exchange.tools(&request.get("tools").or(settings.get("tools")).cloned().unwrap_or_else(listed));
-    for key in ["functions", "response_format", "text"] {
-        if let (Value::Object(own), Some(setting)) =
-            (&mut exchange.settings, request.get(key).or(settings.get(key)))
-        {
-            own.insert(key, setting.clone());
+    exchange.tools(&setting("tools").cloned().unwrap_or_else(listed));
+    for key in BESIDE_THE_TURNS {
+        // A `prompt` that is text is the input itself, and not a stored one.
+        if let Some(setting) = setting(key).filter(|own| own.as_str().is_none()) {
+            value::set(&mut exchange.settings, key, setting.clone());
         }
     }
 
     let (output, loss) = flat_messages(&flat, "llm.output_messages.", exchange);
+    let is_hidden = output.is_empty() && response.as_str() == Some(REDACTED);
+    let loss = loss.or(is_hidden.then_some(HIDDEN));
     match response_messages(&response) {
         Some(whole) => exchange.output = whole,
         None if loss.is_none() => exchange.output = output,

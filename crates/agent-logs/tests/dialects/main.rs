@@ -7,6 +7,7 @@ mod files;
 mod mcp;
 mod pairing;
 mod parts;
+mod sessions;
 mod streams;
 mod unknown;
 

@@ -43,3 +43,10 @@ fn ai_sdk_results_stay_out_of_the_message_that_holds_them() {
         | > {parts:[{input:Hull,type:tool-weather}],role:assistant}";
     assert_eq!(told(&[messages]), [expected]);
 }
+
+#[test]
+fn a_lone_part_in_an_assistants_message_is_sorted_as_one_among_several() {
+    let message = |part| json!({"role": "assistant", "content": part});
+    let result = message(json!({"type": "tool_result", "tool_use_id": "1", "content": "r"}));
+    assert_eq!(told(&[result, message(json!({"type": "text", "text": "b"}))]), ["< r | > b"]);
+}

@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use crate::{assistant, jsonl, record, refusal, request, told};
+use crate::{Record, assistant, completion, jsonl, record, refusal, request, told};
 
 fn chunk(id: &str, delta: Value, finish_reason: Option<&str>) -> Value {
     json!({"id": id, "choices": [{"index": 0, "delta": delta, "finish_reason": finish_reason}]})
@@ -82,4 +82,22 @@ fn a_responses_stream_gives_each_item_once_and_a_cut_one_what_it_has() {
     let cut = record(&start[..3]);
     assert_eq!(cut.told(), ["< Hi | > Ye"]);
     assert!(cut.warnings[0].contains("stops before its end"));
+}
+
+#[test]
+fn the_raw_text_of_a_response_never_passes_for_the_words_of_a_reply() {
+    let read = |body: String| {
+        let call = json!({"request": request("a"), "response": {"status": 200, "body": body}});
+        let record = Record::of(&[call.to_string()], Default::default()).unwrap();
+        (record.told().concat(), record.warnings.len(), record.unknown.len())
+    };
+    let event = |finish_reason| chunk("c", json!({"content": "b"}), finish_reason);
+    let (last, early, whole) = (event(Some("stop")), event(None), completion("b").to_string());
+    let answered = |warnings| (String::from("< a | > b"), warnings, 0);
+    assert_eq!(read(format!(": waiting\n\ndata: {last}\n\ndata: [DONE]\n")), answered(0));
+    assert_eq!(read(format!("\n  \n{whole}")), answered(0));
+    assert_eq!(read(format!("data: {early}\n\ndata: {{\"id\": \"c")), answered(1));
+    assert_eq!(read(format!("data: {{\n\ndata: {last}\n")), ("< a".into(), 0, 1));
+    assert_eq!(read(whole[..whole.len() - 5].into()), ("< a".into(), 0, 1));
+    assert_eq!(told(&[json!({"request": request("a"), "response": ":-)"})]), ["< a | > :-)"]);
 }

@@ -11,7 +11,7 @@ use queue::Queue;
 use crate::{
     ConversationId,
     entry::Origin,
-    message,
+    message, session,
     sink::{Hashed, Sink},
     table::Outcome,
     value::{first, kind, name, role},
@@ -53,7 +53,7 @@ const NOTICES: &[&str] = &[
 /// What stands beside a `message`. `toolUseResult` is the interface's copy of a result.
 #[rustfmt::skip]
 const BESIDE_A_MESSAGE: &[&str] = &[
-    "message", "type", "uuid", "parentUuid", "sessionId", "session_id", "timestamp", "cwd", "version",
+    "message", "type", "uuid", "parentUuid", "timestamp", "cwd", "version",
     "gitBranch", "userType", "entrypoint", "slug", "agentId", "requestId", "promptId", "toolUseResult",
     "sourceToolAssistantUUID", "permissionMode", "advisorModel", "agentName", "apiError",
     "attributionAgent", "attributionMcpServer", "attributionMcpTool", "attributionPlugin",
@@ -129,7 +129,7 @@ fn enter(line: &Value, sink: &mut Sink) -> Result<ConversationId, crate::Error> 
     } else if let Some(call) = line["parent_tool_use_id"].as_str() {
         sink.delegate_to(call);
     }
-    Ok(sink.enter(name(line, &["sessionId", "session_id"])))
+    Ok(sink.enter(name(line, &["sessionId"]).or_else(|| session::of(line))))
 }
 
 /// Whether the session has not yet had this line's `uuid` with this `content`.

@@ -12,7 +12,7 @@ use crate::{
     calls::request::setting,
     dialects::protocols,
     entry::Origin,
-    segment,
+    segment, session,
     sink::Sink,
     table::Outcome,
     time,
@@ -47,7 +47,7 @@ const OTHER_RESULTS: &[&str] = &[
 #[rustfmt::skip]
 const WRAPPER: &[&str] = &[
     "request", "response", "message", "id", "type", "direction", "from", "to", "level", "server",
-    "jsonrpc", "method", "session_id", "sessionId",
+    "jsonrpc", "method",
 ];
 
 /// Whether `value` is a JSON-RPC message, alone or in a logger's wrapper, or a bare result.
@@ -68,7 +68,7 @@ pub(crate) fn could_be_message(value: &Value) -> bool {
 fn enter(sink: &mut Sink) {
     let conversation = match sink.file.mcp.conversation {
         Some(conversation) => conversation,
-        None => sink.enter(None),
+        None => sink.enter(sink.file.mcp.session.clone()),
     };
     sink.file.mcp.conversation = Some(conversation);
     sink.resume(conversation);
@@ -76,6 +76,7 @@ fn enter(sink: &mut Sink) {
 
 pub(crate) fn read(value: &Value, sink: &mut Sink) -> Outcome {
     protocols::check_one_reading(value, sink)?;
+    session::of(value).into_iter().for_each(|session| requests::turn_to(session, sink));
     enter(sink);
     if value.as_array().is_some() {
         each(value, |own| read(own, sink))

@@ -26,8 +26,11 @@ pub(super) enum Awaits {
     Retry,
 }
 
+/// Those of one session.
 #[derive(Default)]
 pub(crate) struct Requests {
+    /// The name that a logger gave it.
+    pub(super) session: Option<String>,
     /// How many wait, and the tool or resource that they name, which is null if they name several.
     open: BTreeMap<(String, Awaits), (usize, Value)>,
     pub(super) conversation: Option<crate::ConversationId>,
@@ -56,8 +59,27 @@ impl Requests {
     }
 }
 
+/// Goes on with the session of this name. The first to be named takes what came before it, since a
+/// handshake has no session yet.
+pub(super) fn turn_to(session: String, sink: &mut Sink) {
+    let file = &mut sink.file;
+    if let Some(last) = file.mcp.session.take().filter(|last| *last != session) {
+        let next = file.other_mcp.remove(&session).unwrap_or_default();
+        file.other_mcp.insert(last, std::mem::replace(&mut file.mcp, next));
+    }
+    file.mcp.session = Some(session);
+}
+
 /// Declares a gap for each result that a model awaited and the log does not hold.
 pub(crate) fn finish(sink: &mut Sink) {
+    finish_session(sink);
+    for requests in std::mem::take(&mut sink.file.other_mcp).into_values() {
+        sink.file.mcp = requests;
+        finish_session(sink);
+    }
+}
+
+fn finish_session(sink: &mut Sink) {
     for ((_, awaits), (count, source)) in std::mem::take(&mut sink.file.mcp.open) {
         if !matches!(awaits, Awaits::Other | Awaits::TaskNews) {
             super::enter(sink);
