@@ -92,7 +92,7 @@ impl Delivery {
                 let thread = joiner.call(batch, call, None)?.thread;
                 receipt.episode_id = joiner.episode_of(thread);
                 if let Some(episode_id) = receipt.episode_id.filter(|_| has_unknown) {
-                    Fact::Unknown(episode_id).remember(batch, &[])?;
+                    batch.note_unread_input(episode_id)?;
                 }
             }
         }
@@ -137,6 +137,10 @@ impl Delivery {
         }
         if let Some((episode_id, posture)) = receipt.episode_id.zip(self.seal) {
             receipt.episode_root_hash = Some(seal(batch, episode_id, posture)?.0);
+            let sealed_as = batch.episode(episode_id)?.seal.map(|seal| seal.capture_posture);
+            let other = sealed_as.filter(|own| *own != posture);
+            let warning = |own| format!("the episode is sealed as {own}, and not as {posture}");
+            joiner.scribe.tally.warnings.extend(other.map(warning));
         }
         Ok(())
     }
@@ -158,7 +162,7 @@ pub(crate) fn seal(
     if let Some(seal) = batch.episode(episode_id)?.seal {
         return Ok((seal.episode_root_hash, false));
     }
-    if posture == Posture::AllExternal && Fact::Unknown(episode_id).recall(batch)?.is_some() {
+    if !batch.may_claim(episode_id, posture)? {
         posture = Posture::DeclaredOnly;
     }
     Ok((batch.seal(episode_id, posture)?.episode_root_hash, true))

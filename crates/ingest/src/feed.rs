@@ -44,7 +44,11 @@ pub(crate) enum Task {
 pub(crate) enum Parcel {
     Items(Vec<Item>),
     /// The end, so that a reader that died is never taken for one that finished.
-    End(Summary, Hint),
+    End {
+        summary: Summary,
+        hint: Hint,
+        has_unknown: bool,
+    },
 }
 
 /// The line of a step, in the source of this name.
@@ -79,6 +83,7 @@ struct Feed<'a> {
     joining: HashSet<ConversationId>,
     is_joining: bool,
     hint: Hint,
+    has_unknown: bool,
     /// The unknown items that rule out the seal which was asked for.
     unknown: Vec<String>,
 }
@@ -124,7 +129,11 @@ impl Feed<'_> {
             return Err(Error::UnknownItems(self.unknown));
         }
         self.send()?;
-        Ok(Parcel::End(reader.summary().clone(), self.hint))
+        Ok(Parcel::End {
+            summary: reader.summary().clone(),
+            hint: self.hint,
+            has_unknown: self.has_unknown,
+        })
     }
 
     /// The inner error is the reader's own.
@@ -197,6 +206,7 @@ impl Feed<'_> {
     }
 
     fn unknown(&mut self, source: usize, line: usize, warning: String) -> Result<()> {
+        self.has_unknown = true;
         if self.options.seal == Some(Posture::AllExternal) {
             self.unknown.push(format!("{}: {warning}", place(&self.names[source], line)));
         }

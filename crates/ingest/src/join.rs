@@ -10,7 +10,7 @@ use crate::{
     passage::Passage,
     print::{Print, Sought, Style},
     receipts::Fact,
-    repeats::{self, Cursor},
+    repeats::{self, Cursor, Standing},
     scribe::{self, Ready, Scribe},
     store::Batch,
     threads::Threads,
@@ -51,8 +51,15 @@ impl Joiner {
         let (thread, index) = self.threads.get(id);
         call.after = thread.history.latest;
         let time = call.turns.iter().filter_map(|turn| turn.time).max();
+        let began = call.turns.iter().filter_map(|turn| turn.time).min();
+        let is_distinct = has_id && recorded_in.is_none();
+        // With no session, the thread was itself chosen for having these turns.
+        let is_next = is_distinct
+            && call.conversation.session.is_some()
+            && call.after.is_some()
+            && began > call.after;
         let (fits, cursor) =
-            repeats::of_call(&mut thread.history, &turns, time, has_id && recorded_in.is_none());
+            repeats::of_call(&mut thread.history, &turns, time, Standing { is_distinct, is_next });
         for (turn, _) in turns.iter().zip(&fits).filter(|(_, fit)| **fit == Fit::No) {
             thread.history.push(turn, time);
         }

@@ -17,8 +17,6 @@ pub(crate) enum Fact<'a> {
     Events(Uuid, &'a str),
     /// A service began this episode, and is to seal it. Where hosts share the store, it holds a mark.
     Live(Uuid),
-    /// A call of this episode held an unknown item.
-    Unknown(Uuid),
     /// The latest marks that hosts left on conversations with no session, each with its episode.
     Unnamed,
 }
@@ -30,7 +28,6 @@ impl Fact<'_> {
             Self::EmptyCall(id) => (b'g', Uuid::nil(), id),
             Self::Events(episode_id, key) => (b'e', episode_id, key),
             Self::Live(episode_id) => (b'l', episode_id, ""),
-            Self::Unknown(episode_id) => (b'u', episode_id, ""),
             Self::Unnamed => (b'n', Uuid::nil(), ""),
         };
         let hash = sha3([&[kind][..], episode_id.as_bytes(), name.as_bytes()].concat()).0;

@@ -48,14 +48,18 @@ impl Recording {
     fn write(self, batch: &Batch, only: Option<Uuid>) -> Result<Outcome> {
         let Self { options, names, first: mut parcel, parcels } = self;
         let mut run = Run::new(batch, &options, &names, only)?;
-        let (summary, hint) = loop {
+        let (summary, hint, has_unknown) = loop {
             match parcel {
                 Parcel::Items(items) => items.into_iter().try_for_each(|item| run.take(item))?,
-                Parcel::End(summary, hint) => break (summary, hint),
+                Parcel::End { summary, hint, has_unknown } => break (summary, hint, has_unknown),
             }
             parcel = receive(&parcels)?;
         };
         let (episodes, tally) = run.finish()?;
+        // A line that cannot be read does not say which conversation it is of.
+        if has_unknown {
+            episodes.iter().try_for_each(|episode_id| batch.note_unread_input(*episode_id))?;
+        }
         let merge_would_apply = hint.applies(batch, &episodes)?;
         let episodes = episodes.into_iter().map(|episode_id| close(batch, episode_id, &options));
         let episodes = episodes.collect::<Result<_>>()?;

@@ -58,16 +58,25 @@ pub(crate) fn next_match(
     }
 }
 
-/// Matches all the turns of one call, made at `time`. Each gets [`Fit::No`] if it is new. A call that
-/// `is_distinct` is known by its id to be no retry.
+/// What is known of a call beside its turns.
+#[derive(Clone, Copy)]
+pub(crate) struct Standing {
+    /// Its id shows that it is no retry.
+    pub is_distinct: bool,
+    /// It is also no second account of an earlier call, since it began after all on record had ended.
+    pub is_next: bool,
+}
+
+/// Matches all the turns of one call, made at `time`. Each gets [`Fit::No`] if it is new.
 pub(crate) fn of_call(
     history: &mut History,
     turns: &[Sought],
     time: Option<Timestamp>,
-    is_distinct: bool,
+    Standing { is_distinct, is_next }: Standing,
 ) -> (Vec<Fit>, Cursor) {
     let is_late = history.is_late(time);
-    let mut call = Call { history, turns, found: vec![None; turns.len()], next: 0, is_late };
+    let mut call =
+        Call { history, turns, found: vec![None; turns.len()], next: 0, is_late, is_next };
     let mut last_repeat = call.match_in_order(0);
     let reached = if is_distinct { call.history.len() } else { call.history.reached };
     if let Some(start) = call.overlap(reached) {
@@ -87,6 +96,7 @@ struct Call<'a> {
     found: Vec<Option<(usize, Fit)>>,
     next: usize,
     is_late: bool,
+    is_next: bool,
 }
 
 impl Call<'_> {
@@ -199,6 +209,9 @@ impl Call<'_> {
             is_repeating: !input.is_empty()
                 && question.iter().all(|own| self.found[*own].is_some()),
         };
+        // Even with the same answer, such a call has asked an old question again.
+        cursor.is_repeating &=
+            !(self.is_next && !echoes_a_known_reply && asked_at != self.history.last_input);
         let output = self.indices(Place::New);
         for &index in &output {
             let turn = &self.turns[index];

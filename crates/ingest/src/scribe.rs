@@ -109,6 +109,13 @@ impl Scribe {
             batch.add_link(&link, &conversation.author)?;
         }
         self.label(batch, episode_id, conversation)?;
+        if let Some(sealed) = latest {
+            // Or erasing a person by their label would miss the episodes whose calls did not name them.
+            let (mut had, mut before) = (batch.labels(sealed)?, conversation.clone());
+            (before.session, before.subject, before.service) =
+                (None, had.remove(SUBJECT), had.remove(SERVICE));
+            self.label(batch, episode_id, &before)?;
+        }
         self.tally.begun.push((episode_id, latest));
         Ok(episode_id)
     }

@@ -39,8 +39,8 @@ impl Source {
         Self { name: name.into(), origin: Origin::Stream(Box::new(bytes)) }
     }
 
-    /// The file at `path`, or the files beneath that folder in the order of their names. Hidden files and
-    /// links to folders are left out.
+    /// The file at `path`, or the files beneath that folder in the order of their names, a folder's own
+    /// before those of its subfolders. Hidden files and links to folders are left out.
     pub fn all_at(path: &Path) -> Result<Vec<Self>> {
         if !path.is_dir() {
             return Ok(vec![Self::file(path)]);
@@ -49,7 +49,10 @@ impl Source {
             found.depth() == 0 || !found.file_name().as_encoded_bytes().starts_with(b".")
         };
         let mut sources = Vec::new();
-        for found in WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(is_shown) {
+        // A subagent's log lies in a subfolder, and must not open its parent's episode.
+        let order =
+            |own: &walkdir::DirEntry| (own.file_type().is_dir(), own.file_name().to_owned());
+        for found in WalkDir::new(path).sort_by_key(order).into_iter().filter_entry(is_shown) {
             let file = found.map_err(io::Error::from)?.into_path();
             if file.is_file() {
                 sources

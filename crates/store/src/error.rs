@@ -157,6 +157,12 @@ pub enum Error {
         "a seal or an erasure has no place in the log yet; try again, as a role that may write"
     )]
     NotNumbered,
+    /// A seal as `all_external` of this episode, whose log held an unknown item.
+    #[error(
+        "all_external is refused for episode {0}, since a model may have been given what ctxseal \
+         could not read; seal as declared_only instead"
+    )]
+    UnreadInput(Uuid),
 }
 
 impl Error {
@@ -194,6 +200,7 @@ impl Error {
             Self::CommitUnknown => "commit_unknown",
             Self::KeyFolder(..) => "key_folder",
             Self::NotNumbered => "not_numbered",
+            Self::UnreadInput(_) => "unknown_items",
             Self::NotInSpine(_) => "not_in_spine",
             Self::TooFewWitnesses(_) => "too_few_witnesses",
             Self::NotLinked(..) => "not_linked",
@@ -218,6 +225,7 @@ impl Error {
             | Self::Held(..)
             | Self::HoldExists(_)
             | Self::NoContent(..)
+            | Self::UnreadInput(_)
             | Self::NotInSpine(_)
             | Self::TooFewWitnesses(_)
             | Self::NotLinked(..)

@@ -12,7 +12,24 @@ pub const RECORDER: &str = "ctxseal:recorder";
 /// What the recorder writes to close an episode with no segment, since ASTP cannot seal an empty spine.
 pub const CLOSING_SEGMENT: &str = astp_context::Episode::CLOSING_SEGMENT;
 
+/// The key under which a store remembers that an episode has unread input.
+fn unread_input(episode_id: Uuid) -> [u8; 16] {
+    let hash = encoding::sha3([b"u".as_slice(), episode_id.as_bytes()].concat()).0;
+    std::array::from_fn(|index| hash[index])
+}
+
 impl Batch<'_> {
+    /// Notes for good that an episode's log held something that could not be read, and that a model may
+    /// have been given. It can then never be sealed as `all_external`.
+    pub fn note_unread_input(&self, episode_id: Uuid) -> Result<()> {
+        self.remember(&unread_input(episode_id), &[])
+    }
+
+    /// Whether nothing that [was noted](Self::note_unread_input) contradicts `posture`.
+    pub fn may_claim(&self, episode_id: Uuid, posture: Posture) -> Result<bool> {
+        Ok(posture != Posture::AllExternal || self.recall(&unread_input(episode_id))?.is_none())
+    }
+
     /// Closes an episode and seals it under version 3.
     ///
     /// If `min_counter_signatures` is set, this fixes the root and leaves it in `SEALING`, for
@@ -22,6 +39,9 @@ impl Batch<'_> {
             let row = EpisodeRow::get(self.db, episode_id)?;
             match &row.seal {
                 None if row.seal_is_lost => return Err(Error::Sealed(episode_id)),
+                None if !self.may_claim(episode_id, posture)? => {
+                    return Err(Error::UnreadInput(episode_id));
+                }
                 None => {}
                 Some(seal) if !row.awaits_witnesses || seal.capture_posture != posture => {
                     return Err(Error::Sealed(episode_id));

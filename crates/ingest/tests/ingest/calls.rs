@@ -37,6 +37,9 @@ fn only_what_is_new_is_recorded() {
         (&["a > B", "a > C", "a C d > E"], "a B C d E"),
         // No history at all.
         (&["SYS yes > A", "SYS no > B", "SYS yes > C"], "SYS yes A no B yes C"),
+        (&["SYS yes > A", "SYS no > B", "SYS yes > A"], "SYS yes A no B yes A"),
+        // One call, told by two instrumentations.
+        (&["SYS a > B", "SYS a > B"], "SYS a B"),
         // Tools that change, and change back.
         (
             &["TOOLS a > B", "TOOLS2 a B c > D", "TOOLS a B c D e > F"],
@@ -202,4 +205,21 @@ fn an_unknown_item_keeps_its_episode_from_being_sealed_as_all_external() {
     let postures =
         folder.store().episodes().unwrap().into_iter().map(|own| own.seal.unwrap().capture_posture);
     assert_eq!(Vec::from_iter(postures), [Posture::DeclaredOnly, Posture::AllExternal]);
+}
+
+#[test]
+fn a_conversation_that_goes_on_keeps_its_subject_unless_that_was_erased() {
+    let folder = Folder::new();
+    let mut live = folder.live();
+    let mut subject_after = |call: Call, erases: bool| {
+        let episode_id = send(&mut live, &[call.session("s")])[0].episode_id.unwrap();
+        let (mut store, erased) = (folder.store(), Vec::from_iter(erases.then_some("subject")));
+        let subject = store.labels(episode_id).unwrap().remove("subject");
+        store.label(episode_id, &[], &erased).unwrap();
+        store.seal(episode_id, Posture::None).unwrap();
+        subject
+    };
+    subject_after(call(1, "a > B").subject("ann"), false);
+    assert_eq!(subject_after(call(2, "c > D"), true).as_deref(), Some("ann"));
+    assert_eq!(subject_after(call(3, "e > F"), false), None);
 }

@@ -41,6 +41,17 @@ fn a_retry_gets_the_same_answer_after_a_restart_too() {
 }
 
 #[test]
+fn a_seal_that_claims_other_than_was_asked_says_so() {
+    let folder = Folder::new();
+    let seal = |posture| post(&mut folder.live(), "a", "s", "1", Some(posture)).unwrap().warnings;
+    assert_eq!(seal(Posture::DeclaredOnly), [""; 0]);
+    assert_eq!(
+        seal(Posture::AllExternal),
+        ["the episode is sealed as declared_only, and not as all_external"]
+    );
+}
+
+#[test]
 fn a_key_is_refused_for_other_events() {
     let folder = Folder::new();
     let mut live = folder.live();

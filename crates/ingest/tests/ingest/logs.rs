@@ -24,7 +24,7 @@ fn a_folder_gives_its_logs_by_name_and_says_what_it_passed_over() {
     }
     let start = |options| Recording::start(Source::all_at(logs.path()).unwrap(), options, |_| {});
     let outcome = start(Options::default()).unwrap().store(&mut folder.store()).unwrap();
-    assert_eq!(folder.episodes(), ["a", "b", "c"]);
+    assert_eq!(folder.episodes(), ["a", "c", "b"]);
     for name in ["empty.jsonl", "index.json", "notes.txt"] {
         assert!(
             outcome.warnings.iter().any(|warning| warning.contains(name)),
@@ -53,4 +53,21 @@ fn a_store_made_by_a_first_write_keeps_no_message_unless_asked() {
     assert!(!folder.holds("Secret"));
     folder.try_record(&[&transcript("a Secret")], |options| options.keep_messages = true).unwrap();
     assert_eq!(folder.episodes(), ["a -", "a Secret"]);
+}
+
+#[test]
+fn an_unknown_item_rules_out_all_external_for_later_runs_too() {
+    let folder = Folder::new();
+    let first =
+        folder.merge("{\"role\": \"user\", \"content\": \"a\"}\n{\"type\": \"hologram\"}", |_| {});
+    let episode_id = first.episodes[0].episode_id;
+    let refused = folder.store().seal(episode_id, Posture::AllExternal).unwrap_err();
+    assert!(refused.is_refusal() && refused.code() == "unknown_items");
+    let tail = folder.try_record(&[&transcript("B")], |options| {
+        (options.merge, options.labels) = (true, vec!["session=s".parse().unwrap()]);
+        options.seal = Some(Posture::AllExternal);
+    });
+    assert_eq!(tail.unwrap_err().code(), "unknown_items");
+    assert_eq!(folder.episodes(), ["a"]);
+    folder.store().seal(episode_id, Posture::DeclaredOnly).unwrap();
 }
