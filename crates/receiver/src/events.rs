@@ -36,10 +36,15 @@ impl Parameters {
         for (name, value) in
             form_urlencoded::parse(request.uri().query().unwrap_or_default().as_bytes())
         {
-            match (&*name, &*value) {
-                ("session", _) if own.session.is_empty() => own.session = value.into(),
-                ("subject", _) => own.subject = Some(value.into()),
-                ("service", _) => own.service = Some(value.into()),
+            // Two names that are not UTF-8 would decode alike, and share an episode.
+            if value.contains(char::REPLACEMENT_CHARACTER) {
+                return Err(invalid("the query is not UTF-8"));
+            }
+            match (&*name, value.trim()) {
+                ("session", value) if own.session.is_empty() => own.session = value.into(),
+                ("subject" | "service", "") => {}
+                ("subject", value) => own.subject = Some(value.into()),
+                ("service", value) => own.service = Some(value.into()),
                 ("seal", "" | "true") => own.seal = Some(usual),
                 ("seal", "false") => own.seal = None,
                 ("seal", posture) => {
@@ -71,6 +76,9 @@ impl Parameters {
         let mut steps: Vec<Step> =
             match Reader::new(options).read(text(body)?.as_bytes(), None).collect() {
                 Err(Error::Empty) if self.seal.is_some() => Vec::new(),
+                Err(Error::Truncated { line, .. }) => {
+                    return Err(invalid(&format!("line {line}: the text ends early")));
+                }
                 read => read.map_err(Refusal::malformed)?,
             };
         if let Some(Step { action: Action::Begin(conversation), .. }) = steps.first_mut() {

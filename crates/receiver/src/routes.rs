@@ -5,7 +5,7 @@ use std::sync::Arc;
 use axum::{
     Router,
     extract::{Request, State},
-    http::{HeaderValue, StatusCode, header},
+    http::{HeaderMap, HeaderValue, StatusCode, header},
     middleware::{self, Next},
     response::{IntoResponse, Response},
     routing::{get, post},
@@ -34,8 +34,20 @@ pub(crate) fn router(intake: Intake) -> Router {
         .route(EVENTS, post(events::append))
         .route(HEALTH, get(health))
         .route(METRICS, get(metrics))
+        .method_not_allowed_fallback(async |headers: HeaderMap| {
+            let advice = format!("use GET for {HEALTH} and {METRICS}, and otherwise POST");
+            refuse(&headers, &Refusal::new(StatusCode::METHOD_NOT_ALLOWED, advice))
+        })
+        .fallback(async |headers: HeaderMap| {
+            let advice = format!("no such route; post to {TRACES}, {LOGS} or {EVENTS}");
+            refuse(&headers, &Refusal::new(StatusCode::NOT_FOUND, advice))
+        })
         .layer(middleware::from_fn_with_state(intake.clone(), admit))
         .with_state(intake)
+}
+
+fn refuse(headers: &HeaderMap, refusal: &Refusal) -> Response {
+    otlp::Encoding::of(headers).unwrap_or_default().refuse(refusal)
 }
 
 async fn admit(State(intake): State<Arc<Intake>>, request: Request, next: Next) -> Response {
@@ -46,7 +58,7 @@ async fn admit(State(intake): State<Arc<Intake>>, request: Request, next: Next) 
     let mut response = match check(&intake, route, &request) {
         Ok(()) => next.run(request).await,
         Err(refusal) if route == EVENTS => events::refuse(&refusal),
-        Err(refusal) => otlp::Encoding::of(request.headers()).unwrap_or_default().refuse(&refusal),
+        Err(refusal) => refuse(request.headers(), &refusal),
     };
     let status = response.status();
     let advice = match status {

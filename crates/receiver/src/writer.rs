@@ -248,7 +248,7 @@ impl Writer {
         if is_call {
             metrics.calls.add(1);
             metrics.repeated.add(receipt.repeated);
-            receipt.warnings.iter().for_each(|warning| notes.warn_once(warning));
+            receipt.warnings.iter().for_each(|warning| notes.warn_of_call(warning));
         }
     }
 

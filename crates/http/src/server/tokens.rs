@@ -36,8 +36,10 @@ impl Tokens {
 
     /// Adds each line of `text`, less blank ones and `#` comments. Returns whether there was any.
     pub fn add_lines(&mut self, text: &str) -> bool {
-        let lines =
-            text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
+        let lines = text
+            .split(['\r', '\n'])
+            .map(str::trim)
+            .filter(|line| !line.is_empty() && !line.starts_with('#'));
         lines.clone().for_each(|line| _ = self.add(line));
         lines.count() > 0
     }

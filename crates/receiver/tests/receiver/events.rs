@@ -71,6 +71,8 @@ fn a_bad_request_stores_nothing_and_spoils_no_neighbour() {
         ("session=bad&seal=surely", SAID.into()),
         ("sesion=bad", SAID.into()),
         ("", SAID.into()),
+        ("session=%20", SAID.into()),
+        ("session=M%FCller", SAID.into()),
     ];
     thread::scope(|scope| {
         for (index, (query, body)) in bad.iter().enumerate() {
@@ -83,5 +85,5 @@ fn a_bad_request_stores_nothing_and_spoils_no_neighbour() {
             scope.spawn(move || assert_eq!(post(&format!("session={index}"), GIVEN), 200));
         }
     });
-    assert_eq!(service.conversations(), ["a"; 8]);
+    assert_eq!(service.conversations(), ["a"; 10]);
 }

@@ -1,6 +1,6 @@
 use std::{sync::mpsc, thread};
 
-use crate::{JSON, Service, call, otlp::gzip, traces};
+use crate::{JSON, Service, call, otlp::gzip, span, traces};
 
 #[test]
 fn a_foreign_host_or_origin_is_refused_on_every_route() {
@@ -99,5 +99,39 @@ fn while_the_store_is_busy_the_excess_gets_429_and_the_rest_is_stored_later() {
         });
         let stored = answers.try_iter().filter(|answer| answer.status == 200).count();
         assert!(stored > 0 && stored == service.episodes().len());
+    }
+}
+
+#[test]
+fn a_wrong_route_or_method_is_told_the_right_one() {
+    let service = Service::new(|_| {});
+    for (method, route, status, advice) in
+        [("POST", "/", 404, "/v1/traces"), ("PUT", "/v1/logs", 405, "POST")]
+    {
+        let answer = service.send(method, route, &[JSON], "{}");
+        assert_eq!(answer.status, status);
+        assert!(answer.json()["message"].as_str().unwrap().contains(advice));
+    }
+}
+
+#[test]
+fn no_number_of_warnings_about_calls_silences_the_servers_own() {
+    let service = Service::new(|_| {});
+    let odd = |id| {
+        let input = format!(r#"[{{"role": "user", "parts": [{{"type": "odd-{id}"}}]}}]"#);
+        span(id, &[("gen_ai.input.messages", input)])
+    };
+    service.export(&traces(&Vec::from_iter((1..=250).map(odd))));
+    assert_eq!(service.warnings().len(), 200);
+    service.send("POST", "/v1/traces", &[JSON], "{");
+    assert!(service.warnings()[200].contains("400"));
+}
+
+#[test]
+fn tokens_are_read_whatever_ends_their_lines() {
+    let service = Service::new(|config| _ = config.tokens.add_lines("# ours\rone\r\ntwo\rthree\n"));
+    for token in ["one", "two", "three"] {
+        let header = ("Authorization", &*format!("Bearer {token}"));
+        assert_eq!(service.send("GET", "/metrics", &[header], "").status, 200);
     }
 }
