@@ -337,3 +337,58 @@ fn openinference_says_what_the_provider_holds_or_a_setting_hid() {
         "OPENINFERENCE_HIDE",
     );
 }
+
+#[test]
+fn an_operation_may_have_a_name_of_its_own_but_an_agents_is_no_call() {
+    let named = |operation: Value| {
+        let more = json!({"gen_ai.operation.name": operation, "gen_ai.request.model": "m"});
+        with(gen_ai(parts("user", "ask")), more)
+    };
+    for operation in ["acompletion", "responses", "GenerateContent"] {
+        one_gives(named(operation.into()), &["<ask", ">reply"], "");
+    }
+    for operation in ["invoke_agent", "execute_task", "aembedding"] {
+        one_gives(named(operation.into()), &[], "");
+    }
+    one_gives(with(named(Value::Null), json!({"openinference.span.kind": "CHAIN"})), &[], "");
+    let old = json!({"gen_ai.request.model": "m", "gen_ai.prompt.0.content": "ask"});
+    one_gives(old, &["?"], "old form");
+}
+
+#[test]
+fn a_spans_input_and_output_may_be_on_two_events() {
+    let details = |attributes| json!({"name": "gen_ai.client.inference.operation.details", "attributes": pairs(&attributes)});
+    let mut call = span(1, json!({"gen_ai.operation.name": "chat"}));
+    call["events"] = json!([
+        details(json!({"gen_ai.input.messages": parts("user", "ask")})),
+        details(json!({"gen_ai.output.messages": parts("assistant", "reply")})),
+    ]);
+    gives(&[traces(&[call])], &["<ask", ">reply"], "");
+}
+
+#[test]
+fn what_a_call_lacks_is_never_left_out_in_silence() {
+    let call = |more| with(gen_ai(parts("user", "ask")), more);
+    let earlier = json!({"gen_ai.request.previous_response.id": "resp_1"});
+    one_gives(call(earlier), &["<ask", ">reply", "?"], "provider holds");
+    let ended = json!({"gen_ai.output.messages": null, "gen_ai.response.finish_reasons": ["stop"]});
+    one_gives(call(ended), &["<ask"], "reply is not recorded");
+    one_gives(openinference(json!({"output.value": "reply"})), &["<ask"], "llm.output_messages");
+    let by_hand = json!({"openinference.span.kind": "LLM", "input.value": "ask"});
+    one_gives(by_hand, &["?"], "llm.input_messages");
+}
+
+#[test]
+fn what_anthropic_put_inside_a_reply_is_given() {
+    let found = json!({"type": "mcp_tool_result", "tool_use_id": "1", "content": "found"});
+    let content = json!([found, {"type": "text", "text": "reply"}]);
+    let reply = json!({"type": "message", "role": "assistant", "content": content});
+    let call = openinference(json!({"output.value": reply.to_string()}));
+    one_gives(call, &["<ask", "<found", ">reply"], "");
+}
+
+#[test]
+fn a_collectors_metrics_are_passed_over() {
+    let metrics = json!({"resourceMetrics": [{"scopeMetrics": []}]});
+    gives(&[metrics, traces(&[span(1, gen_ai(parts("user", "ask")))])], &["<ask", ">reply"], "");
+}

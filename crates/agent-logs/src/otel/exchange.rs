@@ -15,6 +15,8 @@ pub(super) const CUT_SHORT: &str = "a length limit cut it short; unset OTEL_ATTR
     OTEL_SPAN_ATTRIBUTE_VALUE_LENGTH_LIMIT in the agent, or raise them";
 pub(super) const DROPPED: &str = "the agent's SDK dropped some of the call's attributes; \
     raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT there";
+pub(super) const HELD_BY_PROVIDER: &str =
+    "the provider holds the earlier turns; have the agent send its whole history";
 
 /// What a model was given and what it wrote, as messages in any shape that this crate reads.
 #[derive(Debug, Default)]

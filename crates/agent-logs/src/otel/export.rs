@@ -7,10 +7,10 @@ use encoding::json::{self, Value};
 use super::{
     Call,
     dialect::Dialect,
-    log_events,
+    gen_ai, log_events,
     record::{Labels, Record},
 };
-use crate::Error;
+use crate::{Error, value};
 
 /// How far up a span's ancestors are asked for labels. It also ends a cycle.
 const MAX_ANCESTORS: usize = 64;
@@ -115,6 +115,13 @@ impl Gatherer {
             }
             // This record is a whole call, and needs an id only to be known again.
             record.id = format!("{} {}", record.start, record.attributes["gen_ai.response.id"]);
+        }
+        // A span's input and its output may each be on an event of their own.
+        let details = events.iter().filter(|event| event.name == gen_ai::DETAILS);
+        for (key, own) in details.flat_map(|event| value::members(&event.attributes)) {
+            if record.attributes[key].is_null() {
+                value::set(&mut record.attributes, key, own.clone());
+            }
         }
         let records = self.calls.entry(record.id.clone()).or_default();
         // A request may hold one span twice.

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet, btree_map::Entry};
 use encoding::json::Value;
 
 use super::{Call, Export, Signal};
-use crate::{Error, sink::Sink};
+use crate::{Error, sink::Sink, value::has_any};
 
 /// How many calls are read ahead, to be put in the order in which they began.
 const READ_AHEAD: usize = 1024;
@@ -21,8 +21,9 @@ pub(crate) struct Held {
     pub(super) named: HashSet<&'static str>,
 }
 
+/// A Collector may write every signal to one file. The last two hold no call.
 pub(crate) fn is_export(value: &Value) -> bool {
-    [Signal::Traces, Signal::Logs].iter().any(|signal| value.get(signal.members()[0]).is_some())
+    has_any(value, &["resourceSpans", "resourceLogs", "resourceMetrics", "resourceProfiles"])
 }
 
 pub(crate) fn read(value: Value, sink: &mut Sink) -> Result<(), Error> {

@@ -3,12 +3,14 @@
 use encoding::json::Value;
 
 use super::{
-    exchange::{DROPPED, Exchange, messages},
+    exchange::{DROPPED, Exchange, HELD_BY_PROVIDER, messages},
     record::Record,
 };
+use crate::value::{first, is_present};
 
 pub(super) const DETAILS: &str = "gen_ai.client.inference.operation.details";
 const INPUT: &str = "gen_ai.input.messages";
+const OUTPUT: &str = "gen_ai.output.messages";
 
 pub(super) const CAPTURE_OFF: &str = "content capture is off; in the agent, set \
     OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT to span_only with \
@@ -19,15 +21,33 @@ const OPENLLMETRY_OFF: &str =
     "content capture is off; set TRACELOOP_TRACE_CONTENT=true in the agent";
 const OLD_DIALECT: &str = "its messages are in gen_ai.prompt, an old form that ctxseal does not read; \
     upgrade the agent's instrumentation to one that writes gen_ai.input.messages";
+const NO_OUTPUT: &str = "the call ended well, but has no gen_ai.output.messages";
+
+/// Words in the names of operations that may have messages and a model, and are no call to it.
+#[rustfmt::skip]
+const NO_CALLS: &[&str] = &[
+    "agent", "tool", "workflow", "task", "step", "plan", "chain", "memory", "retriev", "embed", "rank",
+    "moderat", "guardrail", "eval",
+];
 
 pub(super) fn is_call(record: &Record) -> bool {
     let attributes = &record.attributes;
-    match attributes["gen_ai.operation.name"].as_str().or(attributes["llm.request.type"].as_str()) {
-        Some(operation) => {
-            matches!(operation, "chat" | "text_completion" | "generate_content" | "completion")
-        }
-        None => has_input(record),
+    let names_model = !attributes["gen_ai.request.model"].is_null();
+    let is_to_a_model = names_model && (has_input(record) || is_old(record));
+    let operation = first(
+        attributes,
+        &["gen_ai.operation.name", "llm.request.type", "openinference.span.kind"],
+    );
+    match operation.as_str().map(str::to_ascii_lowercase).as_deref() {
+        Some("chat" | "text_completion" | "generate_content" | "completion") => true,
+        None | Some("llm") => has_input(record) || is_to_a_model,
+        // The convention allows other names, such as `acompletion` or `responses`.
+        Some(other) => is_to_a_model && !NO_CALLS.iter().any(|word| other.contains(word)),
     }
+}
+
+fn is_old(record: &Record) -> bool {
+    !first(&record.attributes, &["gen_ai.prompt", "gen_ai.prompt.0.content"]).is_null()
 }
 
 pub(super) fn has_input(record: &Record) -> bool {
@@ -40,12 +60,11 @@ pub(super) fn is_final(record: &Record) -> bool {
 }
 
 fn why_empty(record: &Record) -> &'static str {
-    let has = |key| !record.attributes[key].is_null();
     if record.scope == "pydantic-ai" {
         PYDANTIC_OFF
-    } else if has("gen_ai.prompt") || has("gen_ai.prompt.0.content") {
+    } else if is_old(record) {
         OLD_DIALECT
-    } else if has("gen_ai.is_streaming") {
+    } else if !record.attributes["gen_ai.is_streaming"].is_null() {
         OPENLLMETRY_OFF
     } else {
         CAPTURE_OFF
@@ -55,11 +74,20 @@ fn why_empty(record: &Record) -> &'static str {
 pub(super) fn read(record: &Record, exchange: &mut Exchange) {
     let attributes = &record.attributes;
     let input = messages(exchange.given(&attributes[INPUT]), "user");
-    let output = messages(exchange.written(&attributes["gen_ai.output.messages"]), "assistant");
+    let output = messages(exchange.written(&attributes[OUTPUT]), "assistant");
     if record.has_dropped_attributes {
         exchange.gap(DROPPED);
     } else if !has_input(record) || is_hollow(&input) {
         return exchange.gap(why_empty(record));
+    }
+    let previous = ["gen_ai.request.previous_response.id", "gen_ai.request.previous_response_id"];
+    if !first(attributes, &previous).is_null() {
+        exchange.gap(HELD_BY_PROVIDER);
+    }
+    let has_ended_well = is_present(&attributes["gen_ai.response.finish_reasons"])
+        && attributes["error.type"].is_null();
+    if has_ended_well && attributes[OUTPUT].is_null() {
+        exchange.lost_reply = Some(NO_OUTPUT);
     }
     (exchange.input, exchange.output) = (input, output);
     exchange.system = exchange.given(&attributes["gen_ai.system_instructions"]);

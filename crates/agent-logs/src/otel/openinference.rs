@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use encoding::{json::Value, object};
 
 use super::{
-    exchange::{CUT_SHORT, DROPPED, Exchange, messages, present},
+    exchange::{CUT_SHORT, DROPPED, Exchange, HELD_BY_PROVIDER, messages, present},
     record::Record,
 };
 use crate::{dialects::foreign, value};
@@ -16,8 +16,8 @@ use crate::{dialects::foreign, value};
 const REDACTED: &str = "__REDACTED__";
 const HIDDEN: &str = "OpenInference hid it; unset the OPENINFERENCE_HIDE_* variables in the agent, \
     and for an image raise OPENINFERENCE_BASE64_IMAGE_MAX_LENGTH";
-const HELD_BY_PROVIDER: &str =
-    "the provider holds the earlier turns; have the agent send its whole history";
+const NO_MESSAGES: &str = "its span holds no messages in a shape that ctxseal reads; \
+    have the agent set llm.input_messages and llm.output_messages";
 
 /// What else of a request a model is given, or the provider fetches for it.
 #[rustfmt::skip]
@@ -39,7 +39,8 @@ pub(super) fn read(record: &Record, exchange: &mut Exchange) {
         let (input, loss) = flat_messages(&flat, "llm.input_messages.", exchange);
         exchange.input = input;
         exchange.input.extend(prompts(attributes, &flat));
-        let unexplained = exchange.input.is_empty().then_some(HIDDEN);
+        let unexplained =
+            exchange.input.is_empty().then(|| why_none(&attributes["input.value"], exchange));
         let loss = loss.or(record.has_dropped_attributes.then_some(DROPPED)).or(unexplained);
         loss.inspect(|why| exchange.gap(why));
     }
@@ -65,12 +66,21 @@ pub(super) fn read(record: &Record, exchange: &mut Exchange) {
     }
 
     let (output, loss) = flat_messages(&flat, "llm.output_messages.", exchange);
-    let is_hidden = output.is_empty() && response.as_str() == Some(REDACTED);
-    let loss = loss.or(is_hidden.then_some(HIDDEN));
+    let whole = &attributes["output.value"];
+    let loss = loss.or((output.is_empty() && !whole.is_null()).then(|| why_none(whole, exchange)));
     match response_messages(&response) {
         Some(whole) => exchange.output = whole,
         None if loss.is_none() => exchange.output = output,
         None => exchange.lost_reply = loss,
+    }
+}
+
+/// Why there are no messages, beside this `input.value` or `output.value`.
+fn why_none(whole: &Value, exchange: &Exchange) -> &'static str {
+    match whole.as_str() {
+        _ if exchange.is_cut(whole) => CUT_SHORT,
+        None | Some(REDACTED) => HIDDEN,
+        Some(_) => NO_MESSAGES,
     }
 }
 
@@ -99,6 +109,8 @@ fn response_messages(response: &Value) -> Option<Vec<Value>> {
         choices.iter().map(message).collect()
     } else if let Some([Value::Array(generations)]) = response["generations"].as_array() {
         generations.iter().map(|generation| langchain_message(&generation["message"])).collect()
+    } else if value::kind(response) == "message" && response["content"].as_array().is_some() {
+        Some(vec![response.clone()])
     } else {
         response["output"].as_array().map(<[Value]>::to_vec)
     }

@@ -67,6 +67,11 @@ fn another_dialect_is_refused_by_name() {
         (json!({"messages": [{"type": "human", "content": "Hi"}]}), "LangChain"),
         (json!([{"kind": "request", "parts": [{"part_kind": "user-prompt"}]}]), "Pydantic AI"),
         (json!({"content": [], "structured_content": {}}), "MCP"),
+        (
+            json!({"context": {"span_id": "0x1"}, "kind": "SpanKind.CLIENT", "attributes": {}}),
+            "a console",
+        ),
+        (json!({"data": [{"traceID": "1", "spans": []}]}), "Jaeger"),
     ];
     for (line, dialect) in cases {
         let message = refusal(line.to_string());
