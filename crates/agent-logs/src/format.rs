@@ -9,7 +9,7 @@ use crate::{
     message, otel, session,
     sink::Sink,
     table::Outcome,
-    value::{has_any, items, kind, role},
+    value::{has_any, items, kind, name, role, take},
 };
 
 encoding::vocabulary! {
@@ -57,12 +57,17 @@ const CONVERSATIONS: &[Shape] = &[
 ];
 
 /// A message on a line of its own. An assistant's, right after a request, is the answer to it.
-fn loose_message(message: Value, sink: &mut Sink) -> Outcome {
+fn loose_message(mut message: Value, sink: &mut Sink) -> Outcome {
     let session = session::of(&message);
+    // With no session it stays unknown, since several people's lines may then be mixed.
+    let subject = session.as_ref().and_then(|_| name(&message, session::SUBJECT));
+    if subject.is_some() {
+        session::SUBJECT.iter().for_each(|key| drop(take(&mut message, key)));
+    }
     if session.is_none() && role(&message) == "assistant" && !sink.file.unanswered.is_empty() {
         pairing::answer(&message, sink);
     } else {
-        sink.enter(session);
+        sink.enter_for(session, subject);
     }
     message::turn(&message, sink)
 }

@@ -8,13 +8,16 @@ use crate::value::{items, name};
 #[rustfmt::skip]
 pub(crate) const MEMBERS: &[&str] = &[
     "session_id", "sessionId", "conversation_id", "conversationId", "thread_id", "threadId",
-    "litellm_session_id",
+    "chat_id", "chatId", "litellm_session_id",
 ];
+
+/// Those in which it names the person whom a message is from or for.
+pub(crate) const SUBJECT: &[&str] = &["user_id", "userId"];
 
 /// The session of a message, a call, or a line that wraps one.
 pub(crate) fn of(line: &Value) -> Option<String> {
     name(line, MEMBERS)
-        .or_else(|| name(line, &["conversation", "conversation/id"]))
+        .or_else(|| name(line, &["conversation", "conversation/id", "session"]))
         .or_else(|| name(&line["metadata"], MEMBERS))
 }
 

@@ -125,6 +125,15 @@ impl Sink {
 
     /// Goes on with the conversation called `session`, or with the running one, or begins one.
     pub(crate) fn enter(&mut self, session: Option<String>) -> ConversationId {
+        self.enter_for(session, None)
+    }
+
+    /// The same, where one that begins is with the person `subject`.
+    pub(crate) fn enter_for(
+        &mut self,
+        session: Option<String>,
+        subject: Option<String>,
+    ) -> ConversationId {
         // A UUID means the same in every log. A name such as "1" need not.
         let key = session.as_ref().map(|name| {
             let scope = name.parse::<astp_context::Uuid>().is_err().then_some(self.log);
@@ -132,7 +141,7 @@ impl Sink {
         });
         let id = key.map_or(self.file.running, |key| self.named.get(&key).copied()).unwrap_or_else(
             || {
-                let conversation = Conversation { session, ..self.conversation() };
+                let conversation = Conversation { session, subject, ..self.conversation() };
                 self.named.extend(key.map(|key| (key, conversation.id)));
                 self.begin(conversation)
             },

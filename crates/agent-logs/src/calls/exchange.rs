@@ -64,7 +64,20 @@ fn server_sent_events(text: &str) -> Option<Value> {
     is_stream.then(|| events.into_iter().collect::<Option<_>>().unwrap_or(Value::Undecodable))
 }
 
+/// A proxy logs these among its other calls, and they are no turn of a conversation.
+fn is_for_embeddings(line: &Value) -> bool {
+    let url = first(line, &["url", "path", "endpoint", "request/url", "request/path"]).as_str();
+    let route = url.and_then(|url| url.split('?').next());
+    let vectors = value::items(first(line, &["response/data", "response/body/data"]));
+    route.is_some_and(|route| route.ends_with("/embeddings"))
+        || vectors.iter().any(|own| own.get("embedding").is_some())
+}
+
 pub(crate) fn read_wrapper(mut line: Value, sink: &mut Sink) -> Outcome {
+    if is_for_embeddings(&line) {
+        sink.pass_over("embeddings");
+        return Ok(());
+    }
     let id = name(&line, &["custom_id", "request_id", "requestId"]);
     let mut half = |keys: &'static [&'static str]| {
         let key = keys.iter().find(|key| line.get(key).is_some())?;

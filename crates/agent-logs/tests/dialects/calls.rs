@@ -203,3 +203,14 @@ fn an_echo_is_like_its_reply_and_unlike_any_other() {
     );
     assert_ne!(call(1), call(2));
 }
+
+#[test]
+fn a_proxys_calls_for_embeddings_are_passed_over() {
+    let asked = json!({"model": "e", "input": "x"});
+    let lines = [
+        json!({"request": asked, "response": {"object": "list", "data": [{"embedding": [1]}]}}),
+        json!({"url": "/openai/embeddings?api-version=1", "request": asked, "error": "timeout"}),
+        json!({"request": request("a"), "response": completion("b")}),
+    ];
+    assert_eq!(told(&lines), ["< a | > b"]);
+}

@@ -2,11 +2,13 @@
 
 use serde_json::{Value, json};
 
-use crate::{assistant, told, user, with};
+use crate::{assistant, record, told, user, with};
 
 #[test]
 fn interleaved_messages_are_parted_on_lines_in_wrappers_and_in_an_array() {
-    let spellings: [fn(u8) -> Value; 4] = [
+    let spellings: [fn(u8) -> Value; 6] = [
+        |id| json!({"chat_id": id}),
+        |id| json!({"session": id}),
         |id| json!({"thread_id": id}),
         |id| json!({"conversationId": id.to_string()}),
         |id| json!({"conversation_id": id.to_string()}),
@@ -40,4 +42,13 @@ fn mcp_sessions_number_their_requests_apart() {
         told(&lines),
         ["< i | > {arguments:null,name:f} | gap", "> {arguments:null,name:g} | < r"]
     );
+}
+
+#[test]
+fn the_user_on_a_sessions_messages_is_its_subject() {
+    let lines =
+        [user("a"), assistant("b")].map(|own| with(own, json!({"chat_id": 1, "user_id": "007"})));
+    let record = record(&lines);
+    assert_eq!(record.told(), ["< a | > b"]);
+    assert_eq!(record.conversations[0].0.subject.as_deref(), Some("007"));
 }
