@@ -357,7 +357,8 @@ fn an_operation_may_have_a_name_of_its_own_but_an_agents_is_no_call() {
 
 #[test]
 fn a_spans_input_and_output_may_be_on_two_events() {
-    let details = |attributes| json!({"name": "gen_ai.client.inference.operation.details", "attributes": pairs(&attributes)});
+    let name = "gen_ai.client.inference.operation.details";
+    let details = |attributes| json!({"name": name, "attributes": pairs(&attributes)});
     let mut call = span(1, json!({"gen_ai.operation.name": "chat"}));
     call["events"] = json!([
         details(json!({"gen_ai.input.messages": parts("user", "ask")})),

@@ -29,10 +29,10 @@ const LINES: &[(&str, Test)] = &[
     ("`codex exec --json`, which omits the prompts", |line| kind(line) == "thread.started"),
     ("GitHub Copilot CLI", |line| kind(line) == "session.start"),
     ("ShareGPT", |line| items(&line["conversations"]).iter().any(|own| own.get("from").is_some())),
-    ("a console exporter, which does not write OTLP", |line| {
+    ("a console exporter (not OTLP)", |line| {
         line["context"].get("span_id").is_some() && line.get("attributes").is_some()
     }),
-    ("Jaeger, not in OTLP", |line| {
+    ("Jaeger (not OTLP)", |line| {
         items(&line["data"]).iter().any(|own| own.get("traceID").is_some())
     }),
     ("MCP saved with Python's member names, not by_alias=True", |line| {
