@@ -1,7 +1,9 @@
 //! Times two things in one run, and prints their ratio as a row of the table in `docs/performance.md`.
 #![forbid(unsafe_code)]
 
+pub mod listening;
 pub mod process;
+pub mod witness;
 
 use std::{
     hint::black_box,
@@ -9,6 +11,8 @@ use std::{
 };
 
 use criterion::{Criterion, SamplingMode};
+
+use crate::process::Run;
 
 const SAMPLES: usize = 10;
 
@@ -26,15 +30,16 @@ pub enum Target {
     None,
 }
 
-impl Bench {
-    /// Takes criterion's usual arguments.
-    pub fn from_args() -> Self {
+impl Default for Bench {
+    fn default() -> Self {
         let criterion =
             Criterion::default().sample_size(SAMPLES).warm_up_time(Duration::from_millis(500));
-        Self(criterion.measurement_time(Duration::from_secs(3)).configure_from_args())
+        Self(criterion.measurement_time(Duration::from_secs(3)))
     }
+}
 
-    /// The median seconds of one call of `work`, unless a filter left it out.
+impl Bench {
+    /// The median seconds of one call of `work`.
     pub fn time<T>(&mut self, name: &str, mut work: impl FnMut() -> T) -> Option<f64> {
         let mut samples = Vec::new();
         self.0.benchmark_group(name).sampling_mode(SamplingMode::Flat).bench_function(
@@ -69,10 +74,30 @@ pub fn on_threads<T: Send>(threads: usize, work: impl FnOnce() -> T + Send) -> T
         .install(work)
 }
 
+fn shown(seconds: f64) -> String {
+    match seconds {
+        ..1e-3 => format!("{:.1} µs", seconds * 1e6),
+        ..1.0 => format!("{:.1} ms", seconds * 1e3),
+        _ => format!("{seconds:.2} s"),
+    }
+}
+
+/// Prints a row that compares the CPU time of two runs, which other work on the machine moves least.
+pub fn compare_cpu(work: &str, ours: &Run, against: &str, theirs: &Run, target: Target) {
+    let against = format!("{against}: {}", shown(theirs.cpu));
+    row(work, &format!("{} CPU", shown(ours.cpu)), &against, ours.cpu / theirs.cpu, target);
+}
+
+/// Prints a row that compares how long two runs took, and gives their CPU time too.
+pub fn compare_wait(work: &str, ours: &Run, against: &str, theirs: &Run, target: Target) {
+    let both = |run: &Run| format!("{} ({} CPU)", shown(run.seconds), shown(run.cpu));
+    let against = format!("{against}: {}", both(theirs));
+    row(work, &both(ours), &against, ours.seconds / theirs.seconds, target);
+}
+
 /// Prints a row that compares two times in seconds, if both were measured.
 pub fn compare(work: &str, ours: Option<f64>, against: &str, theirs: Option<f64>, target: Target) {
     if let (Some(ours), Some(theirs)) = (ours, theirs) {
-        let shown = |seconds| format!("{:.1?}", Duration::from_secs_f64(seconds));
         row(work, &shown(ours), &format!("{against}: {}", shown(theirs)), ours / theirs, target);
     }
 }

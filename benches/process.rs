@@ -10,6 +10,10 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
+use nix::sys::{
+    resource::{UsageWho, getrusage},
+    time::TimeValLike,
+};
 use tempfile::TempDir;
 
 use crate::median;
@@ -27,6 +31,8 @@ pub struct Lab {
 pub struct Run {
     /// Wall-clock time.
     pub seconds: f64,
+    /// Seconds of CPU, in all threads and in the kernel.
+    pub cpu: f64,
     /// Peak resident memory.
     pub mebibytes: f64,
     /// Standard output.
@@ -34,11 +40,27 @@ pub struct Run {
 }
 
 impl Run {
+    /// Times `work` in this process.
+    pub fn of(work: impl FnOnce() -> Result<()>) -> Result<Self> {
+        Ok(timed(UsageWho::RUSAGE_SELF, work)?.0)
+    }
+
     /// The string at `pointer` in its output, which is JSON.
     pub fn text_at(&self, pointer: &str) -> Result<String> {
         let output: serde_json::Value = serde_json::from_str(&self.output)?;
         Ok(output.pointer(pointer).and_then(|text| text.as_str()).context("no such string")?.into())
     }
+}
+
+pub(crate) fn timed<T>(whose: UsageWho, work: impl FnOnce() -> Result<T>) -> Result<(Run, T)> {
+    let cpu = || {
+        let usage = getrusage(whose)?;
+        anyhow::Ok((usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6)
+    };
+    let (before, start) = (cpu()?, Instant::now());
+    let value = work()?;
+    let seconds = start.elapsed().as_secs_f64();
+    Ok((Run { seconds, cpu: cpu()? - before, ..Run::default() }, value))
 }
 
 impl Lab {
@@ -96,23 +118,19 @@ impl Lab {
 
     /// Runs a command under GNU `time`, since a child of ours would start out with our own peak.
     fn ending_with(&self, status: i32, command: &Command) -> Result<(Run, String)> {
-        let mut timed = Command::new("time");
-        timed.args(["-f", "%M"]).arg(command.get_program()).args(command.get_args());
-        let start = Instant::now();
-        let done = timed
-            .current_dir(&self.folder)
-            .env_remove("CTXSEAL_STORE")
-            .output()
-            .context("GNU time")?;
-        let (seconds, errors) = (start.elapsed().as_secs_f64(), String::from_utf8(done.stderr)?);
+        let mut time = Command::new("time");
+        time.args(["-f", "%M"]).arg(command.get_program()).args(command.get_args());
+        time.current_dir(&self.folder).env_remove("CTXSEAL_STORE");
+        let (run, done) = timed(UsageWho::RUSAGE_CHILDREN, || time.output().context("GNU time"))?;
+        let errors = String::from_utf8(done.stderr)?;
         ensure!(done.status.code() == Some(status), "{command:?}: {errors}");
         let kibibytes: f64 = errors.lines().last().unwrap_or_default().parse()?;
         let output = String::from_utf8(done.stdout)?;
-        Ok((Run { seconds, mebibytes: kibibytes / 1024.0, output }, errors))
+        Ok((Run { mebibytes: kibibytes / 1024.0, output, ..run }, errors))
     }
 }
 
-/// Runs the jobs in turn, `rounds` times over, and gives each one's median time and highest memory.
+/// Runs the jobs in turn, `rounds` times over, and gives each one's median times and highest memory.
 ///
 /// Each counted run follows an uncounted one. A virtual machine hands idle memory back to its host,
 /// so otherwise a job's time would depend on which job ran before it.
@@ -129,16 +147,10 @@ pub fn in_turn<const N: usize>(
     }
     Ok(runs.map(|runs| Run {
         seconds: median(runs.iter().map(|run| run.seconds).collect()).unwrap_or_default(),
+        cpu: median(runs.iter().map(|run| run.cpu).collect()).unwrap_or_default(),
         mebibytes: runs.iter().map(|run| run.mebibytes).fold(0.0, f64::max),
         ..runs[0].clone()
     }))
-}
-
-/// The most memory that a running process has held so far.
-pub fn peak_mebibytes(process: &std::process::Child) -> Result<f64> {
-    let status = std::fs::read_to_string(format!("/proc/{}/status", process.id()))?;
-    let peak = status.split_whitespace().skip_while(|word| *word != "VmHWM:").nth(1);
-    Ok(peak.context("no peak memory")?.parse::<f64>()? / 1024.0)
 }
 
 /// The 300 bytes of entry `n`.

@@ -1,45 +1,34 @@
-//! Runs the benchmarks, and gathers their rows into the table of `docs/performance.md`.
+//! Runs the benchmarks, and gathers their rows into the tables of `docs/performance.md`.
 
-use anyhow::Result;
+use std::{
+    io::{BufRead, BufReader},
+    process::{Command, Stdio},
+};
+
+use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
 use crate::{tools, web};
 
-const ALL: &[&str] = &[
-    "verify",
-    "episode",
-    "stores",
-    "values",
-    "record",
-    "ledger",
-    "merge",
-    "trees",
-    "canonical",
-    "snapshot",
-    "links",
-    "labels",
-    "log",
-    "privacy",
-    "server",
-    "receiver",
-    "pages",
-];
-
 pub(crate) fn run(shell: &Shell, chosen: &[String]) -> Result<()> {
-    let (python, ctxseal) = (tools::python(shell)?, tools::ctxseal(shell, "release")?);
-    let names =
-        if chosen.is_empty() { ALL.to_vec() } else { chosen.iter().map(String::as_str).collect() };
-    println!("| Work | ctxseal | Against | Ratio | Target |\n|---|---|---|---|---|");
-    for name in names {
-        let bench = cmd!(shell, "cargo bench --quiet --package benches --bench {name}");
-        let bench = bench.envs(
-            (name == "pages")
-                .then(|| web::build(shell))
-                .transpose()?
-                .map(|page| ("CTXSEAL_WEB", page)),
-        );
-        let output = bench.env("CTXSEAL", &ctxseal).env("CTXSEAL_PYTHON", &python).read()?;
-        output.lines().filter(|line| line.starts_with('|')).for_each(|row| println!("{row}"));
+    // One package alone would resolve other features than the command did, and build all again.
+    let mut bench: Command =
+        cmd!(shell, "cargo bench --quiet --workspace --bench rows -- {chosen...}").into();
+    bench.env("CTXSEAL", tools::ctxseal(shell, "release")?);
+    bench.env("CTXSEAL_PYTHON", tools::python(shell)?);
+    if chosen.is_empty() || chosen.iter().any(|name| name == "pages") {
+        bench.env("CTXSEAL_WEB", web::build(shell)?);
     }
+    let (mut bench, mut missed) = (bench.stdout(Stdio::piped()).spawn()?, 0);
+    println!("| Work | ctxseal | Against | Ratio | Target |\n|---|---|---|---|---|");
+    for line in BufReader::new(bench.stdout.take().context("no output")?).lines() {
+        let line = line?;
+        if line.starts_with('|') {
+            missed += usize::from(line.contains("**missed**"));
+            println!("{line}");
+        }
+    }
+    ensure!(bench.wait()?.success(), "a benchmark failed");
+    eprintln!("targets missed: {missed}");
     Ok(())
 }

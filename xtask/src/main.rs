@@ -33,7 +33,7 @@ enum Chore {
     },
     /// Run each benchmark beside its yardstick, and print the table of docs/performance.md
     Bench {
-        /// Only these files of benches/, such as `verify`
+        /// Only these files of benches/rows/, such as `verify`
         names: Vec<String>,
     },
     /// Run the README's commands as written

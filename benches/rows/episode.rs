@@ -5,12 +5,12 @@ use std::{cell::Cell, fs};
 use anyhow::Result;
 use benches::{
     Target::Within,
-    compare, compare_memory,
+    compare_cpu, compare_memory,
     process::{Lab, Run, entry_id, events, in_turn},
 };
 
 fn within(work: &str, run: &Run, limit: f64) {
-    let work = format!("Memory of {work} ({:.1} s)", run.seconds);
+    let work = format!("Memory of {work} ({:.1} s CPU)", run.cpu);
     compare_memory(&work, run.mebibytes, "the limit", limit, Within(1.0));
 }
 
@@ -25,7 +25,7 @@ fn recorded(lab: &Lab, entries: usize) -> Result<String> {
         .text_at("/episodes/0/episode_id")
 }
 
-fn main() -> Result<()> {
+pub(crate) fn run() -> Result<()> {
     let Some(lab) = Lab::from_env()? else { return Ok(()) };
     let run = |entries: usize, job: &str| lab.ctxseal(&format!("--store {entries} {job}"));
     let seal = |entries| {
@@ -44,7 +44,7 @@ fn main() -> Result<()> {
         };
         let [large, small] = in_turn(15, [&|| one(1_000_000), &|| one(1000)])?;
         let work = format!("`{name}` one entry among 1,000,000");
-        compare(&work, Some(large.seconds), "among 1,000", Some(small.seconds), Within(3.0));
+        compare_cpu(&work, &large, "among 1,000", &small, Within(3.0));
         compare_memory("Its memory", large.mebibytes, "the limit", 32.0, Within(1.0));
     }
     let export = |entries, episode| run(entries, &format!("export {episode} -o export.json"));

@@ -63,8 +63,8 @@ fn race(
     }
 }
 
-fn main() {
-    let mut bench = Bench::from_args();
+pub(crate) fn run() -> anyhow::Result<()> {
+    let mut bench = Bench::default();
     let leaves: Vec<_> = (0..1_000_000_u32).map(|n| sha3(n.to_be_bytes())).collect();
     race(
         &mut bench,
@@ -82,4 +82,5 @@ fn main() {
         || MerkleTree::<ArpNodes>::from_leaves(&bytes).root().map(Digest),
         [Target::None, Faster(3.0)],
     );
+    Ok(())
 }

@@ -3,7 +3,7 @@
 use benches::{Bench, Target::Faster, compare};
 use serde_json::{Value, json};
 
-fn main() -> Result<(), Box<dyn std::error::Error>> {
+pub(crate) fn run() -> anyhow::Result<()> {
     let record = |n: u32| {
         json!({
             "id": n, "title": format!("Record {n}: \"Zürich\""), "weight": f64::from(n) / 7.0, "tags": ["ops", "strategy"],
@@ -14,7 +14,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let theirs: Value = (0..5000).map(record).collect();
     let ours = encoding::json::parse(&theirs.to_string())?;
 
-    let mut bench = Bench::from_args();
+    let mut bench = Bench::default();
     type Canonicalize = fn(&Value) -> serde_json::Result<String>;
     let rivals: [(_, Canonicalize); 3] = [
         ("json-canon", json_canon::to_string),

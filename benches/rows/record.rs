@@ -1,19 +1,18 @@
 //! Recording, against storing the same bytes as durably with nothing else done to them.
 
-use std::{fs, process::Command, time::Instant};
+use std::{fs, process::Command};
 
 use anyhow::Result;
 use benches::{
     Target::Within,
-    compare, compare_memory,
+    compare_memory, compare_wait,
     process::{Lab, Run, content, events, in_turn},
 };
 
 const ENTRIES: usize = 100_000;
 
 /// One table and one transaction, with the store's own pages and durability, through to a closed file.
-fn bare_sqlite(lab: &Lab, contents: &[String]) -> Result<Run> {
-    let start = Instant::now();
+fn bare_sqlite(lab: &Lab, contents: &[String]) -> Result<()> {
     let mut db = rusqlite::Connection::open(lab.path("bare.db"))?;
     db.execute_batch(
         "PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
@@ -23,14 +22,10 @@ fn bare_sqlite(lab: &Lab, contents: &[String]) -> Result<Run> {
     let mut insert = transaction.prepare("INSERT INTO contents VALUES (?)")?;
     contents.iter().try_for_each(|content| insert.execute([content.as_bytes()]).map(drop))?;
     drop(insert);
-    transaction.commit()?;
-    drop(db);
-    let seconds = start.elapsed().as_secs_f64();
-    fs::remove_file(lab.path("bare.db"))?;
-    Ok(Run { seconds, ..Run::default() })
+    Ok(transaction.commit()?)
 }
 
-fn main() -> Result<()> {
+pub(crate) fn run() -> Result<()> {
     let Some(lab) = Lab::from_env()? else { return Ok(()) };
     let in_a_new_store = |arguments| {
         let run = lab.ctxseal(arguments)?;
@@ -40,17 +35,18 @@ fn main() -> Result<()> {
 
     lab.write("log.jsonl", events(ENTRIES))?;
     let contents = Vec::from_iter((0..ENTRIES).map(content));
-    let [ours, bare] = in_turn(
-        9,
-        [&|| in_a_new_store("record log.jsonl --seal all_external"), &|| {
-            bare_sqlite(&lab, &contents)
-        }],
-    )?;
-    compare(
+    let bare = || {
+        let run = Run::of(|| bare_sqlite(&lab, &contents))?;
+        fs::remove_file(lab.path("bare.db"))?;
+        Ok(run)
+    };
+    let record = || in_a_new_store("record log.jsonl --seal all_external");
+    let [ours, bare] = in_turn(9, [&record, &bare])?;
+    compare_wait(
         "`record --seal`, 100,000 entries of 300 bytes",
-        Some(ours.seconds),
+        &ours,
         "one bare SQLite table",
-        Some(bare.seconds),
+        &bare,
         Within(5.0),
     );
 
@@ -63,11 +59,11 @@ fn main() -> Result<()> {
         Ok(run)
     };
     let [ours, theirs] = in_turn(5, [&|| in_a_new_store("add large --to agent"), &hash_and_copy])?;
-    compare(
+    compare_wait(
         "`add` of a 400 MiB file",
-        Some(ours.seconds),
+        &ours,
         "`openssl dgst -sha3-256` and a synced copy",
-        Some(theirs.seconds),
+        &theirs,
         Within(1.5),
     );
     compare_memory("Its memory", ours.mebibytes, "the limit", 64.0, Within(1.0));

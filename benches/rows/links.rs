@@ -32,10 +32,10 @@ fn store_of(links: usize, folder: &tempfile::TempDir) -> Result<(Store, Vec<Uuid
     Ok((store, episodes))
 }
 
-fn main() -> Result<(), Box<dyn std::error::Error>> {
+pub(crate) fn run() -> anyhow::Result<()> {
     // The system's scratch folder may be memory, where syncing is free.
     let (mut bench, folder) =
-        (Bench::from_args(), tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?);
+        (Bench::default(), tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?);
     let mut times = Vec::new();
     for links in [10_000, 100_000] {
         let (mut store, episodes) = store_of(links, &folder)?;

@@ -13,12 +13,12 @@ fn envelope(n: u32) -> String {
     )
 }
 
-fn main() -> Result<()> {
+pub(crate) fn run() -> Result<()> {
     let Some(lab) = Lab::from_env()? else { return Ok(()) };
     lab.write("records.jsonl", (0..1_000_000).map(envelope))?;
     let run = lab.ctxseal("--json arp root records.jsonl")?;
     ensure!(run.output.contains(r#""count":1000000"#));
-    let work = format!("Memory of `arp root`, 1M envelopes ({:.1} s)", run.seconds);
+    let work = format!("Memory of `arp root`, 1M envelopes ({:.1} s CPU)", run.cpu);
     compare_memory(&work, run.mebibytes, "the limit", 300.0, Within(1.0));
     Ok(())
 }

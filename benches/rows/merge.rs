@@ -5,7 +5,7 @@ use std::fs;
 use anyhow::{Result, ensure};
 use benches::{
     Target::Within,
-    compare,
+    compare_cpu,
     process::{Lab, Run, in_turn},
     row,
 };
@@ -23,7 +23,7 @@ fn requests(turns: usize, window: usize) -> impl Iterator<Item = String> {
     })
 }
 
-fn main() -> Result<()> {
+pub(crate) fn run() -> Result<()> {
     let Some(lab) = Lab::from_env()? else { return Ok(()) };
     let merge = |log: &str, options: &str, turns: usize| -> Result<Run> {
         let run = lab.ctxseal(&format!("--json record {log} --merge --keep-messages{options}"))?;
@@ -37,11 +37,11 @@ fn main() -> Result<()> {
     lab.write("short", requests(500, usize::MAX))?;
     let [long, short] = in_turn(3, [&|| merge("long", "", 1000), &|| merge("short", "", 500)])?;
     let per_byte =
-        |run: Run, log| anyhow::Ok(run.seconds * 1e9 / lab.path(log).metadata()?.len() as f64);
+        |run: Run, log| anyhow::Ok(run.cpu * 1e9 / lab.path(log).metadata()?.len() as f64);
     let (long, short) = (per_byte(long, "long")?, per_byte(short, "short")?);
     row(
         "`record --merge`, 1,000 requests that each repeat the whole history",
-        &format!("{long:.1} ns a byte"),
+        &format!("{long:.1} ns CPU a byte"),
         &format!("500 requests: {short:.1} ns a byte"),
         long / short,
         Within(1.25),
@@ -52,11 +52,11 @@ fn main() -> Result<()> {
     let session = " --label session=one";
     let [long, short] =
         in_turn(3, [&|| merge("long", session, 50_000), &|| merge("short", session, 5000)])?;
-    compare(
+    compare_cpu(
         "`record --merge`, 50,000 requests of one session that each repeat four messages",
-        Some(long.seconds),
+        &long,
         "5,000 requests",
-        Some(short.seconds),
+        &short,
         Within(12.5),
     );
     Ok(())

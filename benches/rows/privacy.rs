@@ -4,16 +4,15 @@ use std::{cell::Cell, process::Command};
 
 use anyhow::{Result, ensure};
 use benches::{
-    Target, compare,
-    process::{Lab, in_turn},
-    row,
+    Target, compare_cpu, compare_wait,
+    process::{Lab, Run, in_turn},
 };
 use ctxseal_store::{EntryType, Label, Posture, Prepared, Provision, Selector, Store};
 
 const NEEDLE: &str = "jane.doe@example.com";
 const ERASE: &str = "erase --authority a --request r --by b";
 
-fn main() -> Result<()> {
+pub(crate) fn run() -> Result<()> {
     let Some(lab) = Lab::from_env()? else { return Ok(()) };
     find(&lab)?;
     erase(&lab)
@@ -64,7 +63,7 @@ fn find(lab: &Lab) -> Result<()> {
     let gigabytes = lab.path("text").metadata()?.len() as f64 / 1e9;
     let work = format!("`find` in {gigabytes:.1} GB, as entries of 10 kB");
     for (work, run, limit) in [(&*work, exact, 3.0), ("The same with `-i`", caseless, 6.0)] {
-        compare(work, Some(run.seconds), "`grep -c -F`", Some(grep.seconds), Target::Within(limit));
+        compare_wait(work, &run, "`grep -c -F`", &grep, Target::Within(limit));
     }
     Ok(std::fs::remove_dir_all(lab.path("find"))?)
 }
@@ -84,22 +83,20 @@ fn erase(lab: &Lab) -> Result<()> {
     };
     let [small, large] = in_turn(9, [&|| erase("small"), &|| erase("large")])?;
 
-    let scan = |name| -> Result<f64> {
+    let less_scan = |name, run: Run| -> Result<Run> {
         let (store, mut nobody) = (Store::open(lab.path(name))?, Selector::default());
         nobody.labels.push(Label::new("subject", "nobody")?);
-        let start = std::time::Instant::now();
-        ensure!(store.select(&nobody).next().is_none());
-        Ok(start.elapsed().as_secs_f64())
+        let scan = Run::of(|| {
+            ensure!(store.select(&nobody).next().is_none());
+            Ok(())
+        })?;
+        Ok(Run { cpu: run.cpu - scan.cpu, ..run })
     };
-    let (small, scanned) = (small.seconds - scan("small")?, scan("large")?);
-    row(
-        &format!(
-            "Erasing one subject among 100,000 episodes, less a label scan of {:.1} ms",
-            scanned * 1e3
-        ),
-        &format!("{:.1}ms", (large.seconds - scanned) * 1e3),
-        &format!("among 10,000: {:.1}ms", small * 1e3),
-        (large.seconds - scanned) / small,
+    compare_cpu(
+        "Erasing one subject among 100,000 episodes, less the scan of the labels",
+        &less_scan("large", large)?,
+        "among 10,000",
+        &less_scan("small", small)?,
         Target::Within(3.0),
     );
     Ok(())

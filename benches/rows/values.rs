@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use benches::{Target::Within, compare_memory, process::Lab};
 
-fn main() -> Result<()> {
+pub(crate) fn run() -> Result<()> {
     let Some(lab) = Lab::from_env()? else { return Ok(()) };
     lab.ctxseal("keygen -o key.pem")?;
     for megabytes in [10, 200] {
@@ -15,8 +15,8 @@ fn main() -> Result<()> {
             ensure!(said.contains("too many values"), "{job}: {said}");
             let name = job.split(" -").next().unwrap_or(job);
             let work = format!(
-                "Memory of `{name}`, refusing {megabytes} MB of `[0],` ({:.2} s)",
-                run.seconds
+                "Memory of `{name}`, refusing {megabytes} MB of `[0],` ({:.2} s CPU)",
+                run.cpu
             );
             compare_memory(&work, run.mebibytes, "the input", mebibytes, Within(10.0));
         }

@@ -23,9 +23,9 @@ fn fill(batch: &Batch) -> Result<(), Error> {
     Ok(())
 }
 
-fn main() -> Result<(), Box<dyn std::error::Error>> {
+pub(crate) fn run() -> anyhow::Result<()> {
     let (mut bench, folder) =
-        (Bench::from_args(), tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?);
+        (Bench::default(), tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?);
     Store::open(&folder)?.batch(fill)?;
     let (store, wanted) = (Store::open_existing(&folder)?, EPISODES / 2);
 

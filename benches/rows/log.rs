@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use astp_context::astp_core::anchor::Leaf;
 use benches::{
     Target::Within,
-    compare, compare_memory, median,
+    compare, compare_memory, compare_wait, median,
     process::{Lab, Run, content, in_turn},
 };
 use ctxseal_store::{
@@ -57,14 +57,15 @@ fn seal(store: &mut Store, round: usize) -> Result<f64> {
 fn bare_hashing() -> Result<Run> {
     let leaf = Leaf::Seal { episode_id: Uuid::nil(), commitment: sha3("").into() };
     let (leaf, node) = ([vec![0], leaf.to_bytes()].concat(), [1; 65]);
-    let start = Instant::now();
-    for _ in 0..LARGE {
-        black_box([Sha256::digest(black_box(&leaf)), Sha256::digest(black_box(&node))]);
-    }
-    Ok(Run { seconds: start.elapsed().as_secs_f64(), ..Run::default() })
+    Run::of(|| {
+        for _ in 0..LARGE {
+            black_box([Sha256::digest(black_box(&leaf)), Sha256::digest(black_box(&node))]);
+        }
+        Ok(())
+    })
 }
 
-fn main() -> Result<()> {
+pub(crate) fn run() -> Result<()> {
     let Some(lab) = Lab::from_env()? else { return Ok(()) };
     let mut stores = [store_with(&lab, "small", 1000)?, store_with(&lab, ".ctxseal", LARGE)?];
     let policy = [format!("log {}", stores[1].log_key()?), "quorum none".into()];
@@ -98,7 +99,7 @@ fn main() -> Result<()> {
         ("`log verify --since`, 1,000,000 leaves", since),
         ("`log verify`, listing them all", whole),
     ] {
-        compare(work, Some(run.seconds), "the bare SHA-256", Some(bare.seconds), Within(3.0));
+        compare_wait(work, &run, "the bare SHA-256", &bare, Within(3.0));
         compare_memory("Its memory", run.mebibytes, "the limit", 100.0, Within(1.0));
     }
     Ok(())

@@ -1,18 +1,14 @@
 //! `ctxseal serve` under 16 senders on loopback, against `record` of the same spans from a file.
 
-use std::{
-    fs,
-    io::{BufRead, BufReader},
-    process::{Child, Stdio},
-    thread,
-    time::Instant,
-};
+use std::{fs, thread, time::Instant};
 
 use anyhow::{Context, Result, ensure};
 use benches::{
     Target::Within,
-    compare_memory, median,
-    process::{Lab, content, peak_mebibytes},
+    compare_memory,
+    listening::Server,
+    median,
+    process::{Lab, content},
     row,
 };
 use serde_json::{Value, json};
@@ -84,17 +80,9 @@ fn send(url: &str, requests: &[String]) -> Result<(f64, Vec<f64>)> {
 }
 
 /// Runs `work` against a server on a new store, which holds one round's conversations open.
-fn served<T>(lab: &Lab, work: impl FnOnce(&Child, &str) -> Result<T>) -> Result<T> {
-    let mut serve =
-        lab.command(&format!("serve --listen 127.0.0.1:0 --max-conversations {CONVERSATIONS}"));
-    let (mut server, mut line) = (serve.stderr(Stdio::piped()).spawn()?, String::new());
-    BufReader::new(server.stderr.as_mut().context("no stderr")?).read_line(&mut line)?;
-    let done = line
-        .trim()
-        .strip_prefix("listening on ")
-        .context(line.clone())
-        .and_then(|url| work(&server, url));
-    server.kill().and_then(|()| server.wait())?;
+fn served<T>(lab: &Lab, work: impl FnOnce(&Server) -> Result<T>) -> Result<T> {
+    let serve = format!("serve --listen 127.0.0.1:0 --max-conversations {CONVERSATIONS}");
+    let done = work(&Server::start(&mut lab.command(&serve))?);
     fs::remove_dir_all(lab.path(".ctxseal"))?;
     done
 }
@@ -109,7 +97,7 @@ fn require_counts(url: &str, rounds: usize) -> Result<()> {
     Ok(())
 }
 
-fn main() -> Result<()> {
+pub(crate) fn run() -> Result<()> {
     let Some(lab) = Lab::from_env()? else { return Ok(()) };
     let first = requests(0);
     lab.write("spans.jsonl", first.iter().cloned())?;
@@ -118,7 +106,7 @@ fn main() -> Result<()> {
         lab.ctxseal("init")?;
         from_file.push(lab.ctxseal("record spans.jsonl")?.seconds);
         fs::remove_dir_all(lab.path(".ctxseal"))?;
-        let (seconds, waited) = served(&lab, |_, url| {
+        let (seconds, waited) = served(&lab, |Server { url, .. }| {
             send(url, &first).and_then(|sent| require_counts(url, 1).map(|()| sent))
         })?;
         posted.push(seconds);
@@ -135,8 +123,9 @@ fn main() -> Result<()> {
         Within(2.0),
     );
 
-    let peaks = served(&lab, |server, url| {
-        let round = |round| send(url, &requests(round)).and_then(|_| peak_mebibytes(server));
+    let peaks = served(&lab, |server| {
+        let url = &server.url;
+        let round = |round| send(url, &requests(round)).and_then(|_| server.peak_mebibytes());
         let peaks = (0..10).map(round).collect::<Result<Vec<_>>>()?;
         require_counts(url, 10).map(|()| peaks)
     })?;

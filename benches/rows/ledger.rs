@@ -3,13 +3,13 @@
 //! A store cannot be made without them. So their work is done again alone, for the very rows that a
 //! run wrote, and the yardstick is the run's time less that.
 
-use std::{fs, time::Instant};
+use std::fs;
 
 use anyhow::Result;
 use astp_context::{Segment, astp_core::protocol::SpineTip};
 use benches::{
     Target::Within,
-    compare,
+    compare_cpu,
     process::{Lab, Run, content, events, in_turn},
 };
 use rusqlite::{Connection, types::Value};
@@ -36,8 +36,7 @@ fn ledger(lab: &Lab) -> Result<(String, Vec<Operation>)> {
 }
 
 /// Draws each id, hashes each leaf and root, and stores each row as durably as the store does.
-fn replay(lab: &Lab, table: &str, operations: &[Operation]) -> Result<Run> {
-    let start = Instant::now();
+fn replay(lab: &Lab, table: &str, operations: &[Operation]) -> Result<()> {
     let mut db = Connection::open(lab.path("ledger.db"))?;
     db.execute_batch(
         "PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL",
@@ -61,11 +60,7 @@ fn replay(lab: &Lab, table: &str, operations: &[Operation]) -> Result<Run> {
         }
         transaction.prepare_cached(&insert)?.execute(rusqlite::params_from_iter(row))?;
     }
-    transaction.commit()?;
-    drop(db);
-    let seconds = start.elapsed().as_secs_f64();
-    fs::remove_file(lab.path("ledger.db"))?;
-    Ok(Run { seconds, ..Run::default() })
+    Ok(transaction.commit()?)
 }
 
 /// Conversations of 15 questions and 15 answers.
@@ -79,7 +74,7 @@ fn conversations() -> impl Iterator<Item = String> {
     })
 }
 
-fn main() -> Result<()> {
+pub(crate) fn run() -> Result<()> {
     let Some(lab) = Lab::from_env()? else { return Ok(()) };
     lab.write("entries.jsonl", events(TURNS))?;
     lab.write("conversations.jsonl", conversations())?;
@@ -94,13 +89,18 @@ fn main() -> Result<()> {
             fs::remove_dir_all(lab.path(".ctxseal"))?;
             lab.ctxseal(&arguments)
         };
-        let [whole, alone] = in_turn(5, [&record, &|| replay(&lab, &table, &operations)])?;
+        let alone = || {
+            let run = Run::of(|| replay(&lab, &table, &operations))?;
+            fs::remove_file(lab.path("ledger.db"))?;
+            Ok(run)
+        };
+        let [whole, alone] = in_turn(5, [&record, &alone])?;
         fs::remove_dir_all(lab.path(".ctxseal"))?;
-        compare(
+        compare_cpu(
             &format!("`record --seal` of {work}"),
-            Some(whole.seconds),
+            &whole,
             "less its ledger and deltas",
-            Some(whole.seconds - alone.seconds),
+            &Run { cpu: whole.cpu - alone.cpu, ..Run::default() },
             Within(1.25),
         );
     }

@@ -1,18 +1,9 @@
 //! The MCP server under load on loopback: 64 connections, each alternating between two audiences.
 
-use std::{
-    io::{BufRead, BufReader},
-    process::{Child, Stdio},
-    thread,
-    time::Instant,
-};
+use std::{thread, time::Instant};
 
 use anyhow::{Context, Result, ensure};
-use benches::{
-    Bench, Target, compare_memory,
-    process::{Lab, peak_mebibytes},
-    row,
-};
+use benches::{Bench, Target, compare_memory, listening::Server, process::Lab, row};
 use ed25519_dalek::{Signer, SigningKey};
 
 const CONNECTIONS: usize = 64;
@@ -45,7 +36,8 @@ fn one_connection(url: &str, first: usize) -> Result<()> {
 }
 
 /// One round's requests a second, and the server's peak memory so far in MiB.
-fn round(server: &Child, url: &str) -> Result<(f64, f64)> {
+fn round(server: &Server) -> Result<(f64, f64)> {
+    let url = &server.url;
     let start = Instant::now();
     thread::scope(|scope| {
         let clients =
@@ -55,27 +47,20 @@ fn round(server: &Child, url: &str) -> Result<(f64, f64)> {
             .try_for_each(|client| client.join().ok().context("a client panicked")?)
     })?;
     let rate = (CONNECTIONS * CALLS_A_ROUND) as f64 / start.elapsed().as_secs_f64();
-    Ok((rate, peak_mebibytes(server)?))
+    Ok((rate, server.peak_mebibytes()?))
 }
 
-fn load(server: &mut Child) -> Result<Vec<(f64, f64)>> {
-    let mut line = String::new();
-    BufReader::new(server.stderr.as_mut().context("no stderr")?).read_line(&mut line)?;
-    let url = line.trim().strip_prefix("listening at ").context(line.clone())?;
-    (0..10).map(|_| round(server, url)).collect()
-}
-
-fn main() -> Result<()> {
+pub(crate) fn run() -> Result<()> {
     let Some(lab) = Lab::from_env()? else { return Ok(()) };
     let mut serve = lab.command("attested serve --listen 127.0.0.1:0");
     serve.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/../crates/cli/samples/server.toml"));
-    let mut server = serve.env("CTXSEAL_ADMIN_TOKEN", TOKEN).stderr(Stdio::piped()).spawn()?;
-    let rounds = load(&mut server);
-    server.kill().and_then(|()| server.wait())?;
-    let (rates, peaks): (Vec<_>, Vec<_>) = rounds?.into_iter().unzip();
+    let server = Server::start(serve.env("CTXSEAL_ADMIN_TOKEN", TOKEN))?;
+    let (rates, peaks): (Vec<_>, Vec<_>) =
+        (0..10).map(|_| round(&server)).collect::<Result<_>>()?;
+    drop(server);
 
     let key = SigningKey::from_bytes(&[7; 32]);
-    let signing = Bench::from_args().time("ed25519", || key.sign(&[0; 160]));
+    let signing = Bench::default().time("ed25519", || key.sign(&[0; 160]));
     if let (Some(rate), Some(signing)) = (benches::median(rates), signing.map(f64::recip)) {
         let against = format!("Ed25519 signing on one thread: {signing:.0}/s");
         row(

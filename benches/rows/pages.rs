@@ -52,7 +52,7 @@ fn in_chromium(lab: &Lab, arguments: &[&str]) -> Result<[Option<f64>; 2]> {
     Ok(times.map(median))
 }
 
-fn main() -> Result<()> {
+pub(crate) fn run() -> Result<()> {
     let Some(lab) = Lab::from_env()? else { return Ok(()) };
     let megabytes = |name| lab.path(name).metadata().map(|file| file.len() as f64 / 1e6);
 

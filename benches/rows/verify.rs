@@ -5,7 +5,7 @@ use astp_context::{ContextTree, EntryHash};
 use benches::{
     Bench,
     Target::{Faster, Within},
-    compare, compare_memory,
+    compare, compare_memory, compare_wait,
     process::{Lab, Run, events, in_turn},
 };
 
@@ -19,13 +19,13 @@ fn export(lab: &Lab, entries: usize) -> Result<f64> {
     Ok(file.metadata()?.len() as f64 / 1e6)
 }
 
-fn main() -> Result<()> {
+pub(crate) fn run() -> Result<()> {
     let Some(lab) = Lab::from_env()? else { return Ok(()) };
     let megabytes = export(&lab, 100_000)?;
     let job = "verify 100000.json";
     let [ours, theirs] = in_turn(3, [&|| lab.ctxseal(job), &|| lab.reference(job)])?;
     let work = format!("`verify`, 100,000 entries ({megabytes:.0} MB), whole process");
-    compare(&work, Some(ours.seconds), "the reference", Some(theirs.seconds), Faster(30.0));
+    compare_wait(&work, &ours, "the reference", &theirs, Faster(30.0));
     compare_memory("Its memory", ours.mebibytes, "the reference", theirs.mebibytes, Within(0.1));
 
     let hashes =
@@ -39,7 +39,7 @@ fn main() -> Result<()> {
         Ok(Run { seconds: seconds.parse()?, ..Run::default() })
     };
     let [theirs] = in_turn(3, [&their_proof])?;
-    let ours = Bench::from_args().time("one proof", || tree.inclusion(*wanted.next()?));
+    let ours = Bench::default().time("one proof", || tree.inclusion(*wanted.next()?));
     compare(
         "One proof from a kept tree of 100,000",
         ours,

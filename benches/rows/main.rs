@@ -1,0 +1,59 @@
+//! Runs the benchmarks that are named, or all. They are one program, so that it is linked only once.
+
+mod canonical;
+mod episode;
+mod labels;
+mod ledger;
+mod links;
+mod log;
+mod merge;
+mod pages;
+mod privacy;
+mod receiver;
+mod record;
+mod server;
+mod snapshot;
+mod stores;
+mod trees;
+mod values;
+mod verify;
+
+use anyhow::{Context, Result};
+
+type Benchmark = (&'static str, fn() -> Result<()>);
+
+const ALL: &[Benchmark] = &[
+    ("verify", verify::run),
+    ("episode", episode::run),
+    ("stores", stores::run),
+    ("values", values::run),
+    ("record", record::run),
+    ("ledger", ledger::run),
+    ("merge", merge::run),
+    ("trees", trees::run),
+    ("canonical", canonical::run),
+    ("snapshot", snapshot::run),
+    ("links", links::run),
+    ("labels", labels::run),
+    ("log", log::run),
+    ("privacy", privacy::run),
+    ("server", server::run),
+    ("receiver", receiver::run),
+    ("pages", pages::run),
+];
+
+fn main() -> Result<()> {
+    // `cargo bench` adds this flag, and `cargo test --benches` does not.
+    let mut names = Vec::from_iter(std::env::args().skip(1));
+    if names.pop_if(|last| last == "--bench").is_none() {
+        return Ok(());
+    }
+    let all = Vec::from_iter(ALL.iter().map(|(name, _)| *name));
+    let named = |wanted: &String| {
+        let found = ALL.iter().find(|(name, _)| name == wanted).copied();
+        found.with_context(|| format!("no benchmark {wanted}; choose among {}", all.join(", ")))
+    };
+    let chosen: Vec<_> = names.iter().map(named).collect::<Result<_>>()?;
+    let chosen = if chosen.is_empty() { ALL } else { &chosen };
+    chosen.iter().try_for_each(|(name, run)| run().context(*name))
+}
