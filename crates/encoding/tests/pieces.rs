@@ -103,3 +103,21 @@ fn a_text_holds_a_million_values_or_one_for_each_16_bytes() {
     // What is only stepped over takes no room.
     assert!(json::from_str::<IgnoredAny>(&dense).is_ok());
 }
+
+#[test]
+fn the_limit_on_values_holds_across_windows() {
+    #[derive(Deserialize)]
+    struct Numbers {
+        all: Vec<u64>,
+    }
+    let count_taken = |number: &str| {
+        let item = format!(r#"{{"all":[{}]}}"#, [number; 1000].join(","));
+        let (text, mut count) = (format!("[{}]", [&*item; 1100].join(",")), 0);
+        let numbers = |run: Vec<Numbers>| run.iter().map(|item| item.all.len()).sum::<usize>();
+        Sieve::new(text.as_bytes(), 1 << 16, usize::MAX)?
+            .read::<Vec<Numbers>>(|array| array.take(numbers, |run| count += run))?;
+        Ok::<_, Error>(count)
+    };
+    assert_eq!(count_taken("12345678901234567"), Ok(1_099_000));
+    assert_eq!(count_taken("0").unwrap_err().kind(), &ErrorKind::TooManyValues);
+}

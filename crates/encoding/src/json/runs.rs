@@ -17,6 +17,8 @@ pub(super) struct Run<U> {
     start: usize,
     pub end: usize,
     pub items: usize,
+    /// How many values were built inside them.
+    pub values: usize,
     pub lines: usize,
     pub unknown: BTreeSet<String>,
     /// What the caller made of the items.
@@ -53,17 +55,17 @@ pub(super) fn runs<T: DeserializeOwned, U: Send>(
     bounds.dedup();
 
     let run = |bounds: &[usize]| {
-        let (start, mut end) = (bounds[0], bounds[0]);
+        let (start, mut end, mut values) = (bounds[0], bounds[0], 0);
         let mut tokens = Tokens::resume(text, start, depth);
         let (mut items, mut unknown) = (Vec::new(), BTreeSet::new());
         while end < bounds[1]
             && let Ok(Some(item)) = followed_item(&mut tokens, &mut unknown)
         {
             items.push(item);
-            end = tokens.at();
+            (end, values) = (tokens.at(), tokens.values());
         }
         let lines = line_breaks(&text[start..end]);
-        Run { start, end, items: items.len(), lines, unknown, digest: digest(items) }
+        Run { start, end, items: items.len(), values, lines, unknown, digest: digest(items) }
     };
     let mut runs: Vec<_> = match bounds.len() {
         #[cfg(feature = "rayon")]

@@ -12,7 +12,7 @@ use super::{
     deserialize::read,
     read::skip,
     runs::{MAX_RUNS, followed_item, runs},
-    token::Tokens,
+    token::{Tokens, admit},
     window::Window,
 };
 
@@ -40,6 +40,9 @@ pub struct Sieve<R> {
     /// The keys that lead to where reading stands.
     path: Vec<String>,
     cuts: Vec<Cut>,
+    /// The values and bytes that were taken out.
+    values_cut: usize,
+    bytes_cut: usize,
     unknown: BTreeSet<String>,
 }
 
@@ -91,7 +94,7 @@ impl<R: Read> Sieve<R> {
         let mut window = Window::new(reader, window, limit);
         window.fill_to(1)?;
         let (path, cuts, unknown) = Default::default();
-        Ok(Self { window, at: 0, depth: 0, path, cuts, unknown })
+        Ok(Self { window, at: 0, depth: 0, path, cuts, values_cut: 0, bytes_cut: 0, unknown })
     }
 
     /// The text that is held: at first how the document begins, and after [`Self::read`] its rest.
@@ -107,7 +110,8 @@ impl<R: Read> Sieve<R> {
     /// Offers each array to `visit`, and reads the rest of the document as a `T`.
     ///
     /// The unknown members, or the error and its place, are those that
-    /// [`from_str_noting_unknown`](super::from_str_noting_unknown) gives for the whole.
+    /// [`from_str_noting_unknown`](super::from_str_noting_unknown) gives for the whole. The
+    /// exception is the limit on values, which the items taken must keep for the text read so far.
     pub fn read<T: DeserializeOwned>(
         &mut self,
         mut visit: impl FnMut(Array<R>),
@@ -175,10 +179,13 @@ impl<R: Read> Sieve<R> {
                 self.cuts[cut].items += run.items;
                 self.cuts[cut].lines += run.lines;
                 self.window.lines_cut += run.lines;
+                self.values_cut += run.items + run.values;
                 self.unknown.extend(run.unknown);
                 keep(run.digest);
                 end = run.end;
             }
+            admit(self.values_cut, self.bytes_cut + text.len()).map_err(Stop::Unreadable)?;
+            self.bytes_cut += end - at;
             self.window.text.drain(at..end);
         }
         Ok(())

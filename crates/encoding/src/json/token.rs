@@ -22,6 +22,15 @@ pub(super) fn plain_run(bytes: &[u8]) -> usize {
     words.len() * 8 + tail.iter().take_while(|byte| !matches!(byte, ..0x20 | b'"' | b'\\')).count()
 }
 
+/// Refuses more values than a text of this `length` may have.
+#[inline]
+pub(super) fn admit(values: usize, length: usize) -> Result<(), Error> {
+    if values > MAX_VALUES.max(length / BYTES_PER_VALUE) {
+        return Err(ErrorKind::TooManyValues.into());
+    }
+    Ok(())
+}
+
 pub(super) struct Tokens<'a> {
     text: &'a str,
     at: usize,
@@ -58,6 +67,10 @@ impl<'a> Tokens<'a> {
         self.depth
     }
 
+    pub(super) fn values(&self) -> usize {
+        self.values
+    }
+
     /// Counts a value that is about to be built.
     #[inline]
     pub(super) fn count_value(&mut self) -> Result<(), Error> {
@@ -68,10 +81,7 @@ impl<'a> Tokens<'a> {
     /// Refuses to hold more values than this text may have.
     #[inline]
     pub(super) fn admit(&self, values: usize) -> Result<(), Error> {
-        if values > MAX_VALUES.max(self.text.len() / BYTES_PER_VALUE) {
-            return Err(ErrorKind::TooManyValues.into());
-        }
-        Ok(())
+        admit(values, self.text.len())
     }
 
     #[inline]
