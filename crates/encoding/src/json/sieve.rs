@@ -188,6 +188,8 @@ impl<R: Read> Sieve<R> {
             self.bytes_cut += end - at;
             self.window.text.drain(at..end);
         }
+        // A document that repeats one key could otherwise fill memory with empty cuts.
+        self.cuts.pop_if(|cut| cut.items == 0);
         Ok(())
     }
 
