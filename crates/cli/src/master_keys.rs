@@ -35,9 +35,8 @@ impl Keys {
                     let how = if rotation.resumed { "from an interrupted rotation" } else { "new" };
                     report.row(&[&"master key", &format_args!("{}, {how}", rotation.master_key)]);
                     report.row(&[&"rewrapped", &count(rotation.rewrapped, "episode", "episodes")]);
-                    report.line(
-                        "Next, back up the new key and the server, and run `keys destroy`.",
-                    );
+                    report
+                        .line("Next, back up the new key and the server, and run `keys destroy`.");
                 })
             }
             Self::Destroy => {

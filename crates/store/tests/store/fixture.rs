@@ -56,6 +56,20 @@ impl Folder {
         folder
     }
 
+    /// One that holds the second release's store, in the back end under test, without the log's key.
+    pub(crate) fn of_schema_2() -> Self {
+        let folder = Self::for_a_store();
+        let Some(database) = &folder.1 else {
+            fs::copy(fixture("schema-2.db"), folder.database()).unwrap();
+            return folder;
+        };
+        database.sql(&format!("\\i '{}'", fixture("schema-2.sql").display())).unwrap();
+        let store_id = database.sql("SELECT store_id FROM ctxseal.state").unwrap();
+        let master_key = folder.path().join(format!("master-{store_id}-1.key"));
+        fs::copy(fixture("schema-2-master.hex"), master_key).unwrap();
+        folder
+    }
+
     pub(crate) fn path(&self) -> &Path {
         self.0.path()
     }

@@ -21,6 +21,10 @@ fn assert_extends(new: &Value, old: &Value) {
     }
 }
 
+fn released(name: &str) -> Value {
+    serde_json::from_slice(&fs::read(fixture(name)).unwrap()).unwrap()
+}
+
 fn assert_whole(store: &Store) {
     let report = store.check().unwrap();
     assert_eq!(report.failures, []);
@@ -29,8 +33,6 @@ fn assert_whole(store: &Store) {
         "links": 2, "memberships": 2, "declarations": 2,
     });
     assert_extends(&json!(report), &counts);
-    let released =
-        |name| serde_json::from_slice::<Value>(&fs::read(fixture(name)).unwrap()).unwrap();
     let sealed = store.episodes().unwrap()[0].episode_id;
     assert_extends(
         &json!(store.export(sealed, Profile::Full).unwrap()),
@@ -56,6 +58,39 @@ fn a_store_of_schema_version_1_opens_whole_and_takes_messages() {
     store.seal(open.episode_id, Posture::None).unwrap();
     assert_eq!(store.conversation(open.episode_id).unwrap().last().unwrap().id, reply);
     assert_sound(&store);
+}
+
+#[test]
+fn a_store_of_schema_version_2_opens_whole_and_goes_on() {
+    let (folder, answers) = (Folder::of_schema_2(), released("schema-2-answers.json"));
+    let mut store = Store::open_existing(folder.location()).unwrap();
+    let episodes = Vec::from_iter(store.episodes().unwrap().iter().map(|own| own.episode_id));
+    let [first, second, open] = episodes[..] else { panic!("{episodes:?}") };
+    let id = |pointer| answers.pointer(pointer).unwrap().as_str().unwrap().parse().unwrap();
+    let turns = |episode| {
+        let text = |id| store.content(id).unwrap().map(|text| String::from_utf8(text).unwrap());
+        let turns = store.conversation(episode).unwrap().into_iter();
+        Vec::from_iter(turns.map(|turn| (turn.title, text(turn.id))))
+    };
+    let now = json!({
+        "exports": ([first, second].map(|own| store.export(own, Profile::Full).unwrap())),
+        "entry_proof": store.prove(id("/entry_proof/entry/entry_id"), Disclosure::Content).unwrap(),
+        "message_proof":
+            store.prove_message(id("/message_proof/segment/node_id"), Disclosure::Content).unwrap(),
+        "conversations": ([first, second, open].map(turns)),
+        "check": store.check().unwrap(),
+    });
+    assert_extends(&now, &answers);
+    assert_eq!(store.labels(first).unwrap()["ticket"], "4711");
+    assert_eq!(store.settings().unwrap().retention, "3650d".parse().ok());
+    assert_eq!(store.erasures(Some("dsr-7")).unwrap().len(), 2);
+    let held = store.conversation(first).unwrap()[0].id;
+    assert_eq!(store.erase(&[held], &erasure()).unwrap_err().code(), "held");
+
+    store.message(open, "assistant", "A reply.").unwrap();
+    store.seal(open, Posture::None).unwrap();
+    let kept = fs::read_to_string(fixture("schema-2.checkpoint")).unwrap().parse().unwrap();
+    assert_eq!(store.check_since(&kept).unwrap().failures, []);
 }
 
 /// A kill leaves some prefix of the write-ahead log, with the database as it was.
