@@ -102,9 +102,12 @@ pub(crate) fn run(shell: &Shell) -> Result<()> {
                 "{package} pulls in {name}"
             );
         }
-        cmd!(shell, "cargo check --quiet --package {package} --no-default-features")
-            .quiet()
-            .run()?;
+        cmd!(
+            shell,
+            "cargo clippy --quiet --package {package} --no-default-features -- -D warnings"
+        )
+        .quiet()
+        .run()?;
     }
     let features =
         cmd!(shell, "cargo tree --workspace --edges normal,features --invert serde_json").read()?;

@@ -1,6 +1,6 @@
 #![doc = include_str!("../README.md")]
 
-#[cfg(target_family = "wasm")]
+#[cfg(any(target_family = "wasm", clippy))]
 mod boundary;
 
 use std::{fmt::Display, io::Read, str::FromStr};
