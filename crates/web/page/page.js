@@ -70,7 +70,12 @@ async function update() {
   }
   const answer = await (running = check(files, element("roots").value));
   if (own === latest) {
-    show(answer, answer.html ? "Checked. The result is below." : "");
+    show(answer, "");
+    // On a phone the report is out of sight, and a screen reader says only this line.
+    const heading = element("report").querySelector("h1");
+    if (heading) {
+      element("status").textContent = `Result: ${heading.textContent}`;
+    }
   }
 }
 

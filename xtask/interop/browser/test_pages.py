@@ -44,7 +44,9 @@ def test_a_real_run_reads_as_its_conversation(ctxseal, record, window):
     expected = [labels.get(own["role"]) or f"Result of {own['name']}" for own in messages]
 
     for page in (lambda: window.open("evidence.html"), lambda: window.check("evidence.html", root)):
-        turns = page().each("article")
+        assert page().each("article", "offsetHeight")[0] < 800, "the system prompt buries the rest"
+        window.evaluate("() => document.querySelectorAll('.rest').forEach(fold => fold.open = true)")
+        turns = [turn.replace("The rest of it", "") for turn in window.each("article")]
         assert window.each("article h3 > bdi:first-child") == expected
         for message, turn in zip(messages, turns, strict=True):
             calls = [f"Calls {call['function']['name']}" for call in message.get("tool_calls") or []]
@@ -159,6 +161,20 @@ def test_a_page_works_in_the_dark_by_keyboard_and_in_print(ctxseal, record, wind
     assert page.evaluate(background) == "rgb(255, 255, 255)" and root in page.inner_text("#technical")
     page.emulate_media(media="screen")
     assert page.evaluate(background) != "rgb(255, 255, 255)" and window.is_usable()
+
+
+@chromium_only
+def test_print_unfolds_a_long_input_and_the_ids_of_a_receipt(ctxseal, record, window):
+    rules = given(entry_type="attachment", text="A rule.\n" * 50 + "The last rule.")
+    episode, _, turns = record(rules, wrote("Done."))
+    ctxseal("evidence", "--episode", episode, "-o", "evidence.html")
+    ctxseal(*ERASE, turns[1])
+    ctxseal("erasures", "-o", "receipt.json")
+    ctxseal("report", "receipt.json", "-o", "receipt.html")
+    for name, folded in [("evidence.html", "The last rule."), ("receipt.html", turns[1])]:
+        for media in ("screen", "print"):
+            window.open(name).page.emulate_media(media=media)
+            assert (folded in window.text("article")) == (media == "print")
 
 
 def test_only_an_outside_witness_is_green_and_a_failure_is_red(ctxseal, record, window):

@@ -32,7 +32,7 @@ def test_it_gives_the_commands_verdict_on_every_mutant(window):
     page, files = window.open(os.environ["CTXSEAL_WEB"]), list(Path(os.environ["CTXSEAL_MUTANTS"]).iterdir())
     assert len(files) >= 20
     for file in files:
-        assert page.evaluate(DIFFERENCES, file.read_text()) == []
+        assert page.evaluate(DIFFERENCES, file.read_text()) == [], file.name
 
 
 def test_it_refuses_a_page_with_one_word_changed(ctxseal, record, window):
@@ -47,7 +47,7 @@ def test_it_refuses_a_page_with_one_word_changed(ctxseal, record, window):
         )
     told = window.check("changed.html", root).text("#report")
     assert "FAILED" in told and "changed after it was made" in told and "refund" not in told
-    assert "FAILED" in window.text("title") and window.is_usable()
+    assert "FAILED" in window.text("title") and "FAILED" in window.text("#status") and window.is_usable()
 
 
 def test_it_names_what_it_cannot_use(ctxseal, record, window):

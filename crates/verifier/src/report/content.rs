@@ -6,6 +6,9 @@ use super::{indent::indented, reply, text::has_invisible};
 
 /// The most of a text that is shown, in bytes. All of it can be saved.
 pub(super) const SHOWN: usize = 32 << 10;
+/// How much of a long text stays open, in rows of `ROW` bytes.
+const OPEN_ROWS: usize = 10;
+const ROW: usize = 80;
 const PDF: &[u8] = b"%PDF-";
 
 pub(super) struct Content<'a> {
@@ -40,6 +43,25 @@ impl Block {
             is_json: laid_out.is_some(),
             is_cut: whole.len() > SHOWN,
         }
+    }
+
+    pub(super) fn class(&self) -> &'static str {
+        if self.is_json { "json" } else { "text" }
+    }
+
+    /// Its first lines and the rest, if the rest is long enough to be worth folding away.
+    pub(super) fn folded(&self) -> Option<(&str, &str)> {
+        let rows = |line: &str| line.len() / ROW + 1;
+        let (mut open_rows, mut length) = (0, 0);
+        for line in self.text.split_inclusive('\n') {
+            if open_rows >= OPEN_ROWS {
+                break;
+            }
+            open_rows += rows(line);
+            length += line.len();
+        }
+        let (first, rest) = self.text.split_at(length);
+        (rest.lines().map(rows).sum::<usize>() > OPEN_ROWS).then_some((first, rest))
     }
 }
 

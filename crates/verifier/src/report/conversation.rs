@@ -15,6 +15,9 @@ use crate::{
     verdict::count,
 };
 
+/// How many characters of a conversation stand in the list of them.
+const OPENING_LENGTH: usize = 100;
+
 pub(super) struct Conversation<'a> {
     pub id: String,
     /// What the document says of it, outside every hash.
@@ -136,6 +139,17 @@ impl<'a> Conversation<'a> {
     /// The earliest time of any turn.
     pub(super) fn began(&self) -> Option<Timestamp> {
         self.turns.iter().filter_map(|turn| Some(turn.time?.1)).min()
+    }
+
+    /// The start of the first text from outside that is shown, by which to tell it from the others.
+    pub(super) fn opening_words(&self) -> Option<String> {
+        let mut from_outside = self.turns.iter().filter(|turn| turn.class == "outside");
+        let text = from_outside.find_map(|turn| match &turn.body {
+            Body::Shown(content) => Some(content.blocks.first()?.text.trim()),
+            _ => None,
+        })?;
+        let words = String::from_iter(text.chars().take(OPENING_LENGTH));
+        Some(if words.len() < text.len() { words + "…" } else { words })
     }
 
     pub(super) fn length(&self) -> String {

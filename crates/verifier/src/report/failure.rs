@@ -31,6 +31,8 @@ pub(super) fn failures(verdict: &Verdict) -> Vec<Failure<'_>> {
         let (sentence, advice) =
             of_code(finding.code).unwrap_or(("The document failed a check.", Advice::Ask));
         let sentence = finding.member.map_or(sentence, of_member);
+        let is_one_of_several = advice == Advice::CheckYourRoot && verdict.episodes().len() > 1;
+        let advice = if is_one_of_several { Advice::GiveEachRoot } else { advice };
         let (episode_id, roots) = (finding.episode_id.as_deref(), finding.roots.clone());
         let mut of_this_episode = told.iter_mut().filter(|own| own.episode_id == episode_id);
         let only_follows = is_outer(finding)

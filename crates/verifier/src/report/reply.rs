@@ -5,27 +5,23 @@ use encoding::json::{self, Object, Value};
 use super::content::Block;
 
 /// Members that only label a message or a part. They remain in its exact text.
-const LABELS: &[&str] = &[
-    "role",
-    "type",
-    "id",
-    "call_id",
-    "toolCallId",
-    "index",
-    "status",
-    "model",
-    "usage",
-    "stop_reason",
-];
+const LABELS: &[&str] =
+    &["role", "type", "id", "call_id", "toolCallId", "index", "model", "usage", "stop_reason"];
 
 /// The parts of `text`, if it is a message in the shape of a model's API. Nothing else is left out:
 /// what is not understood becomes a block of JSON.
 pub(super) fn blocks(text: &str) -> Option<Vec<Block>> {
-    let message = json::parse(text).ok()?;
+    let message = json::parse(text).ok().filter(is_from_an_api)?;
     let mut blocks = Vec::new();
-    message.get("role").or(message.get("type"))?;
     part(message, &mut blocks);
     Some(blocks).filter(|blocks| !blocks.is_empty())
+}
+
+/// An agent may answer in JSON of its own, whose `type`, `id` or `model` is then part of the answer.
+fn is_from_an_api(message: &Value) -> bool {
+    let kind = message["type"].as_str().unwrap_or_default();
+    let is_a_call = kind.ends_with("_call") || kind.ends_with("tool_use") || kind == "tool-call";
+    message["role"].as_str() == Some("assistant") || is_a_call && message.get("name").is_some()
 }
 
 fn part(value: Value, blocks: &mut Vec<Block>) {
@@ -51,7 +47,8 @@ fn object(mut members: Object, blocks: &mut Vec<Block>) {
         }
     }
     let says_something = |(key, value): &(&str, &Value)| {
-        !LABELS.contains(key) && !value.is_null() && value.as_array() != Some(&[])
+        let is_usual = *key == "status" && value.as_str() == Some("completed");
+        !LABELS.contains(key) && !is_usual && !value.is_null() && value.as_array() != Some(&[])
     };
     let mut rest = Object::new();
     members.iter().filter(says_something).for_each(|(key, value)| rest.insert(key, value.clone()));

@@ -7,12 +7,13 @@ use astp_context::Member;
 pub(super) enum Advice {
     Ask,
     CheckYourRoot,
+    GiveEachRoot,
     CheckYourKey,
     CheckYourContent,
     Own(&'static str),
 }
 
-use Advice::{Ask, CheckYourContent, CheckYourKey, CheckYourRoot, Own};
+use Advice::{Ask, CheckYourContent, CheckYourKey, CheckYourRoot, GiveEachRoot, Own};
 
 impl Advice {
     pub(super) fn words(self) -> &'static str {
@@ -21,6 +22,10 @@ impl Advice {
             CheckYourRoot => {
                 "Check that the root you gave is this conversation's. If it is, this is another record: \
                  do not rely on it."
+            }
+            GiveEachRoot => {
+                "The file holds several conversations, so give the root of each. If you did, this is \
+                 another record: do not rely on it."
             }
             CheckYourKey => {
                 "Check that you gave the right key or policy. If you did, ask the sender for a copy \

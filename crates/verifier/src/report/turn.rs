@@ -151,6 +151,12 @@ impl<'a> Turn<'a> {
         self.agent.as_deref().filter(|_| self.class == "written").filter(is_telling)
     }
 
+    /// Whether it is a prompt, document or result, whose length is not to bury what people and agents
+    /// said. Text with something hidden in it stays open.
+    pub(super) fn may_fold(&self) -> bool {
+        self.class == "given" && !self.has_invisible()
+    }
+
     pub(super) fn has_invisible(&self) -> bool {
         matches!(&self.body, Body::Shown(content) if content.has_invisible)
             || [Some(&*self.label), self.source, self.agent.as_deref()]

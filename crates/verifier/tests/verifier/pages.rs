@@ -105,7 +105,7 @@ fn a_version_always_draws_the_same_page() {
     conversation.erase(result);
     assert_eq!(
         (env!("CARGO_PKG_VERSION"), &*encoding::sha3(page(&conversation, &[address])).to_string()),
-        ("0.1.0", "a8f2ca4ab88287c419a41150111816850c5560bf80753f07cff107ef74d78c4c"),
+        ("0.1.0", "8d3b9f61980911e1f44418d2a27e405fed89bdec3e792b8689e172528da4e4f0"),
         "if this version's pages have been released, raise the version; then renew these two values"
     );
 }
@@ -247,6 +247,39 @@ fn each_episode_of_a_page_must_meet_the_expectations() {
         (failure.code, &failure.episode_id),
         ("root_mismatch", &Some(second.episode.episode_id.to_string()))
     );
+    let told = html(evidence(&[&first, &second]), &first.trusting_its_root());
+    assert!(told.contains("give the root of each"));
+}
+
+#[test]
+fn the_list_of_conversations_quotes_each_but_nothing_withheld() {
+    let (first, address) = refund();
+    let mut second = Conversation::of(Uuid::from_u128(0xe1));
+    second.user(&"é".repeat(101));
+    second.reply("Hello.");
+    let list = |withheld: &[Uuid]| {
+        let episodes = [&first, &second].map(|own| transcript(own, withheld));
+        let page = Evidence::new(episodes.into(), at(), "e.html").page();
+        page[..page.find("</nav>").unwrap()].to_owned()
+    };
+    shows_in_order(&list(&[]), &["Example Lane.<", &format!(">{}…<", "é".repeat(100))]);
+    assert!(!list(&[address]).contains("Example Lane"));
+}
+
+#[test]
+fn only_long_prompts_and_results_fold_and_never_over_hidden_text() {
+    let long = String::from_iter((1..=30).map(|number| format!("Line {number}.\n")));
+    let drawn = |entry_type, text: &str| {
+        let mut conversation = Conversation::new();
+        conversation.given(entry_type, text);
+        conversation.reply(&long);
+        page(&conversation, &[])
+    };
+    let fold = "The rest of it";
+    shows_in_order(&drawn(EntryType::Attachment, &long), &["Line 10.", fold, "Line 11."]);
+    assert!(!drawn(EntryType::Attachment, &"Line.\n".repeat(20)).contains(fold));
+    assert!(!drawn(EntryType::External, &long).contains(fold));
+    assert!(!drawn(EntryType::ToolOutput, &format!("{long}\u{200b}")).contains(fold));
 }
 
 #[test]
@@ -277,6 +310,24 @@ fn json_and_tool_calls_are_laid_out_with_nothing_left_out() {
             "'refusal': 'No.'",
         ],
     );
+}
+
+#[test]
+fn no_member_of_an_answer_in_json_is_taken_for_a_label() {
+    let shown = |reply: Value| {
+        let mut conversation = Conversation::new();
+        conversation.reply(&reply.to_string());
+        let page = page(&conversation, &[]).replace("&#34;", "'");
+        page[page.find("<article").unwrap()..page.find("Exact text").unwrap()].to_owned()
+    };
+    let refund = shown(json!({"id": "R-1", "model": "X5", "sum": 5, "type": "refund"}));
+    shows_in_order(&refund, &["'id': 'R-1'", "'model': 'X5'", "'sum': 5", "'type': 'refund'"]);
+    assert!(shown(json!({"role": "admin", "text": "Granted."})).contains("'role': 'admin'"));
+
+    let call =
+        |status| json!({"type": "mcp_call", "name": "pay", "arguments": "", "status": status});
+    shows_in_order(&shown(call("failed")), &["Calls pay", "'status': 'failed'"]);
+    assert!(!shown(call("completed")).contains("status"));
 }
 
 #[test]
