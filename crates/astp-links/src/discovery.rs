@@ -134,7 +134,9 @@ impl Candidate {
 
     /// The `CANDIDATE_REJECTED` event of a score below discovery (SG-003).
     pub fn reject(&self, facts: Facts) -> Result<Event, Violation> {
-        let pair = object! { "episode_pair" => Value::from_iter([self.link.source_episode, self.link.target_episode]) };
+        let pair = object! {
+            "episode_pair" => Value::from_iter([self.link.source_episode, self.link.target_episode]),
+        };
         self.routed(Route::Rejected, facts).map(|()| self.event(EventType::CandidateRejected, pair))
     }
 

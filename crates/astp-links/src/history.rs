@@ -89,7 +89,11 @@ impl<'a> History<'a> {
                 canonical::astp(&delta[key]).ok() == canonical::astp(value).ok()
             })
         };
-        let score = object! { "target_episode" => link.target_episode, "proposed_link_type" => link.link_type, "composite_score" => link.link_strength };
+        let score = object! {
+            "target_episode" => link.target_episode,
+            "proposed_link_type" => link.link_type,
+            "composite_score" => link.link_strength,
+        };
         if accepted["content_hash"] != link.content_hash.into()
             || !says(accepted, link.claim())
             || (link.is_inferred && !says(proposed.unwrap_or(accepted), score))

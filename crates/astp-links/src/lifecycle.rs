@@ -178,7 +178,12 @@ impl Tracked {
             // CEL-003: the 4.x hash binds health, so it is stamped again. A v2 hash never is.
             link.content_hash = link.hash(Form::Legacy);
         }
-        let change = object! { "trigger" => trigger, "prior_state" => prior, "new_state" => link.health_state, "changed_at" => at };
+        let change = object! {
+            "trigger" => trigger,
+            "prior_state" => prior,
+            "new_state" => link.health_state,
+            "changed_at" => at,
+        };
         Ok(link
             .event(event_type, [details, change])
             .reversed_by(object! { "reverse_restore_state" => prior }))

@@ -111,7 +111,10 @@ impl NewMembership<'_> {
         let superseded = EventType::MembershipRecordSuperseded
             .on(self.episode_id, [created.forward.clone(), succession])
             .affecting(&[prior.record_id, record_id])
-            .reversed_by(object! { "reverse_delete_new_record_id" => record_id, "reverse_restore_old_record_id" => prior.record_id });
+            .reversed_by(object! {
+                "reverse_delete_new_record_id" => record_id,
+                "reverse_restore_old_record_id" => prior.record_id,
+            });
         Ok((record, [created, superseded]))
     }
 

@@ -134,7 +134,11 @@ impl PublicKey {
 
     /// As an OKP JWK (RFC 8037), with the issuer beside its members.
     pub fn to_jwk(&self) -> Value {
-        let mut jwk = object! { "kty" => "OKP", "crv" => "Ed25519", "x" => BASE64_URL_SAFE_NO_PAD.encode(self.key) };
+        let mut jwk = object! {
+            "kty" => "OKP",
+            "crv" => "Ed25519",
+            "x" => BASE64_URL_SAFE_NO_PAD.encode(self.key),
+        };
         if let (Value::Object(members), Some(issuer)) = (&mut jwk, &self.issuer) {
             members.insert(wire::KEY_ISSUER, issuer);
         }

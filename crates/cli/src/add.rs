@@ -71,7 +71,10 @@ impl Add {
         bar.finish_and_clear();
 
         let added = || entry_ids.iter().zip(&self.files);
-        let entry = |(id, file): (_, &Input)| json!({"entry_id": id, "episode_id": episode_id, "file": file.to_string()});
+        let entry = |(id, file): (_, &Input)| {
+            let file = file.to_string();
+            json!({"entry_id": id, "episode_id": episode_id, "file": file})
+        };
         let entries = Vec::from_iter(added().map(entry));
         app.report(&json!({"episode_id": episode_id, "entries": entries}), |report| {
             report.row(&[&"episode", &episode_id]);

@@ -107,8 +107,15 @@ fn self_test(app: &App) -> Result<()> {
                 .map(|control| control.name),
         )
     };
-    let assertions = ASSERTIONS.iter().map(|it| json!({"id": it.id, "ok": true, "reason": format!("tripped by {}", tripping(it.id).join(", "))}));
-    let json = json!({"ok": true, "assertions": Vec::from_iter(assertions), "controls": Vec::from_iter(controls.iter().map(|control| control.manifest()))});
+    let assertions = ASSERTIONS.iter().map(|it| {
+        let reason = format!("tripped by {}", tripping(it.id).join(", "));
+        json!({"id": it.id, "ok": true, "reason": reason})
+    });
+    let json = json!({
+        "ok": true,
+        "assertions": Vec::from_iter(assertions),
+        "controls": Vec::from_iter(controls.iter().map(|control| control.manifest())),
+    });
     app.report(&json, |report| {
         report.row(&[&"CONTROL", &"TRIPS"]);
         controls.iter().for_each(|control| report.row(&[&control.name, &control.trips.join(", ")]));

@@ -57,7 +57,12 @@ impl Propose {
             Routed::Accepted(link) => (None, Some(link.link_id)),
             _ => (None, None),
         };
-        let routed = json!({"outcome": candidate.route(), "score": candidate.link().link_strength, "proposal_id": proposal_id, "link_id": link_id});
+        let routed = json!({
+            "outcome": candidate.route(),
+            "score": candidate.link().link_strength,
+            "proposal_id": proposal_id,
+            "link_id": link_id,
+        });
         app.report(&routed, |report| report.members(&routed))
     }
 }
