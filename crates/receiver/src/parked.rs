@@ -69,9 +69,9 @@ impl Waiting for Parked {
         // A call that could not be recorded falls due again.
         self.tickets.clear();
         self.tidy(store)?;
-        let ((count, overdue), mut calls) = (store.overdue()?, Vec::new());
-        self.count = count as usize;
-        for (ticket, bytes) in overdue {
+        let (overdue, mut calls) = (store.overdue()?, Vec::new());
+        self.count = overdue.parked as usize;
+        for (ticket, bytes) in overdue.values {
             self.tickets.insert(calls.push_mut(read(&bytes)?).id().into(), ticket);
         }
         calls.sort_by_key(Call::started);

@@ -13,6 +13,15 @@ use crate::{
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Ticket(pub(crate) i64);
 
+/// The parked values whose patience has run out.
+#[non_exhaustive]
+pub struct Overdue {
+    /// Some of them, longest overdue first.
+    pub values: Vec<(Ticket, Vec<u8>)>,
+    /// How many values are parked in all.
+    pub parked: u64,
+}
+
 pub(crate) fn shared(db: &Db) -> Result<&dyn Shared> {
     db.shared().ok_or(Error::BadValue("this is only for a store in PostgreSQL"))
 }
@@ -54,8 +63,8 @@ impl Store {
         self.db.shared().is_some()
     }
 
-    /// How many values are parked, and some of those that are overdue.
-    pub fn overdue(&self) -> Result<(u64, Vec<(Ticket, Vec<u8>)>)> {
+    /// What has been parked for too long.
+    pub fn overdue(&self) -> Result<Overdue> {
         self.read(|db| shared(db)?.overdue())
     }
 }

@@ -75,7 +75,7 @@ pub use erase::{Erased, Erasure};
 pub use error::Error;
 pub use groups::NewVersion;
 pub use holds::Hold;
-pub use hosts::Ticket;
+pub use hosts::{Overdue, Ticket};
 pub use ids::Kind;
 pub use keys::Signed;
 pub use labels::{Label, Labels};

@@ -64,7 +64,7 @@ stored_as!(Digest => Vec<u8> as "bytea", |bytes| bytes.try_into().ok().map(Self)
 stored_as!(Seal => Vec<u8> as "bytea", |bytes| from_json(&bytes).ok(), |seal| to_json(seal));
 stored_as!(
     String, Text => Vec<u8> as "bytea",
-    |bytes| String::from_utf8(bytes).ok().map(Self::from),
+    |bytes| str::from_utf8(&bytes).ok().map(Self::from),
     |text| text.as_bytes().into()
 );
 stored_as!(

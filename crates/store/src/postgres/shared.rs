@@ -13,7 +13,7 @@ use super::{
     columns::{Columns, column},
 };
 use crate::{
-    Error, KeysDestroyed, Result, Rotation, Ticket,
+    Error, KeysDestroyed, Overdue, Result, Rotation, Ticket,
     rows::{LeafRow, Lock, Shared},
 };
 
@@ -123,16 +123,16 @@ impl Shared for Postgres {
         self.first(sql, &[&name.to_vec()], |row| keyring.open("parked", row))
     }
 
-    fn overdue(&self) -> Result<(u64, Vec<(Ticket, Vec<u8>)>)> {
+    fn overdue(&self) -> Result<Overdue> {
         // At most 32 MiB, beside the first.
         let sql = "SELECT id, name, master, sealed FROM (
                        SELECT *, sum(length(sealed)) OVER (ORDER BY due, id) - length(sealed) AS before
                        FROM parked WHERE due <= now() ORDER BY due, id LIMIT 1024
                    ) AS overdue WHERE before < 32 << 20";
         let keyring = self.keyring()?;
-        let overdue =
+        let values =
             self.all(sql, &[], |row| Ok((column(row, "id")?, keyring.open("parked", row)?)))?;
-        Ok((self.one("SELECT count(*) FROM parked", &[])?, overdue))
+        Ok(Overdue { values, parked: self.one("SELECT count(*) FROM parked", &[])? })
     }
 
     fn unpark(&self, tickets: &[Ticket]) -> Result<()> {

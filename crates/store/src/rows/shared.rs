@@ -3,7 +3,7 @@ use std::time::Duration;
 use astp_context::Timestamp;
 
 use super::LeafRow;
-use crate::{KeysDestroyed, Result, Rotation, Ticket};
+use crate::{KeysDestroyed, Overdue, Result, Rotation, Ticket};
 
 /// What only one transaction at a time may change.
 #[derive(Debug, Clone, Copy)]
@@ -35,8 +35,7 @@ pub(crate) trait Shared {
     /// Keeps an erasable value under `name`, which has none.
     fn park(&self, name: &[u8], bytes: &[u8], patience: Duration) -> Result<Ticket>;
     fn take_parked(&self, name: &[u8]) -> Result<Option<Vec<u8>>>;
-    /// How many are parked, and some of those whose patience has run out.
-    fn overdue(&self) -> Result<(u64, Vec<(Ticket, Vec<u8>)>)>;
+    fn overdue(&self) -> Result<Overdue>;
     fn unpark(&self, tickets: &[Ticket]) -> Result<()>;
 
     /// These two run transactions of their own.
