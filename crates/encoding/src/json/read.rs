@@ -37,6 +37,29 @@ pub fn member<'a>(text: &'a str, key: &str) -> Result<Option<&'a str>, Error> {
     })
 }
 
+/// The key and the text of each member of the object `text`, in their order.
+///
+/// ```
+/// let members = encoding::json::members(r#"{"z": 1.10, "a": [ ]}"#)?;
+/// assert_eq!(members, [("z".into(), "1.10"), ("a".into(), "[ ]")]);
+/// # Ok::<_, encoding::json::Error>(())
+/// ```
+pub fn members(text: &str) -> Result<Vec<(String, &str)>, Error> {
+    Tokens::over(text, |tokens| {
+        if tokens.peek() != Some(b'{') {
+            return Err(Error::shape("expected an object"));
+        }
+        tokens.open()?;
+        let mut members = Vec::new();
+        while tokens.has_item(members.len(), b'}')? {
+            let key = tokens.key()?.ok_or(ErrorKind::LoneSurrogate)?.into_owned();
+            let value = tokens.span(skip).map_err(|error| error.within(&key))?;
+            members.push((key, value));
+        }
+        tokens.end().map(|()| members)
+    })
+}
+
 /// The text of each item of the array `text`, to be read one at a time.
 pub fn items(text: &str) -> Result<Vec<&str>, Error> {
     Tokens::over(text, |tokens| {

@@ -1,6 +1,8 @@
 //! An agent's message that is more than text: what it said, and which tools it called.
+//!
+//! It is cut up as text, since a parsed number would lose digits and a parsed object its order.
 
-use encoding::json::{self, Object, Value};
+use encoding::json::{self, Value};
 
 use super::content::Block;
 
@@ -11,9 +13,9 @@ const LABELS: &[&str] =
 /// The parts of `text`, if it is a message in the shape of a model's API. Nothing else is left out:
 /// what is not understood becomes a block of JSON.
 pub(super) fn blocks(text: &str) -> Option<Vec<Block>> {
-    let message = json::parse(text).ok().filter(is_from_an_api)?;
+    json::parse(text).ok().filter(is_from_an_api)?;
     let mut blocks = Vec::new();
-    part(message, &mut blocks);
+    part(text.trim_start(), &mut blocks);
     Some(blocks).filter(|blocks| !blocks.is_empty())
 }
 
@@ -24,51 +26,63 @@ fn is_from_an_api(message: &Value) -> bool {
     message["role"].as_str() == Some("assistant") || is_a_call && message.get("name").is_some()
 }
 
-fn part(value: Value, blocks: &mut Vec<Block>) {
-    match value {
-        Value::Null => {}
-        Value::String(text) if text.is_empty() => {}
-        Value::String(text) => blocks.push(Block::of(None, &text)),
-        Value::Array(parts) => parts.into_iter().for_each(|own| part(own, blocks)),
-        Value::Object(members) => object(members, blocks),
-        other => blocks.push(Block::of(None, &other.to_string())),
+/// `text` is valid JSON.
+fn part(text: &str, blocks: &mut Vec<Block>) {
+    if text.starts_with('{') {
+        object(json::members(text).unwrap_or_default(), blocks);
+    } else if text.starts_with('[') {
+        json::items(text).into_iter().flatten().for_each(|own| part(own, blocks));
+    } else if !matches!(text, "null" | r#""""#) {
+        blocks.push(Block::of(None, &unquoted(text)));
     }
 }
 
-fn object(mut members: Object, blocks: &mut Vec<Block>) {
-    let kind = members.get("type").and_then(Value::as_str).unwrap_or_default().to_owned();
+fn object(mut members: Vec<(String, &str)>, blocks: &mut Vec<Block>) {
+    let kind = find(&members, &["type"]).map(|at| unquoted(members[at].1)).unwrap_or_default();
     // Thinking, for one, has text too, and must not pass for what was said.
     let is_said = matches!(&*kind, "" | "message" | "function" | "text" | "output_text");
-    if let Some(call) = take_call(&mut members) {
+    let call = take_call(&mut members);
+    let is_unknown = !is_said && call.is_none();
+    if let Some(call) = call {
         blocks.push(call);
     } else if is_said {
         for key in ["text", "content", "parts", "tool_calls", "function", "function_call"] {
-            part(members.remove(key).unwrap_or_default(), blocks);
+            if let Some(at) = find(&members, &[key]) {
+                part(members.remove(at).1, blocks);
+            }
         }
     }
-    let says_something = |(key, value): &(&str, &Value)| {
-        let is_usual = *key == "status" && value.as_str() == Some("completed");
-        !LABELS.contains(key) && !is_usual && !value.is_null() && value.as_array() != Some(&[])
-    };
-    let mut rest = Object::new();
-    members.iter().filter(says_something).for_each(|(key, value)| rest.insert(key, value.clone()));
-    if !rest.is_empty() {
+    members.retain(|(key, text)| {
+        let is_usual = key == "status" && *text == r#""completed""#;
+        !LABELS.contains(&&**key) && !is_usual && !matches!(*text, "null" | "[]")
+    });
+    if is_unknown || !members.is_empty() {
         let caption = if is_said {
             "Also in this message".into()
         } else {
             format!("Part of the kind {kind}")
         };
-        blocks.push(Block::of(Some(caption), &Value::Object(rest).to_string()));
+        let rest = members.into_iter().map(|(key, text)| format!("{}:{text}", Value::from(key)));
+        blocks.push(Block::of(Some(caption), &format!("{{{}}}", Vec::from_iter(rest).join(","))));
     }
 }
 
-fn take_call(members: &mut Object) -> Option<Block> {
-    let has = |key: &&str| members.get(key).is_some();
-    let name_key = ["name", "toolName"].into_iter().find(has)?;
-    let arguments_key = ["arguments", "input", "args"].into_iter().find(has)?;
-    let caption = format!("Calls {}", members.get(name_key)?.as_str()?);
-    members.remove(name_key);
-    let arguments = members.remove(arguments_key)?;
-    let text = arguments.as_str().map_or_else(|| arguments.to_string(), Into::into);
-    Some(Block::of(Some(caption), &text))
+fn take_call(members: &mut Vec<(String, &str)>) -> Option<Block> {
+    let name = find(members, &["name", "toolName"])?;
+    let arguments = find(members, &["arguments", "input", "args"])?;
+    let caption = format!("Calls {}", unquoted(members[name].1));
+    let call = Block::of(Some(caption), &unquoted(members[arguments].1));
+    members.remove(name.max(arguments));
+    members.remove(name.min(arguments));
+    Some(call)
+}
+
+/// The position of the first of `keys` that is there.
+fn find(members: &[(String, &str)], keys: &[&str]) -> Option<usize> {
+    keys.iter().find_map(|key| members.iter().position(|(own, _)| own == key))
+}
+
+/// What a string says, or any other value as it is written.
+fn unquoted(text: &str) -> String {
+    json::from_str(text).unwrap_or_else(|_| text.into())
 }
