@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use astp_context::Transcript;
+use astp_context::{Entry, Transcript};
 use encoding::{Timestamp, sha3};
 use serde::{Deserialize, Serialize};
 
@@ -81,7 +81,8 @@ pub(crate) fn check(
         let roots = count(absent, "root that was given is", "roots that were given are");
         verdict.warn("root_absent", format_args!("{roots} not that of any episode here"));
     }
-    expectations.content.map_or(Ok(()), |content| find(evidence, content, verdict))
+    let content = expectations.content.filter(|_| verdict.intact());
+    content.map_or(Ok(()), |content| find(evidence, content, verdict))
 }
 
 fn check_episode(transcript: &Transcript, expectations: &Expectations) -> Verdict {
@@ -102,21 +103,41 @@ fn check_episode(transcript: &Transcript, expectations: &Expectations) -> Verdic
     verdict
 }
 
+/// Names the turns that hold `content`: those shown, and any other that was sealed without a salt.
 fn find(evidence: &Evidence, content: Content, verdict: &mut Verdict) -> Result<(), Error> {
-    let hash = content.plain_hash()?;
-    let openings = evidence.episodes.iter().flat_map(|transcript| &transcript.openings);
-    let opened = openings.filter(|opening| sha3(&opening.content) == hash);
-    let mut names = Vec::from_iter(opened.map(|opening| format!("turn {}", opening.id)));
-    for transcript in &evidence.episodes {
-        names.extend(proof_of_record::written_as(&transcript.record, hash).0);
+    let (hash, unsalted) = (content.plain_hash()?, content.commit(None)?);
+    let (mut plain, mut entries, mut messages) = (Vec::new(), Vec::new(), Vec::new());
+    let mut lacks_a_salt = false;
+    for Transcript { record, openings, .. } in &evidence.episodes {
+        let same = openings.iter().filter(|opening| sha3(&opening.content) == hash);
+        let shown = HashSet::<_>::from_iter(same.map(|opening| opening.id));
+        let holds_it = |entry: &&Entry| {
+            shown.contains(&entry.entry_id) || entry.capture.content_hash() == Some(unsalted)
+        };
+        entries.extend(record.sealed_entries().iter().filter(holds_it).map(|own| own.entry_id));
+        let ids = record.messages.iter().map(|message| message.message_id);
+        messages.extend(ids.filter(|id| shown.contains(id)));
+        plain.push(proof_of_record::written_as(record, hash));
+
+        let salted = record.sealed_entries().iter().filter(|entry| entry.capture.salted()).count();
+        let salts = openings.iter().filter(|opening| opening.salt.is_some()).count();
+        lacks_a_salt |= salts < salted + proof_of_record::message_count(record);
     }
-    if names.is_empty() {
-        verdict.unmet("content_mismatch", "the content given is that of no turn shown here");
+    let mut names = Vec::from_iter(entries.iter().chain(&messages).map(|id| format!("turn {id}")));
+    for (written, ids) in plain {
+        names.extend(written);
+        messages.extend(ids);
+    }
+    if !names.is_empty() {
+        let message = format!("the content given is that of {}", names.join(", "));
+        let finding = verdict.pass("content_matches", message);
+        (finding.entries, finding.messages) = (entries, messages);
+    } else if lacks_a_salt {
+        let message = "the content given is that of no turn shown here, and a salt is needed to \
+                       try those that are withheld, erased or not kept";
+        verdict.unmet("salt_needed", message);
     } else {
-        verdict.pass(
-            "content_matches",
-            format_args!("the content given is that of {}", names.join(", ")),
-        );
+        verdict.unmet("content_mismatch", "the content given is that of no turn here");
     }
     Ok(())
 }

@@ -85,9 +85,10 @@ fn open(
     let names = Vec::from_iter(opened.iter().map(|id| format!("entry {id}")).chain(written));
 
     let mut salted = all.iter().filter(|entry| entry.capture.salted()).peekable();
-    let any_is_salted = salted.peek().is_some() || !proof.messages.is_empty();
-    let a_salt_remains = salted.any(|entry| !entry.is_erased)
-        || proof.messages.len() > proof.message_tombstones().count();
+    let messages = message_count(proof);
+    let any_is_salted = salted.peek().is_some() || messages > 0;
+    let a_salt_remains =
+        salted.any(|entry| !entry.is_erased) || messages > proof.message_tombstones().count();
     if !names.is_empty() {
         let message = format!("the content given is that of {}", names.join(", "));
         let finding = verdict.pass("content_matches", message);
@@ -104,6 +105,12 @@ fn open(
         verdict.unmet("content_mismatch", "the content given matches nothing in this proof");
     }
     Ok(())
+}
+
+/// How many messages the episode is known to have, even if their payloads were left out.
+pub(crate) fn message_count(proof: &ProofOfRecord) -> usize {
+    let segments = proof.stored.iter().flat_map(|stored| &stored.segments);
+    segments.filter(|segment| segment.is_message()).count().max(proof.messages.len())
 }
 
 /// The names of the plain segments and signals with this hash, and the ids of those that have one.

@@ -43,6 +43,16 @@ fn an_export_without_its_messages_still_verifies_but_says_so() {
 }
 
 #[test]
+fn a_reply_is_not_denied_because_its_message_was_left_out() {
+    let mut conversation = Conversation::new();
+    conversation.reply("Done.");
+    let mut export = conversation.export();
+    export.messages.clear();
+    let verdict = verdict(export, &Expectations::new().content(b"Done."));
+    assert_eq!(codes(verdict.failures()), ["salt_needed"]);
+}
+
+#[test]
 fn content_is_found_among_segments_and_signals() {
     let mut conversation = dispute();
     let reply = conversation.plain_reply("Done.");
