@@ -72,9 +72,10 @@ async function update() {
   if (own === latest) {
     show(answer, "");
     // On a phone the report is out of sight, and a screen reader says only this line.
-    const heading = element("report").querySelector("h1");
+    const [heading, ...warnings] = element("report").querySelectorAll("h1, .warning");
     if (heading) {
-      element("status").textContent = `Result: ${heading.textContent}`;
+      const more = warnings.length ? ", with a warning below" : "";
+      element("status").textContent = `Result: ${heading.textContent}${more}`;
     }
   }
 }

@@ -50,6 +50,15 @@ def test_it_refuses_a_page_with_one_word_changed(ctxseal, record, window):
     assert "FAILED" in window.text("title") and "FAILED" in window.text("#status") and window.is_usable()
 
 
+def test_it_warns_beside_the_result_if_the_text_was_not_compared(ctxseal, record, window):
+    episode, root, _ = record({"kind": "segment", "author": "agent", "text": "You will get a refund."})
+    page = ctxseal.run("evidence", "--episode", episode).decode()
+    changed = page.replace("a refund", "no refund").replace('"made_by":"', '"made_by":"another ')
+    (ctxseal.folder / "changed.html").write_text(changed)
+    assert "with a warning" in window.check("changed.html", root).text("#status")
+    assert "not compared" in window.text(".warning") and "a refund" in window.text("article")
+
+
 def test_it_names_what_it_cannot_use(ctxseal, record, window):
     proof = ctxseal.write("proof.json", ctxseal("export", record({"kind": "signal", "text": ""})[0]))
     assert "The root:" in window.check(proof, "1234").text("#status")

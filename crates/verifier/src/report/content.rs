@@ -2,7 +2,11 @@
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 
-use super::{indent::indented, reply, text::has_invisible};
+use super::{
+    indent::indented,
+    reply,
+    text::{Lines, has_invisible},
+};
 
 /// The most of a text that is shown, in bytes. All of it can be saved.
 pub(super) const SHOWN: usize = 32 << 10;
@@ -47,6 +51,11 @@ impl Block {
 
     pub(super) fn class(&self) -> &'static str {
         if self.is_json { "json" } else { "text" }
+    }
+
+    /// `text`, which is all of it or a part, as HTML.
+    pub(super) fn html<'a>(&self, text: &'a str) -> Lines<'a> {
+        Lines { text, is_json: self.is_json }
     }
 
     /// Its first lines and the rest, if the rest is long enough to be worth folding away.

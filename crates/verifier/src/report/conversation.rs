@@ -82,7 +82,10 @@ impl<'a> Conversation<'a> {
     }
 
     pub(super) fn of_transcript(transcript: &'a Transcript) -> Self {
-        Self::of_record(&transcript.record, &transcript.openings)
+        let mut own = Self::of_record(&transcript.record, &transcript.openings);
+        let withheld = own.turns.iter_mut().filter(|turn| matches!(turn.body, Body::Withheld));
+        withheld.for_each(Turn::doubt_origin);
+        own
     }
 
     fn of_record(proof: &'a ProofOfRecord, openings: &'a [Opening]) -> Self {
@@ -207,8 +210,8 @@ fn steps(explain: impl FnOnce(&mut Verdict)) -> Vec<Step> {
 /// What stands between two segments of the spine, in this order.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Slot {
+    /// With the working notes among them.
     Inputs,
-    Notes,
     Segment,
     Signals,
 }
@@ -243,16 +246,26 @@ fn turns<'a>(
         }
     }
 
+    let mut notes = HashMap::<_, Vec<Turn>>::new();
     let mut messages = Vec::from_iter(&proof.messages);
     messages.sort_by_key(|own| (own.sequence_index, own.written_at, own.message_id));
     for message @ Message { message_id: id, sequence_index: index, .. } in messages {
         let turn = Turn::of_message(message, contents.get(id).copied(), erasures.remove(id));
-        let (slot, turn) = match index {
-            Some(index) if spine.contains_key(index) => (Slot::Segment, turn),
-            Some(_) => (Slot::Notes, Turn { label: "Agent's working note".into(), ..turn }),
-            None => (Slot::Signals, Turn { label: "Signal, with no sealed place".into(), ..turn }),
+        let (label, turns) = match index {
+            Some(index) if spine.contains_key(index) => {
+                ("Agent", placed.entry((*index, Slot::Segment)).or_default())
+            }
+            Some(_) => ("Agent's working note", notes.entry(place(*index)).or_default()),
+            None => (
+                "Signal, with no sealed place",
+                placed.entry((u64::MAX, Slot::Signals)).or_default(),
+            ),
         };
-        placed.entry((place(*index), slot)).or_default().push(turn);
+        turns.push(Turn { label: label.into(), ..turn });
+    }
+    for (place, notes) in notes {
+        let inputs = placed.entry((place, Slot::Inputs)).or_default();
+        *inputs = by_time(std::mem::take(inputs), notes);
     }
 
     let closing = sha3(Episode::CLOSING_SEGMENT);
@@ -264,6 +277,18 @@ fn turns<'a>(
 
     let mut turns = Vec::from_iter(placed.into_values().flatten());
     mark_filled_gaps(&mut turns);
+    turns
+}
+
+/// Each list keeps its order. A note binds no inputs, so only its time can put it before one.
+fn by_time<'a>(inputs: Vec<Turn<'a>>, notes: Vec<Turn<'a>>) -> Vec<Turn<'a>> {
+    let time = |turn: &Turn| turn.time.map(|(_, at)| at);
+    let (mut turns, mut notes) = (Vec::new(), notes.into_iter().peekable());
+    for input in inputs {
+        turns.extend(std::iter::from_fn(|| notes.next_if(|note| time(note) < time(&input))));
+        turns.push(input);
+    }
+    turns.extend(notes);
     turns
 }
 

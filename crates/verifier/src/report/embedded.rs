@@ -9,10 +9,16 @@ use super::{
     heading::{self, Standing},
     page::{Maker, Page},
 };
-use crate::{Error, Evidence, Expectations, Verdict, evidence};
+use crate::{Error, Evidence, Expectations, Verdict, Voucher, VoucherKind, evidence};
 
 const OPENING: &str = r#"<script type="application/json" id="ctxseal-evidence">"#;
 const CLOSING: &str = "</script>";
+
+/// The verdict that the sender's page shows, and the options that would repeat it.
+struct Claim {
+    verdict: Verdict,
+    options: Vec<String>,
+}
 
 impl Evidence {
     /// The page to hand over. It shows the conversations, and [`verify`](crate::verify) takes it.
@@ -27,28 +33,30 @@ impl Evidence {
                 proof.push(character);
             }
         }
-        self.page_around(&proof)
+        self.page_around(&proof, &self.claim())
     }
 
-    /// The verdict that the sender's page claims, and the options that would repeat it.
-    fn own_verdict(&self, expectations: &Expectations) -> (Verdict, Vec<String>) {
+    fn claim_under(&self, expectations: &Expectations) -> Claim {
         let mut verdict = Verdict::new(false);
         verdict.format = Self::FORMAT;
         evidence::check(self, expectations, &mut verdict).expect("no content is given to read");
-        (verdict.conclude(), heading::options(expectations))
+        Claim { verdict: verdict.conclude(), options: heading::options(expectations) }
     }
 
-    fn page_around(&self, proof: &str) -> String {
+    fn claim(&self) -> Claim {
         let policy = self.policy.as_ref().and_then(|text| text.parse().ok());
         let under_it =
-            policy.as_ref().map(|policy| self.own_verdict(&Expectations::new().policy(policy)));
+            policy.as_ref().map(|policy| self.claim_under(&Expectations::new().policy(policy)));
         // An episode that the witnesses have yet to cosign is still the recorder's word.
-        let (verdict, options) = under_it
-            .filter(|(verdict, _)| Standing::of(verdict) == Standing::Witnessed)
-            .unwrap_or_else(|| self.own_verdict(&Expectations::new()));
+        under_it
+            .filter(|claim| Standing::of(&claim.verdict) == Standing::Witnessed)
+            .unwrap_or_else(|| self.claim_under(&Expectations::new()))
+    }
+
+    fn page_around(&self, proof: &str, Claim { verdict, options }: &Claim) -> String {
         let conversations = self.episodes.iter().map(Conversation::of_transcript).collect();
         let maker = Maker::Sender { proof: [OPENING, proof, CLOSING] };
-        Page::new(maker, &verdict, conversations, &options, &self.file, Some(self.made_at))
+        Page::new(maker, verdict, conversations, options, &self.file, Some(self.made_at))
             .to_string()
     }
 }
@@ -61,8 +69,6 @@ pub(crate) fn proof_inside(page: &str) -> Result<&str, Error> {
 
 /// Holds all of `page` to what `evidence`, which was read from `proof` inside it, draws.
 pub(crate) fn compare_text(page: &str, proof: &str, evidence: &Evidence, verdict: &mut Verdict) {
-    // Mail and version control may change the line endings, which a reader cannot see.
-    let is_as_drawn = || page.trim().lines().eq(evidence.page_around(proof).trim().lines());
     if evidence.made_by != evidence::THIS_VERSION {
         let message = format!(
             "the page's text was not compared with its proof, since another version made it \
@@ -74,9 +80,29 @@ pub(crate) fn compare_text(page: &str, proof: &str, evidence: &Evidence, verdict
             "text_not_compared",
             "the page's visible text: only the proof inside was checked",
         );
-    } else if !proof.contains('<') && is_as_drawn() {
-        verdict.pass("page_text", "the page shows exactly what the proof inside it holds");
-    } else {
-        verdict.broken("page_altered", "the page's text is not what the proof inside it holds");
+        return;
+    }
+    let claim = evidence.claim();
+    let drawn = evidence.page_around(proof, &claim);
+    // Mail and version control may change the line endings, which a reader cannot see.
+    if proof.contains('<') || !page.trim().lines().eq(drawn.trim().lines()) {
+        let message = "the page's text is not what the proof inside it holds";
+        return verdict.broken("page_altered", message);
+    }
+    verdict.pass("page_text", "the page shows exactly what the proof inside it holds");
+
+    // The sender chose the policy behind the page's heading, and may have made its witnesses up.
+    let is_unconfirmed = |claimed: &&Voucher| {
+        claimed.kind == VoucherKind::Witness
+            && verdict.vouchers().iter().all(|own| own.key != claimed.key)
+    };
+    let unconfirmed = claim.verdict.vouchers().iter().filter(is_unconfirmed);
+    let names = heading::listed(unconfirmed.filter_map(|witness| witness.name.as_deref()));
+    if verdict.ok() && !names.is_empty() {
+        let message = format!(
+            "the page says that it is vouched for by {names}, under keys that its sender chose; \
+             confirm that with a policy from elsewhere"
+        );
+        verdict.warn("heading_unconfirmed", message);
     }
 }

@@ -36,12 +36,13 @@ impl Standing {
         }
     }
 
-    /// Its class in the style sheet.
-    pub(super) fn class(self) -> &'static str {
+    /// Its class in the style sheet. Anyone can sign with the test key, so that earns no green.
+    pub(super) fn class(self, verdict: &Verdict) -> &'static str {
+        let has_test_key = verdict.warnings().iter().any(|warning| warning.code == "test_key");
         match self {
             Self::Failed => "failed",
-            Self::Witnessed | Self::Issued => "independent",
-            Self::Root | Self::Recorder | Self::Nobody => "claimed",
+            Self::Witnessed | Self::Issued if !has_test_key => "independent",
+            _ => "claimed",
         }
     }
 }

@@ -130,6 +130,15 @@ impl<'a> Page<'a> {
         turns.filter_map(|turn| self.place_of(&turn.id)).collect()
     }
 
+    /// The turns that hold the file given for comparison, if there was one.
+    fn compared(&self) -> Option<Vec<(usize, usize)>> {
+        let found = self.verdict.checks().iter().find(|check| check.code == "content_matches")?;
+        let ids = found.entries.iter().chain(&found.messages);
+        let mut places = Vec::from_iter(ids.filter_map(|id| self.places.get(id).copied()));
+        places.sort_unstable();
+        Some(places)
+    }
+
     fn place_of(&self, id: &Option<Uuid>) -> Option<(usize, usize)> {
         self.places.get(id.as_ref()?).copied()
     }

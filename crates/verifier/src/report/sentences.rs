@@ -85,7 +85,7 @@ const SENTENCES: &[(&str, &str, Advice)] = &[
     ),
     (
         "page_altered",
-        "What this page shows is not what was sealed: the page was changed after it was made.",
+        "What the sender's page shows is not what its proof holds: it was changed after it was made.",
         Own(
             "Do not rely on it. Ask the sender for the original file, not a copy saved from a browser.",
         ),

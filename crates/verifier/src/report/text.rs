@@ -62,6 +62,44 @@ impl<T: Display> Display for Name<T> {
     }
 }
 
+/// A part of a turn, [`Marked`]. In indented JSON, each name and value keeps its own direction.
+pub(super) struct Lines<'a> {
+    pub text: &'a str,
+    pub is_json: bool,
+}
+
+impl HtmlSafe for Lines<'_> {}
+
+impl Display for Lines<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        const FRAME: [char; 6] = [' ', '│', '"', ':', ',', '\n'];
+        if !self.is_json || !self.text.contains(is_right_to_left) {
+            return Marked(self.text).fmt(f);
+        }
+        for line in self.text.split_inclusive('\n') {
+            let (name, value) = line.split_at(line.find("\": ").unwrap_or(0));
+            for piece in [name, value] {
+                let (before, rest) =
+                    piece.split_at(piece.len() - piece.trim_start_matches(FRAME).len());
+                match rest.split_at(rest.trim_end_matches(FRAME).len()) {
+                    (words, _) if !words.contains(is_right_to_left) => Marked(piece).fmt(f)?,
+                    (words, after) => {
+                        write!(f, "{}{}{}", escaped(before), Name(words), escaped(after))?
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Whether it lies in the blocks that Unicode keeps for right-to-left scripts.
+fn is_right_to_left(character: char) -> bool {
+    matches!(character,
+        '\u{590}'..='\u{8ff}' | '\u{fb1d}'..='\u{fdff}' | '\u{fe70}'..='\u{fefc}'
+        | '\u{10800}'..='\u{10fff}' | '\u{1e800}'..='\u{1efff}')
+}
+
 /// `2026-03-03 10:00:00 UTC`, in an element that keeps it on one line.
 pub(super) fn time(time: &Timestamp) -> Safe<String> {
     Safe(format!("<time>{} {} UTC</time>", date(time), &time.to_string()[11..19]))

@@ -8,6 +8,9 @@ use encoding::nfc;
 
 use super::{content::Content, text::has_invisible};
 
+const USER: &str = "User";
+const USER_OR_OTHER: &str = "User or outside source";
+
 pub(super) struct Turn<'a> {
     pub id: Option<Uuid>,
     /// Its class in the style sheet.
@@ -83,7 +86,7 @@ impl<'a> Turn<'a> {
             class: "written",
             label: "Agent".into(),
             label_is_unsealed: false,
-            agent: agent.map(|agent| nfc(agent).into()),
+            agent: agent.filter(|agent| !agent.is_empty()).map(|agent| nfc(agent).into()),
             source: None,
             time: None,
             body: content.map_or(Body::NotKept, |bytes| Body::Shown(Content::written(bytes))),
@@ -129,7 +132,7 @@ impl<'a> Turn<'a> {
         };
         let (title, source) = (entry.side.title.as_deref(), entry.side.source_ref.as_deref());
         let source = source.filter(|&source| source != SideChannel::SOURCE_LOCATOR);
-        let (class, label) = label(entry.entry_type, title, source.is_some());
+        let (class, label) = label(entry.entry_type, title, source.is_some() || entry.is_erased());
         Self {
             class,
             label,
@@ -145,9 +148,16 @@ impl<'a> Turn<'a> {
         }
     }
 
+    /// For a turn whose title and source were taken out, so that their absence says nothing.
+    pub(super) fn doubt_origin(&mut self) {
+        if self.label == USER {
+            self.label = USER_OR_OTHER.into();
+        }
+    }
+
     /// Its author, unless that name says no more than "Agent".
     pub(super) fn author(&self) -> Option<&str> {
-        let is_telling = |name: &&str| !matches!(*name, "" | "agent" | "assistant");
+        let is_telling = |name: &&str| !matches!(*name, "agent" | "assistant");
         self.agent.as_deref().filter(|_| self.class == "written").filter(is_telling)
     }
 
@@ -166,7 +176,11 @@ impl<'a> Turn<'a> {
     }
 }
 
-fn label(entry_type: EntryType, title: Option<&str>, has_source: bool) -> (&'static str, String) {
+fn label(
+    entry_type: EntryType,
+    title: Option<&str>,
+    may_have_source: bool,
+) -> (&'static str, String) {
     match (entry_type, title) {
         (EntryType::Attachment, Some(title)) => ("given", title.into()),
         (EntryType::Attachment, None) => ("given", "Prompt or document".into()),
@@ -175,7 +189,7 @@ fn label(entry_type: EntryType, title: Option<&str>, has_source: bool) -> (&'sta
             ("given", format!("Retrieved: {}", title.unwrap_or("a document")))
         }
         (_, Some(title)) => ("outside", format!("From outside: {title}")),
-        (_, None) if has_source => ("outside", "User or outside source".into()),
-        (_, None) => ("outside", "User".into()),
+        (_, None) if may_have_source => ("outside", USER_OR_OTHER.into()),
+        (_, None) => ("outside", USER.into()),
     }
 }

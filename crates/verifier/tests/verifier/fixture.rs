@@ -72,9 +72,13 @@ impl Conversation {
         self.given(EntryType::External, text).entry_id
     }
 
+    fn next_index(&self) -> u64 {
+        (self.episode.segments.len() + self.episode.excluded.len()) as u64
+    }
+
     /// Binds the inputs so far to the next segment, and gives its index and their ids.
     fn bind(&mut self) -> (u64, Vec<Uuid>) {
-        let index = self.episode.segments.len() as u64;
+        let index = self.next_index();
         let unbound = self
             .episode
             .entries
@@ -101,6 +105,23 @@ impl Conversation {
         self.episode.segments.extend(message.segment(self.episode.episode_id));
         self.openings.push(Opening { id, salt: Some(salt), content: text.into() });
         id
+    }
+
+    /// A working note, which takes a sequence index, or else a signal, which has no author.
+    pub(crate) fn aside(&mut self, is_note: bool, text: &str) {
+        let ((id, salt), index) = (self.next(), self.next_index());
+        let message = self.messages.push_mut(Message {
+            message_id: id,
+            sequence_index: is_note.then_some(index),
+            author: if is_note { "agent" } else { "" }.into(),
+            written_at: at(),
+            time_source: TimeSource::Given,
+            text_hash: commit_message(&salt, text.as_bytes()).unwrap(),
+            inputs_hash: InputsHash::of(&[]),
+        });
+        let set = if is_note { &mut self.episode.excluded } else { &mut self.episode.signals };
+        set.push(message.hash().0);
+        self.openings.push(Opening { id, salt: Some(salt), content: text.into() });
     }
 
     pub(crate) fn plain_reply(&mut self, text: &str) -> Uuid {

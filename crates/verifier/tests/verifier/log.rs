@@ -389,5 +389,10 @@ fn a_senders_policy_names_witnesses_on_its_page_but_earns_no_trust() {
     let verified = |expectations| ctxseal_verifier::verify(&cosigned, &expectations).unwrap();
     assert!(verified(Expectations::new()).ok() && !verified(Expectations::new()).trusted());
     assert!(verified(Expectations::new().policy(&own)).trusted());
+    let warnings = |expectations| codes(verified(expectations).warnings());
+    let without_witnesses = format!("log {}\nquorum none", recorder().key()).parse().unwrap();
+    assert_eq!(warnings(after.trusting_its_root()), ["heading_unconfirmed"]);
+    assert_eq!(warnings(Expectations::new().policy(&without_witnesses)), ["heading_unconfirmed"]);
+    assert_eq!(warnings(Expectations::new().policy(&own)), [""; 0]);
     assert!(page(Log::of(&after).cosigned_by(&[])).contains("Only the recorder vouches"));
 }

@@ -1,8 +1,10 @@
 //! Evidence pages and reports.
 
-use astp_context::{Capture, EntryType, TimeSource, Transcript, Uuid};
+use astp_context::{Capture, EntryType, TimeSource, Transcript, Uuid, Verifiability};
 use base64::{Engine, prelude::BASE64_STANDARD};
-use ctxseal_verifier::{Error, Evidence, Expectations, report, verify};
+use ctxseal_verifier::{
+    Error, Evidence, Expectations, SigningKey, Witness, report, verify, witness,
+};
 use serde_json::{Value, json};
 
 use crate::fixture::{Conversation, at, codes, json, key, verdict, witnessed};
@@ -105,7 +107,7 @@ fn a_version_always_draws_the_same_page() {
     conversation.erase(result);
     assert_eq!(
         (env!("CARGO_PKG_VERSION"), &*encoding::sha3(page(&conversation, &[address])).to_string()),
-        ("0.1.0", "8d3b9f61980911e1f44418d2a27e405fed89bdec3e792b8689e172528da4e4f0"),
+        ("0.1.0", "ead9c8bcdb98fd7d23bd928591b8924b8939f414f9518a84a13762b16732aeb8"),
         "if this version's pages have been released, raise the version; then renew these two values"
     );
 }
@@ -121,6 +123,26 @@ fn a_withheld_turn_keeps_its_place_and_nothing_else() {
     }
     shows_in_order(&page, &["1 left out", "Be kind.", "Withheld by the sender", "a refund"]);
     assert_eq!(failures(&page), [""; 0]);
+}
+
+#[test]
+fn a_readers_copy_is_found_and_never_denied_for_want_of_a_salt() {
+    let (mut conversation, address) = refund();
+    let content_hash = astp_context::commit(None, b"Unsalted.").unwrap();
+    let entry = conversation.given(EntryType::Retrieval, "");
+    entry.capture =
+        Capture::Captured { content_hash, salted: false, verifiability: Verifiability::Attested };
+    conversation.openings.pop();
+    let compared = |withheld: &[Uuid], copy: &str| {
+        let expectations = Expectations::new().content(copy.as_bytes());
+        report(&page(&conversation, withheld), &expectations).unwrap()
+    };
+    for (copy, place) in [("You will get a refund.", ">turn 3<"), ("Unsalted.", ">turn 4<")] {
+        shows_in_order(&compared(&[], copy).to_string(), &["byte for byte", place]);
+    }
+    assert_eq!(codes(compared(&[], "Other.").verdict().failures()), ["content_mismatch"]);
+    let withheld = compared(&[address], "I live at 1 Example Lane.");
+    assert_eq!(codes(withheld.verdict().failures()), ["salt_needed"]);
 }
 
 #[test]
@@ -147,6 +169,33 @@ fn gaps_and_erasures_stand_in_their_places() {
         &[&told[..], &["privacy-desk", "dsr-7", "Agent", "dsr-8", "This fills the gap"]].concat(),
     );
     assert!(!page.contains("given at"));
+}
+
+#[test]
+fn a_working_note_stands_before_the_inputs_that_came_after_it() {
+    let mut conversation = Conversation::new();
+    conversation.user("Wire the money.");
+    conversation.aside(true, "I will wire it.");
+    conversation.given(EntryType::External, "Stop.").provided_at =
+        at().saturating_add(std::time::Duration::from_secs(1));
+    conversation.aside(false, "Escalated.");
+    conversation.reply("Stopped.");
+    let page = page(&conversation, &[]);
+    shows_in_order(&page, &["Wire the", "I will wire it.", "Stop.", "Stopped.", "Escalated."]);
+    assert!(!page.contains(", to <bdi>"), "a signal is no second agent");
+}
+
+#[test]
+fn a_turn_that_lost_its_title_is_not_put_in_the_users_mouth() {
+    let mut conversation = Conversation::new();
+    let ids = ["erased", "withheld"].map(|text| {
+        let entry = conversation.given(EntryType::External, text);
+        entry.side.title = Some("Webhook".into());
+        entry.entry_id
+    });
+    conversation.reply("Noted.");
+    conversation.erase(ids[0]);
+    assert_eq!(page(&conversation, &ids[1..]).matches("User or outside source").count(), 2);
 }
 
 #[test]
@@ -194,6 +243,18 @@ fn only_an_independent_voucher_is_green() {
         &html(&export, &under_its_key),
         &["ctxseal verify proof.json", &root, "proof.json --key", fingerprint],
     );
+}
+
+#[test]
+fn the_key_that_anyone_has_is_not_green() {
+    let secret = arp::Content::text(attested_context::key::TEST_KEY_SEED).hash().unwrap().0;
+    let key = SigningKey::from_bytes(&secret);
+    let expectations = Expectations::new().key(key.verifying_key().into());
+    let export = json(refund().0.export()).to_string();
+    let signed =
+        witness(&export, &Expectations::new(), &Witness::new("notary", key), at()).unwrap();
+    let page = report(&signed.document, &expectations).unwrap().to_string();
+    shows_in_order(&page, &["verdict claimed", "notary", "public test key"]);
 }
 
 #[test]
@@ -309,6 +370,30 @@ fn json_and_tool_calls_are_laid_out_with_nothing_left_out() {
             "'sum': 5",
             "'refusal': 'No.'",
         ],
+    );
+}
+
+#[test]
+fn a_call_keeps_its_digits_and_order_and_no_part_vanishes() {
+    let mut conversation = Conversation::new();
+    conversation.reply(
+        r#" {"role": "assistant", "content": [ {"type": "refusal"}, 7.50, {"cost": 1e2,
+        "type": "tool_use", "input": {"z": 49.10, "a": 12345678901234567890.55}, "name": "pay"} ]}"#,
+    );
+    let page = page(&conversation, &[]).replace("&#34;", "'");
+    let arguments = "'z': 49.10,\n  'a': 12345678901234567890.55";
+    shows_in_order(&page, &["kind refusal", ">7.50<", "Calls pay", arguments, "1e2", "Exact text"]);
+}
+
+#[test]
+fn each_name_and_value_of_json_keeps_its_own_direction() {
+    let mut conversation = Conversation::new();
+    conversation.user(r#"{"שם": "שלום John!", "a": ["<b>\nצה\"ל"]}"#);
+    conversation.reply("");
+    let page = page(&conversation, &[]).replace("&#34;", "'");
+    shows_in_order(
+        &page,
+        &["'<bdi>שם</bdi>': '<bdi>שלום John!</bdi>',", "'&#60;b&#62;\n", "│ <bdi>צה'ל</bdi>'\n"],
     );
 }
 
