@@ -281,8 +281,12 @@ fn turns<'a>(
 }
 
 /// Each list keeps its order. A note binds no inputs, so only its time can put it before one.
-fn by_time<'a>(inputs: Vec<Turn<'a>>, notes: Vec<Turn<'a>>) -> Vec<Turn<'a>> {
+fn by_time<'a>(inputs: Vec<Turn<'a>>, mut notes: Vec<Turn<'a>>) -> Vec<Turn<'a>> {
     let time = |turn: &Turn| turn.time.map(|(_, at)| at);
+    let times = HashSet::<_>::from_iter(inputs.iter().map(time));
+    for note in notes.iter_mut().filter(|note| times.contains(&time(note))) {
+        note.label += ", in no sealed order with the inputs of the same time";
+    }
     let (mut turns, mut notes) = (Vec::new(), notes.into_iter().peekable());
     for input in inputs {
         turns.extend(std::iter::from_fn(|| notes.next_if(|note| time(note) < time(&input))));

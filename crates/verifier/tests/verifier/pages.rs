@@ -181,7 +181,10 @@ fn a_working_note_stands_before_the_inputs_that_came_after_it() {
     conversation.aside(false, "Escalated.");
     conversation.reply("Stopped.");
     let page = page(&conversation, &[]);
-    shows_in_order(&page, &["Wire the", "I will wire it.", "Stop.", "Stopped.", "Escalated."]);
+    shows_in_order(
+        &page,
+        &["Wire the", "no sealed order", "I will wire it.", "Stop.", "Stopped.", "Escalated."],
+    );
     assert!(!page.contains(", to <bdi>"), "a signal is no second agent");
 }
 
