@@ -108,6 +108,16 @@ fn a_refusal_reaches_a_client_that_sends_its_whole_body_before_it_reads() {
 }
 
 #[test]
+fn a_refusal_that_leaves_the_body_unread_says_that_the_connection_closes() {
+    let unsent_body = HEAD.replace("close", "keep-alive").replace("POST", "PUT");
+    let refusal = rest(Echo::start(8, LONG, LONG).send(&unsent_body));
+    assert!(
+        refusal.starts_with("HTTP/1.1 405") && refusal.contains("connection: close"),
+        "{refusal}"
+    );
+}
+
+#[test]
 fn stopping_finishes_what_is_under_way_and_waits_for_nothing_else() {
     let echo = Echo::start(8, LONG, LONG);
     let (silent, mut begun) = (echo.send(""), echo.send(HEAD));

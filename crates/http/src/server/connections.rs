@@ -2,8 +2,10 @@
 
 use std::{pin::pin, time::Duration};
 
-use axum::Router;
+use axum::{Router, response::Response};
 use hyper::{
+    StatusCode,
+    header::{CONNECTION, HeaderValue},
     server::conn::http1,
     service::{Service, service_fn},
 };
@@ -125,6 +127,15 @@ async fn converse(
     }
 }
 
+/// A refusal may leave a body unread, which ends the connection. A client that is not told so
+/// sends its next request there, and loses it.
+fn close_if_refused(mut response: Response) -> Response {
+    if response.status() >= StatusCode::BAD_REQUEST {
+        response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+    }
+    response
+}
+
 async fn answer(
     stream: &mut TcpStream,
     router: Router,
@@ -139,7 +150,7 @@ async fn answer(
         async move {
             let response = response.await;
             activity.send_replace(Some(Instant::now()));
-            response
+            response.map(close_if_refused)
         }
     });
     let mut connection = pin!(
