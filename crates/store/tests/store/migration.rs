@@ -12,7 +12,7 @@ use crate::fixture::*;
 fn assert_extends(new: &Value, old: &Value) {
     match (new, old) {
         (Value::Object(new), Value::Object(old)) => {
-            old.iter().for_each(|(name, old)| assert_extends(&new[name], old));
+            old.iter().for_each(|(name, old)| assert_extends(new.get(name).expect(name), old));
         }
         (Value::Array(new), Value::Array(old)) if new.len() == old.len() => {
             new.iter().zip(old).for_each(|(new, old)| assert_extends(new, old));
