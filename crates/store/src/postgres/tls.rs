@@ -10,10 +10,14 @@ use rustls::{
         verify_server_cert_signed_by_trust_anchor, verify_server_name,
     },
     crypto::{self, WebPkiSupportedAlgorithms},
-    pki_types::{CertificateDer, ServerName, UnixTime, pem::PemObject},
+    pki_types::{CertificateDer, ServerName, SubjectPublicKeyInfoDer, UnixTime, pem::PemObject},
     server::ParsedCertificate,
 };
 use tokio_postgres_rustls::MakeRustlsConnect;
+use x509_cert::{
+    Certificate, Version,
+    der::{Decode, Encode},
+};
 
 use crate::{Error, Result};
 
@@ -95,6 +99,22 @@ struct Verifier {
 
 type Checked<T> = Result<T, rustls::Error>;
 
+/// The key of an X.509 version 1 certificate. rustls reads no such certificate, but the recipe in
+/// PostgreSQL's manual makes one.
+fn version_1_key(certificate: &CertificateDer) -> Option<SubjectPublicKeyInfoDer<'static>> {
+    let fields = Certificate::from_der(certificate).ok()?.tbs_certificate;
+    let key = fields.subject_public_key_info.to_der().ok()?;
+    (fields.version == Version::V1).then(|| key.into())
+}
+
+fn parse<'a>(certificate: &'a CertificateDer<'a>) -> Checked<ParsedCertificate<'a>> {
+    const TOO_OLD: &str = "the server's certificate is of X.509 version 1, which cannot be checked; \
+                           issue one with a subjectAltName";
+    ParsedCertificate::try_from(certificate).map_err(|error| {
+        version_1_key(certificate).map_or(error, |_| rustls::Error::General(TOO_OLD.into()))
+    })
+}
+
 impl ServerCertVerifier for Verifier {
     fn verify_server_cert(
         &self,
@@ -105,16 +125,19 @@ impl ServerCertVerifier for Verifier {
         now: UnixTime,
     ) -> Checked<ServerCertVerified> {
         if let Some(Roots { certificates, anchors }) = &self.roots {
-            let parsed = ParsedCertificate::try_from(own)?;
             // A self-signed certificate is commonly given as its own root.
             if !certificates.contains(own) {
                 let algorithms = self.algorithms.all;
                 verify_server_cert_signed_by_trust_anchor(
-                    &parsed, anchors, chain, now, algorithms,
+                    &parse(own)?,
+                    anchors,
+                    chain,
+                    now,
+                    algorithms,
                 )?;
             }
             if self.checks_name {
-                verify_server_name(&parsed, name)?;
+                verify_server_name(&parse(own)?, name)?;
             }
         }
         Ok(ServerCertVerified::assertion())
@@ -126,6 +149,7 @@ impl ServerCertVerifier for Verifier {
         own: &CertificateDer,
         signed: &DigitallySignedStruct,
     ) -> Checked<HandshakeSignatureValid> {
+        parse(own)?;
         crypto::verify_tls12_signature(message, own, signed, &self.algorithms)
     }
 
@@ -135,7 +159,13 @@ impl ServerCertVerifier for Verifier {
         own: &CertificateDer,
         signed: &DigitallySignedStruct,
     ) -> Checked<HandshakeSignatureValid> {
-        crypto::verify_tls13_signature(message, own, signed, &self.algorithms)
+        let algorithms = &self.algorithms;
+        match version_1_key(own) {
+            Some(key) => {
+                crypto::verify_tls13_signature_with_raw_key(message, &key, signed, algorithms)
+            }
+            None => crypto::verify_tls13_signature(message, own, signed, algorithms),
+        }
     }
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {

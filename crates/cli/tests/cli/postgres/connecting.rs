@@ -46,6 +46,10 @@ fn certify(sandbox: &Sandbox, name: &str, options: &str) {
         "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN={name} \
          -keyout {name}.key -out {name}.crt -addext subjectAltName=DNS:localhost {options}"
     );
+    openssl(sandbox, &arguments);
+}
+
+fn openssl(sandbox: &Sandbox, arguments: &str) {
     let mut openssl = Command::new("openssl");
     let made = openssl.args(arguments.split_whitespace()).current_dir(sandbox.path("")).output();
     assert!(made.as_ref().unwrap().status.success(), "{made:?}");
@@ -95,6 +99,18 @@ fn each_sslmode_checks_what_it_promises() {
     ] {
         sandbox.refuses(2, list(host, options), why);
     }
+
+    // As in PostgreSQL's manual. Before OpenSSL 3.2 this gives a certificate of version 1.
+    openssl(sandbox, "req -new -key server.key -subj /CN=localhost -out plain.csr");
+    openssl(sandbox, "x509 -req -in plain.csr -CA root.crt -CAkey root.key -out plain.crt");
+    server.write("server.crt", &fs::read(sandbox.path("plain.crt")).unwrap()).unwrap();
+    server.kill().and_then(|()| server.start()).unwrap();
+    for options in ["", "sslmode=require", "sslmode=verify-ca&sslrootcert=plain.crt"] {
+        sandbox.ok(list("localhost", options));
+    }
+    sandbox.refuses(2, list("localhost", "sslmode=verify-ca&sslrootcert=other.crt"), "certificate");
+    let full = list("localhost", "sslmode=verify-full&sslrootcert=root.crt");
+    sandbox.refuses(2, full, "subjectAltName");
 }
 
 #[test]
