@@ -20,7 +20,7 @@ impl Location {
         Self { keys: Some(folder.into()), ..self }
     }
 
-    /// The store's folder, unless it is a database.
+    /// The store's folder, unless it is a URL.
     pub fn folder(&self) -> Option<&Path> {
         self.url().is_none().then_some(&self.place)
     }
@@ -30,18 +30,41 @@ impl Location {
         self.folder().map_or_else(|| self.to_string().into(), Into::into)
     }
 
-    /// Any scheme that names PostgreSQL counts, so that no password ends up as a folder's name.
+    /// Any URL counts, and any way of naming PostgreSQL. Otherwise a slip would make a folder, with
+    /// the password in its name, and record there.
     pub(crate) fn url(&self) -> Option<Url<'_>> {
-        let (scheme, rest) = self.place.to_str()?.trim().split_once("://")?;
+        let text = self.place.to_str()?.trim();
+        if has_keywords(text) {
+            return Some(Url { scheme: POSTGRES, credentials: "", server: text, query: "" });
+        }
+        // A program that takes a URL for a path leaves it one slash.
+        let (scheme, rest) = text.split_once(":/")?;
+        let is_word = scheme.len() > 1 && scheme.chars().all(|own| own.is_ascii_alphanumeric());
+        let scheme = match scheme.to_lowercase().contains(POSTGRES) {
+            true => POSTGRES,
+            false => is_word.then_some(scheme)?,
+        };
+        let rest = rest.strip_prefix('/').unwrap_or(rest);
         let (credentials, rest) = rest.rsplit_once('@').unwrap_or(("", rest));
         let (server, query) = rest.split_once('?').unwrap_or((rest, ""));
-        scheme.to_lowercase().contains("postgres").then_some(Url { credentials, server, query })
+        Some(Url { scheme, credentials, server, query })
     }
 }
 
-/// `SCHEME://credentials@server?query`
+/// The one scheme that a store can have.
+pub(crate) const POSTGRES: &str = "postgres";
+
+/// Whether it is written as `host=db dbname=seals`, or as `Host=db;Password=…`. Connecting refuses those.
+fn has_keywords(text: &str) -> bool {
+    let keys = Vec::from_iter(text.split([' ', ';']).filter_map(|pair| pair.split_once('=')));
+    let is_any = |names: &[&str]| keys.iter().any(|own| names.contains(&&*own.0.to_lowercase()));
+    is_any(&["dbname"]) || keys.len() > 1 && is_any(&["host", "password"])
+}
+
+/// `scheme://credentials@server?query`
 #[cfg_attr(not(feature = "postgres"), expect(dead_code, reason = "only a connection needs all"))]
 pub(crate) struct Url<'a> {
+    pub scheme: &'a str,
     pub credentials: &'a str,
     /// The hosts, their ports and the database.
     pub server: &'a str,
@@ -51,8 +74,7 @@ pub(crate) struct Url<'a> {
 impl Url<'_> {
     /// Whether the `@` that was taken to end the credentials lies in the query.
     pub(crate) fn has_stray_at(&self) -> bool {
-        let query = self.credentials.split_once('?').map_or("", |(_, query)| query);
-        query.contains("password=") || query.contains("user=")
+        self.credentials.split_once('?').is_some_and(|(_, query)| query.contains('='))
     }
 }
 
@@ -78,7 +100,7 @@ impl fmt::Display for Location {
         let is_plain = url.server.split(':').skip(1).all(is_port)
             && !url.server.contains('=')
             && !url.has_stray_at();
-        write!(f, "postgres://{}", if is_plain { url.server } else { "…" })
+        write!(f, "{}://{}", url.scheme, if is_plain { url.server } else { "…" })
     }
 }
 
@@ -101,11 +123,19 @@ mod tests {
             ("postgres://db/seals?password=hun@ter2", "postgres://…"),
             ("postgres://db/seals&password=hunter2", "postgres://…"),
             ("postgres://ann:hunter2/seals", "postgres://…"),
+            ("postgres://ann:hunter2@db/seals?sslrootcert=/home/ann@corp/ca.pem", "postgres://…"),
+            ("postgres:/ann:hunter2@db/seals", "postgres://db/seals"),
+            ("posgres://ann:hunter2@db/seals", "posgres://db/seals"),
+            ("host=db user=ann password=hunter2", "postgres://…"),
+            ("Server=db;Database=seals;Password=hunter2", "postgres://…"),
+            ("dbname=seals", "postgres://…"),
         ] {
             let location = Location::from(url);
             assert_eq!(format!("{location} {location:?}"), format!("{shown} {shown}"));
             assert_eq!(location.folder(), None);
         }
-        assert_eq!(Location::from("data/postgres").folder(), Some(Path::new("data/postgres")));
+        for folder in ["data/postgres", "C:/postgres", "./a:/b", "host=web1/day=monday"] {
+            assert_eq!(Location::from(folder).folder(), Some(Path::new(folder)));
+        }
     }
 }

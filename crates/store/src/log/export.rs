@@ -46,7 +46,7 @@ impl Store {
     /// folder is a whole log at every moment. One that holds another history is refused.
     pub fn export_log(&self, checkpoint: &Checkpoint, folder: &Path) -> Result<LogExport> {
         if Location::from(folder).folder().is_none() {
-            return Err(Error::BadValue("the log is exported to a folder, not to a database"));
+            return Err(Error::BadValue("the log is exported to a folder, not to a URL"));
         }
         fs::create_dir_all(folder)?;
         let folder = folder.canonicalize()?;

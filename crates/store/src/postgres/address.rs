@@ -7,7 +7,10 @@ use postgres::Config;
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 use super::tls;
-use crate::{Error, Location, Result};
+use crate::{
+    Error, Location, Result,
+    location::{POSTGRES, Url},
+};
 
 pub(super) struct Address {
     pub config: Config,
@@ -22,7 +25,10 @@ const UNREADABLE: Error = Error::BadValue(
 
 impl Address {
     pub(super) fn of(location: &Location) -> Result<Self> {
-        let url = location.url().filter(|url| !url.has_stray_at()).ok_or(UNREADABLE)?;
+        // The server would quote a name with `=`, and so the password that was meant to follow a `?`.
+        let is_sound =
+            |url: &Url| url.scheme == POSTGRES && !url.has_stray_at() && !url.server.contains('=');
+        let url = location.url().filter(is_sound).ok_or(UNREADABLE)?;
         let variable = |name| env::var(name).ok().filter(|value| !value.is_empty());
         let (mut mode, mut roots) = (variable("PGSSLMODE"), variable("PGSSLROOTCERT"));
         let mut options = Vec::new();
@@ -40,10 +46,6 @@ impl Address {
         };
         let rest = format!("postgres://{credentials}{}?{}", url.server, options.join("&"));
         let mut config: Config = rest.parse().or(Err(UNREADABLE))?;
-        // The server would quote such a name, and so the password that was meant to follow a `?`.
-        if url.server.contains('=') {
-            return Err(UNREADABLE);
-        }
 
         if let (None, Some(user)) = (config.get_user(), variable("PGUSER")) {
             config.user(&user);

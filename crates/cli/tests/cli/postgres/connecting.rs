@@ -28,9 +28,11 @@ fn a_password_may_be_in_the_environment_and_is_never_printed() {
         url.replace(PASSWORD, &format!("{PASSWORD}-mistyped")),
         url.replace("store_", "absent_"),
         url.replace('@', "/"),
+        url.replace("postgres:", "posgres:"),
         format!("{url}?colour=blue"),
         format!("{url}?sslmode=always"),
         format!("{bare}&password={PASSWORD}"),
+        format!("Host=127.0.0.1;Port={};Password={PASSWORD}", site.server.port()),
     ] {
         printed.push(sandbox.exits(2, format!("--store {wrong} record refund.jsonl")));
     }
