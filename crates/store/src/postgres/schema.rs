@@ -16,6 +16,8 @@ const SCHEMA: &str = "ctxseal";
 const DRAFT: &str = "ctxseal_draft";
 /// The tables are those of SQLite's schema of this version.
 const VERSION: i64 = 2;
+const TABLES: &str = include_str!("schema.sql");
+const _: () = assert!(TABLES.is_ascii(), "the server converts even comments to its own encoding");
 
 pub(crate) fn open(location: &Location, read_only: bool) -> Result<Box<Db>> {
     let connection = Connection::open(Address::of(location)?, SCHEMA)?;
@@ -46,8 +48,7 @@ pub(crate) fn create<T>(
     let key_folder = KeyFolder::of(location, store_id)?;
     discard_draft(&setup, location)?;
     setup.script(&format!(
-        "CREATE SCHEMA {DRAFT}; {} INSERT INTO state VALUES ({VERSION}, '{store_id}')",
-        include_str!("schema.sql")
+        "CREATE SCHEMA {DRAFT}; {TABLES} INSERT INTO state VALUES ({VERSION}, '{store_id}')"
     ))?;
     let build = || {
         let draft = Postgres::new(connect()?, key_folder, false);

@@ -216,7 +216,7 @@ CREATE TABLE memberships (
 );
 CREATE INDEX ON memberships (episode_id);
 CREATE INDEX ON memberships (in_group);
--- The active-record index of ASTP §20 →11.1.2.
+-- The active-record index of ASTP section 20, at 11.1.2.
 CREATE UNIQUE INDEX ON memberships (episode_id, in_group) WHERE active;
 
 CREATE TABLE declarations (
