@@ -171,6 +171,8 @@ impl Batch<'_> {
         step: impl FnOnce() -> Result<T, E>,
     ) -> Result<T, E> {
         if self.failed.get() {
+            // An attempt may have met the loss, and its caller gone on.
+            self.db.shared().map_or(Ok(()), |shared| shared.require_connection())?;
             return Err(Error::BatchFailed.into());
         }
         step().inspect_err(|_| self.failed.set(true))

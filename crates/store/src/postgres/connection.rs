@@ -72,6 +72,10 @@ impl Session {
     }
 }
 
+fn lost() -> Error {
+    Error::Unreachable("it was lost".into())
+}
+
 impl Connection {
     pub(super) fn open(address: Address, schema: &'static str) -> Result<Self> {
         let session = Some(Session::open(&address, schema)?).into();
@@ -82,6 +86,11 @@ impl Connection {
     /// The same, never to be made again, since a lock depends on it.
     pub(super) fn for_good(self) -> Self {
         Self { may_reconnect: false, ..self }
+    }
+
+    /// Fails if it is known to be lost.
+    pub(super) fn require(&self) -> Result<()> {
+        self.session.borrow().as_ref().map(drop).ok_or_else(lost)
     }
 
     /// Runs statements that have no parameters. Unless they begin a transaction, they are one.
@@ -118,7 +127,7 @@ impl Connection {
                 Some(session) => statement(session),
                 None if may_retry => Session::open(&self.address, self.schema)
                     .and_then(|new| statement(session.insert(new))),
-                None => Err(Error::Unreachable("it was lost".into())),
+                None => Err(lost()),
             };
             if result.is_err() && self.state.get() != State::Idle {
                 self.state.set(State::Failed);

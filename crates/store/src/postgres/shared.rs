@@ -35,6 +35,10 @@ pub(super) fn lock_key(number: i32) -> String {
 }
 
 impl Shared for Postgres {
+    fn require_connection(&self) -> Result<()> {
+        self.connection.require()
+    }
+
     fn lock(&self, lock: Lock) -> Result<()> {
         let number = match lock {
             Lock::Records => RECORDS,

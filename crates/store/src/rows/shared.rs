@@ -16,6 +16,8 @@ pub(crate) enum Lock {
 
 /// What a database adds where many transactions write at once, from many hosts.
 pub(crate) trait Shared {
+    /// Fails if the connection was lost, and with it the transaction.
+    fn require_connection(&self) -> Result<()>;
     /// Takes a lock until the transaction ends.
     fn lock(&self, lock: Lock) -> Result<()>;
     /// Likewise for names of the caller's, which may be personal.

@@ -127,6 +127,12 @@ fn a_restart_is_waited_for_between_batches_and_undoes_one_under_way() {
     });
     assert!(matches!(cut_off, Err(Error::Unreachable(_))), "{cut_off:?}");
 
+    let in_attempt = store.batch(|batch| {
+        server.kill().and_then(|()| server.start()).unwrap();
+        Ok(batch.attempt(|| batch.begin("agent", None)).is_ok())
+    });
+    assert!(matches!(in_attempt, Err(Error::Unreachable(_))), "{in_attempt:?}");
+
     assert_eq!(store.write(episode, "agent", "kept").unwrap(), 0);
     server.kill().and_then(|()| server.start()).unwrap();
     assert_eq!(store.seal(episode, Posture::None).unwrap().leaf_count, 1);
