@@ -63,9 +63,10 @@ impl Live {
         let (mut joiner, mut open) = (Joiner::default(), ByAge::default());
         joiner.scribe.keeps_session = true;
         let peers = store.is_shared().then(Peers::default);
-        // A shared store's are taken up as they go on, or are found to be abandoned.
-        if peers.is_none() {
-            store.batch(|batch| {
+        // The batch also refuses a store that is read-only.
+        store.batch(|batch| {
+            // A shared store's are taken up as they go on, or are found to be abandoned.
+            if peers.is_none() {
                 joiner.threads.read_sessions(batch)?;
                 for episode_id in batch.unsealed()? {
                     if batch.is_open(episode_id)? && Fact::Live(episode_id).recall(batch)?.is_some()
@@ -73,9 +74,9 @@ impl Live {
                         open.touch(joiner.threads.resume(batch, episode_id)?, Instant::now());
                     }
                 }
-                Ok::<_, Error>(())
-            })?;
-        }
+            }
+            Ok::<_, Error>(())
+        })?;
         Ok(Self { store, options, joiner, peers, open, sealed: ByAge::default() })
     }
 

@@ -77,7 +77,8 @@ pub enum Error {
     BadValue(&'static str),
     /// A write to a store that can only be read.
     #[error(
-        "the store is read-only; to change it, make its folder and files writable, or connect as a role that may write"
+        "the store is read-only; to change it, make its folder and files writable, or connect to the \
+         primary as a role that may write"
     )]
     ReadOnly,
     /// Other connections kept the store for too long.

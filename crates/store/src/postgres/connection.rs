@@ -43,6 +43,8 @@ pub(super) struct Connection {
     schema: &'static str,
     session: RefCell<Option<Session>>,
     lost_at: Cell<Option<Instant>>,
+    /// Whether the server refused a write. After a failover its name may lead to another by now.
+    was_read_only: Cell<bool>,
     may_reconnect: bool,
     pub state: Cell<State>,
 }
@@ -79,8 +81,8 @@ fn lost() -> Error {
 impl Connection {
     pub(super) fn open(address: Address, schema: &'static str) -> Result<Self> {
         let session = Some(Session::open(&address, schema)?).into();
-        let (lost_at, state) = (None.into(), State::Idle.into());
-        Ok(Self { address, schema, session, lost_at, may_reconnect: true, state })
+        let (lost_at, was_read_only, state) = (None.into(), false.into(), State::Idle.into());
+        Ok(Self { address, schema, session, lost_at, was_read_only, may_reconnect: true, state })
     }
 
     /// The same, never to be made again, since a lock depends on it.
@@ -122,6 +124,9 @@ impl Connection {
     fn run<T>(&self, mut statement: impl FnMut(&mut Session) -> Result<T>) -> Result<T> {
         let mut session = self.session.borrow_mut();
         let may_retry = self.may_reconnect && self.state.get() == State::Idle;
+        if may_retry && self.was_read_only.take() {
+            *session = None;
+        }
         loop {
             let result = match &mut *session {
                 Some(session) => statement(session),
@@ -131,6 +136,9 @@ impl Connection {
             };
             if result.is_err() && self.state.get() != State::Idle {
                 self.state.set(State::Failed);
+            }
+            if matches!(result, Err(Error::ReadOnly)) {
+                self.was_read_only.set(true);
             }
             if !matches!(result, Err(Error::Unreachable(_))) {
                 self.lost_at.set(None);

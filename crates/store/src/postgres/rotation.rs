@@ -21,15 +21,15 @@ const PAUSE: Duration = Duration::from_millis(100);
 const NAMED: [&str; 2] = ["holds", "parked"];
 
 impl Postgres {
-    /// Makes a master key. Its file comes first, so that the store never names a key that is nowhere.
+    /// Makes a master key. Its file precedes the commit, so that the store never names a key that is nowhere.
     pub(super) fn add_master(&self) -> Result<()> {
         // A number is never used twice: a lost primary may hold values under a key unknown here.
         let in_store: Option<i64> = self.one("SELECT max(master) FROM masters", &[])?;
         let number = in_store.max(self.key_folder.numbers()?.pop()).unwrap_or(0).saturating_add(1);
         let key = Key::random()?;
-        self.key_folder.write(number, &key)?;
         let sql = "INSERT INTO masters (master, fingerprint) VALUES ($1, $2)";
-        self.execute(sql, &[&number, &key.fingerprint()])
+        self.execute(sql, &[&number, &key.fingerprint()])?;
+        self.key_folder.write(number, &key)
     }
 
     pub(super) fn rotate(&self) -> Result<Rotation> {

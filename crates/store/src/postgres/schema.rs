@@ -23,7 +23,8 @@ pub(crate) fn open(location: &Location, read_only: bool) -> Result<Box<Db>> {
     let connection = Connection::open(Address::of(location)?, SCHEMA)?;
     let store_id =
         store_id(&connection, SCHEMA)?.ok_or_else(|| Error::NoStore(location.shown()))?;
-    let store = Postgres::new(connection, KeyFolder::of(location, store_id)?, read_only);
+    let mut store = Postgres::new(connection, KeyFolder::of(location, store_id)?, read_only);
+    store.read_only |= !store.one::<bool>("SELECT has_table_privilege('audit', 'INSERT')", &[])?;
     store.keyring()?;
     Ok(Box::new(store))
 }

@@ -141,6 +141,24 @@ fn a_restart_is_waited_for_between_batches_and_undoes_one_under_way() {
 
 #[test]
 #[ignore = "needs PostgreSQL"]
+fn a_connection_that_may_not_write_is_not_kept() {
+    let site = Site::new(&[]);
+    site.sandbox.ok("init");
+    let set = |value| {
+        let sql = format!(
+            "BEGIN READ WRITE; ALTER ROLE agent SET default_transaction_read_only = {value}; COMMIT"
+        );
+        site.database.sql(&sql).unwrap()
+    };
+    set("on");
+    let mut store = site.store();
+    assert!(matches!(store.begin("agent"), Err(Error::ReadOnly)));
+    set("off");
+    store.begin("agent").unwrap();
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
 fn serve_answers_503_until_the_server_is_back() {
     let site = Site::new(&[]);
     let (served, requests) = (Served::start(site.sandbox.command("serve")), conversation(0));
