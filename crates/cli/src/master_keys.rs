@@ -41,6 +41,12 @@ impl Keys {
             }
             Self::Destroy => {
                 let done = store.destroy_keys()?;
+                for name in &done.other_keys {
+                    output::note(format_args!(
+                        "warning: the key folder still holds {name}; if it is a copy, or the key of \
+                         a store that this one was restored from, delete it to make erasures final"
+                    ));
+                }
                 app.report(&done, |report| {
                     report.row(&[&"destroyed", &count(done.destroyed.len(), "key", "keys")]);
                     report.row(&[&"now final", &count(done.made_final, "erasure", "erasures")]);

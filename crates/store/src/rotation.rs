@@ -26,6 +26,9 @@ pub struct KeysDestroyed {
     pub made_final: u64,
     /// How many still need a rotation.
     pub still_pending: u64,
+    /// The files that it left in the folder: copies of keys, and other stores' keys. If this store was
+    /// restored from one of those, that key still opens what the other held.
+    pub other_keys: Vec<String>,
 }
 
 impl Store {

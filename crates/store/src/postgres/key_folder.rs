@@ -2,6 +2,7 @@
 
 use std::{
     env,
+    ffi::OsString,
     fs::{self, File},
     io::{self, Read, Write},
     path::{self, PathBuf},
@@ -39,8 +40,7 @@ impl KeyFolder {
         Error::KeyFolder(self.path.clone(), why)
     }
 
-    /// The numbers of this store's keys, ascending.
-    pub(super) fn numbers(&self) -> Result<Vec<i64>> {
+    fn names(&self) -> Result<Vec<String>> {
         let names = fs::read_dir(&self.path).and_then(|files| {
             files.map(|file| Ok(file?.file_name())).collect::<io::Result<Vec<_>>>()
         });
@@ -48,12 +48,31 @@ impl KeyFolder {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
             names => names.map_err(|error| self.fault(format!("cannot be read: {error}")))?,
         };
-        let number = |name: &std::ffi::OsString| {
-            name.to_str()?.strip_prefix(&self.prefix)?.strip_suffix(".key")?.parse().ok()
-        };
-        let mut numbers = Vec::from_iter(names.iter().filter_map(number));
+        Ok(names.into_iter().flat_map(OsString::into_string).collect())
+    }
+
+    fn number(&self, name: &str) -> Option<i64> {
+        let number = name.strip_prefix(&self.prefix)?.strip_suffix(".key")?.parse().ok();
+        number.filter(|&number| self.name(number) == name)
+    }
+
+    /// The numbers of this store's keys, ascending.
+    pub(super) fn numbers(&self) -> Result<Vec<i64>> {
+        let mut numbers = Vec::from_iter(self.names()?.iter().filter_map(|name| self.number(name)));
         numbers.sort_unstable();
         Ok(numbers)
+    }
+
+    /// The files that are named as master keys and are not this store's: another's, or copies.
+    pub(super) fn others(&self) -> Result<Vec<String>> {
+        let mut names = self.names()?;
+        names.retain(|name| name.contains("master-") && self.number(name).is_none());
+        names.sort_unstable();
+        Ok(names)
+    }
+
+    pub(super) fn has(&self, number: i64) -> bool {
+        self.path.join(self.name(number)).exists()
     }
 
     pub(super) fn read(&self, number: i64, fingerprint: Digest) -> Result<Key> {

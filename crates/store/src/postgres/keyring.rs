@@ -101,7 +101,12 @@ impl Postgres {
             }
         })?;
         let missing = || Error::Damaged("it has no master key".into());
-        let current = masters.last().ok_or_else(missing)?.0;
+        let (current, key) = masters.last().ok_or_else(missing)?;
+        // What is written under a key that is only in this host's memory would be lost with the host.
+        if self.is_writing() && !self.key_folder.has(*current) {
+            self.key_folder.read(*current, key.fingerprint())?;
+        }
+        let current = *current;
         let keyring = Arc::new(Keyring { current, masters: masters.into_iter().collect() });
         self.keyring.replace(Some(keyring.clone()));
         if self.connection.state.get() != State::Idle {

@@ -132,6 +132,7 @@ impl Postgres {
                 destroyed: destroyed.into_iter().map(i64::unsigned_abs).collect(),
                 made_final: were_pending.saturating_sub(still_pending),
                 still_pending,
+                other_keys: self.key_folder.others()?,
             })
         })
     }

@@ -175,3 +175,19 @@ fn serve_answers_503_until_the_server_is_back() {
     assert!(!served.stop().contains(PASSWORD));
     assert_holds_each_once(&site.store(), 1);
 }
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn serve_acknowledges_nothing_while_its_key_folder_is_gone() {
+    let site = Site::new(&[]);
+    let (served, requests) = (Served::start(site.sandbox.command("serve")), conversation(0));
+    let [keys, elsewhere] = ["keys", "elsewhere"].map(|name| site.sandbox.path(name));
+    assert_eq!(post(&served.url, &requests[0], ""), 200);
+    fs::rename(&keys, &elsewhere).unwrap();
+    assert_eq!(post(&served.url, &requests[1], ""), 503);
+
+    fs::rename(&elsewhere, &keys).unwrap();
+    assert_eq!(post(&served.url, &requests[1], ""), 200);
+    assert!(served.stop().contains("keys is missing"));
+    assert_holds_each_once(&site.store(), 1);
+}
