@@ -1,7 +1,7 @@
 //! Bringing a backup back without bringing back what was erased since, and without forking the log.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::{BTreeMap, BTreeSet, HashMap},
     ops::Range,
     path::Path,
 };
@@ -10,16 +10,17 @@ use astp_context::Uuid;
 use astp_core::{anchor::Leaf, audit::Event};
 use encoding::object;
 use serde::Serialize;
-use tlog::{Checkpoint, Key, rfc6962::Nodes, tiles};
+use tlog::{Checkpoint, Key, tiles};
 
 use crate::{
     Batch, Erased, Erasure, Error, Location, RECORDER, Result, Setting, Store, audit, backup,
+    episode::pages,
     erase::{PATIENCE, Plan},
     holds::Holds,
     ids::Located,
     ledger::Written,
     log::{self, Tree, read_log_file},
-    rows::{Db, EpisodeRow},
+    rows::{Db, EpisodeRow, LeafRow},
 };
 
 const CAUGHT_UP: &str = "LOG_CAUGHT_UP";
@@ -81,10 +82,14 @@ impl Store {
     }
 }
 
-/// The checkpoint in `folder`, if this store's log signed it, and the leaves that the store lacks.
-fn later_leaves(db: &Db, folder: &Path) -> Result<(Checkpoint, Vec<Leaf>)> {
-    let refuse =
-        |why: &dyn std::fmt::Display| Error::LogConflict(format!("{}: {why}", folder.display()));
+fn conflict(folder: &Path, why: &dyn std::fmt::Display) -> Error {
+    Error::LogConflict(format!("{}: {why}", folder.display()))
+}
+
+/// The checkpoint in `folder`, if this store's log signed it; how many leaves the two logs begin with
+/// alike; and the folder's leaves after those.
+fn later_leaves(db: &Db, folder: &Path) -> Result<(Checkpoint, u64, Vec<Leaf>)> {
+    let refuse = |why: &dyn std::fmt::Display| conflict(folder, why);
     let note = read_log_file(folder, tiles::CHECKPOINT).map_err(|error| {
         let cause =
             format!("{}: {error}; give the folder that `log export` wrote", folder.display());
@@ -99,22 +104,23 @@ fn later_leaves(db: &Db, folder: &Path) -> Result<(Checkpoint, Vec<Leaf>)> {
         return Err(refuse(&"this is not the log of the store that was backed up"));
     }
 
-    let shared = Tree(db).head(db.log_size()?.min(checkpoint.head().size))?;
-    let (mut agrees, mut leaves) = (shared.size == 0, Vec::new());
+    // A page that cannot be read ends the comparison, and fails when the rest is read.
+    let own = pages(0..db.log_size()?).map_while(|page| Tree(db).rows(page).ok());
+    let mut own = own.flatten().map(|row| row.leaf().ok());
+    let (mut alike, mut leaves) = (0, Vec::new());
     let fetch = |path: &str| read_log_file(folder, path);
-    let read = tiles::read(checkpoint.head(), fetch, |entry, tree| {
-        if tree.size() == shared.size {
-            agrees = tree.head() == shared;
-        } else if tree.size() > shared.size {
-            leaves.push(Leaf::from_bytes(entry));
+    let read = tiles::read(checkpoint.head(), fetch, |entry, _| {
+        let leaf = Leaf::from_bytes(entry);
+        if leaves.is_empty() && leaf.is_some() && own.next() == Some(leaf) {
+            alike += 1;
+        } else {
+            leaves.push(leaf);
         }
     });
     read.map_err(|error| refuse(&error))?;
-    if !agrees {
-        return Err(refuse(&"this log and the backup's are different histories"));
-    }
     let leaves = leaves.into_iter().collect::<Option<_>>();
-    Ok((checkpoint, leaves.ok_or_else(|| refuse(&"a leaf of this log needs a newer ctxseal"))?))
+    let leaves = leaves.ok_or_else(|| refuse(&"a leaf of this log needs a newer ctxseal"))?;
+    Ok((checkpoint, alike, leaves))
 }
 
 impl Batch<'_> {
@@ -127,20 +133,54 @@ impl Batch<'_> {
         self.append(&Event::new(audit::STORE_CHAIN, LOG_RESTARTED, object! {}), RECORDER).map(drop)
     }
 
+    /// Makes the log extend the one in `folder`. Gives that one's checkpoint, and the leaves that the
+    /// store lacked, with their positions.
+    ///
+    /// A copy of a PostgreSQL server numbers its queue without the leaves that were not committed yet,
+    /// among which the original placed them. So leaves may move, but none is dropped.
+    fn take_over(&self, folder: &Path) -> Result<(Checkpoint, Vec<(u64, Leaf)>)> {
+        let (checkpoint, alike, leaves) = later_leaves(self.db, folder)?;
+        let mut displaced = HashMap::<_, Vec<LeafRow>>::new();
+        if !leaves.is_empty() {
+            for row in Tree(self.db).rows(alike..self.db.log_size()?)? {
+                displaced.entry(row.leaf()?).or_default().push(row);
+            }
+            self.db.delete_leaves_from(alike)?;
+        }
+        let mut lacked = Vec::new();
+        for (position, leaf) in (alike..).zip(leaves) {
+            let own = displaced.get_mut(&leaf).and_then(Vec::pop);
+            lacked.extend(own.is_none().then_some((position, leaf)));
+            self.append_leaf(leaf, own.and_then(|row| row.anchored_at))?;
+        }
+        log::number_queued(self.db)?;
+
+        let mut agrees = displaced.values().all(Vec::is_empty);
+        for signed in log::cosigned(self.db)?.iter().map(|own| &own.0).chain([&checkpoint]) {
+            agrees &= Tree(self.db).extends(signed.head())?;
+        }
+        if !agrees {
+            return Err(conflict(folder, &"this log and the backup's are different histories"));
+        }
+        Ok((checkpoint, lacked))
+    }
+
     fn catch_up(&self, folder: &Path) -> Result<Restored> {
-        let ((checkpoint, leaves), from) = (later_leaves(self.db, folder)?, self.db.log_size()?);
+        let from = self.db.log_size()?;
+        let ((checkpoint, lacked), to) = (self.take_over(folder)?, self.db.log_size()?);
         if log::public_key(self.db)?.is_some_and(|key| key.name() != checkpoint.origin()) {
             self.configure(Setting::LogOrigin, Some(checkpoint.origin()), RECORDER)?;
         }
+        let runs = lacked.chunk_by(|one, next| one.0 + 1 == next.0);
+        let spans = runs.map(|run| (run[0].0, run[0].0 + run.len() as u64));
+        for (from, to) in spans.chain(lacked.is_empty().then_some((to, to))) {
+            let span = object! { "from" => from, "to" => to };
+            self.append(&Event::new(audit::STORE_CHAIN, CAUGHT_UP, span), RECORDER)?;
+        }
         let mut by_episode = BTreeMap::<_, Vec<_>>::new();
-        for &leaf in &leaves {
-            self.append_leaf(leaf, None)?;
+        for (_, leaf) in lacked {
             by_episode.entry(leaf.episode_id()).or_default().push(leaf);
         }
-        log::number_queued(self.db)?;
-        let to = self.db.log_size()?;
-        let span = object! { "from" => from, "to" => to };
-        self.append(&Event::new(audit::STORE_CHAIN, CAUGHT_UP, span), RECORDER)?;
 
         // A leaf has only the hash of its tombstone, so the words on that cannot be had again.
         let why = Erasure::under("restore").request(&format!("restore-{from}-{to}")).by(RECORDER);

@@ -24,6 +24,10 @@ impl Log for Postgres {
         self.insert("log_leaves", leaves, "").map(drop)
     }
 
+    fn delete_leaves_from(&self, position: u64) -> Result<()> {
+        self.execute("DELETE FROM log_leaves WHERE position >= $1", &[&position])
+    }
+
     fn leaves(&self, positions: Range<u64>) -> Result<Vec<LeafRow>> {
         let from = "log_leaves WHERE position >= $1 AND position < $2 ORDER BY position";
         self.select(from, &[&positions.start, &positions.end])

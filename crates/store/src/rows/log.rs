@@ -42,6 +42,8 @@ pub(crate) trait Log {
     /// One more than the last leaf's position.
     fn log_size(&self) -> Result<u64>;
     fn insert_leaves(&self, leaves: &[LeafRow]) -> Result<()>;
+    /// Removes the leaves from `position` on. Only a restore does, before the store can be opened.
+    fn delete_leaves_from(&self, position: u64) -> Result<()>;
     /// Those at these positions, in order.
     fn leaves(&self, positions: Range<u64>) -> Result<Vec<LeafRow>>;
     /// Those about one episode, in order, with any that are queued.

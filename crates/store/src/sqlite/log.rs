@@ -21,6 +21,10 @@ impl Log for Sqlite {
         leaves.iter().try_for_each(|leaf| self.insert("log_leaves", leaf, "").map(drop))
     }
 
+    fn delete_leaves_from(&self, position: u64) -> Result<()> {
+        self.execute("DELETE FROM log_leaves WHERE position >= ?", [position])
+    }
+
     fn leaves(&self, positions: Range<u64>) -> Result<Vec<LeafRow>> {
         let from = "log_leaves WHERE position >= ? AND position < ? ORDER BY position";
         self.select(from, (positions.start, positions.end))

@@ -2,6 +2,9 @@
 
 use std::fs;
 
+use scratch_postgres::Database;
+use serde_json::json;
+
 use super::{Site, verified_log_size};
 use crate::sandbox::{ADDRESS, ERASE, Sandbox, text};
 
@@ -79,6 +82,67 @@ fn a_store_moves_to_postgresql_with_the_same_roots_and_log() {
     sandbox.ok(format!("{store} log export log"));
     sandbox.ok("log verify log --policy policy.txt");
     sandbox.refuses(2, format!("{store} restore copy --log log"), "store");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_servers_backup_is_recovered_though_its_queue_lacked_an_earlier_leaf() {
+    let Site { sandbox, database, server } = &Site::new(&[]);
+    let record = |arguments: &str| {
+        text(
+            &sandbox.json(format!("record {arguments} --seal declared_only"))["episodes"][0]["episode_id"],
+        )
+    };
+    let kept = record("refund.jsonl");
+    // Its leaf waits in the queue, behind the place of one that is not committed yet.
+    let requeue = "INSERT INTO ctxseal.log_queue OVERRIDING SYSTEM VALUE
+                   SELECT 1000, 9223372036854775807, episode_id, erased_id, hash, nodes, anchored_at
+                   FROM ctxseal.log_leaves; DELETE FROM ctxseal.log_leaves";
+    database.sql(requeue).unwrap();
+    server.back_up().unwrap();
+    let lost = record("conversation.json");
+    sandbox.ok(format!("{ERASE} {ADDRESS}"));
+    assert_eq!(verified_log_size(sandbox), 3);
+
+    server.go_back().unwrap();
+    sandbox.ok("backup copy");
+    let empty = Database::on(&server.admin_url()).unwrap();
+    for store in ["--store folder".into(), format!("--store {}", empty.url())] {
+        let restored = sandbox.json(format!("{store} restore copy --log log"));
+        assert_eq!(restored["leaves_caught_up"], 2);
+        assert!(text(&restored["redone"]["erased"][0]).starts_with(ADDRESS));
+        assert_eq!(restored["lost_episodes"], json!([lost]));
+        let checked = sandbox.json(format!("{store} check --since log/checkpoint"));
+        assert_eq!(checked["lost_episodes"], json!([lost]));
+        sandbox.ok(format!("{store} export {kept} -o proof.json"));
+        sandbox.ok("verify proof.json");
+    }
+
+    // The first store's key still opens the server's backup.
+    let destroy = format!("--store {} keys destroy", empty.url());
+    let first =
+        format!("master-{}-1.key", database.sql("SELECT store_id FROM ctxseal.state").unwrap());
+    assert_eq!(sandbox.json(&destroy)["other_keys"], json!([first]));
+    assert!(sandbox.exits(0, destroy).1.contains(&first));
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_role_that_may_only_select_reads_while_leaves_are_queued() {
+    let Site { sandbox, database, .. } = &Site::new(&[]);
+    sandbox.ok("record refund.jsonl --seal declared_only");
+    let requeue = "INSERT INTO ctxseal.log_queue (position, episode_id, hash, nodes, anchored_at)
+                   SELECT 9223372036854775807, episode_id, hash, nodes, anchored_at
+                   FROM ctxseal.log_leaves; DELETE FROM ctxseal.log_leaves";
+    database.sql(requeue).unwrap();
+    database
+        .sql("REVOKE INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA ctxseal FROM agent")
+        .unwrap();
+    assert_eq!(sandbox.json("check")["sealed"], 1);
+    for command in ["record conversation.json", "keys rotate", "serve --listen 127.0.0.1:0"] {
+        sandbox.refuses(2, command, "a role that may write");
+    }
+    assert_eq!(fs::read_dir(sandbox.path("keys")).unwrap().count(), 2);
 }
 
 #[test]
