@@ -74,7 +74,7 @@ impl Joiner {
         let fact = call.fact().map(Fact::key);
         self.write_to_thread(batch, id, call, &fits)?;
         if let Some((fact, episode_id)) = fact.zip(self.episode_of(id)) {
-            batch.remember(&fact, episode_id.as_bytes())?;
+            batch.remember_first(&fact, episode_id.as_bytes())?;
         }
         Ok(joined)
     }

@@ -184,7 +184,8 @@ impl Live {
         episodes.sort_by_key(|(_, mark)| mark.as_ref().map(|mark| mark.episode));
         self.store.batch(|batch| {
             let seal = |(episode_id, mark): (Uuid, Option<Mark>)| match mark {
-                Some(mark) if !mark.hold(batch)? => Ok(0),
+                // A restore closes an episode whose seal was lost, and leaves its mark.
+                Some(mark) if !mark.hold(batch)? || !batch.is_open(episode_id)? => Ok(0),
                 _ => Ok(delivery::seal(batch, episode_id, self.options.posture)?.1.into()),
             };
             Ok(episodes.into_iter().map(|episode| batch.attempt(|| seal(episode))).collect())

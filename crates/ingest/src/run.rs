@@ -20,6 +20,8 @@ use crate::{
 
 /// A transcript is compared with the store this many turns at a time.
 const PASSAGE: usize = 64;
+/// Recordings that merge take turns under this lock, since none knows its sessions in advance.
+const MERGING: &str = "merging";
 
 /// Where a conversation of the logs goes.
 enum Route {
@@ -58,7 +60,11 @@ impl<'a> Run<'a> {
             ..Scribe::default()
         };
         let mut joiner = Joiner { scribe, only: only.map(|id| (id, false)), ..Joiner::default() };
-        if options.merge && only.is_none() {
+        if let Some(episode_id) = only {
+            // It may not be there yet, and another host may be about to begin it too.
+            batch.lock_apart(&episode_id.to_string())?;
+        } else if options.merge {
+            batch.lock_apart(MERGING)?;
             joiner.threads.read_sessions(batch)?;
         }
         Ok(Self {

@@ -39,6 +39,19 @@ impl Batch<'_> {
         self.step(|| self.db.shared().map_or(Ok(()), |shared| shared.lock_names(names)))
     }
 
+    /// As [`Self::lock`], for a long batch, and a name that is never given to that. A batch that locks
+    /// very many names waits for all who used that function, but not for this one.
+    pub fn lock_apart(&self, name: &str) -> Result<()> {
+        self.step(|| self.db.shared().map_or(Ok(()), |shared| shared.lock_apart(name)))
+    }
+
+    /// As [`Self::remember`], for a key under which [`Self::recall`] found nothing. It fails with
+    /// [`Error::Busy`] if another host has got there first.
+    pub fn remember_first(&self, key: &[u8; 16], note: &[u8]) -> Result<()> {
+        let Some(shared) = self.db.shared() else { return self.remember(key, note) };
+        self.step(|| shared.insert_receipt(key, note)?.then_some(()).ok_or(Error::Busy))
+    }
+
     /// In a shared store, keeps a part of something for whichever host receives the rest. It is
     /// encrypted, and overdue after `patience`. The hash of `name` is stored, so it must not be personal.
     /// Lock the name, and take what it holds, first.

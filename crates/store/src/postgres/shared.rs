@@ -11,6 +11,7 @@ use astp_context::Timestamp;
 use super::{
     Postgres,
     columns::{Columns, column},
+    keyring::Keyring,
 };
 use crate::{
     Error, KeysDestroyed, Overdue, Result, Rotation, Ticket,
@@ -34,6 +35,12 @@ pub(super) fn lock_key(number: i32) -> String {
     format!("{}, {number}", i32::from_be_bytes(*b"ctxs"))
 }
 
+/// The server may log a name's number, so it is made under a key that will be destroyed.
+fn lock_number(keyring: &Keyring, name: &str) -> i64 {
+    let hash = keyring.master().derive("lock", name.as_bytes());
+    i64::from_be_bytes(hash.0.as_chunks().0[0])
+}
+
 impl Shared for Postgres {
     fn require_connection(&self) -> Result<()> {
         self.connection.require()
@@ -49,12 +56,8 @@ impl Shared for Postgres {
     }
 
     fn lock_names(&self, names: &[String]) -> Result<()> {
-        // The server may log these numbers, so they are made under a key that will be destroyed.
         let keyring = self.keyring()?;
-        let number = |name: &String| {
-            let hash = keyring.master().derive("lock", name.as_bytes());
-            i64::from_be_bytes(hash.0.as_chunks().0[0])
-        };
+        let number = |name: &String| lock_number(&keyring, name);
         let numbers = Vec::from_iter(BTreeSet::from_iter(names.iter().map(number)));
         let all = lock_key(ALL_NAMES);
         if numbers.len() > MOST_NAMES {
@@ -63,6 +66,10 @@ impl Shared for Postgres {
         self.execute(&format!("SELECT pg_advisory_xact_lock_shared({all})"), &[])?;
         let sql = "SELECT count(pg_advisory_xact_lock(number)) FROM unnest($1::bigint[]) AS number";
         self.execute(sql, &[&&numbers[..]])
+    }
+
+    fn lock_apart(&self, name: &str) -> Result<()> {
+        self.execute("SELECT pg_advisory_xact_lock($1)", &[&lock_number(&*self.keyring()?, name)])
     }
 
     fn latest_time(&self) -> Option<Timestamp> {
@@ -89,6 +96,11 @@ impl Shared for Postgres {
     fn resume_writers(&self) {
         // It fails only if the connection is lost, and with it the lock.
         let _lost = self.connection.script("SELECT pg_advisory_unlock_all()");
+    }
+
+    fn insert_receipt(&self, key: &[u8; 16], note: &[u8]) -> Result<bool> {
+        let sql = "INSERT INTO receipts (key, note) VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING true";
+        Ok(self.first(sql, &[&key.to_vec(), &note.to_vec()], |_| Ok(()))?.is_some())
     }
 
     fn queue_leaf(&self, leaf: &LeafRow) -> Result<()> {

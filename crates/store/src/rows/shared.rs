@@ -22,11 +22,16 @@ pub(crate) trait Shared {
     fn lock(&self, lock: Lock) -> Result<()>;
     /// Likewise for names of the caller's, which may be personal.
     fn lock_names(&self, names: &[String]) -> Result<()>;
+    /// The same for one name, which only this function locks.
+    fn lock_apart(&self, name: &str) -> Result<()>;
     /// The latest audit time of the episodes that this transaction has locked.
     fn latest_time(&self) -> Option<Timestamp>;
     /// Waits for the transactions that write, and lets no other connection begin one.
     fn pause_writers(&self) -> Result<()>;
     fn resume_writers(&self);
+
+    /// Keeps a receipt unless `key` has one, and says whether it did. It waits for one not yet committed.
+    fn insert_receipt(&self, key: &[u8; 16], note: &[u8]) -> Result<bool>;
 
     /// Keeps a leaf, whose position is [`LeafRow::QUEUED`], until it is numbered.
     fn queue_leaf(&self, leaf: &LeafRow) -> Result<()>;

@@ -8,9 +8,10 @@ use std::{
         atomic::{AtomicUsize, Ordering::SeqCst},
     },
     thread,
-    time::Duration,
+    time::{Duration, Instant},
 };
 
+use ctxseal_ingest::{Live, LiveOptions};
 use ctxseal_store::{Error, Posture, Selector};
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 
@@ -36,6 +37,80 @@ fn hosts_that_start_together_make_one_store_and_one_log() {
     assert!([(); 8].map(start).iter_mut().all(|host| host.wait().unwrap().success()));
     assert_eq!(verified_log_size(sandbox), 8);
     sandbox.ok("check");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn hosts_that_record_one_conversation_at_once_make_one_episode() {
+    const EPISODE: &str = "7d2f1c3e-5a4b-4c6d-8e9f-0a1b2c3d4e5f";
+    for (options, lock) in
+        [("--merge".into(), "merging"), (format!("--episode {EPISODE}"), EPISODE)]
+    {
+        let site = Site::new(&[]);
+        let (sandbox, mut store) = (&site.sandbox, site.store());
+        sandbox.write("spans.json", &conversation(0)[0].1);
+        let record = format!("record spans.json {options}");
+        let start = |()| sandbox.command(&record).stdout(Stdio::null()).spawn().unwrap();
+        // Each host has begun its batch before any can go on.
+        let waiting = "SELECT count(*) FROM pg_locks WHERE NOT granted";
+        let hosts = store.batch(|batch| {
+            batch.lock_apart(lock)?;
+            let hosts = [(); 4].map(start);
+            wait_until(|| site.database.sql(waiting).unwrap() == "4");
+            // A service with a great many conversations in one commit waits for none of them.
+            let names = Vec::from_iter((0..1000).map(|n| format!("session={n}")));
+            site.store().batch(|other| other.lock(&names))?;
+            Ok::<_, Error>(hosts)
+        });
+        assert!(hosts.unwrap().iter_mut().all(|host| host.wait().unwrap().success()));
+        let episodes = Vec::from_iter(store.select(&Selector::default()).map(Result::unwrap));
+        assert_eq!(episodes.len(), 1);
+        assert_eq!(store.conversation(episodes[0].episode_id).unwrap().len(), 2);
+    }
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn of_two_hosts_that_record_one_call_at_once_one_is_told_to_try_again() {
+    let site = Site::new(&[]);
+    let (sandbox, store) = (&site.sandbox, site.store());
+    sandbox.write("spans.json", &conversation(0)[0].1);
+    // Each has found that the call is new before either can say that it is recorded.
+    let barrier = "DO $$ BEGIN
+        LOCK ctxseal.receipts IN SHARE MODE;
+        WHILE (SELECT count(*) FROM pg_locks WHERE NOT granted) < 2 LOOP PERFORM pg_sleep(0.01); END LOOP;
+    END $$";
+    let held = "SELECT count(*) FROM pg_locks WHERE mode = 'ShareLock' AND locktype = 'relation'";
+    let mut statuses = thread::scope(|scope| {
+        scope.spawn(|| site.database.sql(barrier).unwrap());
+        wait_until(|| site.database.sql(held).unwrap() == "1");
+        let record = || sandbox.command("record spans.json").output().unwrap().status.code();
+        [(); 2].map(|()| scope.spawn(record)).map(|host| host.join().unwrap())
+    });
+    statuses.sort();
+    assert_eq!(statuses, [Some(0), Some(2)]);
+    sandbox.ok("record spans.json");
+    assert_eq!(store.episodes().unwrap().len(), 1);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_conversation_whose_seal_a_restore_lost_is_not_taken_for_abandoned() {
+    let site = Site::new(&[]);
+    let (sandbox, served) = (&site.sandbox, Served::start(site.sandbox.command("serve")));
+    assert_eq!(post(&served.url, &conversation(0)[0], ""), 200);
+    served.stop();
+    sandbox.ok("backup copy");
+    let episode = site.store().episodes().unwrap()[0].episode_id;
+    site.store().seal(episode, Posture::None).unwrap();
+    sandbox.ok("log export log");
+    site.database.sql("DROP SCHEMA ctxseal CASCADE").unwrap();
+    sandbox.ok("restore copy --log log");
+
+    let mut live = Live::open(site.store(), LiveOptions::default()).unwrap();
+    for hours in 0..3 {
+        assert_eq!(live.seal_idle(Instant::now() + Duration::from_hours(hours)).unwrap(), 0);
+    }
 }
 
 #[test]
