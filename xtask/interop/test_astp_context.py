@@ -186,7 +186,11 @@ def test_both_verify_our_legacy_vectors(ctxseal, case):
     assert ctxseal.verify(export)["root"] == case["digest"]
 
 
-@pytest.mark.parametrize("file", sorted(VECTORS.glob("*/*.json")), ids=lambda file: file.stem)
+# Keys are derived and have no preimage; `test_every_level_of_keys_agrees` covers them.
+HASH_VECTORS = sorted(set(VECTORS.glob("*/*.json")) - {VECTORS / "astp/keys.json"})
+
+
+@pytest.mark.parametrize("file", HASH_VECTORS, ids=lambda file: file.stem)
 def test_each_vector_digest_is_the_hash_of_its_preimage(file):
     construction = json.loads(file.read_text())
     algorithm = hashlib.sha3_256 if construction["rule"].startswith("SHA3") else hashlib.sha256

@@ -99,6 +99,7 @@ def test_we_verify_the_references_records(ctxseal, seed):
         record = audit_v2.make_audit_record(
             chain_key="chain",
             delta_sequence=n,
+            episode_time=n,  # The reference's default, always 0, breaks G-4.
             delta_type="NOTE",
             agent_id=rng.name(),
             session_id=rng.name(),
