@@ -10,6 +10,7 @@ use std::{
 #[derive(Clone)]
 pub struct Location {
     pub(crate) place: PathBuf,
+    #[cfg_attr(not(feature = "postgres"), expect(dead_code, reason = "SQLite has no keys"))]
     pub(crate) keys: Option<PathBuf>,
 }
 
