@@ -1,7 +1,8 @@
 //! `erasures`.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
-use serde_json::json;
 
 use crate::{
     app::App,
@@ -38,7 +39,7 @@ impl Erasures {
         if erasures.iter().any(|own| own.pending) {
             master_keys::note_pending(&store);
         }
-        app.report(&json!({"erasures": erasures}), |report| {
+        app.report(&BTreeMap::from([("erasures", &erasures)]), |report| {
             if !erasures.is_empty() && !self.output.is_given() {
                 report.row(&[
                     &"ERASED AT",

@@ -10,6 +10,7 @@ use std::{
 use anyhow::{Context, Result, bail, ensure};
 use atomic_write_file::AtomicWriteFile;
 use attested_context::key;
+use ctxseal_verifier::MAX_DOCUMENT_LENGTH;
 use serde::Serialize;
 use serde_json::ser::PrettyFormatter;
 use zeroize::Zeroizing;
@@ -97,8 +98,12 @@ impl Output {
         })
     }
 
+    /// Writes a document that `verify` holds whole, and fails if it is too long for that.
     pub(crate) fn document(&self, secret: bool, document: &impl Serialize) -> Result<()> {
-        self.write(secret, |out| write_json(out, PrettyFormatter::new(), document))
+        self.write(secret, |out| {
+            let out = Verifiable { out, room: MAX_DOCUMENT_LENGTH };
+            write_json(out, PrettyFormatter::new(), document)
+        })
     }
 
     /// The file that `path` leads to, or none for a device or pipe, which cannot be replaced.
@@ -126,6 +131,28 @@ impl Output {
             "it holds a private key, which is never overwritten"
         );
         Ok(Some(target))
+    }
+}
+
+/// Refuses to write past `room` bytes.
+struct Verifiable<W> {
+    out: W,
+    room: u64,
+}
+
+impl<W: Write> Write for Verifiable<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if bytes.len() as u64 > self.room {
+            return Err(io::Error::other(
+                "the document would be longer than the 2 GiB that `verify` reads; write one for \
+                 each request or episode",
+            ));
+        }
+        self.out.write(bytes).inspect(|written| self.room -= *written as u64)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
     }
 }
 
@@ -175,4 +202,18 @@ fn replace(
     let mut file = options.open(path)?;
     fill(&mut file, write)?;
     Ok(file.commit()?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_document_is_written_up_to_the_last_byte_that_verify_reads() {
+        let write =
+            |room| write_json(Verifiable { out: io::sink(), room }, PrettyFormatter::new(), &"abc");
+        let length = "\"abc\"\n".len() as u64;
+        assert!(write(length).is_ok());
+        assert!(write(length - 1).unwrap_err().to_string().contains("2 GiB"));
+    }
 }
