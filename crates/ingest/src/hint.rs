@@ -11,6 +11,9 @@ use crate::{
     store::Batch,
 };
 
+/// How many of the store's episodes are looked at, so that a hint costs the same in any store.
+const LOOKED_AT: usize = 1000;
+
 /// Watches for a request that goes on from an earlier one, and for a session that comes again.
 #[derive(Default)]
 pub(crate) struct Hint {
@@ -45,7 +48,7 @@ impl Hint {
             !own.contains(id)
                 && self.key.label(Some(session)).is_some_and(|own| self.seen.contains(&own))
         };
-        Ok(batch.labelled(SESSION)?.iter().any(is_continued))
+        Ok(batch.labelled_lately(SESSION, own.len() + LOOKED_AT)?.iter().any(is_continued))
     }
 
     pub(crate) fn add(&mut self, turn: &Turn) {

@@ -83,8 +83,48 @@ impl Live {
     /// Stores `deliveries` in one durable transaction, and says what became of each. One that fails
     /// leaves the others as they would have been. If the whole fails, nothing is stored.
     pub fn commit(&mut self, deliveries: Vec<Delivery>) -> Result<Vec<Result<Receipt>>> {
+        self.joiner.threads.journal = Some(Vec::new());
+        let receipts = match self.store_all(&deliveries) {
+            Some(receipts) => Ok(receipts.into_iter().map(Ok).collect()),
+            None => self.store_each(deliveries),
+        };
+        let now = Instant::now();
+        for (id, is_held) in
+            self.peers.as_mut().map(|own| mem::take(&mut own.changes)).unwrap_or_default()
+        {
+            if is_held { self.sealed.touch(id, now) } else { self.forget(id) }
+        }
+        for (id, _) in self.joiner.threads.journal.take().unwrap_or_default() {
+            self.sealed.remove(id);
+            self.open.touch(id, now);
+        }
+        if self.open.len() > self.options.max_conversations {
+            // The deliveries are stored whatever comes of this, and `seal_idle` reports a failure.
+            let _tried_again_later =
+                self.seal_oldest(self.open.len() - self.options.max_conversations);
+        }
+        self.let_go();
+        receipts
+    }
+
+    /// Stores all of `deliveries` or none. Few ever fail, and being able to undo one alone is a quarter
+    /// of SQLite's work, so this is tried first.
+    fn store_all(&mut self, deliveries: &[Delivery]) -> Option<Vec<Receipt>> {
+        if self.peers.is_some() {
+            return None;
+        }
+        let joiner = &mut self.joiner;
+        let receipts: Result<_> = self.store.batch(|batch| {
+            joiner.scribe.keeps_messages = batch.settings()?.keep_messages;
+            let store = |delivery: &Delivery| batch.part(|| delivery.clone().store(batch, joiner));
+            deliveries.iter().map(store).collect()
+        });
+        receipts.inspect_err(|_| joiner.threads.undo(0)).ok()
+    }
+
+    /// Stores those of `deliveries` that can be.
+    fn store_each(&mut self, deliveries: Vec<Delivery>) -> Result<Vec<Result<Receipt>>> {
         let (joiner, peers, mut marks) = (&mut self.joiner, &mut self.peers, Vec::new());
-        joiner.threads.journal = Some(Vec::new());
         let receipts = self.store.batch(|batch| {
             if let Some(peers) = peers {
                 peers.catch_up(batch, &mut joiner.threads, &deliveries)?;
@@ -106,22 +146,6 @@ impl Live {
             Ok(_) => peers.iter_mut().for_each(|peers| peers.learn(marks.drain(..))),
             Err(_) => joiner.threads.undo(0),
         }
-        let now = Instant::now();
-        for (id, is_held) in
-            peers.as_mut().map(|own| mem::take(&mut own.changes)).unwrap_or_default()
-        {
-            if is_held { self.sealed.touch(id, now) } else { self.forget(id) }
-        }
-        for (id, _) in self.joiner.threads.journal.take().unwrap_or_default() {
-            self.sealed.remove(id);
-            self.open.touch(id, now);
-        }
-        if self.open.len() > self.options.max_conversations {
-            // The deliveries are stored whatever comes of this, and `seal_idle` reports a failure.
-            let _tried_again_later =
-                self.seal_oldest(self.open.len() - self.options.max_conversations);
-        }
-        self.let_go();
         receipts
     }
 

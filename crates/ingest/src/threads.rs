@@ -26,7 +26,8 @@ pub(crate) struct Thread {
 #[derive(Default)]
 pub(crate) struct Threads {
     pub key: Key,
-    held: HashMap<Print, Thread>,
+    /// Boxed, since a table that threads come into and leave ends up a third full.
+    held: HashMap<Print, Box<Thread>>,
     by_session: HashMap<Print, Print>,
     index: Index,
     /// The episodes of each session in the order begun, held or not. The store has no index of labels.
@@ -97,7 +98,7 @@ impl Threads {
         }
         let id = held.unwrap_or_else(|| self.hold(thread));
         if let Some(journal) = &mut self.journal {
-            journal.push((id, held.and_then(|id| self.held.get(&id).cloned())));
+            journal.push((id, held.and_then(|id| self.held.get(&id).map(Box::as_ref).cloned())));
         }
         Ok(id)
     }
@@ -179,14 +180,14 @@ impl Threads {
     fn insert(&mut self, id: Print, thread: Thread) {
         self.index.insert(id, &thread.expected);
         self.by_session.extend(thread.expected.who.session.map(|session| (session, id)));
-        self.held.insert(id, thread);
+        self.held.insert(id, thread.into());
     }
 
     pub(crate) fn forget(&mut self, id: Print) -> Option<Thread> {
         let thread = self.held.remove(&id)?;
         self.index.remove(id, &thread.expected);
         thread.expected.who.session.iter().for_each(|session| _ = self.by_session.remove(session));
-        Some(thread)
+        Some(*thread)
     }
 
     /// Puts back the threads that were found since the journal had `length` lines.

@@ -84,15 +84,19 @@ pub(crate) struct Intake {
     decoders: Arc<Semaphore>,
 }
 
+/// How many bodies are decoded at once.
+pub(crate) fn decoders() -> usize {
+    available_parallelism().map_or(1, usize::from)
+}
+
 impl Intake {
     pub(crate) fn new(shared: Arc<Shared>, queue: Queue) -> Self {
         let bytes = capacity(&shared);
-        let cores = available_parallelism().map_or(1, usize::from);
         Self {
             shared,
             queue,
             bytes: Semaphore::new(bytes).into(),
-            decoders: Semaphore::new(cores).into(),
+            decoders: Semaphore::new(decoders()).into(),
         }
     }
 

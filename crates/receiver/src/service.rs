@@ -4,10 +4,19 @@ use std::{net::SocketAddr, pin::Pin, sync::Arc, thread};
 
 use ctxseal_http::{Limits, stop_signal};
 use ctxseal_store::Location;
-use tokio::{net::TcpListener, runtime::Runtime, sync::oneshot};
+use tokio::{
+    net::TcpListener,
+    runtime::{Builder, Runtime},
+    sync::oneshot,
+};
 
 use crate::{
-    Config, Error, cosigner, intake::Intake, metrics::Metrics, notes::Notes, queue::queue, routes,
+    Config, Error, cosigner,
+    intake::{Intake, decoders},
+    metrics::Metrics,
+    notes::Notes,
+    queue::queue,
+    routes,
     writer::Writer,
 };
 
@@ -48,7 +57,10 @@ impl Receiver {
         if !config.is_loopback() && config.tokens.is_empty() {
             return Err(Error::TokenRequired(wanted));
         }
-        let runtime = Runtime::new().map_err(|error| Error::Io("start the runtime", error))?;
+        // The allocator keeps memory for each thread that has ever decoded, so there are no spare ones.
+        let runtime =
+            Builder::new_multi_thread().max_blocking_threads(decoders()).enable_all().build();
+        let runtime = runtime.map_err(|error| Error::Io("start the runtime", error))?;
         let listener = runtime
             .block_on(TcpListener::bind(wanted))
             .map_err(|error| Error::Listen(wanted, error))?;

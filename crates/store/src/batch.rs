@@ -10,6 +10,7 @@ use astp_context::{Timestamp, Uuid};
 
 use crate::{
     Error, Notice, Result, Store, clock, hosts,
+    ids::RandomIds,
     rows::{Db, Lock},
     writing::Writing,
 };
@@ -43,6 +44,7 @@ impl Drop for Transaction<'_> {
 pub struct Batch<'store> {
     pub(crate) db: &'store Db,
     pub(crate) session_id: Uuid,
+    pub(crate) ids: RandomIds,
     /// The latest time handed out, by this batch or any before it.
     pub(crate) clock: Cell<Timestamp>,
     /// Whether an audit record was written, so that the clock must be stored.
@@ -92,6 +94,7 @@ impl Store {
         let batch = Batch {
             db: &*self.db,
             session_id: self.session_id,
+            ids: RandomIds::default(),
             clock: clock.into(),
             has_audited: false.into(),
             has_destroyed: false.into(),
@@ -144,6 +147,17 @@ impl Batch<'_> {
             self.failed.set(false);
         }
         result
+    }
+
+    /// As [`Self::attempt`], except that a failure is the whole batch's. That saves SQLite from copying
+    /// each page that `write` changes.
+    pub fn part<T, E: From<Error>>(&self, write: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
+        self.step(|| {
+            self.settle_all()?;
+            let value = write()?;
+            self.step(|| self.settle_all())?;
+            Ok(value)
+        })
     }
 
     /// Keeps `note` under `key` for good, so that a writer can recognize a retry. It can never be

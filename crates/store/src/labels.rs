@@ -76,8 +76,8 @@ pub(crate) fn of(db: &Db, episode: EpisodeKey) -> Result<Labels> {
     Ok(db.labels(episode)?.into_iter().map(|label| (label.key, label.value)).collect())
 }
 
-fn labelled(db: &Db, key: &str) -> Result<Vec<(Uuid, String)>> {
-    let found = db.labels_with_key(&normalized(key))?;
+fn labelled(db: &Db, key: &str, latest: usize) -> Result<Vec<(Uuid, String)>> {
+    let found = db.labels_with_key(&normalized(key), latest.try_into().unwrap_or(i64::MAX))?;
     Ok(found.into_iter().map(|(episode_id, label)| (episode_id, label.value)).collect())
 }
 
@@ -124,7 +124,12 @@ impl Batch<'_> {
 
     /// As [`Store::labelled`], in this batch.
     pub fn labelled(&self, key: &str) -> Result<Vec<(Uuid, String)>> {
-        labelled(self.db, key)
+        labelled(self.db, key, usize::MAX)
+    }
+
+    /// As [`Self::labelled`], among the `latest` episodes to be begun. It reads no other.
+    pub fn labelled_lately(&self, key: &str, latest: usize) -> Result<Vec<(Uuid, String)>> {
+        labelled(self.db, key, latest)
     }
 }
 
@@ -144,6 +149,6 @@ impl Store {
 
     /// Each episode that has a label with this key, and its value, oldest first. It reads every label.
     pub fn labelled(&self, key: &str) -> Result<Vec<(Uuid, String)>> {
-        self.read(|db| labelled(db, key))
+        self.read(|db| labelled(db, key, usize::MAX))
     }
 }

@@ -51,12 +51,16 @@ impl Postgres {
         self.insert("labels", &renewed, "").map(drop)
     }
 
-    /// Visits every label, oldest episode first, with its episode's id and its tag.
-    fn each_label(&self, mut visit: impl FnMut(Uuid, Label, Digest)) -> Result<()> {
-        let sql = "SELECT episode_id, master, episodes.sealed, labels.sealed AS label, tag
-                   FROM labels JOIN episodes ON id = episode ORDER BY episode";
+    /// Visits the labels of the `latest` episodes, oldest first, each with its episode's id and its tag.
+    fn each_label(&self, latest: i64, mut visit: impl FnMut(Uuid, Label, Digest)) -> Result<()> {
+        let before = format!("(SELECT max(id) FROM episodes) - {latest}");
+        let sql = format!(
+            "SELECT episode_id, master, episodes.sealed, labels.sealed AS label, tag
+             FROM labels JOIN episodes ON id = episode
+             WHERE episode > {before} AND id > {before} ORDER BY episode"
+        );
         let keyring = self.keyring()?;
-        self.each(sql, |row| {
+        self.each(&sql, |row| {
             let label = open(&keyring.episode_key(row)?, &column::<Vec<u8>>(row, "label")?)?;
             visit(column(row, "episode_id")?, label, column(row, "tag")?);
             Ok(())
@@ -66,7 +70,7 @@ impl Postgres {
     /// A label with a wrong tag would hide its episode from an erasure.
     pub(super) fn label_faults(&self) -> Result<Vec<String>> {
         let (keyring, mut faults) = (self.keyring()?, Vec::new());
-        self.each_label(|episode_id, label, tag| {
+        self.each_label(i64::MAX, |episode_id, label, tag| {
             if !keyring.tags(&label).contains(&tag) {
                 faults.push(format!("a label of episode {episode_id} is not in the index"));
             }
@@ -110,9 +114,11 @@ impl Labels for Postgres {
         Ok(keys)
     }
 
-    fn labels_with_key(&self, key: &str) -> Result<Vec<(Uuid, Label)>> {
+    fn labels_with_key(&self, key: &str, latest: i64) -> Result<Vec<(Uuid, Label)>> {
         let mut found = Vec::new();
-        self.each_label(|id, label, _| found.extend((label.key() == key).then_some((id, label))))?;
+        self.each_label(latest, |id, label, _| {
+            found.extend((label.key() == key).then_some((id, label)));
+        })?;
         Ok(found)
     }
 }

@@ -9,6 +9,6 @@ pub(crate) trait Labels {
     fn labels(&self, episode: EpisodeKey) -> Result<Vec<Label>>;
     /// The episodes that have this label, oldest first.
     fn episodes_labelled(&self, label: &Label) -> Result<Vec<EpisodeKey>>;
-    /// Every label with this key, and its episode's id, oldest episode first.
-    fn labels_with_key(&self, key: &str) -> Result<Vec<(astp_context::Uuid, Label)>>;
+    /// The labels with this key among the `latest` episodes, each with its episode's id, oldest first.
+    fn labels_with_key(&self, key: &str, latest: i64) -> Result<Vec<(astp_context::Uuid, Label)>>;
 }

@@ -48,10 +48,12 @@ impl Labels for Sqlite {
         self.all(sql, [Sql(label)], value)
     }
 
-    fn labels_with_key(&self, key: &str) -> Result<Vec<(Uuid, Label)>> {
+    fn labels_with_key(&self, key: &str, latest: i64) -> Result<Vec<(Uuid, Label)>> {
         let sql = "SELECT episode_id, bytes FROM labels JOIN episodes ON episodes.id = episode
-                   WHERE substr(bytes, 1, length(?1)) = ?1 ORDER BY episode";
-        self.all(sql, [format!("{key}=").as_bytes()], |row| {
+                   WHERE episode > (SELECT max(id) FROM episodes) - ?2
+                       AND substr(bytes, 1, length(?1)) = ?1
+                   ORDER BY episode";
+        self.all(sql, (format!("{key}=").as_bytes(), latest), |row| {
             Ok((column(row, "episode_id")?, column(row, "bytes")?))
         })
     }

@@ -5,6 +5,8 @@ use crate::{Error, Result, rows::Transactions};
 
 /// How long a writer waits before it says so.
 const QUIET_WAIT: Duration = Duration::from_secs(1);
+/// Random ids lead to every page of their index, so writing or checking many needs more cache than reading.
+const ROOM_FOR_INDEXES: &str = "PRAGMA cache_size = 1500";
 
 impl Sqlite {
     /// Runs `run`, waiting only `patience` for each lock.
@@ -30,8 +32,7 @@ impl Transactions for Sqlite {
         if self.read_only && !self.is_outdated()? {
             return Err(Error::ReadOnly);
         }
-        // Random ids dirty every page of their index, so a writer needs more cache than a reader.
-        self.db.execute_batch("PRAGMA cache_size = 1500")?;
+        self.db.execute_batch(ROOM_FOR_INDEXES)?;
         let begin = || self.execute(if self.read_only { "BEGIN" } else { "BEGIN IMMEDIATE" }, []);
         match self.within(QUIET_WAIT, begin) {
             Err(Error::Busy) => {
@@ -75,6 +76,7 @@ impl Transactions for Sqlite {
     }
 
     fn integrity_faults(&self) -> Result<Vec<String>> {
+        self.db.execute_batch(ROOM_FOR_INDEXES)?;
         let mut faults = self.all("PRAGMA integrity_check", [], value::<String>)?;
         faults.retain(|fault| fault != "ok");
         Ok(faults)

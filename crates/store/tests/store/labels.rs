@@ -41,6 +41,19 @@ fn a_label_that_is_replaced_or_removed_is_in_no_file() {
 }
 
 #[test]
+fn labels_can_be_read_from_the_latest_episodes_alone() {
+    let (_folder, mut store, _) = open();
+    let all = ["1", "2", "3"].map(|ticket| {
+        let episode = store.begin("agent").unwrap();
+        store.label(episode, &[Label::new("ticket", ticket).unwrap()], &[]).unwrap();
+        (episode, ticket.to_owned())
+    });
+    for (latest, found) in [(0, &all[3..]), (2, &all[1..]), (usize::MAX, &all[..])] {
+        assert_eq!(store.batch(|batch| batch.labelled_lately("ticket", latest)).unwrap(), found);
+    }
+}
+
+#[test]
 fn a_label_is_the_same_however_it_was_typed() {
     assert_eq!(labels([" name = Zoe\u{308}\r\n"]), labels(["name=Zoë"]));
     for bad in ["", "ticket", "ticket=", "=4711", "a\nb=c", &format!("a={}", "x".repeat(4096))] {
