@@ -1,6 +1,7 @@
 //! Running the built command as a server.
 
 use std::{
+    fs,
     io::{BufRead, BufReader},
     process::{Child, Command, Stdio},
 };
@@ -37,12 +38,34 @@ impl Server {
         Ok(Run { mebibytes, ..run })
     }
 
+    /// The seconds of CPU that it has used so far.
+    pub fn cpu(&self) -> Result<f64> {
+        cpu_of_family(self.process.id())
+    }
+
     /// The most memory that it has held so far.
     pub fn peak_mebibytes(&self) -> Result<f64> {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", self.process.id()))?;
+        let status = fs::read_to_string(format!("/proc/{}/status", self.process.id()))?;
         let peak = status.split_whitespace().skip_while(|word| *word != "VmHWM:").nth(1);
         Ok(peak.context("no peak memory")?.parse::<f64>()? / 1024.0)
     }
+}
+
+/// The seconds of CPU that a running process and its children, living or not, have used so far.
+pub fn cpu_of_family(id: u32) -> Result<f64> {
+    const TICKS_A_SECOND: f64 = 100.0;
+    let mut ticks = 0;
+    for process in fs::read_dir("/proc")? {
+        // Not all of these are processes, and one may end at any time.
+        let Ok(stat) = fs::read_to_string(process?.path().join("stat")) else { continue };
+        let Some((name, rest)) = stat.rsplit_once(')') else { continue };
+        // proc(5): the parent is field 4, and 14 to 17 are its times and its ended children's.
+        let field = |number: usize| rest.split_whitespace().nth(number - 3)?.parse::<u32>().ok();
+        if name.starts_with(&format!("{id} ")) || field(4) == Some(id) {
+            ticks += (14..=17).filter_map(field).sum::<u32>();
+        }
+    }
+    Ok(f64::from(ticks) / TICKS_A_SECOND)
 }
 
 impl Drop for Server {

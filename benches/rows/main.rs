@@ -8,6 +8,7 @@ mod links;
 mod log;
 mod merge;
 mod pages;
+mod postgres;
 mod privacy;
 mod receiver;
 mod record;
@@ -39,6 +40,7 @@ const ALL: &[Benchmark] = &[
     ("privacy", privacy::run),
     ("server", server::run),
     ("receiver", receiver::run),
+    ("postgres", postgres::run),
     ("pages", pages::run),
 ];
 

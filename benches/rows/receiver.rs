@@ -18,6 +18,10 @@ const CONVERSATIONS: usize = 10_000;
 const CALLS: usize = 3;
 const SPANS_A_REQUEST: usize = 125;
 const SPANS: usize = CONVERSATIONS * CALLS;
+/// In a round, each conversation has a system prompt, and a question and an answer for each call.
+pub(crate) const TURNS: usize = CONVERSATIONS + 2 * SPANS;
+/// Holds one round's conversations open.
+pub(crate) const SERVE: &str = "serve --listen 127.0.0.1:0 --max-conversations 10000";
 
 /// Call `call` of a conversation, which repeats its history. Each turn is 300 bytes.
 fn span(conversation: usize, call: usize) -> Value {
@@ -44,7 +48,7 @@ fn span(conversation: usize, call: usize) -> Value {
 }
 
 /// One round's requests: the first call of each of its conversations, then the second, then the third.
-fn requests(round: usize) -> Vec<String> {
+pub(crate) fn requests(round: usize) -> Vec<String> {
     let request = |(call, first): (usize, usize)| {
         let spans = Value::from_iter((first..first + SPANS_A_REQUEST).map(|one| span(one, call)));
         json!({"resourceSpans": [{"scopeSpans": [{"spans": spans}]}]}).to_string()
@@ -57,7 +61,7 @@ fn requests(round: usize) -> Vec<String> {
 }
 
 /// Sends them all, and gives the seconds that it took and that each request waited.
-fn send(url: &str, requests: &[String]) -> Result<(f64, Vec<f64>)> {
+pub(crate) fn send(url: &str, requests: &[String]) -> Result<(f64, Vec<f64>)> {
     let sender = |first| -> Result<Vec<f64>> {
         let agent = ureq::Agent::config_builder().proxy(None).build().new_agent();
         let post = |body: &String| {
@@ -79,15 +83,14 @@ fn send(url: &str, requests: &[String]) -> Result<(f64, Vec<f64>)> {
     Ok((start.elapsed().as_secs_f64(), waits?.concat()))
 }
 
-/// Runs `work` against a server on a new store, which holds one round's conversations open.
+/// Runs `work` against a server on a new store.
 fn served<T>(lab: &Lab, work: impl FnOnce(&Server) -> Result<T>) -> Result<T> {
-    let serve = format!("serve --listen 127.0.0.1:0 --max-conversations {CONVERSATIONS}");
-    let done = work(&Server::start(&mut lab.command(&serve))?);
+    let done = work(&Server::start(&mut lab.command(SERVE))?);
     fs::remove_dir_all(lab.path(".ctxseal"))?;
     done
 }
 
-fn require_counts(url: &str, rounds: usize) -> Result<()> {
+pub(crate) fn require_counts(url: &str, rounds: usize) -> Result<()> {
     let agent = ureq::Agent::config_builder().proxy(None).build().new_agent();
     let metrics = agent.get(format!("{url}/metrics")).call()?.body_mut().read_to_string()?;
     ensure!(

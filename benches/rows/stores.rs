@@ -87,6 +87,7 @@ const ON_ALL: &[&str] = &[
     "list --label ticket=none",
     "list --agent nobody",
     "find nowhere",
+    "evidence --label subject=customer-7 -o NEW.html",
     "erase --older-than 100d --dry-run",
     "link export",
     "reset-clock",
@@ -94,6 +95,10 @@ const ON_ALL: &[&str] = &[
     "log export NEW",
     "backup NEW",
 ];
+
+/// These come last, since the first leaves nothing to erase. `RECEIPT` is a file for each store.
+const ON_ALL_ERASED: &[&str] =
+    &["erase --older-than 1s --yes ERASE", "erasures", "erasures -o RECEIPT", "verify RECEIPT"];
 
 fn conversation(number: usize) -> String {
     let turns = ["system", "user", "assistant", "user", "assistant"].into_iter().zip(number * 5..);
@@ -124,6 +129,7 @@ impl<'a> Filled<'a> {
         let read = store.run(&format!("read {episode} --json"))?;
         let (entry, message) = (read.text_at("/turns/1/id")?, read.text_at("/turns/2/id")?);
         store.words.extend([("EPISODE", episode), ("ENTRY", entry), ("MESSAGE", message)]);
+        store.words.push(("RECEIPT", format!("receipt-{size}")));
         Ok((store, recording))
     }
 
@@ -180,5 +186,8 @@ pub(crate) fn run() -> Result<()> {
     }
     row("serve", [large.start_serving()?, small.start_serving()?], ALL);
     row("restore", [large.restore()?, small.restore()?], ALL);
+    for job in ON_ALL_ERASED {
+        row(job, [large.run(job)?, small.run(job)?], ALL);
+    }
     Ok(())
 }
