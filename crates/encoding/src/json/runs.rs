@@ -41,14 +41,12 @@ pub(super) fn followed_item<T: DeserializeOwned>(
 /// Reads items from the byte `at` of `text`, `depth` brackets deep, in up to `count` runs.
 ///
 /// It stops before the first item that is cut off, faulty or the last, and may stop sooner.
-/// This thread runs `meanwhile`.
 pub(super) fn runs<T: DeserializeOwned, U: Send>(
     text: &str,
     at: usize,
     depth: usize,
     count: usize,
     digest: impl Fn(Vec<T>) -> U + Sync,
-    meanwhile: impl FnOnce(),
 ) -> Vec<Run<U>> {
     let mut bounds = vec![at];
     let share = (text.len() - at) / count.max(1);
@@ -69,19 +67,14 @@ pub(super) fn runs<T: DeserializeOwned, U: Send>(
         let lines = line_breaks(&text[start..end]);
         Run { start, end, items: items.len(), values, lines, unknown, digest: digest(items) }
     };
-    let mut runs = Vec::new();
-    match bounds.len() {
+    let mut runs: Vec<_> = match bounds.len() {
         #[cfg(feature = "rayon")]
-        3.. => rayon::in_place_scope(|scope| {
+        3.. => {
             use rayon::prelude::*;
-            scope.spawn(|_| runs = bounds.par_windows(2).map(run).collect());
-            meanwhile();
-        }),
-        _ => {
-            runs.extend(bounds.windows(2).map(run));
-            meanwhile();
+            bounds.par_windows(2).map(run).collect()
         }
-    }
+        _ => bounds.windows(2).map(run).collect(),
+    };
     let joined = runs.windows(2).take_while(|pair| pair[0].end == pair[1].start).count();
     runs.truncate(joined + 1);
     runs

@@ -168,35 +168,26 @@ impl<R: Read> Sieve<R> {
         mut keep: impl FnMut(U),
     ) -> Result<(), Stop> {
         self.step(|tokens| Ok(tokens.peek()))?;
-        let (at, size, cut) = (self.at, self.window.source.size, self.cuts.len());
+        let (at, size, cut) = (self.at, self.window.size, self.cuts.len());
         self.cuts.push(Cut { at, path: self.path.clone(), items: 0, lines: 0 });
-        let mut digests = Vec::new();
         // Looking at the next item brings all of it into the window, so each round takes at least that.
         while self.look(|tokens| followed_item::<T>(tokens, &mut BTreeSet::new()))?.0.is_some() {
             self.window.fill_to(at + size / 2).map_err(Stop::Unreadable)?;
             let (text, mut end) = (&self.window.text, at);
             let count = ((text.len() - at) / size.div_ceil(MAX_RUNS)).min(MAX_RUNS);
-            // One thread must read and keep, so it does that while the others parse.
-            let meanwhile = || {
-                digests.drain(..).for_each(&mut keep);
-                if !self.window.ended {
-                    self.window.source.fetch();
-                }
-            };
-            for run in runs(text, at, self.depth, count, &digest, meanwhile) {
+            for run in runs(text, at, self.depth, count, &digest) {
                 self.cuts[cut].items += run.items;
                 self.cuts[cut].lines += run.lines;
                 self.window.lines_cut += run.lines;
                 self.values_cut += run.items + run.values;
                 self.unknown.extend(run.unknown);
-                digests.push(run.digest);
+                keep(run.digest);
                 end = run.end;
             }
             admit(self.values_cut, self.bytes_cut + text.len()).map_err(Stop::Unreadable)?;
             self.bytes_cut += end - at;
             self.window.text.drain(at..end);
         }
-        digests.into_iter().for_each(keep);
         // A document that repeats one key could otherwise fill memory with empty cuts.
         self.cuts.pop_if(|cut| cut.items == 0);
         Ok(())

@@ -6,38 +6,18 @@ use super::{Error, ErrorKind};
 
 #[derive(Debug)]
 pub(super) struct Window<R> {
-    pub source: Source<R>,
+    reader: R,
+    /// How many bytes are read at once.
+    pub size: usize,
     /// The longest that `text` may be.
     limit: usize,
+    /// Bytes that are not yet text: between reads, the start of a character.
+    bytes: Vec<u8>,
     /// What was read and not cut out.
     pub text: String,
     /// The line breaks in what was cut out.
     pub lines_cut: usize,
     pub ended: bool,
-}
-
-/// The stream, and what has come from it but is not yet text.
-#[derive(Debug)]
-pub(super) struct Source<R> {
-    reader: R,
-    /// How many bytes are read at once.
-    pub size: usize,
-    /// The start of a character that the last piece cut in two, and then any piece that was fetched.
-    bytes: Vec<u8>,
-    /// How long that piece is.
-    fetched: Option<io::Result<usize>>,
-}
-
-impl<R: Read> Source<R> {
-    /// Reads the next piece ahead of need. An error waits until the piece is needed.
-    pub(super) fn fetch(&mut self) {
-        self.fetched = Some(self.next_piece());
-    }
-
-    fn next_piece(&mut self) -> io::Result<usize> {
-        let mut piece = self.reader.by_ref().take(self.size as u64);
-        self.fetched.take().unwrap_or_else(|| piece.read_to_end(&mut self.bytes))
-    }
 }
 
 pub(super) fn line_breaks(text: &str) -> usize {
@@ -46,8 +26,8 @@ pub(super) fn line_breaks(text: &str) -> usize {
 
 impl<R: Read> Window<R> {
     pub(super) fn new(reader: R, size: usize, limit: usize) -> Self {
-        let source = Source { reader, size: size.max(1), bytes: Vec::new(), fetched: None };
-        Self { source, limit, text: String::new(), lines_cut: 0, ended: false }
+        let (bytes, text) = Default::default();
+        Self { reader, size: size.max(1), limit, bytes, text, lines_cut: 0, ended: false }
     }
 
     /// Reads until the text has `length` bytes, or the stream ends.
@@ -69,7 +49,7 @@ impl<R: Read> Window<R> {
             self.read()?;
             self.lines_cut += line_breaks(&self.text);
             self.text.clear();
-            left = left.saturating_sub(self.source.size);
+            left = left.saturating_sub(self.size);
         }
         self.text = kept;
         Ok(())
@@ -77,19 +57,19 @@ impl<R: Read> Window<R> {
 
     fn read(&mut self) -> Result<(), Error> {
         let failed = |error: io::Error| ErrorKind::Io(error.to_string());
-        self.ended = self.source.next_piece().map_err(failed)? < self.source.size;
+        let mut piece = self.reader.by_ref().take(self.size as u64);
+        self.ended = piece.read_to_end(&mut self.bytes).map_err(failed)? < self.size;
 
-        let bytes = &mut self.source.bytes;
-        let (valid, is_broken) = match str::from_utf8(bytes) {
+        let (valid, is_broken) = match str::from_utf8(&self.bytes) {
             Ok(text) => (text, false),
             Err(error) => {
-                let valid = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
+                let valid = self.bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
                 (valid, self.ended || error.error_len().is_some())
             }
         };
         self.text.try_reserve(valid.len()).map_err(|error| failed(error.into()))?;
         self.text.push_str(valid);
-        bytes.drain(..valid.len());
+        self.bytes.drain(..valid.len());
         if is_broken {
             let line = 1 + self.lines_cut + line_breaks(&self.text);
             return Err(Error::from(ErrorKind::NotUtf8).from_line(line));
