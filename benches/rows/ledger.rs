@@ -45,12 +45,9 @@ fn replay(lab: &Lab, table: &str, operations: &[Operation]) -> Result<()> {
     transaction.execute_batch(table)?;
     let insert =
         format!("INSERT INTO ledger VALUES ({})", vec!["?"; operations[0].row.len()].join(","));
-    let mut ids = [[0; 16]; 32];
-    for (number, Operation { name, row }) in operations.iter().enumerate() {
-        if number.is_multiple_of(ids.len()) {
-            getrandom::fill(ids.as_flattened_mut())?;
-        }
-        let id = ids[number % ids.len()];
+    for Operation { name, row } in operations {
+        let mut id = [0; 16];
+        getrandom::fill(&mut id)?;
         let leaf =
             || Segment::new(astp_context::Uuid::from_bytes(id), 0, Default::default()).hash();
         match &**name {

@@ -10,7 +10,6 @@ use astp_context::{Timestamp, Uuid};
 
 use crate::{
     Error, Notice, Result, Store, clock, hosts,
-    ids::RandomIds,
     rows::{Db, Lock},
     writing::Writing,
 };
@@ -44,7 +43,6 @@ impl Drop for Transaction<'_> {
 pub struct Batch<'store> {
     pub(crate) db: &'store Db,
     pub(crate) session_id: Uuid,
-    pub(crate) ids: RandomIds,
     /// The latest time handed out, by this batch or any before it.
     pub(crate) clock: Cell<Timestamp>,
     /// Whether an audit record was written, so that the clock must be stored.
@@ -94,7 +92,6 @@ impl Store {
         let batch = Batch {
             db: &*self.db,
             session_id: self.session_id,
-            ids: RandomIds::default(),
             clock: clock.into(),
             has_audited: false.into(),
             has_destroyed: false.into(),

@@ -186,8 +186,7 @@ impl EpisodeRow {
         db: &Db,
         mut visit: impl FnMut(&Entry, Kept) -> Result<()>,
     ) -> Result<(Loaded, Vec<EntryHash>)> {
-        // Enough to be hashed across threads.
-        const RUN: usize = 4096;
+        const RUN: usize = 1024;
         let (mut set, mut run) = (EntrySet::default(), Vec::new());
         let loaded = self.load_with(db, |entry, kept| {
             visit(run.push_mut(entry), kept)?;

@@ -1,6 +1,6 @@
 //! Making identifiers, and finding stored ones by a prefix.
 
-use std::{cell::RefCell, fmt, io};
+use std::{fmt, io};
 
 use astp_context::Uuid;
 
@@ -17,22 +17,6 @@ pub(crate) fn random_bytes<const N: usize>() -> Result<[u8; N]> {
 
 pub(crate) fn random() -> Result<Uuid> {
     Ok(uuid::Builder::from_random_bytes(random_bytes()?).into_uuid())
-}
-
-/// Random ids, drawn many at a time, since asking the system costs as much as storing a row.
-#[derive(Debug, Default)]
-pub(crate) struct RandomIds(RefCell<Vec<[u8; 16]>>);
-
-impl RandomIds {
-    pub(crate) fn draw(&self) -> Result<Uuid> {
-        let mut drawn = self.0.borrow_mut();
-        loop {
-            match drawn.pop() {
-                Some(bytes) => return Ok(uuid::Builder::from_random_bytes(bytes).into_uuid()),
-                None => drawn.extend(random_bytes::<512>()?.as_chunks::<16>().0),
-            }
-        }
-    }
 }
 
 /// The kinds of thing that have an id in the store.

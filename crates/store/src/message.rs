@@ -76,7 +76,7 @@ impl Batch<'_> {
         let recorded = system_time().unwrap_or_else(|| self.now());
         let (written_at, time_source) = episode.date(self.db, new.at, recorded)?;
         let position = if signal { counts.signals } else { counts.segments };
-        let plain = Segment::new(self.ids.draw()?, position, Default::default());
+        let plain = Segment::new(ids::random()?, position, Default::default());
         let mut row = NodeRow {
             place: episode.place(position),
             node_id: plain.node_id,

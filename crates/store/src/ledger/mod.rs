@@ -13,7 +13,7 @@ use encoding::{json::Value, object};
 
 pub(crate) use self::check::{check_coverage, check_episode};
 use crate::{
-    Batch, Error, RECORDER, Result, audit,
+    Batch, Error, RECORDER, Result, audit, ids,
     rows::{Db, EpisodeKey, EpisodeRow, LedgerRow, NodeRow, Place, TipRow, Track},
     writing::Writing,
 };
@@ -122,7 +122,7 @@ impl Batch<'_> {
         tail.length = Some(position + 1);
         Ok(LedgerRow {
             place: Place { episode, position },
-            intent_id: self.ids.draw()?,
+            intent_id: ids::random()?,
             operation: written.operation,
             node_id: written.node_id,
             committed_at: self.now(),
