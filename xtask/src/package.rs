@@ -17,13 +17,15 @@ ctxseal attested check --self-test"#;
 
 pub(crate) fn run(shell: &Shell) -> Result<()> {
     let (checkout, scratch) = (shell.current_dir().canonicalize()?, tempfile::tempdir()?);
-    cmd!(shell, "cargo package --workspace --locked").run()?;
+    let published = || layers::libraries().chain(["ctxseal"]);
+    let packages = published().flat_map(|package| ["--package", package]);
+    cmd!(shell, "cargo package --locked {packages...}").run()?;
     shell.change_dir(scratch.path());
     shell.set_var("CARGO_TARGET_DIR", checkout.join("target/outside"));
 
     // The packages stand in for the registry that they are not in yet.
     let mut patches = String::from("[patch.crates-io]\n");
-    for package in layers::libraries().chain(["ctxseal"]) {
+    for package in published() {
         cmd!(shell, "tar -xmzf {checkout}/target/package/{package}-{VERSION}.crate")
             .quiet()
             .run()?;
