@@ -122,7 +122,8 @@ def test_images_show_and_other_content_can_be_saved(ctxseal, record, window):
     contents = [base64.b64decode(PIXEL), b"%PDF-1.7\n\xff" * 160_000, b"A long text. " * 10_000]
     for number, content in enumerate(contents):
         (ctxseal.folder / f"content-{number}").write_bytes(content)
-    episode, _, _ = record(*(given(path=f"content-{number}") for number in range(3)))
+    # Without the reply, nothing would seal the order of inputs recorded in one millisecond.
+    episode, _, _ = record(*(given(path=f"content-{number}") for number in range(3)), wrote("Read."))
     ctxseal("evidence", "--episode", episode, "-o", "evidence.html")
     for page in (lambda: window.open("evidence.html"), lambda: window.check("evidence.html")):
         page().evaluate("() => document.images[0].decode()")
