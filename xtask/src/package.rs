@@ -2,7 +2,7 @@
 
 use std::{fmt::Write, path::Path};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
 use crate::{layers, readme};
@@ -46,7 +46,7 @@ fn install(shell: &Shell, checkout: &Path, source: &[&str]) -> Result<()> {
     readme::run_script(shell, &root, MAIN_JOB)
 }
 
-/// Compiles a library's README example in a new crate that depends on nothing else.
+/// Compiles a library's README example in a new crate with only the dependencies that the README names.
 fn build_example(shell: &Shell, library: &str) -> Result<()> {
     let readme = shell.read_file(format!("{library}-{VERSION}/README.md"))?;
     let example = readme::blocks(&readme, "rust")
@@ -58,12 +58,15 @@ fn build_example(shell: &Shell, library: &str) -> Result<()> {
         "user/src/main.rs",
         format!("fn main() -> Result<(), Box<dyn std::error::Error>> {{\n{shown}\nOk(())\n}}"),
     )?;
+    let others = String::from_iter(readme::blocks(&readme, "toml"));
     let manifest = format!(
-        "[package]\nname = 'user'\nedition = '2024'\n[dependencies]\n{library} = '{VERSION}'"
+        "[package]\nname = 'user'\nedition = '2024'\n[dependencies]\n{others}{library} = '{VERSION}'"
     );
     shell.write_file("user/Cargo.toml", manifest)?;
-    let built = cmd!(shell, "cargo build --quiet --manifest-path user/Cargo.toml").quiet().output();
-    built.with_context(|| format!("the example of {library}"))?;
+    let build = cmd!(shell, "cargo build --quiet --manifest-path user/Cargo.toml");
+    let built = build.quiet().ignore_status().output()?;
+    let errors = String::from_utf8_lossy(&built.stderr);
+    ensure!(built.status.success(), "the example of {library} does not build:\n{errors}");
     println!("{library} builds alone");
     Ok(())
 }
