@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use benches::{
     Target::{self, Within},
     compare_wait,
-    listening::{Server, cpu_of_family},
+    listening::cpu_of_family,
     process::{Lab, Run, content, in_turn},
     row,
 };
@@ -202,7 +202,7 @@ struct Serving {
 }
 
 fn serving(lab: &Lab, server: &Postgres, store: &str) -> Result<Serving> {
-    let serve = Server::start(&mut lab.command(&format!("{store} {}", receiver::SERVE)))?;
+    let serve = receiver::start(lab, store)?;
     receiver::send(&serve.url, &receiver::requests(0))?;
     let (requests, own, database) = (receiver::requests(1), serve.cpu()?, server.cpu()?);
     let (seconds, _) = receiver::send(&serve.url, &requests)?;

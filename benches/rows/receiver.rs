@@ -20,8 +20,6 @@ const SPANS_A_REQUEST: usize = 125;
 const SPANS: usize = CONVERSATIONS * CALLS;
 /// In a round, each conversation has a system prompt, and a question and an answer for each call.
 pub(crate) const TURNS: usize = CONVERSATIONS + 2 * SPANS;
-/// Holds one round's conversations open.
-pub(crate) const SERVE: &str = "serve --listen 127.0.0.1:0 --max-conversations 10000";
 
 /// Call `call` of a conversation, which repeats its history. Each turn is 300 bytes.
 fn span(conversation: usize, call: usize) -> Value {
@@ -83,9 +81,15 @@ pub(crate) fn send(url: &str, requests: &[String]) -> Result<(f64, Vec<f64>)> {
     Ok((start.elapsed().as_secs_f64(), waits?.concat()))
 }
 
+/// Starts a server that holds one round's conversations open, on the store that the `store` flags name.
+pub(crate) fn start(lab: &Lab, store: &str) -> Result<Server> {
+    let serve = format!("{store} serve --listen 127.0.0.1:0 --max-conversations {CONVERSATIONS}");
+    Server::start(&mut lab.command(&serve))
+}
+
 /// Runs `work` against a server on a new store.
 fn served<T>(lab: &Lab, work: impl FnOnce(&Server) -> Result<T>) -> Result<T> {
-    let done = work(&Server::start(&mut lab.command(SERVE))?);
+    let done = work(&start(lab, "--store .ctxseal")?);
     fs::remove_dir_all(lab.path(".ctxseal"))?;
     done
 }
