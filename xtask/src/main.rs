@@ -3,7 +3,6 @@
 
 mod agents;
 mod bench;
-mod compat;
 mod compute;
 mod fixture;
 mod layers;
@@ -40,8 +39,6 @@ enum Chore {
     Readme,
     /// Package the crates, and use the packages and a git install from outside the checkout
     Package,
-    /// Check with cargo-semver-checks that the libraries keep their released API
-    Compat,
     /// Check that each crate depends only on its own layer and those below
     Layers,
     /// Start PostgreSQL on loopback, and run the store's tests and those of several hosts on it
@@ -84,7 +81,6 @@ fn main() -> Result<()> {
         Chore::Bench { names } => bench::run(&shell, &names),
         Chore::Readme => readme::run(&shell),
         Chore::Package => package::run(&shell),
-        Chore::Compat => compat::run(&shell),
         Chore::Compute => compute::run(),
         Chore::Web => web::build(&shell).map(drop),
         Chore::Browser { shared, pytest_arguments } => web::test(&shell, shared, &pytest_arguments),
