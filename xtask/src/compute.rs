@@ -2,9 +2,12 @@
 
 use anyhow::{Context, Result, bail};
 use astp_core::{
-    InclusionProof, Segment,
+    Segment,
     anchor::Anchor,
-    protocol::keys::{Derivation, WorkspaceKey},
+    protocol::{
+        InclusionProof,
+        keys::{Derivation, WorkspaceKey},
+    },
     structural::*,
 };
 use encoding::{Digest, sha3};

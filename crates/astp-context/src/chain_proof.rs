@@ -4,8 +4,8 @@
 use astp_core::{
     EpisodeRoot,
     anchor::Logged,
-    chain::{ProofChain, ProofLink},
     episode::EPISODE,
+    protocol::chain::{ProofChain, ProofLink},
     witness,
 };
 use encoding::Uuid;

@@ -1,6 +1,6 @@
 //! Tombstones, and the codicils that chain them (§4.9, G-43).
 
-use astp_core::{anchor::Leaf, audit::Event};
+use astp_core::{anchor::Leaf, protocol::audit::Event};
 use encoding::{Digest, Preimage, Timestamp, Uuid, canonical, json, nfc, object, sha3};
 use serde::{Deserialize, Serialize};
 

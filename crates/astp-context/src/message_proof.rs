@@ -1,6 +1,6 @@
 //! `ctxseal-message-proof/1`: one message or plain segment, proven up to the Episode root (§9.2).
 
-use astp_core::{InclusionProof, anchor::Logged, spine_path, witness};
+use astp_core::{anchor::Logged, protocol::InclusionProof, spine_path, witness};
 use encoding::{Uuid, sha3};
 use serde::{Deserialize, Serialize};
 

@@ -1,6 +1,6 @@
 //! The tombstone of a message. ASTP has none for a segment, so it is ours, after that of §4.9.3.
 
-use astp_core::audit::Event;
+use astp_core::protocol::audit::Event;
 use encoding::{Preimage, Timestamp, Uuid, json, object};
 use serde::{Deserialize, Serialize};
 

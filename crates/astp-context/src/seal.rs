@@ -2,7 +2,7 @@
 
 use astp_core::{
     Components, Crystallization, EpisodeRoot, ExclusionHash, Segment, SignalManifestHash,
-    SpineRoot, StructuralManifestHash, spine_root, witness::Subject,
+    StructuralManifestHash, protocol::SpineRoot, spine_root, witness::Subject,
 };
 use encoding::{Digest, Preimage, Timestamp, Uuid};
 use serde::{Deserialize, Serialize};

@@ -1,5 +1,8 @@
 use astp_core::{
-    SpineError, audit::ChainError, chain::BrokenChain, legacy::MAX_SEARCHED_SIGNALS, witness,
+    SpineError,
+    legacy::MAX_SEARCHED_SIGNALS,
+    protocol::{audit::ChainError, chain::BrokenChain},
+    witness,
 };
 use encoding::{Digest, Uuid};
 

@@ -4,7 +4,7 @@
 mod fixture;
 mod published;
 
-use astp_context::{astp_core::audit::Stamp, *};
+use astp_context::{astp_core::protocol::audit::Stamp, *};
 use encoding::json;
 use published::*;
 use serde_json::json;

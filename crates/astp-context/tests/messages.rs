@@ -3,8 +3,8 @@
 use astp_context::{
     Capture, Entry, EntryType, Episode, Findings, InputsHash, Message, MessageProof,
     MessageTombstone, Opening, Posture, ProofOfRecord, Salt, Segment, SideChannel, TimeSource,
-    Timestamp, Transcript, Uuid, Verifiability, Violation, astp_core::audit::Stamp, commit,
-    commit_message,
+    Timestamp, Transcript, Uuid, Verifiability, Violation, astp_core::protocol::audit::Stamp,
+    commit, commit_message,
 };
 use encoding::sha3;
 

@@ -3,7 +3,7 @@
 use encoding::{Digest, Preimage, Timestamp, Uuid};
 use serde::{Deserialize, Serialize};
 
-use crate::SpineRoot;
+use crate::protocol::SpineRoot;
 
 /// ASTP's `CrystallizationDelta`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -7,8 +7,8 @@ use merkle::AstpLegacy;
 
 pub use crate::signal_order::{MAX_SEARCHED_SIGNALS, SignalOrder};
 use crate::{
-    EpisodeRoot, ExclusionHash, SignalManifestHash, SpineError, SpineRoot, segment::in_order,
-    sets::distinct,
+    EpisodeRoot, ExclusionHash, SignalManifestHash, SpineError, protocol::SpineRoot,
+    segment::in_order, sets::distinct,
 };
 
 /// The leaves of a version 0 or 1 spine.

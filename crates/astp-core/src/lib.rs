@@ -13,7 +13,7 @@ pub mod structural;
 #[cfg(feature = "witness")]
 pub mod witness;
 
-pub use astp_protocol::{self as protocol, InclusionProof, LeafHash, SpineRoot, audit, chain};
+pub use astp_protocol as protocol;
 pub use crystallization::Crystallization;
 pub use encoding::{self, Digest, Text, Timestamp, Uuid};
 pub use root::{Components, EpisodeRoot};

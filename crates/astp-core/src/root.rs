@@ -2,7 +2,7 @@
 
 use encoding::{Preimage, Uuid};
 
-use crate::{ExclusionHash, SignalManifestHash, SpineRoot, StructuralManifestHash};
+use crate::{ExclusionHash, SignalManifestHash, StructuralManifestHash, protocol::SpineRoot};
 
 encoding::digest_types! {
     /// The one hash that commits to a sealed episode (§5.7).

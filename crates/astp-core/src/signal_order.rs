@@ -3,7 +3,7 @@
 use encoding::Digest;
 use merkle::{AstpLegacy, RightEdge};
 
-use crate::{SpineError, SpineRoot, legacy::Spine};
+use crate::{SpineError, legacy::Spine, protocol::SpineRoot};
 
 /// The most signals whose orders are searched. A proof gives no times, so all of them may be tied.
 pub const MAX_SEARCHED_SIGNALS: usize = 8;

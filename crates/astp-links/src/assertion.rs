@@ -1,6 +1,6 @@
 //! Making a link, and the rules that any link keeps (§20 →2, →3).
 
-use astp_core::{EpisodeRoot, audit::Event};
+use astp_core::{EpisodeRoot, protocol::audit::Event};
 use encoding::{Finite, Timestamp, Uuid, json::Value, object};
 use serde::{Deserialize, Serialize};
 

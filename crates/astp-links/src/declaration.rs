@@ -1,6 +1,6 @@
 //! What a group declares that it can do, and how that changes (§20 →8).
 
-use astp_core::audit::Event;
+use astp_core::protocol::audit::Event;
 use encoding::{
     Uuid, object,
     ordered::{MicroTime, Ordered},

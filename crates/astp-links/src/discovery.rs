@@ -1,6 +1,6 @@
 //! Inferred links: scoring a candidate, and recording every decision about it (§20 →1, →4, →5).
 
-use astp_core::audit::Event;
+use astp_core::protocol::audit::Event;
 use encoding::{Finite, Uuid, json::Value, object};
 use serde::{Deserialize, Serialize};
 

@@ -1,4 +1,4 @@
-use astp_core::audit::Event;
+use astp_core::protocol::audit::Event;
 use encoding::{Timestamp, json::Value};
 
 /// Who does something, and when.

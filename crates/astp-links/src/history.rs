@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use astp_core::audit::Record;
+use astp_core::protocol::audit::Record;
 use encoding::{Uuid, canonical, json::Value, nfc, object};
 
 use crate::{Declaration, EventType, Health, Link, Membership, Tracked, lifecycle::parsed};

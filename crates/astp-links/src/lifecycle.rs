@@ -4,7 +4,7 @@
 
 use std::time::Duration;
 
-use astp_core::audit::Event;
+use astp_core::protocol::audit::Event;
 use encoding::{Timestamp, Uuid, json::Value, object};
 use serde::{Deserialize, Serialize};
 

@@ -1,6 +1,6 @@
 //! An episode's membership of a group, which changes only by succession (§20 →7, →11.3.2).
 
-use astp_core::audit::Event;
+use astp_core::protocol::audit::Event;
 use encoding::{
     Uuid, object,
     ordered::{MicroTime, Ordered},

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use astp_core::audit::{Record, verify_chain};
+use astp_core::protocol::audit::{Record, verify_chain};
 use encoding::{Uuid, json::Value, object};
 use serde::{Serialize, Serializer};
 

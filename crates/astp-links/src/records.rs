@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use astp_core::audit::{Record, verify_chain, verify_clocks};
+use astp_core::protocol::audit::{Record, verify_chain, verify_clocks};
 use encoding::Uuid;
 use serde::{Deserialize, Serialize};
 

@@ -1,4 +1,4 @@
-use astp_core::audit::ChainError;
+use astp_core::protocol::audit::ChainError;
 use encoding::Uuid;
 
 use crate::{Bump, Health, LinkType, Trigger, Version};

@@ -1,8 +1,8 @@
 //! The audit chains. Their records can never be erased, so they hold no content, salt, source or label.
 
 use astp_core::{
-    audit::{CLOCK_RESET, Event, Record, Stamp},
     episode::Operation,
+    protocol::audit::{CLOCK_RESET, Event, Record, Stamp},
 };
 use encoding::{Uuid, nfc};
 

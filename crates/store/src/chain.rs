@@ -2,9 +2,11 @@
 
 use astp_context::{ChainProof, Chained, EpisodeRoot, Uuid};
 use astp_core::{
-    chain::{ProofChain, ProofLink},
     episode::EPISODE,
-    protocol::AnchorReceipt,
+    protocol::{
+        AnchorReceipt,
+        chain::{ProofChain, ProofLink},
+    },
     spine_path,
     witness::Record,
 };

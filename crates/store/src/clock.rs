@@ -6,7 +6,7 @@ use std::{
 };
 
 use astp_context::Timestamp;
-use astp_core::audit::{CLOCK_RESET, Event};
+use astp_core::protocol::audit::{CLOCK_RESET, Event};
 use encoding::object;
 
 use crate::{Batch, Error, Result, Store, audit};

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use astp_context::{ContextLeaves, ProofOfRecord, Uuid, proof_of_record::Profile};
-use astp_core::audit::verify_chain;
+use astp_core::protocol::audit::verify_chain;
 use serde::{Serializer, ser::SerializeSeq};
 use serde_json::ser::{Formatter, PrettyFormatter};
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use astp_context::Timestamp;
-use astp_core::audit::Event;
+use astp_core::protocol::audit::Event;
 use encoding::{nfc, object};
 use serde::{Deserialize, Serialize};
 

@@ -2,9 +2,11 @@
 
 use astp_context::Uuid;
 use astp_core::{
-    audit::{Event, Record},
     episode::EPISODE,
-    protocol::keys::{Derivation, NodeKeyRecord, SealSignature, WorkspaceKey},
+    protocol::{
+        audit::{Event, Record},
+        keys::{Derivation, NodeKeyRecord, SealSignature, WorkspaceKey},
+    },
 };
 use encoding::json;
 use serde::{Deserialize, Serialize};

@@ -1,6 +1,6 @@
 //! Links between episodes. Each write stores a record and its audit events together.
 
-use astp_core::audit::{Event, Record};
+use astp_core::protocol::audit::{Event, Record};
 use astp_links::{
     Act, End, EscalationReason, Facts, Link, Loaded, NewLink, Tracked, Violation, quarantine_queue,
 };

@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use astp_context::{Committer, Provision, Salt, TimeSource, Uuid, Violation, check_random};
-use astp_core::audit::Event;
+use astp_core::protocol::audit::Event;
 use encoding::object;
 
 use crate::{

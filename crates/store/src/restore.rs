@@ -7,7 +7,7 @@ use std::{
 };
 
 use astp_context::Uuid;
-use astp_core::{anchor::Leaf, audit::Event};
+use astp_core::{anchor::Leaf, protocol::audit::Event};
 use encoding::object;
 use serde::Serialize;
 use tlog::{Checkpoint, Key, tiles};

@@ -1,6 +1,6 @@
 //! The store's settings. Each change is a record on the store's own audit chain.
 
-use astp_core::audit::Event;
+use astp_core::protocol::audit::Event;
 use encoding::object;
 use serde::Serialize;
 

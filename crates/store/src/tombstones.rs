@@ -1,7 +1,7 @@
 //! Tombstones, made from an erasure's row and what it erased (§4.9.3).
 
 use astp_context::{EntryHash, MessageTombstone, Tombstone, Uuid};
-use astp_core::audit::Event;
+use astp_core::protocol::audit::Event;
 
 use crate::{
     Batch, Error, Result,

@@ -5,7 +5,7 @@
 //! a seal from before trees were kept, the tree is built again.
 
 use astp_context::{ContextLeaves, Digest, EntryHash, Inclusion, Manifest, Seal, Segment};
-use astp_core::InclusionProof;
+use astp_core::protocol::InclusionProof;
 use encoding::sha3_batch;
 use merkle::{Astp, Path, Tree};
 

@@ -2,7 +2,7 @@
 
 use astp_context::{Seal, Violation};
 use astp_core::{
-    audit::Event,
+    protocol::audit::Event,
     witness::{Record, count_distinct},
 };
 use encoding::{

@@ -6,7 +6,7 @@
 use std::collections::btree_map::Entry;
 
 use astp_context::{TimeSource, Timestamp, Uuid};
-use astp_core::audit::Event;
+use astp_core::protocol::audit::Event;
 
 use crate::{
     Batch, Result, audit,

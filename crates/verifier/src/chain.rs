@@ -1,7 +1,7 @@
 //! The verdict on a chain proof: ours, or the bare `ProofChain` of ASTP §16.5.2.
 
 use astp_context::{ChainProof, Violation};
-use astp_core::chain::ProofChain;
+use astp_core::protocol::chain::ProofChain;
 use astp_links::{End, Link};
 use encoding::{Uuid, sha3};
 use serde::de::IgnoredAny;

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use astp_core::audit::{CLOCK_RESET, Record};
+use astp_core::protocol::audit::{CLOCK_RESET, Record};
 use astp_links::{Findings, Records};
 use encoding::json::{self, Value};
 

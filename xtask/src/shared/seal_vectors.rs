@@ -4,7 +4,8 @@ use anyhow::{Context, Result, ensure};
 use astp_core::{
     Components, SignalManifestHash, StructuralManifestHash,
     anchor::Anchor,
-    audit, spine_path, spine_root,
+    protocol::audit,
+    spine_path, spine_root,
     witness::{self, SigningKey},
 };
 use astp_links::{LinkType, Signal};

@@ -3,9 +3,8 @@
 use anyhow::{Context, Result};
 use astp_context::Posture;
 use astp_core::{
-    chain,
     protocol::{
-        SpineTip,
+        SpineTip, chain,
         keys::{Derivation, WorkspaceKey},
     },
     spine_root,

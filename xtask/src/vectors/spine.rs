@@ -3,9 +3,8 @@
 use anyhow::{Context, Result};
 use astp_context::Posture;
 use astp_core::{
-    ExclusionHash, Segment, SignalManifestHash, StructuralManifestHash,
-    audit::{Event, Stamp},
-    legacy,
+    ExclusionHash, Segment, SignalManifestHash, StructuralManifestHash, legacy,
+    protocol::audit::{Event, Stamp},
     witness::{Role, SigningKey, Witness},
 };
 use encoding::{Digest, Preimage, object, sha3};
@@ -67,8 +66,9 @@ pub(super) fn chain(events: &[Event]) -> Result<Vec<Case>> {
             at: "2026-01-01T00:00:00.123Z".parse()?,
         };
         let record = event.after(
-            head.as_ref()
-                .filter(|head: &&astp_core::audit::Record| head.chain_key == event.chain_key),
+            head.as_ref().filter(|head: &&astp_core::protocol::audit::Record| {
+                head.chain_key == event.chain_key
+            }),
             stamp,
         )?;
         cases.push(Case::new(event.delta_type, json!(record), record.preimage()));

@@ -8,7 +8,7 @@
 
 use std::collections::HashMap;
 
-use astp_core::audit::{Event, verify_chain, verify_clocks};
+use astp_core::protocol::audit::{Event, verify_chain, verify_clocks};
 use encoding::{Uuid, canonical};
 
 use super::ProofOfRecord;

@@ -7,7 +7,7 @@ mod messages;
 mod recompute;
 mod seal_record;
 
-use astp_core::{anchor::Logged, audit, witness};
+use astp_core::{anchor::Logged, protocol::audit, witness};
 use encoding::{Digest, Text, Uuid};
 pub use seal_record::SealRecord;
 use serde::{Deserialize, Serialize};

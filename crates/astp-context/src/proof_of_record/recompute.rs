@@ -1,8 +1,8 @@
 //! Rebuilding a seal from what its document holds (§9.3).
 
 use astp_core::{
-    Components, ExclusionHash, SignalManifestHash, SpineRoot, StructuralManifestHash, legacy,
-    spine_root, witness::Subject,
+    Components, ExclusionHash, SignalManifestHash, StructuralManifestHash, legacy,
+    protocol::SpineRoot, spine_root, witness::Subject,
 };
 use encoding::Uuid;
 

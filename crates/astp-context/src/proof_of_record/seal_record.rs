@@ -1,5 +1,5 @@
 use astp_core::{
-    EpisodeRoot, ExclusionHash, SignalManifestHash, SpineRoot, StructuralManifestHash,
+    EpisodeRoot, ExclusionHash, SignalManifestHash, StructuralManifestHash, protocol::SpineRoot,
 };
 use encoding::Timestamp;
 use serde::{Deserialize, Serialize};

@@ -1,10 +1,12 @@
 //! `CONFORMANCE-REPRODUCIBILITY.md`, but for the order of signals.
 
 use astp_core::{
-    Components, Crystallization, Digest, ExclusionHash, InclusionProof, SignalManifestHash,
-    SpineError, SpineRoot, StructuralManifestHash,
+    Components, Crystallization, Digest, ExclusionHash, SignalManifestHash, SpineError,
+    StructuralManifestHash,
     episode::{REGISTRY, Status},
-    legacy, protocol, spine_path, spine_root,
+    legacy,
+    protocol::{self, InclusionProof, SpineRoot},
+    spine_path, spine_root,
 };
 use serde_json::json;
 

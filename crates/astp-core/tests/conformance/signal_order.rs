@@ -2,9 +2,10 @@
 //! so its test is in `ctxseal-verifier`.
 
 use astp_core::{
-    Digest, SpineRoot,
+    Digest,
     encoding::sha3,
     legacy::{SignalOrder, Spine},
+    protocol::SpineRoot,
 };
 
 use crate::{

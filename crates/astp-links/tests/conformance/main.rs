@@ -7,7 +7,7 @@ mod health;
 mod links;
 
 use astp_links::{
-    astp_core::audit::{Event, Record, Stamp},
+    astp_core::protocol::audit::{Event, Record, Stamp},
     *,
 };
 use encoding::json::Value;

@@ -6,7 +6,7 @@ use std::{
 };
 
 use astp_context::Timestamp;
-use astp_core::audit::Record;
+use astp_core::protocol::audit::Record;
 use encoding::{canonical, json::Value, nfc};
 
 use crate::{

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use astp_core::{anchor::Leaf, audit::Record};
+use astp_core::{anchor::Leaf, protocol::audit::Record};
 use tlog::{
     Checkpoint, Key,
     rfc6962::{Frontier, leaf_hash},

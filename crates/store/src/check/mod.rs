@@ -4,7 +4,7 @@ mod history;
 mod log;
 
 use astp_context::{Violation, entry_hashes};
-use astp_core::audit::{CLOCK_RESET, verify_chain, verify_clocks};
+use astp_core::protocol::audit::{CLOCK_RESET, verify_chain, verify_clocks};
 use serde::Serialize;
 
 use crate::{

@@ -1,7 +1,7 @@
 //! Carrying out one episode's part of an erasure.
 
 use astp_context::{Digest, Uuid};
-use astp_core::audit::Event;
+use astp_core::protocol::audit::Event;
 
 use super::{Erasure, Plan, reason};
 use crate::{

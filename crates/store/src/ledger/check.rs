@@ -1,8 +1,8 @@
 //! Matching the ledger to the nodes (G-39), and passing the five-test gate (§9.1).
 
 use astp_core::{
-    audit::Record,
     episode::{Operation, Status},
+    protocol::audit::Record,
 };
 
 use super::{Written, history, tip_over, tip_row};

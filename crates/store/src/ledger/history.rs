@@ -4,10 +4,10 @@ use std::collections::{BTreeSet, HashMap};
 
 use astp_context::{Timestamp, Uuid};
 use astp_core::{
-    audit::Record,
     episode::{EPISODE, Operation, Payload, REGISTRY, SEGMENT},
     protocol::{
-        Adapter, CognitiveEdge, CognitiveNode, ContentDelta, History, Leaf, NodePayload, ledger,
+        Adapter, CognitiveEdge, CognitiveNode, ContentDelta, History, Leaf, NodePayload,
+        audit::Record, ledger,
     },
 };
 use encoding::{json::Value, object};

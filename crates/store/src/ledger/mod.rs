@@ -5,9 +5,8 @@ mod history;
 
 use astp_context::{Digest, Seal, Uuid};
 use astp_core::{
-    audit::Event,
     episode::Operation,
-    protocol::{Leaf, SpineTip},
+    protocol::{Leaf, SpineTip, audit::Event},
 };
 use encoding::{json::Value, object};
 

@@ -19,8 +19,8 @@ pub(crate) use self::{
 use astp_context::Seal;
 use astp_core::{
     anchor::{Anchor, Leaf},
-    audit::Record,
     episode::Operation,
+    protocol::audit::Record,
 };
 use encoding::Timestamp;
 

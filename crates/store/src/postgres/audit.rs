@@ -1,5 +1,5 @@
 use astp_context::{Digest, Timestamp, Uuid};
-use astp_core::audit::{CLOCK_RESET, Record};
+use astp_core::protocol::audit::{CLOCK_RESET, Record};
 use encoding::sha3;
 
 use super::{

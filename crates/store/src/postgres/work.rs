@@ -8,7 +8,7 @@ use std::{
     sync::Arc,
 };
 
-use astp_core::audit::Record;
+use astp_core::protocol::audit::Record;
 use encoding::{Timestamp, Uuid};
 
 use super::{

@@ -1,5 +1,5 @@
 use astp_context::Timestamp;
-use astp_core::audit::Record;
+use astp_core::protocol::audit::Record;
 
 use crate::Result;
 

@@ -1,5 +1,5 @@
 use astp_context::Timestamp;
-use astp_core::{audit::Record, episode::Operation};
+use astp_core::{episode::Operation, protocol::audit::Record};
 use encoding::json;
 use rusqlite::{Row, types::FromSqlError};
 

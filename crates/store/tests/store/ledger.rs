@@ -1,6 +1,6 @@
 //! The ledger, the deltas and the five-test gate (ASTP §7, §9.1, §12).
 
-use astp_core::{audit::Break, protocol::Tampering};
+use astp_core::protocol::{Tampering, audit::Break};
 use ctxseal_store::*;
 use encoding::sha3;
 use serde_json::json;

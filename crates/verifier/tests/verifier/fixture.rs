@@ -4,7 +4,7 @@ use astp_context::{
     Capture, ContextTree, Entry, EntryProof, EntryType, Episode, InputsHash, Message, MessageProof,
     MessageTombstone, Opening, Posture, ProofOfRecord, Salt, Seal, Segment, SideChannel,
     TimeSource, Tombstone, Uuid, Verifiability,
-    astp_core::audit::{Record, Stamp},
+    astp_core::protocol::audit::{Record, Stamp},
     commit, commit_message, entry_hashes,
 };
 use ctxseal_verifier::{Expectations, Finding, SigningKey, Timestamp, Verdict, Witness, verify};

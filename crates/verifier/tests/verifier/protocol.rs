@@ -1,6 +1,6 @@
 //! What ASTP's Core and trust profiles ask of a verifier.
 
-use astp_context::astp_core::audit::{CLOCK_RESET, Record};
+use astp_context::astp_core::protocol::audit::{CLOCK_RESET, Record};
 use ctxseal_verifier::{Expectations, Verdict};
 use encoding::{Digest, sha3};
 use serde_json::{Value, json};
