@@ -3,7 +3,7 @@
 use encoding::{Digest, Preimage, Text, Timestamp, Uuid};
 use serde::{Deserialize, Serialize};
 
-use crate::{ContentHash, TimeSource, stored_entry::StoredEntry};
+use crate::{ContentHash, Role, TimeSource, stored_entry::StoredEntry};
 
 encoding::digest_types! {
     /// The hash of everything that an entry claims (§5.7.3).
@@ -138,6 +138,8 @@ pub struct SideChannel {
     pub title: Option<Text>,
     /// Where `provided_at` comes from, if that is known. It is ours.
     pub time_source: Option<TimeSource>,
+    /// What it was to the model. It is ours, and sealed only by a context that holds the entry.
+    pub role: Option<Role>,
 }
 
 impl SideChannel {
@@ -156,6 +158,7 @@ impl Default for SideChannel {
             pii_classification: None,
             title: None,
             time_source: None,
+            role: None,
         }
     }
 }

@@ -19,6 +19,7 @@ encoding::vocabulary! {
         TextHash = "text_hash",
         MessageHash = "message_hash",
         LeafHash = "leaf_hash",
+        PlaceHash = "place_hash",
     }
 }
 

@@ -5,7 +5,9 @@
 use encoding::{Bytes, List, Preimage, Text, Timestamp, Uuid};
 use serde::{Deserialize, Serialize};
 
-use crate::{Committer, ContentHash, Salt, Segment, Violation};
+use crate::{
+    Committer, ContentHash, Salt, SealedCall, Segment, Violation, stored_message::StoredMessage,
+};
 
 encoding::digest_types! {
     /// The hash of a [`Message`], which stands as the content hash of its segment or signal.
@@ -24,8 +26,21 @@ encoding::vocabulary! {
     }
 }
 
-/// Who wrote a text, when, and after which inputs. Without the salt it confirms no guess at the text.
+encoding::vocabulary! {
+    /// Which part of the Episode root binds a message.
+    MessageKind {
+        /// The spine, so that it can be proven alone.
+        Segment = "segment",
+        /// The exclusion set (§5.6).
+        Ephemeral = "ephemeral",
+        /// The signal manifest.
+        Signal = "signal",
+    }
+}
+
+/// Who wrote a text, when, and after what. Without the salt it confirms no guess at the text.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "StoredMessage", into = "StoredMessage")]
 pub struct Message {
     /// Its identifier, which is its segment's `node_id`.
     pub message_id: Uuid,
@@ -39,26 +54,60 @@ pub struct Message {
     pub time_source: TimeSource,
     /// The commitment to its text: see [`commit_message`].
     pub text_hash: ContentHash,
-    /// The entries whose `provided_before_sequence_index` is this message's index (§4.8.2).
-    /// An ephemeral segment or a signal has none.
-    pub inputs_hash: InputsHash,
+    /// What it binds of what came before it.
+    pub before: Before,
+}
+
+/// What a message binds of what came before it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Before {
+    /// `ctxseal-message/1`, for a turn of a transcript: the entries whose
+    /// `provided_before_sequence_index` is its index (§4.8.2). An ephemeral segment or a signal has none.
+    Inputs(InputsHash),
+    /// `ctxseal-message/2`, for the reply to a call: that call, with its whole context.
+    Call(Box<SealedCall>),
 }
 
 impl Message {
-    /// The `schema_version` of a segment whose content hash is a [`MessageHash`].
+    /// The `schema_version` of a segment whose message binds its inputs.
     pub const SCHEMA_VERSION: &str = "ctxseal-message/1";
+
+    /// Whether a segment of this `schema_version` has a [`MessageHash`] for its content hash.
+    pub fn is_schema(schema_version: &str) -> bool {
+        [Self::SCHEMA_VERSION, SealedCall::SCHEMA_VERSION].contains(&schema_version)
+    }
+
+    /// The `schema_version` of its segment.
+    pub fn schema_version(&self) -> &'static str {
+        match self.before {
+            Before::Inputs(_) => Self::SCHEMA_VERSION,
+            Before::Call(_) => SealedCall::SCHEMA_VERSION,
+        }
+    }
+
+    /// The call that it answered, if its context is known.
+    pub fn call(&self) -> Option<&SealedCall> {
+        if let Before::Call(call) = &self.before { Some(call) } else { None }
+    }
 
     /// `"CTXSEAL_MESSAGE:v1:" ‖ UUID(message_id) ‖ UINT|NULL(sequence_index) ‖ STRING(author)
     /// ‖ TIMESTAMP(written_at) ‖ STRING(time_source) ‖ HASH(text_hash) ‖ HASH(inputs_hash)`
+    ///
+    /// For the reply to a call, it is the preimage of [`SealedCall`].
     pub fn preimage(&self) -> Preimage {
-        Preimage::new("CTXSEAL_MESSAGE:v1:")
-            .field(self.message_id)
-            .field(self.sequence_index)
-            .field(&self.author)
-            .field(self.written_at)
-            .field(self.time_source)
-            .field(self.text_hash)
-            .field(self.inputs_hash)
+        let fields = |prefix: Preimage| {
+            prefix
+                .field(self.message_id)
+                .field(self.sequence_index)
+                .field(&self.author)
+                .field(self.written_at)
+                .field(self.time_source)
+                .field(self.text_hash)
+        };
+        match &self.before {
+            Before::Inputs(hash) => fields(Preimage::new("CTXSEAL_MESSAGE:v1:")).field(hash),
+            Before::Call(call) => call.preimage(fields),
+        }
     }
 
     /// SHA3-256 of [`Self::preimage`].
@@ -69,7 +118,7 @@ impl Message {
     /// The segment of `episode_id` that seals this message. `None` for a signal.
     pub fn segment(&self, episode_id: Uuid) -> Option<Segment> {
         let plain = Segment::new(self.message_id, self.sequence_index?, self.hash().0);
-        Some(Segment { schema_version: Self::SCHEMA_VERSION.into(), ..plain.under(episode_id) })
+        Some(Segment { schema_version: self.schema_version().into(), ..plain.under(episode_id) })
     }
 }
 

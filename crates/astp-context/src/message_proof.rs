@@ -5,7 +5,8 @@ use encoding::{Uuid, sha3};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Findings, Member, Message, MessageTombstone, Salt, Seal, Segment, Violation, commit_message,
+    Findings, Member, Message, MessageTombstone, ProvenRun, Salt, Seal, Segment, Violation,
+    commit_message,
 };
 
 encoding::vocabulary! {
@@ -15,7 +16,8 @@ encoding::vocabulary! {
     }
 }
 
-/// One segment and its path to the Episode root. It discloses no other turn.
+/// One segment and its path to the Episode root. It discloses no other turn, but for its context
+/// if that is asked for.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct MessageProof {
     format: Format,
@@ -41,6 +43,9 @@ pub struct MessageProof {
     /// The message's tombstone, if erased. The root does not bind it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tombstone: Option<MessageTombstone>,
+    /// What the reply had before it, if disclosed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub context: Option<Vec<ProvenRun>>,
     /// The witnesses of the Episode root.
     #[serde(default)]
     pub witnesses: Vec<witness::Record>,
@@ -68,6 +73,7 @@ impl MessageProof {
             salt: None,
             content: None,
             tombstone: None,
+            context: None,
             witnesses: Vec::new(),
             log: None,
         })
@@ -84,6 +90,9 @@ impl MessageProof {
         match &self.message {
             Some(message) => self.check_message(message, &mut findings),
             None => self.check_plain(&mut findings),
+        }
+        if let Some(runs) = &self.context {
+            self.check_context(runs, &mut findings);
         }
         let subject = seal.subject(self.episode_id, self.authored_by.as_deref());
         findings.check_witnesses(Some(subject), &self.witnesses);
@@ -126,7 +135,7 @@ impl MessageProof {
     }
 
     fn check_plain(&self, findings: &mut Findings) {
-        let is_plain = self.segment.schema_version != Message::SCHEMA_VERSION;
+        let is_plain = !Message::is_schema(&self.segment.schema_version);
         findings.require(is_plain, Violation::MissingMessage(self.segment.node_id));
         findings.require(self.salt.is_none(), Violation::Unexpected("salt"));
         findings.require(self.tombstone.is_none(), Violation::Unexpected("tombstone"));

@@ -2,7 +2,7 @@
 
 use encoding::{Text, Timestamp, Uuid};
 
-use crate::{Capture, Entry, EntrySet, EntryType};
+use crate::{Capture, Entry, EntrySet, EntryType, Role};
 
 /// The fields of an [`Entry`] that the rest of a proof of record, or its verdict, depends on.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -26,6 +26,8 @@ pub struct Outline {
     pub has_title: bool,
     /// Whether it says where its time comes from.
     pub has_time_source: bool,
+    /// See [`SideChannel::role`](crate::SideChannel::role).
+    pub role: Option<Role>,
 }
 
 impl Entry {
@@ -41,6 +43,7 @@ impl Entry {
             is_erased: self.is_erased(),
             has_title: self.side.title.is_some(),
             has_time_source: self.side.time_source.is_some(),
+            role: self.side.role,
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use encoding::{Digest, Text, Timestamp, Uuid};
 
-use crate::{EntryType, Violation};
+use crate::{EntryType, Role, Violation};
 
 encoding::vocabulary! {
     /// How sensitive content is (§4.9.1). The caller classifies; nothing here detects.
@@ -23,6 +23,8 @@ pub struct Provision {
     pub entry_type: EntryType,
     /// The agent that receives it.
     pub provided_to: Text,
+    /// What it is to the model.
+    pub role: Option<Role>,
     /// The entry's identifier; a random one if absent.
     pub entry_id: Option<Uuid>,
     /// When it was provided; the time of recording if absent.
@@ -51,6 +53,7 @@ impl Provision {
         Self {
             entry_type,
             provided_to: provided_to.into(),
+            role: None,
             entry_id: None,
             provided_at: None,
             media_type: None,

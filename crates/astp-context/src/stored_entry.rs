@@ -4,8 +4,8 @@ use encoding::{Digest, Text, Timestamp, Uuid};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Capture, ContentHash, Entry, EntryType, ErasureState, SideChannel, TimeSource, Verifiability,
-    entry::CaptureState,
+    Capture, ContentHash, Entry, EntryType, ErasureState, Role, SideChannel, TimeSource,
+    Verifiability, entry::CaptureState,
 };
 
 #[derive(Serialize, Deserialize)]
@@ -33,6 +33,8 @@ pub(crate) struct StoredEntry {
     title: Option<Text>,
     #[serde(skip_serializing_if = "Option::is_none")]
     time_source: Option<TimeSource>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    role: Option<Role>,
 }
 
 impl TryFrom<StoredEntry> for Entry {
@@ -85,6 +87,7 @@ impl TryFrom<StoredEntry> for Entry {
                 pii_classification: stored.pii_classification,
                 title: stored.title,
                 time_source: stored.time_source,
+                role: stored.role,
             },
         })
     }
@@ -114,6 +117,7 @@ impl From<Entry> for StoredEntry {
             pii_classification: entry.side.pii_classification,
             title: entry.side.title,
             time_source: entry.side.time_source,
+            role: entry.side.role,
         }
     }
 }

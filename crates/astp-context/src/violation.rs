@@ -114,6 +114,9 @@ pub enum Violation {
     /// The entries before this message are not those that it binds.
     #[error("the inputs before message {0} were reordered or changed after sealing")]
     WrongInputs(Uuid),
+    /// The context given for this message is not the one that it binds.
+    #[error("what reply {0} had before it was shortened, reordered or changed after sealing")]
+    WrongContext(Uuid),
     /// What is disclosed for this entry or message does not open its commitment, or comes twice.
     #[error("the content shown for {0} is not what was sealed, or is listed twice")]
     WrongOpening(Uuid),
@@ -189,6 +192,7 @@ impl Violation {
             Self::UnsealedMessage(_) => "unsealed_message",
             Self::MissingMessage(_) => "missing_message",
             Self::WrongInputs(_) => "wrong_inputs",
+            Self::WrongContext(_) => "wrong_context",
             Self::WrongOpening(_) => "wrong_opening",
         }
     }

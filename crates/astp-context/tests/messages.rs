@@ -1,7 +1,7 @@
 //! Messages: their proofs, their place in an export, and their erasure.
 
 use astp_context::{
-    Capture, Entry, EntryType, Episode, Findings, InputsHash, Message, MessageProof,
+    Before, Capture, Entry, EntryType, Episode, Findings, InputsHash, Message, MessageProof,
     MessageTombstone, Opening, Posture, ProofOfRecord, Salt, Segment, SideChannel, TimeSource,
     Timestamp, Transcript, Uuid, Verifiability, Violation, astp_core::protocol::audit::Stamp,
     commit, commit_message,
@@ -51,7 +51,7 @@ fn message(number: u128, sequence_index: Option<u64>, inputs: &[Uuid]) -> Messag
         written_at: at(),
         time_source: TimeSource::Given,
         text_hash: commit_message(&salt(), REPLY).unwrap(),
-        inputs_hash: InputsHash::of(inputs),
+        before: Before::Inputs(InputsHash::of(inputs)),
     }
 }
 

@@ -58,7 +58,8 @@ mod witnesses;
 mod writing;
 
 pub use astp_context::{
-    self, Classification, EntryType, Posture, Provision, Seal, Uuid, proof_of_record::Profile,
+    self, Classification, EntryType, MessageKind, Posture, Provision, Seal, Uuid,
+    proof_of_record::Profile,
 };
 pub use astp_core::{
     episode::Status,
@@ -82,7 +83,7 @@ pub use labels::{Label, Labels};
 pub use links::Swept;
 pub use location::Location;
 pub use log::{Cosigning, LogExport, NotCosigned, WitnessAnswer, read_log_file};
-pub use message::{MessageKind, NewMessage};
+pub use message::NewMessage;
 pub use notice::Notice;
 pub use open::Store;
 pub use prepared::{MAX_RETAINED_LENGTH, Prepared};

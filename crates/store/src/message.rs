@@ -3,7 +3,8 @@
 use std::fmt;
 
 use astp_context::{
-    Committer, InputsHash, Message, Salt, Segment, TimeSource, Timestamp, commit_message,
+    Before, Committer, InputsHash, Message, MessageKind, Salt, Segment, TimeSource, Timestamp,
+    commit_message,
 };
 use encoding::{nfc, sha3};
 
@@ -17,18 +18,6 @@ use crate::{
     rows::{Db, EntryRow, EpisodeKey, NodeRow, Place, Shelf, Track},
     writing::Writing,
 };
-
-encoding::vocabulary! {
-    /// Which part of the Episode root binds a message.
-    MessageKind {
-        /// The spine, so that it can be proven alone.
-        Segment = "segment",
-        /// The exclusion set (§5.6).
-        Ephemeral = "ephemeral",
-        /// The signal manifest.
-        Signal = "signal",
-    }
-}
 
 /// What an agent wrote. By default it is a segment, written now, and kept.
 #[derive(Clone, Copy)]
@@ -203,7 +192,7 @@ impl NodeRow {
             written_at,
             time_source,
             text_hash: text_hash.into(),
-            inputs_hash: inputs_hash.into(),
+            before: Before::Inputs(inputs_hash.into()),
         })
     }
 

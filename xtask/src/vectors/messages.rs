@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 use astp_context::{
-    ContentHash, InputsHash, Message, MessageTombstone, TimeSource, Uuid, commit_message,
+    Before, ContentHash, InputsHash, Message, MessageTombstone, Outcome, Place, PlaceHash, Role,
+    Run, SealedCall, SeenBy, TimeSource, Uuid, commit_message,
 };
 use serde_json::json;
 
@@ -28,6 +29,71 @@ fn message(name: &str, message: &Message) -> Case {
         .with(json!({"segment": message.segment(EPISODE), "leaf_hash": leaf_hash}))
 }
 
+fn place(name: &str, place: &Place, previous: Option<PlaceHash>) -> Case {
+    Case::new(name, json!({"previous_hash": previous, "place": place}), place.preimage(previous))
+}
+
+/// The places of a question and of part of its answer, and a reply that had those and a system prompt.
+fn contexts(reply: &Message, specification: &'static str) -> Result<[Construction; 2]> {
+    let system =
+        Place { turn_id: id(0x200), role: Role::System, parts: None, held_by_provider: false };
+    let question = Place { turn_id: id(0x201), role: Role::User, ..system.clone() };
+    let answer = Place {
+        turn_id: id(0x4ff),
+        role: Role::Assistant,
+        parts: Some(vec![1, 2]),
+        held_by_provider: true,
+    };
+    let after_question = Some(question.hash(None));
+    let call = SealedCall {
+        model: Some("model-α".into()),
+        outcome: Outcome::Complete,
+        response_id: Some("resp_1".into()),
+        seen_by: SeenBy::Proxy,
+        started_at: Some("2026-01-01T00:07:58.000Z".parse()?),
+        ended_at: Some(reply.written_at),
+        context: vec![
+            Run { last: system.hash(None), length: 1 },
+            Run { last: answer.hash(after_question), length: 2 },
+        ],
+    };
+    let bare = SealedCall {
+        model: None,
+        outcome: Outcome::CutOff,
+        response_id: None,
+        seen_by: SeenBy::Caller,
+        started_at: None,
+        ended_at: None,
+        context: Vec::new(),
+    };
+    let answering = |call| Message { before: Before::Call(Box::new(call)), ..reply.clone() };
+    Ok([
+        Construction {
+            file: "ctxseal/place",
+            specification,
+            rule: "SHA3-256(\"CTXSEAL_PLACE:v1:\" ‖ HASH|NULL(previous_hash) ‖ UUID(turn_id) ‖ STRING(role) \
+                   ‖ LIST(UINT(part)…)|NULL ‖ BOOL(held_by_provider))",
+            cases: vec![
+                place("a system prompt", &system, None),
+                place("a question", &question, None),
+                place("two parts of its answer, held by the provider", &answer, after_question),
+            ],
+        },
+        Construction {
+            file: "ctxseal/message-2",
+            specification,
+            rule: "SHA3-256(\"CTXSEAL_MESSAGE:v2:\" ‖ UUID(message_id) ‖ UINT(sequence_index) \
+                   ‖ STRING(author) ‖ TIMESTAMP(written_at) ‖ STRING(time_source) ‖ HASH(text_hash) \
+                   ‖ STRING|NULL(model) ‖ STRING(outcome) ‖ STRING|NULL(response_id) ‖ STRING(seen_by) \
+                   ‖ TIMESTAMP|NULL(started_at) ‖ TIMESTAMP|NULL(ended_at) ‖ LIST(HASH(last) ‖ UINT(length)…))",
+            cases: vec![
+                message("a context of two runs", &answering(call)),
+                message("nothing but the outcome is known", &answering(bare)),
+            ],
+        },
+    ])
+}
+
 pub(super) fn all() -> Result<Vec<Construction>> {
     let reply = Message {
         message_id: id(0x500),
@@ -36,13 +102,13 @@ pub(super) fn all() -> Result<Vec<Construction>> {
         written_at: "2026-01-01T00:08:00.123Z".parse()?,
         time_source: TimeSource::Given,
         text_hash: commit_message(&salt(), REPLY.as_bytes())?,
-        inputs_hash: InputsHash::of(&[id(0x200), id(0x201)]),
+        before: Before::Inputs(InputsHash::of(&[id(0x200), id(0x201)])),
     };
     let signal = Message {
         sequence_index: None,
         author: "".into(),
         time_source: TimeSource::Recorded,
-        inputs_hash: InputsHash::of(&[]),
+        before: Before::Inputs(InputsHash::of(&[])),
         ..reply.clone()
     };
     let tombstone = MessageTombstone {
@@ -56,7 +122,10 @@ pub(super) fn all() -> Result<Vec<Construction>> {
         erased_by: "privacy-officer".into(),
     };
     let specification = "docs/constructions/messages.md";
+    let [places, calls] = contexts(&reply, "docs/constructions/contexts.md")?;
     Ok(vec![
+        places,
+        calls,
         Construction {
             file: "ctxseal/message-text",
             specification,

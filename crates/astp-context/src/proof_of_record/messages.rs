@@ -5,12 +5,12 @@ use std::collections::{HashMap, HashSet};
 use encoding::{Uuid, nfc};
 
 use super::{ProofOfRecord, StoredSegment};
-use crate::{Findings, InputsHash, Message, Outline, Violation};
+use crate::{Before, Findings, InputsHash, Message, Outline, Violation};
 
 impl StoredSegment {
     /// Whether its content hash is that of a [`Message`], and not of the text itself.
     pub fn is_message(&self) -> bool {
-        self.schema_version.as_deref() == Some(Message::SCHEMA_VERSION)
+        self.schema_version.as_deref().is_some_and(Message::is_schema)
     }
 }
 
@@ -46,7 +46,8 @@ impl ProofOfRecord {
             findings.require(message.follows(inputs), Violation::WrongInputs(id));
         }
         let sealed = stored.segments.iter().filter(|segment| segment.is_message());
-        let listed: HashSet<Uuid> = self.messages.iter().map(|own| own.message_id).collect();
+        let listed: HashSet<Uuid> =
+            self.messages.iter().map(|message| message.message_id).collect();
         for id in sealed.filter_map(|segment| segment.node_id) {
             findings.require(listed.contains(&id), Violation::MissingMessage(id));
         }
@@ -54,10 +55,13 @@ impl ProofOfRecord {
 }
 
 impl Message {
-    /// Whether `entries` are this message's inputs, in their order.
+    /// Whether `entries` are this message's inputs, in their order if it binds one.
     fn follows(&self, entries: &[&Outline]) -> bool {
         let ids = Vec::from_iter(entries.iter().map(|entry| entry.entry_id));
-        InputsHash::of(&ids) == self.inputs_hash
-            && entries.iter().all(|entry| nfc(&entry.provided_to) == nfc(&self.author))
+        let is_bound = match &self.before {
+            Before::Inputs(hash) => InputsHash::of(&ids) == *hash,
+            Before::Call(_) => true,
+        };
+        is_bound && entries.iter().all(|entry| nfc(&entry.provided_to) == nfc(&self.author))
     }
 }

@@ -3,6 +3,7 @@
 //! Seal versions 0 to 3 are read, and version 3 is written.
 
 mod codicils;
+mod contexts;
 mod messages;
 mod recompute;
 mod seal_record;
@@ -12,7 +13,7 @@ use encoding::{Digest, Text, Uuid};
 pub use seal_record::SealRecord;
 use serde::{Deserialize, Serialize};
 
-use crate::{Codicil, Entry, Episode, Message, Seal, Segment};
+use crate::{Codicil, Entry, Episode, ListedPlace, Message, Seal, Segment};
 
 encoding::vocabulary! {
     /// How much a proof discloses.
@@ -64,6 +65,9 @@ pub struct ProofOfRecord {
     /// The payload of each message, in the full profile. The reference writes none.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub messages: Vec<Message>,
+    /// The places that the messages' contexts are runs of. The reference writes none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub places: Vec<ListedPlace>,
     /// The tombstones, in the full profile. The reference writes none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub codicils: Option<Vec<Codicil>>,
@@ -161,6 +165,7 @@ impl ProofOfRecord {
             log: None,
             stored: None,
             messages: Vec::new(),
+            places: Vec::new(),
             codicils: None,
             audit: None,
         }

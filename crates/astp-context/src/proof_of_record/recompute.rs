@@ -33,6 +33,7 @@ impl ProofOfRecord {
             findings.note(finished);
         }
         self.check_messages(&entries.each, &mut findings);
+        self.check_contexts(&entries.each, &mut findings);
         let sealed = if self.binds_entries() { entries.each } else { Vec::new() };
         self.check_codicils(&sealed, &mut findings);
         findings.outlines = sealed;

@@ -1,7 +1,7 @@
 //! Keeping, reading, proving and erasing what agents wrote.
 
 use ctxseal_store::{
-    astp_context::{InputsHash, MessageProof, TimeSource, commit},
+    astp_context::{Before, InputsHash, MessageProof, TimeSource, commit},
     *,
 };
 
@@ -74,12 +74,12 @@ fn a_message_binds_what_its_author_was_given_since_it_last_spoke() {
     store.seal(episode, Posture::None).unwrap();
 
     let inputs =
-        |id| store.prove_message(id, Disclosure::Commitment).unwrap().message.unwrap().inputs_hash;
+        |id| store.prove_message(id, Disclosure::Commitment).unwrap().message.unwrap().before;
     let busy = busy.unwrap();
-    assert_eq!(inputs(reply), InputsHash::of(&[first, second]));
+    assert_eq!(inputs(reply), Before::Inputs(InputsHash::of(&[first, second])));
     assert_eq!(
         [inputs(busy[0]), inputs(busy[1])],
-        [InputsHash::of(&[others]), InputsHash::of(&[])]
+        [InputsHash::of(&[others]), InputsHash::of(&[])].map(Before::Inputs)
     );
     assert_eq!(store.entry(first).unwrap(), store.entries(episode).unwrap()[1]);
 

@@ -1,9 +1,9 @@
 //! A conversation, built turn by turn and sealed.
 
 use astp_context::{
-    Capture, ContextTree, Entry, EntryProof, EntryType, Episode, InputsHash, Message, MessageProof,
-    MessageTombstone, Opening, Posture, ProofOfRecord, Salt, Seal, Segment, SideChannel,
-    TimeSource, Tombstone, Uuid, Verifiability,
+    Before, Capture, ContextTree, Entry, EntryProof, EntryType, Episode, InputsHash, Message,
+    MessageProof, MessageTombstone, Opening, Posture, ProofOfRecord, Salt, Seal, Segment,
+    SideChannel, TimeSource, Tombstone, Uuid, Verifiability,
     astp_core::protocol::audit::{Record, Stamp},
     commit, commit_message, entry_hashes,
 };
@@ -100,7 +100,7 @@ impl Conversation {
             written_at: at(),
             time_source: TimeSource::Given,
             text_hash: commit_message(&salt, text.as_bytes()).unwrap(),
-            inputs_hash: InputsHash::of(&inputs),
+            before: Before::Inputs(InputsHash::of(&inputs)),
         });
         self.episode.segments.extend(message.segment(self.episode.episode_id));
         self.openings.push(Opening { id, salt: Some(salt), content: text.into() });
@@ -117,7 +117,7 @@ impl Conversation {
             written_at: at(),
             time_source: TimeSource::Given,
             text_hash: commit_message(&salt, text.as_bytes()).unwrap(),
-            inputs_hash: InputsHash::of(&[]),
+            before: Before::Inputs(InputsHash::of(&[])),
         });
         let set = if is_note { &mut self.episode.excluded } else { &mut self.episode.signals };
         set.push(message.hash().0);
