@@ -70,6 +70,9 @@ enum Chore {
     Shared {
         /// The folder that holds spec/ and data/
         folder: PathBuf,
+        /// Only the checks with this in their name, such as `losses`
+        #[arg(long, value_name = "WORD", default_value = "")]
+        only: String,
     },
 }
 
@@ -86,7 +89,7 @@ fn main() -> Result<()> {
         Chore::Browser { shared, pytest_arguments } => web::test(&shell, shared, &pytest_arguments),
         Chore::Postgres => postgres::run(&shell),
         Chore::Layers => layers::run(&shell),
-        Chore::Shared { folder } => shared::run(&shell, &folder.canonicalize()?),
+        Chore::Shared { folder, only } => shared::run(&shell, &folder.canonicalize()?, &only),
         Chore::Interop { shared, pytest_arguments } => {
             let (python, ctxseal) = (tools::python(&shell)?, tools::ctxseal(&shell, "dev")?);
             cmd!(shell, "{python} -m ruff check .").run()?;

@@ -3,9 +3,10 @@
 mod agent_runs;
 mod arp;
 mod context_vectors;
-mod conversations;
+mod expected;
 mod logs;
 mod otel;
+mod recorded;
 mod records;
 mod seal_vectors;
 mod seals;
@@ -75,7 +76,8 @@ fn finding<'a>(findings: &'a Value, code: &str) -> Option<&'a Value> {
 
 type Check = fn(&Run) -> Result<()>;
 
-pub(crate) fn run(shell: &Shell, shared: &Path) -> Result<()> {
+/// Runs the checks whose names contain `only`.
+pub(crate) fn run(shell: &Shell, shared: &Path, only: &str) -> Result<()> {
     let scratch = tempfile::tempdir()?;
     let run =
         Run { ctxseal: tools::ctxseal(shell, "dev")?, shell: Shell::new()?, shared: shared.into() };
@@ -85,13 +87,20 @@ pub(crate) fn run(shell: &Shell, shared: &Path) -> Result<()> {
         ("ASTP's context vectors", context_vectors::check),
         ("published and peer seals", seals::check),
         ("real agent runs", agent_runs::check),
-        ("the same, with their messages", conversations::check),
-        ("logs of each dialect", logs::check),
+        ("logs of each dialect", |run| logs::check(run, "logs")),
+        ("calls and their contexts", |run| logs::check(run, "calls")),
+        ("losses", |run| logs::check(run, "losses")),
+        ("faulty input", logs::check_faults),
         ("OpenTelemetry captures, from files and posted", otel::check),
         ("ARP and RFC 8785 vectors", arp::check),
         ("peer links, memberships and declarations", records::check),
     ];
-    for (name, check) in checks {
+    ensure!(
+        checks.iter().any(|(name, _)| name.contains(only)),
+        "no check has {only:?} in its name"
+    );
+    for (name, check) in checks.iter().filter(|(name, _)| name.contains(only)) {
+        run.shell.remove_path("store")?;
         check(&run)?;
         println!("ok  {name}");
     }

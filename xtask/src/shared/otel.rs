@@ -1,56 +1,62 @@
 //! Real instrumentations' exports of one conversation, from files and posted to `ctxseal serve`.
 
-use std::{
-    collections::BTreeMap,
-    io::{BufRead, BufReader, Read},
-    process::{Command, Stdio},
-};
+use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, ensure};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::{Run, items};
+use super::{
+    Run,
+    expected::Expected,
+    items,
+    recorded::{Recorded, requests},
+};
 
 const GIVEN: [&str; 4] =
     ["You are Acme support.", "I am Jane Roe", "14 Example Lane", "When will I get the money?"];
-const SAID: [&str; 3] =
-    ["lookup_order", "I promise you a full refund", "reaches your card in 5 days"];
+const SAID: [&str; 2] = ["I promise you a full refund", "reaches your card in 5 days"];
 
 pub(super) fn check(run: &Run) -> Result<()> {
     let mut captures = BTreeMap::<String, Vec<String>>::new();
     for file in run.shell.read_dir(run.path("data/otel"))? {
         let name = file.file_name().and_then(|name| name.to_str()).context("a file's name")?;
-        if name.ends_with(".otlp.jsonl") {
-            let capture = name.split('.').next().unwrap_or_default();
-            captures.entry(capture.into()).or_default().push(file.display().to_string());
-        }
+        let capture = if name.ends_with(".wire.jsonl") {
+            name
+        } else {
+            name.split('.').next().unwrap_or_default()
+        };
+        captures.entry(capture.into()).or_default().push(file.display().to_string());
     }
-    ensure!(captures.len() == 10, "{} captures", captures.len());
+    ensure!(captures.len() == 11, "{} captures", captures.len());
+    let mut failures = Vec::new();
     for (name, files) in &captures {
-        let reversed = Vec::from_iter(files.iter().rev().cloned());
-        for (way, files) in [
-            ("in order", files.clone()),
-            ("reversed", reversed),
-            ("twice", [&files[..], files].concat()),
-        ] {
-            let warnings = record(run, &files)?;
-            judge(run, name, &warnings).with_context(|| format!("{name}, from files {way}"))?;
-            let mut requests = Vec::new();
-            for file in &files {
-                for line in run.shell.read_file(file)?.lines() {
-                    let request = serde_json::from_str(line)?;
-                    requests.extend(if way == "reversed" {
-                        last_first(&request)
-                    } else {
-                        vec![request]
-                    });
-                }
+        for way in ["in order", "reversed", "twice"] {
+            if let Err(error) = check_capture(run, name, files, way) {
+                failures.push(format!("{name}, {way}: {error:#}"));
             }
-            let warnings = post(run, &requests)?;
-            judge(run, name, &warnings).with_context(|| format!("{name}, posted {way}"))?;
         }
     }
+    ensure!(failures.is_empty(), "{}", failures.join("\n"));
     Ok(())
+}
+
+fn check_capture(run: &Run, name: &str, files: &[String], way: &str) -> Result<()> {
+    let mut files = files.to_vec();
+    match way {
+        "reversed" => files.reverse(),
+        "twice" => files.extend_from_within(..),
+        _ => {}
+    }
+    judge(run, name, &Recorded::from_files(run, &files)?).context("by record")?;
+
+    let mut all = Vec::new();
+    for file in &files {
+        let Some(requests) = requests(run, file)? else { return Ok(()) };
+        for request in requests {
+            all.extend(if way == "reversed" { last_first(&request) } else { vec![request] });
+        }
+    }
+    judge(run, name, &Recorded::from_requests(run, &all)?).context("by serve")
 }
 
 /// A request for each span, or for each span's log records, with the last first.
@@ -68,85 +74,33 @@ fn last_first(request: &Value) -> Vec<Value> {
     all.chunk_by(|one, next| one["spanId"] == next["spanId"]).rev().map(with).collect()
 }
 
-fn command(run: &Run) -> Command {
-    let mut command = Command::new(&run.ctxseal);
-    command.current_dir(run.shell.current_dir()).args(["--store", "store"]);
-    command
-}
-
-/// Records into a new store, and gives the warnings.
-fn record(run: &Run, files: &[String]) -> Result<String> {
-    run.shell.remove_path("store")?;
-    let output = command(run).args(["record", "--keep-messages"]).args(files).output()?;
-    ensure!(output.status.success(), "{output:?}");
-    Ok(String::from_utf8(output.stderr)?)
-}
-
-/// Posts to a server on a new store, and gives the warnings.
-fn post(run: &Run, requests: &[Value]) -> Result<String> {
-    run.shell.remove_path("store")?;
-    let mut server =
-        command(run).args(["serve", "--listen", "127.0.0.1:0"]).stderr(Stdio::piped()).spawn()?;
-    let (mut errors, mut line) =
-        (BufReader::new(server.stderr.take().context("no stderr")?), String::new());
-    errors.read_line(&mut line)?;
-    let agent = ureq::Agent::config_builder().proxy(None).build().new_agent();
-    let posted = requests.iter().try_for_each(|request| {
-        let url = line.trim().strip_prefix("listening on ").context(line.clone())?;
-        let route = if request.get("resourceSpans").is_some() { "traces" } else { "logs" };
-        let post = agent.post(format!("{url}/v1/{route}")).content_type("application/json");
-        let answer = post.send(request.to_string())?.body_mut().read_to_string()?;
-        ensure!(answer == "{}", "{answer}");
-        Ok(())
-    });
-    server.kill().and_then(|()| server.wait())?;
-    let mut warnings = String::new();
-    errors.read_to_string(&mut warnings)?;
-    posted.map(|()| warnings)
-}
-
-fn judge(run: &Run, capture: &str, warnings: &str) -> Result<()> {
-    let (listed, mut turns) = (run.json(&["list"])?, Vec::new());
-    let episodes = items(&listed["episodes"]);
-    for episode in episodes {
-        let id = episode["episode_id"].as_str().context("no id")?;
-        turns.extend_from_slice(items(&run.json(&["read", id])?["turns"]));
-    }
-    let texts = |kind: &str| {
-        Vec::from_iter(
-            turns
-                .iter()
-                .filter(|turn| turn["kind"] == kind)
-                .map(|turn| turn["text"].as_str().unwrap_or("")),
-        )
+fn judge(run: &Run, capture: &str, recorded: &Recorded) -> Result<()> {
+    let settings = [("-default", "CAPTURE_MESSAGE_CONTENT"), ("-truncated", "LENGTH_LIMIT")];
+    let expected = if let Some((_, setting)) =
+        settings.iter().find(|(suffix, _)| capture.ends_with(suffix))
+    {
+        ensure!(
+            recorded.warnings.contains(setting),
+            "{setting} is not named: {}",
+            recorded.warnings
+        );
+        json!({"gaps": 3, "episodes": null})
+    } else if capture.ends_with("-dropped-attrs") {
+        let is_turn = |turn: &&Value| turn["role"] != "tools" && turn["role"] != "settings";
+        let entries = recorded.of_kind("entry").into_iter().filter(is_turn).count();
+        ensure!(entries == 106, "{entries} entries");
+        json!({"replies": 1})
+    } else {
+        json!({
+            "given": GIVEN,
+            "said": SAID,
+            "not_given": ["Policy 7"],
+            "replies": 3,
+            "context": [
+                {"reply": SAID[0], "in": GIVEN[..3], "out": GIVEN[3..], "gap": false},
+                {"reply": SAID[1], "in": [GIVEN[0], GIVEN[1], GIVEN[2], SAID[0], GIVEN[3]], "out": [], "gap": false},
+            ],
+        })
     };
-    let (entries, messages, gaps) = (texts("entry"), texts("message"), texts("gap").len());
-    let setting = [("-default", "CAPTURE_MESSAGE_CONTENT"), ("-truncated", "LENGTH_LIMIT")];
-    if let Some((_, setting)) = setting.iter().find(|(suffix, _)| capture.ends_with(suffix)) {
-        ensure!(gaps == 3 && warnings.contains(setting), "{gaps} gaps, and {warnings}");
-        return Ok(());
-    }
-    ensure!(
-        (episodes.len(), gaps, warnings) == (1, 0, ""),
-        "{} episodes, {gaps} gaps, {warnings}",
-        episodes.len()
-    );
-    let (tools, entries): (Vec<&str>, Vec<_>) =
-        entries.iter().partition(|text| text.contains("Look up an order."));
-    ensure!(
-        tools.len() == usize::from(!capture.starts_with("otel-openai")),
-        "{} sets of tools",
-        tools.len()
-    );
-    if capture.ends_with("-dropped-attrs") {
-        ensure!(entries.len() + messages.len() == 106 + 1, "{entries:?} {messages:?}");
-        return Ok(());
-    }
-    let are = |texts: &[&str], expected: &[&str]| {
-        texts.len() == expected.len()
-            && texts.iter().zip(expected).all(|(text, part)| text.contains(part))
-    };
-    ensure!(are(&entries, &GIVEN) && are(&messages, &SAID), "{entries:?} {messages:?}");
-    ensure!(episodes[0]["labels"]["service"] == "support", "{listed}");
-    Ok(())
+    serde_json::from_value::<Expected>(expected)?.check(run, recorded)
 }
