@@ -2,7 +2,9 @@ use std::{fmt::Display, io};
 
 use crate::{logs, store};
 
-/// Why something was not recorded. Nothing of it was stored, and no message repeats content.
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why something was not recorded. No message repeats content.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -26,9 +28,6 @@ pub enum Error {
         "no file in this folder is named .json, .jsonl, .ndjson or .log; name the logs themselves"
     )]
     NoLogs,
-    /// One episode was named, and the logs hold more than one conversation.
-    #[error("a second conversation starts here, but --episode takes only one")]
-    SecondConversation,
     /// The logs were to be sealed as `all_external`, and gave these warnings of unknown items.
     #[error(
         "all_external is refused, since a model may have been given what ctxseal cannot read; \
@@ -41,9 +40,15 @@ pub enum Error {
     /// An idempotency key came again with other events.
     #[error("this idempotency key was used for other events; send these under a new one")]
     KeyReused,
-    /// Steps were built with a turn outside any conversation, or are of a later version.
-    #[error("a step belongs to no conversation, or is of a kind that this version cannot record")]
-    StrayStep,
+    /// A session was to be sealed, and has no episode.
+    #[error("this session has no episode to seal")]
+    NothingToSeal,
+    /// A writer could not store this in time, and has warned why. It may yet be stored.
+    #[error("the store cannot be written just now; send it again")]
+    Unavailable,
+    /// A writer's thread has panicked.
+    #[error("the writer stopped unexpectedly; all that was acknowledged is stored, so start again")]
+    WriterStopped,
 }
 
 impl Error {
@@ -56,11 +61,12 @@ impl Error {
             Self::Io(_) => "unreadable_file",
             Self::PipeTooLong => "pipe_too_long",
             Self::NoLogs => "no_logs",
-            Self::SecondConversation => "second_conversation",
             Self::UnknownItems(_) => "unknown_items",
             Self::NamesFile => "names_file",
             Self::KeyReused => "key_reused",
-            Self::StrayStep => "stray_step",
+            Self::NothingToSeal => "nothing_to_seal",
+            Self::Unavailable => "unavailable",
+            Self::WriterStopped => "writer_stopped",
         }
     }
 
@@ -80,7 +86,7 @@ impl Error {
         use store::Error::{BadName, Damaged, TooLongToRetain};
         match self {
             Self::At(_, error) => error.is_input(),
-            Self::Store(Damaged(_)) | Self::Io(_) => false,
+            Self::Store(Damaged(_)) | Self::Io(_) | Self::Unavailable | Self::WriterStopped => false,
             Self::Store(BadName(_) | TooLongToRetain) => true,
             Self::Store(error) => error.is_refusal(),
             _ => true,
@@ -90,4 +96,10 @@ impl Error {
     pub(crate) fn at(self, place: impl Display) -> Self {
         Self::At(place.to_string(), self.into())
     }
+}
+
+/// An error and its causes, on one line.
+pub fn with_causes(error: &dyn std::error::Error) -> String {
+    let causes = std::iter::successors(Some(error), |error| error.source());
+    Vec::from_iter(causes.map(ToString::to_string)).join(": ")
 }

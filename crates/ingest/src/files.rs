@@ -5,8 +5,9 @@ use std::path::Path;
 use encoding::{Text, Uuid};
 
 use crate::{
-    Result, Source, scribe,
-    store::{Batch, Prepared, Provision, Recorder},
+    error::Result,
+    source::Source,
+    store::{self, Batch, Prepared, Provision, Recorder},
 };
 
 /// Files that are ready to be added to an episode.
@@ -42,27 +43,26 @@ impl Files {
         provision: &Provision,
         progress: impl Fn(u64),
     ) -> Result<(Uuid, Vec<Uuid>)> {
-        let episode_id = scribe::named_or_new(batch, episode, &provision.provided_to)?;
-        let mut recorder = batch.recorder(episode_id)?;
-        let add = |file: File| {
-            let (name, mut provision) = (file.name.clone(), provision.clone());
-            provision.source_ref = file.file_name.clone();
-            file.provide(&mut recorder, provision, &progress).map_err(|error| error.at(name))
+        let episode_id = match episode.map(|episode_id| batch.episode(episode_id)) {
+            None | Some(Err(store::Error::NotFound(..))) => batch.begin(&provision.provided_to, episode)?,
+            Some(found) => found?.episode_id,
         };
-        Ok((episode_id, self.0.into_iter().map(add).collect::<Result<_>>()?))
+        let mut recorder = batch.recorder(episode_id)?;
+        let mut entry_ids = Vec::new();
+        for file in self.0 {
+            let name = file.name.clone();
+            let added = file.provide(&mut recorder, provision.clone(), &progress);
+            entry_ids.push(added.map_err(|error| error.at(name))?);
+        }
+        Ok((episode_id, entry_ids))
     }
-}
-
-/// Adds the file that an event names.
-pub(crate) fn provide(recorder: &mut Recorder, provision: Provision, path: &Path) -> Result<Uuid> {
-    File::new(Source::file(path))?.provide(recorder, provision, &|_| {})
 }
 
 impl File {
     fn new(source: Source) -> Result<Self> {
         let name = source.name.clone();
         let file_name =
-            source.path().and_then(Path::file_name).map(|own| own.to_string_lossy().into());
+            source.path().and_then(Path::file_name).map(|name| name.to_string_lossy().into());
         let content = match source.length() {
             Some(length) => Content::Streamed(source, length),
             None => Content::Piped(source.into_bytes().map_err(|error| error.at(&name))?),
@@ -76,6 +76,7 @@ impl File {
         mut provision: Provision,
         progress: &dyn Fn(u64),
     ) -> Result<Uuid> {
+        provision.source_ref = self.file_name.clone();
         provision.title = provision.title.or(self.file_name);
         Ok(match self.content {
             Content::Streamed(file, length) => {

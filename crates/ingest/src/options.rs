@@ -1,10 +1,12 @@
 //! What a caller asks of a [`Recording`](crate::Recording), and gets from it.
 
+use std::collections::BTreeMap;
+
 use encoding::Uuid;
 use serde::Serialize;
 
 use crate::{
-    logs::{self, Summary},
+    logs,
     store::{Label, Posture, astp_context::EpisodeRoot},
 };
 
@@ -18,15 +20,8 @@ pub struct Options {
     pub author: Option<String>,
     /// Whether content is committed to with no copy kept.
     pub no_retain: bool,
-    /// Whether messages are kept and labels taken from the logs, whatever the store's setting.
-    pub keep_messages: bool,
     /// Labels for each episode. They take the place of the logs' own.
     pub labels: Vec<Label>,
-    /// Whether requests that repeat a history are joined, and the store's episode with the same
-    /// session is continued.
-    pub merge: bool,
-    /// Whether a time that contradicts the order of turns gives way to the time of recording.
-    pub drop_wrong_times: bool,
     /// The posture under which each episode is sealed, if it is to be.
     pub seal: Option<Posture>,
 }
@@ -36,21 +31,33 @@ pub struct Options {
 #[non_exhaustive]
 pub struct Outcome {
     /// The episodes that hold the logs' conversations, in the logs' order.
-    pub episodes: Vec<Recorded>,
-    /// What was written and what was passed over, by kind.
+    pub episodes: Vec<RecordedEpisode>,
+    /// What was written and what was passed over.
     pub summary: Summary,
     /// How many turns were on record already.
     pub repeated: u64,
     /// What the person recording should know.
     pub warnings: Vec<String>,
-    /// Whether [`Options::merge`] would have joined some of these conversations.
-    pub merge_would_apply: bool,
+}
+
+/// Counts, each by kind.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Summary {
+    /// The turns that were written.
+    pub recorded: BTreeMap<String, u64>,
+    /// The gaps that were declared.
+    pub declared_incomplete: BTreeMap<String, u64>,
+    /// The logs' bookkeeping, which no model was given.
+    pub passed_over: BTreeMap<String, u64>,
+    /// What had its signature or hash checked.
+    pub verified: BTreeMap<String, u64>,
 }
 
 /// An episode as a recording left it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
-pub struct Recorded {
+pub struct RecordedEpisode {
     /// Its id.
     pub episode_id: Uuid,
     /// How many entries it has, gaps included.

@@ -1,24 +1,27 @@
 //! Logs into episodes, in one transaction.
 
-use std::{fmt, io, sync::mpsc::Receiver};
+use std::{
+    collections::{BTreeMap, HashSet},
+    fmt, io,
+    sync::mpsc::Receiver,
+};
 
 use encoding::Uuid;
 
 use crate::{
-    Error, Options, Outcome, Recorded, Result, Source,
-    feed::{self, Parcel},
-    logs::Summary,
-    run::Run,
-    scribe::Tally,
-    store::{self, Batch, Store, TurnKind},
+    error::{Error, Result},
+    feed::{self, Chunk, Ending, Sent},
+    options::{Options, Outcome, RecordedEpisode},
+    source::Source,
+    store::{self, Batch, Intake, IntakeOptions, Posture, Store, TurnKind},
 };
 
 /// Logs that are being read, and wait for a store.
 pub struct Recording {
     options: Options,
     names: Vec<String>,
-    first: Parcel,
-    parcels: Receiver<Result<Parcel>>,
+    first: Sent,
+    rest: Receiver<Result<Sent>>,
 }
 
 impl Recording {
@@ -31,11 +34,11 @@ impl Recording {
         progress: impl Fn(u64) + Send + 'static,
     ) -> Result<Self> {
         let names = sources.iter().map(|source| source.name.clone()).collect();
-        let parcels = feed::start(sources, options.clone(), progress);
-        Ok(Self { options, names, first: receive(&parcels)?, parcels })
+        let rest = feed::start(sources, &options, progress);
+        Ok(Self { options, names, first: receive(&rest)?, rest })
     }
 
-    /// Stores one episode for each conversation, or else nothing.
+    /// Stores whatever is new in the logs, or else nothing.
     pub fn store(self, store: &mut Store) -> Result<Outcome> {
         store.batch(|batch| self.write(batch, None))
     }
@@ -45,25 +48,32 @@ impl Recording {
         store.batch(|batch| self.write(batch, Some(episode_id)))
     }
 
-    fn write(self, batch: &Batch, only: Option<Uuid>) -> Result<Outcome> {
-        let Self { options, names, first: mut parcel, parcels } = self;
-        let mut run = Run::new(batch, &options, &names, only)?;
-        let (summary, hint, has_unknown) = loop {
-            match parcel {
-                Parcel::Items(items) => items.into_iter().try_for_each(|item| run.take(item))?,
-                Parcel::End { summary, hint, has_unknown } => break (summary, hint, has_unknown),
+    fn write(self, batch: &Batch, episode: Option<Uuid>) -> Result<Outcome> {
+        let Self { options, names, first, rest } = self;
+        let mut intake = Intake::new(IntakeOptions {
+            labels: options.labels.clone(),
+            episode,
+            author: options.author.clone(),
+            no_retain: options.no_retain,
+            is_live: false,
+        });
+        let mut tally = Tally::default();
+        let mut sent = first;
+        let ending = loop {
+            match sent {
+                Sent::Chunk(chunk) => tally.record(batch, &mut intake, &chunk, &names)?,
+                Sent::End(ending) => break ending,
             }
-            parcel = receive(&parcels)?;
+            sent = receive(&rest)?;
         };
-        let (episodes, tally) = run.finish()?;
-        // A line that cannot be read does not say which conversation it is of.
-        if has_unknown {
-            episodes.iter().try_for_each(|episode_id| batch.note_unread_input(*episode_id))?;
+        for &episode_id in &tally.episodes {
+            // A line that cannot be read does not say which conversation it is of.
+            if ending.has_unknown && batch.is_open(episode_id)? {
+                batch.note_unread_input(episode_id)?;
+            }
+            tally.outcome.episodes.push(close(batch, episode_id, options.seal)?);
         }
-        let merge_would_apply = hint.applies(batch, &episodes)?;
-        let episodes = episodes.into_iter().map(|episode_id| close(batch, episode_id, &options));
-        let episodes = episodes.collect::<Result<_>>()?;
-        Ok(Outcome { episodes, merge_would_apply, ..outcome(&options, summary, tally) })
+        Ok(summarize(tally.outcome, ending, &options))
     }
 }
 
@@ -73,56 +83,90 @@ impl fmt::Debug for Recording {
     }
 }
 
-fn receive(parcels: &Receiver<Result<Parcel>>) -> Result<Parcel> {
-    parcels.recv().map_err(|_| Error::from(io::Error::other("reading the log stopped early")))?
+fn receive(rest: &Receiver<Result<Sent>>) -> Result<Sent> {
+    rest.recv().map_err(|_| Error::from(io::Error::other("reading the log stopped early")))?
 }
 
-/// Labels an episode, counts what its agents put in it, and seals it if that was asked for.
-fn close(batch: &Batch, episode_id: Uuid, options: &Options) -> Result<Recorded> {
-    if !options.labels.is_empty() {
-        batch.label(episode_id, &options.labels, &[])?;
-    }
-    let episode = batch.episode(episode_id)?;
-    let (segments, seal) = match episode.seal {
-        None => (
-            episode.segments,
-            options.seal.map(|posture| batch.seal(episode_id, posture)).transpose()?,
-        ),
-        sealed => {
-            let turns = batch.conversation(episode_id)?;
-            let is_segment = |turn: &&store::Turn| {
-                turn.kind == TurnKind::Message && turn.sequence_index.is_some()
-            };
-            (turns.iter().filter(is_segment).count() as u64, sealed)
+/// What has become of the reports so far.
+#[derive(Default)]
+struct Tally {
+    outcome: Outcome,
+    /// In the logs' order.
+    episodes: Vec<Uuid>,
+    seen: HashSet<Uuid>,
+    /// The store's warnings, each of which is said once.
+    said: HashSet<String>,
+}
+
+impl Tally {
+    fn record(&mut self, batch: &Batch, intake: &mut Intake, chunk: &Chunk, names: &[String]) -> Result<()> {
+        let all = batch.record_all(intake, &chunk.reports).map_err(|error| match error {
+            store::Error::Report(index, cause) => Error::Store(*cause).at(chunk.lines[index].describe(names)),
+            error => error.into(),
+        })?;
+        for (recorded, line) in all.into_iter().zip(&chunk.lines) {
+            if let Some(episode_id) = recorded.episode_id
+                && self.seen.insert(episode_id)
+            {
+                self.episodes.push(episode_id);
+            }
+            let summary = &mut self.outcome.summary;
+            add(&mut summary.recorded, recorded.entries);
+            add(&mut summary.recorded, [("segment", recorded.messages), ("signal", recorded.signals)]);
+            add(&mut summary.declared_incomplete, recorded.gaps);
+            self.outcome.repeated += recorded.repeated;
+            for warning in recorded.warnings {
+                if self.said.insert(warning.to_string()) {
+                    self.outcome.warnings.push(format!("{}: {warning}", line.describe(names)));
+                }
+            }
         }
-    };
-    let episode_root_hash = seal.map(|seal| seal.episode_root_hash);
-    Ok(Recorded {
+        Ok(())
+    }
+}
+
+fn add<'a>(totals: &mut BTreeMap<String, u64>, counts: impl IntoIterator<Item = (&'a str, u64)>) {
+    for (kind, count) in counts {
+        if count > 0 {
+            *totals.entry(kind.into()).or_default() += count;
+        }
+    }
+}
+
+/// Counts what an episode's agents put in it, and seals it if that was asked for.
+fn close(batch: &Batch, episode_id: Uuid, posture: Option<Posture>) -> Result<RecordedEpisode> {
+    let episode = batch.episode(episode_id)?;
+    let mut segments = episode.segments;
+    let mut seal = episode.seal;
+    if seal.is_some() {
+        // Its count includes what the store itself wrote at the seal and after it.
+        let turns = batch.conversation(episode_id)?;
+        let is_segment = |turn: &&store::Turn| turn.kind == TurnKind::Message && turn.sequence_index.is_some();
+        segments = turns.iter().filter(is_segment).count() as u64;
+    } else if let Some(posture) = posture {
+        seal = Some(batch.seal(episode_id, posture)?);
+    }
+    Ok(RecordedEpisode {
         episode_id,
         entries: episode.entries,
         segments,
         messages: episode.messages,
-        episode_root_hash,
+        episode_root_hash: seal.map(|seal| seal.episode_root_hash),
     })
 }
 
-/// The reader counted what it read. What was written is less by the repeats.
-fn outcome(options: &Options, mut summary: Summary, mut tally: Tally) -> Outcome {
-    tally.warn_of_presumed();
-    let Tally { entries, gaps, segments, signals, repeated, mut warnings, .. } = tally;
-    let written = entries.into_iter().chain([("segment", segments), ("signal", signals)]);
-    summary.recorded =
-        written.filter(|own| own.1 > 0).map(|(kind, count)| (kind.into(), count)).collect();
-    summary.declared_incomplete =
-        gaps.into_iter().map(|(kind, count)| (kind.into(), count)).collect();
-    if !options.logs.keys.is_empty() && !summary.verified.contains_key("attested result") {
-        warnings.insert(0, "--key was given, but the logs hold no attested result".into());
-    }
+/// Adds what the reader has to say to what the store did.
+fn summarize(mut outcome: Outcome, ending: Ending, options: &Options) -> Outcome {
+    let Ending { summary, warnings, .. } = ending;
+    let mut of_options = Vec::new();
     if options.logs.bind_source_version && summary.verified.is_empty() {
-        warnings.insert(
-            0,
-            "--bind-source-version was given, but nothing in the logs was verified".into(),
-        );
+        of_options.push("--bind-source-version was given, but nothing in the logs was verified".into());
     }
-    Outcome { summary, repeated, warnings, ..Outcome::default() }
+    if !options.logs.keys.is_empty() && !summary.verified.contains_key("attested result") {
+        of_options.push("--key was given, but the logs hold no attested result".into());
+    }
+    outcome.warnings = [of_options, warnings, outcome.warnings].concat();
+    outcome.summary.passed_over = summary.passed_over;
+    outcome.summary.verified = summary.verified;
+    outcome
 }

@@ -9,7 +9,7 @@ use std::{
 
 use walkdir::WalkDir;
 
-use crate::{Error, Result, store::MAX_RETAINED_LENGTH};
+use crate::{error::{Error, Result}, store::MAX_RETAINED_LENGTH};
 
 /// In a folder, a log has one of these after a dot in its name, as `run.jsonl.gz` and `agent.log.1` do.
 const LOG_NAMES: [&str; 4] = ["json", "jsonl", "ndjson", "log"];
@@ -51,7 +51,7 @@ impl Source {
         let mut sources = Vec::new();
         // A subagent's log lies in a subfolder, and must not open its parent's episode.
         let order =
-            |own: &walkdir::DirEntry| (own.file_type().is_dir(), own.file_name().to_owned());
+            |found: &walkdir::DirEntry| (found.file_type().is_dir(), found.file_name().to_owned());
         for found in WalkDir::new(path).sort_by_key(order).into_iter().filter_entry(is_shown) {
             let file = found.map_err(io::Error::from)?.into_path();
             if file.is_file() {
@@ -59,10 +59,10 @@ impl Source {
                     .push(Self { name: file.display().to_string(), origin: Origin::Found(file) });
             }
         }
-        match sources.iter().any(Self::may_be_log) {
-            true => Ok(sources),
-            false => Err(Error::NoLogs.at(path.display())),
+        if !sources.iter().any(Self::may_be_log) {
+            return Err(Error::NoLogs.at(path.display()));
         }
+        Ok(sources)
     }
 
     /// The length of a regular file. A pipe has none.
@@ -86,6 +86,12 @@ impl Source {
             Origin::Named(path) | Origin::Found(path) => Some(path),
             Origin::Stream(_) => None,
         }
+    }
+
+    /// The folder that a regular file lies in.
+    pub(crate) fn folder(&self) -> io::Result<Option<PathBuf>> {
+        let Some(file) = self.path().filter(|_| self.length().is_some()) else { return Ok(None) };
+        Ok(std::path::absolute(file)?.parent().map(Path::to_owned))
     }
 
     pub(crate) fn may_be_log(&self) -> bool {

@@ -3,116 +3,87 @@
 use std::sync::Arc;
 
 use axum::{
+    body::Bytes,
     extract::{Request, State},
     http::{StatusCode, header},
     response::{IntoResponse, Response},
 };
-use ctxseal_agent_logs::{Action, Error, Format, Options, Reader, Step, astp_context::Posture};
-use ctxseal_ingest::Delivery;
+use ctxseal_ingest::{
+    Appended, Events,
+    store::{Posture, astp_context::CallLabels},
+};
 use serde_json::{Value, json};
 
-use crate::{
-    intake::{Intake, Refusal, text},
-    queue::Work,
-};
+use crate::{intake::Intake, refusal::Refusal};
 
 /// What a request says beside its body.
 #[derive(Default)]
 struct Parameters {
-    session: String,
-    subject: Option<String>,
-    service: Option<String>,
+    labels: CallLabels,
     seal: Option<Posture>,
     idempotency_key: Option<String>,
 }
 
-fn invalid(message: &str) -> Refusal {
-    Refusal::new(StatusCode::BAD_REQUEST, message)
-}
-
 impl Parameters {
-    fn of(request: &Request, usual: Posture) -> Result<Self, Refusal> {
-        let mut own = Self::default();
-        for (name, value) in
-            form_urlencoded::parse(request.uri().query().unwrap_or_default().as_bytes())
-        {
+    fn of(request: &Request, usual_posture: Posture) -> Result<Self, Refusal> {
+        let mut parameters = Self::default();
+        let labels = &mut parameters.labels;
+        for (name, value) in form_urlencoded::parse(request.uri().query().unwrap_or_default().as_bytes()) {
             // Two names that are not UTF-8 would decode alike, and share an episode.
             if value.contains(char::REPLACEMENT_CHARACTER) {
-                return Err(invalid("the query is not UTF-8"));
+                return Err(Refusal::malformed("the query is not UTF-8"));
             }
             match (&*name, value.trim()) {
-                ("session", value) if own.session.is_empty() => own.session = value.into(),
-                ("subject" | "service", "") => {}
-                ("subject", value) => own.subject = Some(value.into()),
-                ("service", value) => own.service = Some(value.into()),
-                ("seal", "" | "true") => own.seal = Some(usual),
-                ("seal", "false") => own.seal = None,
+                ("session" | "subject" | "service", "") => {}
+                ("session", value) if labels.session.is_none() => labels.session = Some(value.into()),
+                ("subject", value) => labels.subject = Some(value.into()),
+                ("service", value) => labels.service = Some(value.into()),
+                ("seal", "" | "true") => parameters.seal = Some(usual_posture),
+                ("seal", "false") => parameters.seal = None,
                 ("seal", posture) => {
-                    own.seal =
-                        Some(posture.parse().map_err(|error| invalid(&format!("seal: {error}")))?);
+                    let posture = posture.parse().map_err(|error| Refusal::malformed(format!("seal: {error}")))?;
+                    parameters.seal = Some(posture);
                 }
-                _ => {
-                    return Err(invalid(
-                        "the query takes one session, and subject, service and seal",
-                    ));
-                }
+                _ => return Err(Refusal::malformed("the query takes one session, and subject, service and seal")),
             }
         }
-        if own.session.is_empty() {
-            return Err(invalid("name the conversation, as in /v1/events?session=ID"));
+        if labels.session.is_none() {
+            return Err(Refusal::malformed("name the conversation, as in /v1/events?session=ID"));
         }
-        let key =
-            request.headers().get("idempotency-key").map(|key| key.to_str().map(String::from));
-        own.idempotency_key =
-            key.transpose().or(Err(invalid("the Idempotency-Key is not ASCII")))?;
-        own.idempotency_key.take_if(|key| key.is_empty());
-        Ok(own)
+        if let Some(key) = request.headers().get("idempotency-key").filter(|key| !key.is_empty()) {
+            let key = key.to_str().or(Err(Refusal::malformed("the Idempotency-Key is not ASCII")))?;
+            parameters.idempotency_key = Some(key.into());
+        }
+        Ok(parameters)
     }
 
-    fn delivery(self, body: &[u8]) -> Result<Delivery, Refusal> {
-        // The reader is given no folder, so it refuses `path`; and text, so it decompresses nothing.
-        let mut options = Options::default();
-        options.format = Some(Format::Events);
-        let mut steps: Vec<Step> =
-            match Reader::new(options).read(text(body)?.as_bytes(), None).collect() {
-                Err(Error::Empty) if self.seal.is_some() => Vec::new(),
-                Err(Error::Truncated { line, .. }) => {
-                    return Err(invalid(&format!("line {line}: the text ends early")));
-                }
-                read => read.map_err(Refusal::malformed)?,
-            };
-        if let Some(Step { action: Action::Begin(conversation), .. }) = steps.first_mut() {
-            (conversation.subject, conversation.service) = (self.subject, self.service);
-        }
-        let mut delivery = Delivery::events(steps, self.session);
-        (delivery.idempotency_key, delivery.seal) = (self.idempotency_key, self.seal);
-        Ok(delivery)
+    fn read(self, body: &Bytes) -> Result<Events, Refusal> {
+        let lines = str::from_utf8(body).or(Err(Refusal::malformed("the body is not UTF-8")))?;
+        let mut events = Events::read(lines, self.labels)?;
+        events.idempotency_key = self.idempotency_key;
+        events.seal = self.seal;
+        Ok(events)
     }
 }
 
 pub(crate) async fn append(State(intake): State<Arc<Intake>>, request: Request) -> Response {
     match record(&intake, request).await {
-        Ok(receipt) => answer(StatusCode::OK, &receipt),
-        Err(refusal) => refuse(&refusal),
+        Ok(appended) => answer(StatusCode::OK, &json!(appended)),
+        Err(refusal) => {
+            // The message stays out, since the sender reads it, and it may quote a member's name.
+            intake.writer.warn("refused_request", &format!("/v1/events answered {}", refusal.status));
+            refuse(&refusal)
+        }
     }
 }
 
-async fn record(intake: &Intake, request: Request) -> Result<Value, Refusal> {
-    let parameters = Parameters::of(&request, intake.shared.config.posture)?;
-    let decode = move |body: axum::body::Bytes| Ok((Work::Events(parameters.delivery(&body)?), ()));
-    let receipt = intake.take(request, decode).await?.0.receipt;
-    if receipt.episode_id.is_none() {
-        return Err(Refusal::new(StatusCode::NOT_FOUND, "this session has no episode to seal"));
-    }
-    Ok(json!({
-        "episode_id": receipt.episode_id,
-        "ids": receipt.ids,
-        "episode_root_hash": receipt.episode_root_hash,
-        "warnings": receipt.warnings,
-    }))
+async fn record(intake: &Intake, request: Request) -> Result<Appended, Refusal> {
+    let parameters = Parameters::of(&request, intake.config.writer.posture)?;
+    let decode = move |body| parameters.read(&body);
+    intake.take(request, decode, |writer, events| async move { writer.append(events).await }).await
 }
 
-pub(crate) fn refuse(refusal: &Refusal) -> Response {
+fn refuse(refusal: &Refusal) -> Response {
     answer(refusal.status, &json!({"message": refusal.message}))
 }
 

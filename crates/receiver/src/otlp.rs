@@ -8,16 +8,11 @@ use axum::{
     http::{HeaderMap, StatusCode, header},
     response::{IntoResponse, Response},
 };
-use ctxseal_agent_logs::otel::{Export, Signal};
+use ctxseal_ingest::{Error, Handle, Refused, Telemetry, logs::otel::{Export, Signal}};
 use prost::Message;
 use serde_json::{Value, json};
 
-use crate::{
-    error::describe,
-    intake::{Intake, Refusal, text},
-    queue::{Whole, Work},
-    service::Shared,
-};
+use crate::{intake::Intake, refusal::Refusal};
 
 const JSON: &str = "application/json";
 const PROTOBUF: &str = "application/x-protobuf";
@@ -33,40 +28,19 @@ struct Status {
 #[derive(Message)]
 struct ExportResponse {
     #[prost(message, tag = "1")]
-    partial_success: Option<Rejected>,
+    partial_success: Option<PartialSuccess>,
 }
 
-/// The records of a request that are refused for good, while the rest is stored.
 #[derive(Message)]
-pub(crate) struct Rejected {
+struct PartialSuccess {
     #[prost(uint64, tag = "1")]
-    count: u64,
-    /// Why the first was.
+    rejected: u64,
     #[prost(string, tag = "2")]
-    reason: String,
-}
-
-impl Rejected {
-    pub(crate) fn add(&mut self, count: u64, reason: String) {
-        if self.count == 0 {
-            self.reason = reason;
-        }
-        self.count += count;
-    }
-
-    /// Tells the operator. The reason stays out, as it may quote a member's name.
-    pub(crate) fn report(&self, shared: &Shared) {
-        shared.metrics.rejected.add(self.count);
-        if self.count > 0 {
-            shared.notes.warn_once(
-                "some records of a model call were refused; the exporter's log says why",
-            );
-        }
-    }
+    error_message: String,
 }
 
 /// A response is encoded as its request was.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Encoding {
     #[default]
     Json,
@@ -97,46 +71,50 @@ impl Encoding {
 }
 
 pub(crate) async fn export(intake: Arc<Intake>, signal: Signal, request: Request) -> Response {
-    let Some(encoding) = Encoding::of(request.headers()) else {
-        let advice =
-            format!("set Content-Type to {PROTOBUF} or {JSON}; OTLP over gRPC is not served");
-        return Encoding::Json.refuse(&Refusal::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, advice));
-    };
-    let (outcome, (mut rejected, dropped)) =
-        match intake.take(request, move |body| decode(body, encoding, signal)).await {
-            Ok(taken) => taken,
-            Err(refusal) => return encoding.refuse(&refusal),
-        };
-    rejected.add(outcome.rejected.count, outcome.rejected.reason);
-    rejected.report(&intake.shared);
-    intake.shared.metrics.dropped.add(dropped);
-    if rejected.count == 0 {
-        return encoding.answer(StatusCode::OK, &json!({}), &ExportResponse::default());
+    let encoding = Encoding::of(request.headers());
+    let format = encoding.unwrap_or_default();
+    match record(&intake, signal, encoding, request).await {
+        Ok(Refused { count: 0, .. }) => format.answer(StatusCode::OK, &json!({}), &ExportResponse::default()),
+        Ok(Refused { count, reason, .. }) => {
+            let member = if signal == Signal::Traces { "rejectedSpans" } else { "rejectedLogRecords" };
+            let json = json!({"partialSuccess": {member: count.to_string(), "errorMessage": reason}});
+            let partial_success = Some(PartialSuccess { rejected: count, error_message: reason });
+            format.answer(StatusCode::OK, &json, &ExportResponse { partial_success })
+        }
+        Err(refusal) => {
+            // Some exporters log only the status.
+            let Refusal { status, message } = &refusal;
+            intake.writer.warn("refused_request", &format!("an export was answered {status}: {message}"));
+            format.refuse(&refusal)
+        }
     }
-    let member = if signal == Signal::Traces { "rejectedSpans" } else { "rejectedLogRecords" };
-    let partial = json!({member: rejected.count.to_string(), "errorMessage": rejected.reason});
-    let json = json!({"partialSuccess": partial});
-    encoding.answer(StatusCode::OK, &json, &ExportResponse { partial_success: Some(rejected) })
 }
 
-/// The work in a body, with what was rejected and how many records were dropped.
-fn decode(
-    body: Bytes,
-    encoding: Encoding,
+async fn record(
+    intake: &Intake,
     signal: Signal,
-) -> Result<(Work, (Rejected, u64)), Refusal> {
-    let export = match encoding {
-        Encoding::Json => Export::from_json(&text(&body)?, signal),
-        Encoding::Protobuf => Export::from_protobuf(body, signal),
+    encoding: Option<Encoding>,
+    request: Request,
+) -> Result<Refused, Refusal> {
+    let Some(encoding) = encoding else {
+        let advice = format!("set Content-Type to {PROTOBUF} or {JSON}; OTLP over gRPC is not served");
+        return Err(Refusal::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, advice));
     };
-    let export = export.map_err(Refusal::malformed)?;
-    let reason = export.rejection.as_ref().map(|error| describe(error)).unwrap_or_default();
-    let rejected = Rejected { count: export.rejected, reason };
-    // Log records are joined to their span, if that came first.
-    let (parts, whole): (Vec<_>, Vec<_>) = export
-        .calls
-        .into_iter()
-        .partition(|call| signal == Signal::Logs || call.awaits().is_some());
-    let whole = whole.into_iter().map(|call| Whole::from(&call)).collect();
-    Ok((Work::Calls { whole, parts }, (rejected, export.dropped)))
+    let writer = intake.writer.clone();
+    let decode = move |body| Ok(decode(body, encoding, signal, &writer)?);
+    intake.take(request, decode, |writer, telemetry| async move { writer.export(telemetry).await }).await
+}
+
+fn decode(body: Bytes, encoding: Encoding, signal: Signal, writer: &Handle) -> Result<Telemetry, Error> {
+    let export = match encoding {
+        Encoding::Json => Export::from_json(&body, signal)?,
+        Encoding::Protobuf => Export::from_protobuf(body, signal)?,
+    };
+    // OTLP has a server ignore the members that it does not know, so this cannot be refused.
+    if !export.has_resources && encoding == Encoding::Json {
+        let member = if signal == Signal::Traces { "resourceSpans" } else { "resourceLogs" };
+        let warning = format!("an export in JSON held no `{member}`, so nothing was recorded; is it OTLP/JSON?");
+        writer.warn("no_resources", &warning);
+    }
+    Ok(Telemetry::new(export, signal))
 }

@@ -5,19 +5,20 @@ use std::sync::Arc;
 use axum::{
     Router,
     extract::{Request, State},
-    http::{HeaderMap, HeaderValue, StatusCode, header},
+    http::{HeaderMap, HeaderValue, Method, StatusCode, header},
     middleware::{self, Next},
     response::{IntoResponse, Response},
     routing::{get, post},
 };
-use ctxseal_agent_logs::otel::Signal;
-use ctxseal_http::{Caller, Sites};
-
-use crate::{
-    events,
-    intake::{Intake, Refusal},
-    otlp,
+use ctxseal_http::{Role, Sites, bearer};
+use ctxseal_ingest::{Handle, logs::otel::Signal};
+use prometheus_client::{
+    encoding::text,
+    metrics::{counter::Counter, family::Family},
+    registry::Registry,
 };
+
+use crate::{events, intake::Intake, otlp, refusal::Refusal};
 
 const TRACES: &str = "/v1/traces";
 const LOGS: &str = "/v1/logs";
@@ -25,7 +26,15 @@ const EVENTS: &str = "/v1/events";
 const HEALTH: &str = "/healthz";
 const METRICS: &str = "/metrics";
 
-pub(crate) fn router(intake: Intake) -> Router {
+/// Counts by route and status.
+type Requests = Family<[(&'static str, String); 2], Counter>;
+
+pub(crate) fn router(intake: Intake, mut registry: Registry) -> Router {
+    let requests = Requests::default();
+    registry.register("requests", "Requests answered, by route and status", requests.clone());
+    registry.register("bytes_in_hand", "Bytes of bodies that are not yet written", intake.bytes_in_hand.clone());
+    intake.writer.register_metrics(&mut registry);
+    let registry = Arc::new(registry);
     let intake = Arc::new(intake);
     let export = |signal| post(move |State(intake), request| otlp::export(intake, signal, request));
     Router::new()
@@ -33,83 +42,97 @@ pub(crate) fn router(intake: Intake) -> Router {
         .route(LOGS, export(Signal::Logs))
         .route(EVENTS, post(events::append))
         .route(HEALTH, get(health))
-        .route(METRICS, get(metrics))
+        .route(METRICS, get(async move || metrics(&registry)))
         .method_not_allowed_fallback(async |headers: HeaderMap| {
             let advice = format!("use GET for {HEALTH} and {METRICS}, and otherwise POST");
             refuse(&headers, &Refusal::new(StatusCode::METHOD_NOT_ALLOWED, advice))
         })
-        .fallback(async |headers: HeaderMap| {
-            let advice = format!("no such route; post to {TRACES}, {LOGS} or {EVENTS}");
-            refuse(&headers, &Refusal::new(StatusCode::NOT_FOUND, advice))
-        })
-        .layer(middleware::from_fn_with_state(intake.clone(), admit))
+        .fallback(no_route)
+        .layer(middleware::from_fn_with_state((intake.clone(), requests), admit))
         .with_state(intake)
+}
+
+/// Tells the operator of a client that speaks gRPC, and cannot be told so itself.
+pub(crate) fn warn_of_grpc(writer: &Handle) {
+    let warning = "a client spoke gRPC or HTTP/2, which is not served, so nothing of it was recorded; \
+                   use its OTLP/HTTP exporter, or set OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf";
+    writer.warn("grpc", warning);
 }
 
 fn refuse(headers: &HeaderMap, refusal: &Refusal) -> Response {
     otlp::Encoding::of(headers).unwrap_or_default().refuse(refusal)
 }
 
-async fn admit(State(intake): State<Arc<Intake>>, request: Request, next: Next) -> Response {
-    let known = [TRACES, LOGS, EVENTS, HEALTH, METRICS]
-        .into_iter()
-        .find(|route| *route == request.uri().path());
-    let route = known.unwrap_or("other");
-    let mut response = match check(&intake, route, &request) {
+async fn admit(State((intake, requests)): State<(Arc<Intake>, Requests)>, request: Request, next: Next) -> Response {
+    let path = request.uri().path();
+    let route = [TRACES, LOGS, EVENTS, HEALTH, METRICS].into_iter().find(|route| *route == path).unwrap_or("other");
+    let mut response = match check(&intake, route, request.headers()) {
         Ok(()) => next.run(request).await,
-        Err(refusal) if route == EVENTS => events::refuse(&refusal),
-        Err(refusal) => refuse(request.headers(), &refusal),
+        Err(refusal) => {
+            let Refusal { status, message } = &refusal;
+            intake.writer.warn("access", &format!("a request was answered {status}: {message}"));
+            refuse(request.headers(), &refusal)
+        }
     };
     let status = response.status();
-    let advice = match status {
-        StatusCode::UNAUTHORIZED => Some((header::WWW_AUTHENTICATE, "Bearer")),
-        StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE => {
-            Some((header::RETRY_AFTER, "1"))
-        }
-        _ => None,
-    };
-    response
-        .headers_mut()
-        .extend(advice.map(|(name, value)| (name, HeaderValue::from_static(value))));
-    intake.shared.metrics.answered(route, status);
-    if known.is_some() && !status.is_success() {
-        intake
-            .shared
-            .notes
-            .warn_once(&format!("{route} answered {status}; {METRICS} counts how often"));
+    if status == StatusCode::UNAUTHORIZED {
+        response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
     }
+    if matches!(status, StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE) {
+        response.headers_mut().insert(header::RETRY_AFTER, HeaderValue::from_static("1"));
+    }
+    requests.get_or_create(&[("route", route.into()), ("status", status.as_str().into())]).inc();
     response
 }
 
-fn check(intake: &Intake, route: &str, request: &Request) -> Result<(), Refusal> {
-    let (config, headers) = (&intake.shared.config, request.headers());
+fn check(intake: &Intake, route: &str, headers: &HeaderMap) -> Result<(), Refusal> {
+    let config = &intake.config;
     // Off loopback its names are not known, and a web page has no token.
     if config.is_loopback() {
         let sites = Sites::new(config.listen.ip());
         sites.check(headers).map_err(|reason| Refusal::new(StatusCode::FORBIDDEN, reason))?;
     }
-    if route == HEALTH
-        || config.tokens.is_empty()
-        || matches!(config.tokens.caller(headers), Caller::Known(_))
-    {
-        Ok(())
-    } else {
-        Err(Refusal::new(
-            StatusCode::UNAUTHORIZED,
-            "send a known token, as `Authorization: Bearer TOKEN`",
-        ))
+    if route == HEALTH || config.tokens.is_empty() {
+        return Ok(());
     }
+    let role = if route == METRICS { Role::Metrics } else { Role::Record };
+    match config.tokens.authorize(bearer(headers), role) {
+        Ok(_) => Ok(()),
+        Err(denied) => Err(Refusal::new(denied.status(), denied.to_string())),
+    }
+}
+
+/// The path itself stays out of the warning, as it may hold anything.
+async fn no_route(State(intake): State<Arc<Intake>>, request: Request) -> Response {
+    let path = request.uri().path();
+    if path.starts_with("/opentelemetry.proto.") {
+        warn_of_grpc(&intake.writer);
+    } else if path == "/v1/metrics" {
+        let warning = "a client sent metrics, which are not taken; set OTEL_METRICS_EXPORTER=none in it";
+        intake.writer.warn("wrong_path", warning);
+    } else if request.method() == Method::POST {
+        let warning = format!(
+            "a client posted to a wrong path, so nothing of it was recorded; OTEL_EXPORTER_OTLP_ENDPOINT takes \
+             no path, while OTEL_EXPORTER_OTLP_TRACES_ENDPOINT, or an endpoint set in code, must end in {TRACES}"
+        );
+        intake.writer.warn("wrong_path", &warning);
+    }
+    let advice = format!("no such route; post to {TRACES}, {LOGS} or {EVENTS}");
+    refuse(request.headers(), &Refusal::new(StatusCode::NOT_FOUND, advice))
 }
 
 async fn health(State(intake): State<Arc<Intake>>) -> impl IntoResponse {
-    match intake.shared.metrics.failing.get() {
-        0 => (StatusCode::OK, "ok\n"),
-        _ => (StatusCode::SERVICE_UNAVAILABLE, "the store cannot be written\n"),
+    if intake.writer.is_healthy().await {
+        (StatusCode::OK, "ok\n")
+    } else {
+        (StatusCode::SERVICE_UNAVAILABLE, "the store cannot be written\n")
     }
 }
 
-async fn metrics(State(intake): State<Arc<Intake>>) -> impl IntoResponse {
-    let metrics = &intake.shared.metrics;
-    metrics.in_hand.set(intake.bytes_in_hand());
-    ([(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], metrics.to_text())
+fn metrics(registry: &Registry) -> Response {
+    let mut body = String::new();
+    if text::encode(&mut body, registry).is_err() {
+        return StatusCode::INTERNAL_SERVER_ERROR.into_response();
+    }
+    ([(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], body).into_response()
 }

@@ -1,51 +1,39 @@
 //! Starting and stopping.
 
-use std::{net::SocketAddr, pin::Pin, sync::Arc, thread};
+use std::{fmt, net::SocketAddr, pin::Pin};
 
-use ctxseal_http::{Limits, stop_signal};
-use ctxseal_store::Location;
+use axum::Router;
+use ctxseal_http::{Listener, stop_signal};
+use ctxseal_ingest::{Handle, Writer, store::Location};
+use prometheus_client::registry::Registry;
 use tokio::{
     net::TcpListener,
     runtime::{Builder, Runtime},
-    sync::oneshot,
 };
 
 use crate::{
-    Config, Error, cosigner,
+    config::Config,
+    error::Error,
     intake::{Intake, decoders},
-    metrics::Metrics,
-    notes::Notes,
-    queue::queue,
     routes,
-    writer::Writer,
 };
 
-/// What the routes and the writer both see.
-pub(crate) struct Shared {
-    pub config: Config,
-    pub metrics: Metrics,
-    pub notes: Notes,
-}
+type Task = Pin<Box<dyn Future<Output = ()> + Send>>;
 
 /// A service that has its address and its store, and is ready to run.
 pub struct Receiver {
-    listener: TcpListener,
+    config: Config,
+    tcp: TcpListener,
     address: SocketAddr,
-    location: Location,
-    signal: Pin<Box<dyn Future<Output = ()> + Send>>,
+    signal: Task,
     writer: Writer,
-    shared: Arc<Shared>,
+    registry: Registry,
+    mounted: Vec<(Router, Task)>,
     runtime: Runtime,
 }
 
-impl std::fmt::Debug for Receiver {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.debug_struct("Receiver").field("address", &self.address).finish_non_exhaustive()
-    }
-}
-
 impl Receiver {
-    /// Listens, and opens the store at `location` or creates it with the recommended settings.
+    /// Listens, and opens or creates the store at `location`.
     ///
     /// `say` is given each warning, once. From here on, SIGINT and SIGTERM are caught.
     pub fn start(
@@ -53,30 +41,45 @@ impl Receiver {
         config: Config,
         say: impl Fn(&str) + Send + Sync + 'static,
     ) -> Result<Self, Error> {
-        let (location, wanted) = (location.into(), config.listen);
+        let wanted = config.listen;
         if !config.is_loopback() && config.tokens.is_empty() {
             return Err(Error::TokenRequired(wanted));
         }
-        // The allocator keeps memory for each thread that has ever decoded, so there are no spare ones.
-        let runtime =
-            Builder::new_multi_thread().max_blocking_threads(decoders()).enable_all().build();
+        // The allocator keeps memory for each thread that has ever decoded, so there are few spare ones.
+        let runtime = Builder::new_multi_thread().max_blocking_threads(decoders() + 2).enable_all().build();
         let runtime = runtime.map_err(|error| Error::Io("start the runtime", error))?;
-        let listener = runtime
-            .block_on(TcpListener::bind(wanted))
-            .map_err(|error| Error::Listen(wanted, error))?;
-        let address = listener.local_addr().map_err(|error| Error::Listen(wanted, error))?;
-        let shared =
-            Arc::new(Shared { config, metrics: Metrics::default(), notes: Notes::new(say) });
-        let writer = Writer::open(&location, shared.clone())?;
-        let signal = runtime
-            .block_on(async { stop_signal() })
-            .map_err(|error| Error::Io("catch signals", error))?;
-        Ok(Self { listener, address, location, signal: Box::pin(signal), writer, shared, runtime })
+        let tcp = runtime.block_on(TcpListener::bind(wanted)).map_err(|error| Error::Listen(wanted, error))?;
+        let address = tcp.local_addr().map_err(|error| Error::Listen(wanted, error))?;
+        let writer = Writer::start(location, config.writer.clone(), say)?;
+        let signal = runtime.block_on(async { stop_signal() }).map_err(|error| Error::Io("catch signals", error))?;
+        let registry = Registry::with_prefix("ctxseal");
+        Ok(Self { config, tcp, address, signal: Box::pin(signal), writer, registry, mounted: Vec::new(), runtime })
     }
 
     /// The address that it listens on, with the real port if 0 was asked for.
     pub fn address(&self) -> SocketAddr {
         self.address
+    }
+
+    /// What it was started with.
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    /// A way to its writer, for mounted routes.
+    pub fn handle(&self) -> Handle {
+        self.writer.handle()
+    }
+
+    /// What `/metrics` shows, for mounted routes to add to.
+    pub fn registry(&mut self) -> &mut Registry {
+        &mut self.registry
+    }
+
+    /// Also serves `routes`, which must check tokens and origins themselves. Once the server has stopped,
+    /// `drained` is awaited while the writer still runs.
+    pub fn mount(&mut self, routes: Router, drained: impl Future<Output = ()> + Send + 'static) {
+        self.mounted.push((routes, Box::pin(drained)));
     }
 
     /// Serves until SIGINT or SIGTERM, and then finishes the requests under way.
@@ -86,26 +89,34 @@ impl Receiver {
 
     /// As [`Self::run`], but also stops when `stop` completes.
     pub fn run_until(self, stop: impl Future<Output = ()>) -> Result<(), Error> {
-        let Self { listener, location, signal, writer, shared, runtime, .. } = self;
-        if !shared.config.is_loopback() {
-            shared.notes.warn_once(
-                "tokens and content reach this address unencrypted; put a proxy with TLS in front",
-            );
+        let Self { config, tcp, signal, writer, registry, mounted, runtime, .. } = self;
+        let handle = writer.handle();
+        if !config.is_loopback() && config.tls.is_none() {
+            let warning = "tokens and content reach this address unencrypted; give --tls-cert and --tls-key";
+            handle.warn("no_tls", warning);
         }
-        let ((queue, jobs), (alive, died)) =
-            (queue(shared.config.max_queued), oneshot::channel::<()>());
-        let writer = thread::spawn(move || {
-            let _alive = alive;
-            writer.run(jobs)
-        });
-        let _cosigning = cosigner::start(location, shared.clone());
-        let router = routes::router(Intake::new(shared, queue));
-        let stop = async move {
-            tokio::select! { () = stop => {}, () = signal => {}, _ = died => {} }
+        let hearer = handle.clone();
+        let listener = Listener::new(tcp, config.tls.clone()).on_http2(move || routes::warn_of_grpc(&hearer));
+        let limits = config.limits;
+        let (others, drains): (Vec<_>, Vec<_>) = mounted.into_iter().unzip();
+        let router = routes::router(Intake::new(config, handle.clone()), registry);
+        let router = others.into_iter().fold(router, Router::merge);
+        let stop = async {
+            tokio::select! { () = stop => {}, () = signal => {}, () = handle.stopped() => {} }
         };
-        runtime.block_on(ctxseal_http::serve(listener, router, Limits::default(), stop));
-        // This drops the last sender, so the writer ends once its queue is empty.
+        runtime.block_on(async {
+            ctxseal_http::serve(listener, router, limits, stop).await;
+            for drained in drains {
+                drained.await;
+            }
+        });
         drop(runtime);
-        writer.join().or(Err(Error::WriterStopped))?
+        Ok(writer.stop()?)
+    }
+}
+
+impl fmt::Debug for Receiver {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Receiver").field("address", &self.address).finish_non_exhaustive()
     }
 }

@@ -1,11 +1,15 @@
-"""Pydantic AI, sending an image."""
+"""Pydantic AI."""
 
 import base64
 
-from pydantic_ai import Agent, BinaryContent
-from support import SCRIPT, lookup_order
+from pydantic_ai import Agent, BinaryContent, ModelMessage
+from support import SCRIPT, labelled, lookup_order
 
 agent = Agent("openai-chat:mock", name="support", instructions=SCRIPT["system"], tools=[lookup_order])
-photo = BinaryContent(base64.b64decode(SCRIPT["image"]), media_type="image/png")
-first = agent.run_sync([SCRIPT["first"], photo], conversation_id=SCRIPT["session"])
-agent.run_sync(SCRIPT["second"], message_history=first.all_messages(), conversation_id=SCRIPT["session"])
+opening = [*SCRIPT["opening"], BinaryContent(base64.b64decode(SCRIPT["image"]), media_type="image/png")]
+history: list[ModelMessage] = []
+
+for question in opening, *SCRIPT["questions"]:
+    with labelled():
+        result = agent.run_sync(question, message_history=history, conversation_id=SCRIPT["session"])
+    history = result.all_messages()

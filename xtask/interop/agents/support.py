@@ -1,10 +1,18 @@
-"""The conversation that every agent has, and its one tool."""
+"""The conversation that every agent has, as the test wrote it down, and the agents' one tool."""
 
 import json
+import os
 from pathlib import Path
 
-SCRIPT: dict[str, str] = json.loads(Path(__file__).with_name("conversation.json").read_text())
+from openinference.instrumentation import using_attributes
+
+SCRIPT = json.loads(Path(os.environ["SCRIPT"]).read_text())
 IMAGE_URL = f"data:image/png;base64,{SCRIPT['image']}"
+SCHEMA = {"type": "object", "properties": {"order_id": {"type": "integer"}}}
+
+
+def labelled() -> using_attributes:
+    return using_attributes(session_id=SCRIPT["session"], user_id=SCRIPT["user"])
 
 
 def lookup_order(order_id: int) -> str:

@@ -9,26 +9,28 @@ use std::{
 const LONGEST_STRETCH: Duration = Duration::from_millis(1500);
 const PAUSE: Duration = Duration::from_millis(110);
 
-pub(crate) struct Pace {
+pub(super) struct Pace {
     /// How much longer the writer has worked than waited, since it last paused.
     stretch: Duration,
     woke: Instant,
 }
 
 impl Pace {
-    pub(crate) fn new() -> Self {
+    pub(super) fn new() -> Self {
         Self { stretch: Duration::ZERO, woke: Instant::now() }
     }
 
     /// Runs `wait`, after a pause if the writer has had too little rest.
-    pub(crate) fn rest<T>(&mut self, wait: impl FnOnce() -> T) -> T {
+    pub(super) fn rest<T>(&mut self, wait: impl FnOnce() -> T) -> T {
         self.stretch += self.woke.elapsed();
         if self.stretch > LONGEST_STRETCH {
             thread::sleep(PAUSE);
             self.stretch = Duration::ZERO;
         }
-        let (began, woken_by) = (Instant::now(), wait());
-        (self.stretch, self.woke) = (self.stretch.saturating_sub(began.elapsed()), Instant::now());
+        let began = Instant::now();
+        let woken_by = wait();
+        self.stretch = self.stretch.saturating_sub(began.elapsed());
+        self.woke = Instant::now();
         woken_by
     }
 }
