@@ -1,15 +1,53 @@
-use std::{io, time::Duration};
+//! Reaching other servers.
 
-use ureq::{Agent, tls::TlsConfig};
+use std::{
+    io,
+    sync::{Arc, LazyLock},
+    time::Duration,
+};
+
+use rustls::{ClientConfig, RootCertStore, pki_types::CertificateDer};
+use ureq::{
+    Agent,
+    tls::{Certificate, TlsConfig},
+};
+
+use crate::crypto;
+
+/// The system's roots, and those in `SSL_CERT_FILE` and `SSL_CERT_DIR`.
+static ROOTS: LazyLock<Vec<CertificateDer<'static>>> = LazyLock::new(|| {
+    let mut roots = rustls_native_certs::load_native_certs().certs;
+    // With either variable set, that call left out the system's.
+    if openssl_probe::has_ssl_cert_env_vars() {
+        for folder in openssl_probe::candidate_cert_dirs() {
+            roots.extend(rustls_native_certs::load_certs_from_paths(None, Some(folder)).certs);
+        }
+    }
+    roots
+});
+
+/// TLS that trusts the system's roots, and those in `SSL_CERT_FILE` and `SSL_CERT_DIR`.
+pub fn client_tls() -> Result<ClientConfig, rustls::Error> {
+    let mut roots = RootCertStore::empty();
+    roots.add_parsable_certificates(ROOTS.iter().cloned());
+    let builder = ClientConfig::builder_with_provider(crypto::provider());
+    Ok(builder
+        .with_safe_default_protocol_versions()?
+        .with_root_certificates(roots)
+        .with_no_client_auth())
+}
 
 /// A client that gives each request `timeout` in all, and returns every status as a response.
 ///
-/// It follows no redirect, so a token goes only where it was meant to.
+/// It trusts what [`client_tls`] does, and honours `HTTPS_PROXY` and `NO_PROXY`. It follows no redirect, so a
+/// token goes only where it was meant to.
 pub fn client(timeout: Duration) -> Agent {
-    #[expect(deprecated, reason = "ring has no post-quantum key exchange, but builds far faster")]
-    let ring = rustls::crypto::ring::default_provider().into();
+    let roots = ROOTS.iter().map(|root| Certificate::from_der(root)).collect();
+    let tls = TlsConfig::builder()
+        .unversioned_rustls_crypto_provider(crypto::provider())
+        .root_certs(ureq::tls::RootCerts::Specific(Arc::new(roots)));
     Agent::config_builder()
-        .tls_config(TlsConfig::builder().unversioned_rustls_crypto_provider(ring).build())
+        .tls_config(tls.build())
         .max_redirects(0)
         .http_status_as_error(false)
         .timeout_global(Some(timeout))

@@ -4,10 +4,12 @@
 
 #[cfg(feature = "client")]
 mod client;
+#[cfg(any(feature = "client", feature = "server"))]
+mod crypto;
 #[cfg(feature = "server")]
 mod server;
 
 #[cfg(feature = "client")]
-pub use client::{client, post};
+pub use client::{client, client_tls, post};
 #[cfg(feature = "server")]
-pub use server::{Caller, Limits, Sites, Tokens, read_body, serve, stop_signal};
+pub use server::{Caller, Limits, Listener, Sites, Tls, Tokens, read_body, serve, stop_signal};

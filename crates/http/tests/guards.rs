@@ -87,6 +87,27 @@ fn silence_and_unfinished_headers_are_timed_out_also_after_an_answer() {
 }
 
 #[test]
+fn a_pause_in_an_answer_is_not_timed_and_keeps_its_place() {
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+    let address = listener.local_addr().unwrap();
+    // It answers with the request's body, as that comes.
+    let router = Router::new().route("/", post(async |body: Body| body));
+    let mut limits = Limits::default();
+    limits.connections = 1;
+    limits.idle = Duration::from_secs(1);
+    runtime.spawn(serve(listener, router, limits, std::future::pending()));
+
+    let mut stream = TcpStream::connect(address).unwrap();
+    stream.write_all(format!("{HEAD}pi").as_bytes()).unwrap();
+    stream.peek(&mut [0]).unwrap();
+    thread::sleep(limits.idle * 2 + SHORT);
+    assert!(rest(TcpStream::connect(address).unwrap()).starts_with("HTTP/1.1 503"));
+    stream.write_all(b"ng").unwrap();
+    assert!(rest(stream).ends_with("ping"));
+}
+
+#[test]
 fn a_slow_body_gets_408_and_a_long_one_413() {
     assert!(
         rest(Echo::start(8, LONG, SHORT).send(&format!("{HEAD}p"))).starts_with("HTTP/1.1 408")

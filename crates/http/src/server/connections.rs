@@ -11,11 +11,16 @@ use hyper::{
 };
 use hyper_util::{rt::TokioIo, service::TowerToHyperService};
 use tokio::{
-    io::{self, AsyncWriteExt},
+    io::{self, AsyncRead, AsyncWrite, AsyncWriteExt},
     net::{TcpListener, TcpStream},
     sync::watch,
     task::JoinHandle,
     time::{Instant, sleep, sleep_until, timeout},
+};
+
+use super::{
+    activity::{Activity, IdleSince, WatchedBody},
+    tls::Tls,
 };
 
 /// The most that is buffered for a connection, and so the longest that its headers may be.
@@ -32,7 +37,8 @@ pub struct Limits {
     /// How many connections may be open: 512, half of the usual limit on open files. One more takes the
     /// place of the longest idle, or gets 503 if all have a request under way.
     pub connections: usize,
-    /// How long a client has to read an answer and send its next request's headers: 15 seconds.
+    /// How long a client has to read what it was sent and, if that was all, to send its next request's
+    /// headers: 15 seconds. Time that the server takes, also in the middle of an answer, does not count.
     pub idle: Duration,
     /// How long requests under way may go on once the server is told to stop: 10 seconds.
     pub drain: Duration,
@@ -44,8 +50,25 @@ impl Default for Limits {
     }
 }
 
-/// Since when a connection has had no request under way. `None` while it has one.
-type IdleSince = Option<Instant>;
+/// A socket that listens, in the clear or with TLS.
+#[derive(Debug)]
+pub struct Listener {
+    tcp: TcpListener,
+    tls: Option<Tls>,
+}
+
+impl Listener {
+    /// With `tls`, it speaks only HTTPS.
+    pub fn new(tcp: TcpListener, tls: Option<Tls>) -> Self {
+        Self { tcp, tls }
+    }
+}
+
+impl From<TcpListener> for Listener {
+    fn from(tcp: TcpListener) -> Self {
+        Self::new(tcp, None)
+    }
+}
 
 struct Connection {
     task: JoinHandle<()>,
@@ -54,16 +77,18 @@ struct Connection {
 
 /// Serves `router` over HTTP/1 until `stop` completes, and then lets requests under way finish.
 pub async fn serve(
-    listener: TcpListener,
+    listener: impl Into<Listener>,
     router: Router,
     limits: Limits,
     stop: impl Future<Output = ()>,
 ) {
-    let (mut open, mut stop) = (Vec::<Connection>::new(), pin!(stop));
+    let Listener { tcp, tls } = listener.into();
+    let mut open = Vec::<Connection>::new();
+    let mut stop = pin!(stop);
     let stopping = watch::Sender::new(());
     loop {
         let accepted = tokio::select! {
-            accepted = listener.accept() => accepted,
+            accepted = tcp.accept() => accepted,
             () = &mut stop => break,
         };
         open.retain(|connection| !connection.task.is_finished());
@@ -75,23 +100,30 @@ pub async fn serve(
             continue;
         };
         if open.len() >= limits.connections && !close_longest_idle(&mut open).await {
-            turn_away(stream).await;
+            // A handshake would cost what the limit is there to save, so with TLS it is only closed.
+            if tls.is_none() {
+                turn_away(stream).await;
+            }
             continue;
         }
         let (activity, idle_since) = watch::channel(Some(Instant::now()));
-        let task = tokio::spawn(converse(
-            stream,
-            router.clone(),
+        let client = Client {
+            router: router.clone(),
             activity,
-            limits.idle,
-            stopping.subscribe(),
-        ));
-        open.push(Connection { task, idle_since });
+            idle: limits.idle,
+            stopping: stopping.subscribe(),
+        };
+        open.push(Connection {
+            task: tokio::spawn(client.accept(stream, tls.clone())),
+            idle_since,
+        });
     }
-    drop(listener);
+    drop(tcp);
     stopping.send_replace(());
     let _some_took_too_long = timeout(limits.drain, stopping.closed()).await;
-    open.iter().for_each(|connection| connection.task.abort());
+    for connection in open {
+        connection.task.abort();
+    }
 }
 
 /// Whether there was one to close.
@@ -99,7 +131,7 @@ async fn close_longest_idle(open: &mut Vec<Connection>) -> bool {
     let idle = open
         .iter()
         .enumerate()
-        .filter_map(|(index, one)| Some(((*one.idle_since.borrow())?, index)));
+        .filter_map(|(index, connection)| Some(((*connection.idle_since.borrow())?, index)));
     let Some((_, index)) = idle.min() else { return false };
     let task = open.swap_remove(index).task;
     task.abort();
@@ -112,21 +144,6 @@ async fn turn_away(mut stream: TcpStream) {
     let _client_has_gone = stream.write_all(BUSY).await.and(stream.shutdown().await);
 }
 
-async fn converse(
-    mut stream: TcpStream,
-    router: Router,
-    activity: watch::Sender<IdleSince>,
-    idle: Duration,
-    stopping: watch::Receiver<()>,
-) {
-    let _only_slower_without = stream.set_nodelay(true);
-    answer(&mut stream, router, activity, idle, stopping).await;
-    // Closing with a body unread would reset the connection, and the client would never see the refusal.
-    if stream.shutdown().await.is_ok() {
-        let _still_sending = timeout(LINGER, io::copy(&mut stream, &mut io::sink())).await;
-    }
-}
-
 /// A refusal may leave a body unread, which ends the connection. A client that is not told so
 /// sends its next request there, and loses it.
 fn close_if_refused(mut response: Response) -> Response {
@@ -136,36 +153,63 @@ fn close_if_refused(mut response: Response) -> Response {
     response
 }
 
-async fn answer(
-    stream: &mut TcpStream,
+/// What serves one connection.
+struct Client {
     router: Router,
-    activity: watch::Sender<IdleSince>,
+    activity: Activity,
     idle: Duration,
-    mut stopping: watch::Receiver<()>,
-) {
-    let (router, activity) = (TowerToHyperService::new(router), &activity);
-    let service = service_fn(|request| {
-        activity.send_replace(None);
-        let response = router.call(request);
-        async move {
-            let response = response.await;
-            activity.send_replace(Some(Instant::now()));
-            response.map(close_if_refused)
+    stopping: watch::Receiver<()>,
+}
+
+impl Client {
+    async fn accept(mut self, stream: TcpStream, tls: Option<Tls>) {
+        let _only_slower_without = stream.set_nodelay(true);
+        let Some(tls) = tls else { return self.answer_and_close(stream).await };
+        let handshake = tokio::select! {
+            handshake = timeout(self.idle, tls.acceptor.accept(stream)) => handshake,
+            _ = self.stopping.changed() => return,
+        };
+        if let Ok(Ok(stream)) = handshake {
+            self.answer_and_close(stream).await;
         }
-    });
-    let mut connection = pin!(
-        http1::Builder::new()
-            .max_buf_size(BUFFER_BYTES)
-            .serve_connection(TokioIo::new(stream), service)
-    );
-    loop {
-        let idle_since = *activity.borrow();
-        tokio::select! {
-            _ = &mut connection => return,
-            Ok(()) = stopping.changed() => connection.as_mut().graceful_shutdown(),
-            () = sleep_until(idle_since.unwrap_or_else(Instant::now) + idle) => {
-                if idle_since.is_some() && idle_since == *activity.borrow() {
-                    return;
+    }
+
+    async fn answer_and_close(self, mut stream: impl AsyncRead + AsyncWrite + Unpin) {
+        self.answer(&mut stream).await;
+        // Closing with a body unread would reset the connection, and the client would never see the refusal.
+        let close = async {
+            stream.shutdown().await?;
+            io::copy(&mut stream, &mut io::sink()).await
+        };
+        let _still_sending = timeout(LINGER, close).await;
+    }
+
+    async fn answer(self, stream: impl AsyncRead + AsyncWrite + Unpin) {
+        let Self { router, activity, idle, mut stopping } = self;
+        let router = TowerToHyperService::new(router);
+        let service = service_fn(|request| {
+            activity.send_replace(None);
+            let response = router.call(request);
+            let activity = activity.clone();
+            async move {
+                let response = response.await.map(close_if_refused);
+                response.map(|response| response.map(|body| WatchedBody::new(body, activity)))
+            }
+        });
+        let mut connection = pin!(
+            http1::Builder::new()
+                .max_buf_size(BUFFER_BYTES)
+                .serve_connection(TokioIo::new(stream), service)
+        );
+        loop {
+            let idle_since = *activity.borrow();
+            tokio::select! {
+                _ = &mut connection => return,
+                Ok(()) = stopping.changed() => connection.as_mut().graceful_shutdown(),
+                () = sleep_until(idle_since.unwrap_or_else(Instant::now) + idle) => {
+                    if idle_since.is_some() && idle_since == *activity.borrow() {
+                        return;
+                    }
                 }
             }
         }

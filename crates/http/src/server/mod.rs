@@ -1,13 +1,16 @@
 //! The guards of a server.
 
+mod activity;
 mod body;
 mod connections;
 mod signal;
 mod sites;
+mod tls;
 mod tokens;
 
 pub use body::read_body;
-pub use connections::{Limits, serve};
+pub use connections::{Limits, Listener, serve};
 pub use signal::stop_signal;
 pub use sites::Sites;
+pub use tls::Tls;
 pub use tokens::{Caller, Tokens};
