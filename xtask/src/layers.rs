@@ -44,7 +44,8 @@ const LAYERS: &[(&str, Names, &[Names])] = &[
         &[ENCODING, "attested-context", "ctxseal-http"],
         &[&["sha3", "rusqlite", "clap"]],
     ),
-    ("ctxseal-store", ASTP, &[&["tokio", "clap"]]),
+    ("ctxseal-db", ASTP, &[&["tokio", "clap"]]),
+    ("ctxseal-store", &["ctxseal-db"], &[&["tokio", "clap"]]),
     ("ctxseal-agent-logs", PURE, &[IMPURE]),
     ("ctxseal-verifier", PURE, &[IMPURE]),
     ("ctxseal-ingest", &["ctxseal-agent-logs", "ctxseal-store"], &[&["tokio", "clap"]]),
@@ -66,7 +67,11 @@ pub(crate) fn libraries() -> impl Iterator<Item = &'static str> {
 /// Whether `name` is one of `allowed`, or something that one of them may use.
 fn reaches(allowed: Names, name: &str) -> bool {
     let mut layers = LAYERS.iter().filter(|layer| allowed.contains(&layer.0));
-    allowed.contains(&name) || layers.any(|layer| layer.1.contains(&name))
+    let below = |layer: &(&str, Names, _)| match layer.1.contains(&layer.0) {
+        true => layer.1.contains(&name),
+        false => reaches(layer.1, name),
+    };
+    allowed.contains(&name) || layers.any(below)
 }
 
 /// The generic layer names no Episode (ASTP §3.1, G-6), but for the field that §8.1 calls `episode_time`.

@@ -4,9 +4,10 @@ use astp_core::{
     episode::Operation,
     protocol::audit::{CLOCK_RESET, Event, Record, Stamp},
 };
+use ctxseal_db::random;
 use encoding::{Uuid, nfc};
 
-use crate::{Batch, Error, Result, ids};
+use crate::{Batch, Error, Result};
 
 /// The chain of what happens to the store as a whole.
 pub(crate) const STORE_CHAIN: &str = "ctxseal:store";
@@ -39,7 +40,7 @@ impl Batch<'_> {
         let steps_back = event.delta_type == CLOCK_RESET;
         let at =
             self.now_after(head.as_ref().filter(|_| !steps_back).map(|own| own.wall_clock_time));
-        let stamp = Stamp { audit_id: ids::random()?, agent_id, session_id: self.session_id, at };
+        let stamp = Stamp { audit_id: random::id()?, agent_id, session_id: self.session_id, at };
         let record =
             event.after(head.as_ref(), stamp).map_err(|error| Error::Database(error.into()))?;
         self.db.insert_record(&key, &record)?;

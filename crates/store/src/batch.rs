@@ -7,12 +7,9 @@ use std::{
 };
 
 use astp_context::{Timestamp, Uuid};
+use ctxseal_db::{Db, Lock};
 
-use crate::{
-    Error, Notice, Result, Store, clock, hosts,
-    rows::{Db, Lock},
-    writing::Writing,
-};
+use crate::{Error, Notice, Result, Store, clock, hosts, record::writing::Writing};
 
 /// A transaction in progress. Dropping it undoes whatever was not committed.
 #[derive(Debug)]

@@ -2,25 +2,10 @@
 
 use std::time::Duration;
 
+use ctxseal_db::{Db, Lock, Overdue, Shared, Ticket};
 use encoding::sha3;
 
-use crate::{
-    Batch, Error, Result, Store,
-    rows::{Db, Lock, Shared},
-};
-
-/// Names one version of a parked value.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Ticket(pub(crate) i64);
-
-/// The parked values whose patience has run out.
-#[non_exhaustive]
-pub struct Overdue {
-    /// Some of them, longest overdue first.
-    pub values: Vec<(Ticket, Vec<u8>)>,
-    /// How many values are parked in all.
-    pub parked: u64,
-}
+use crate::{Batch, Error, Result, Store};
 
 pub(crate) fn shared(db: &Db) -> Result<&dyn Shared> {
     db.shared().ok_or(Error::BadValue("this is only for a store in PostgreSQL"))

@@ -3,10 +3,9 @@
 use std::time::{Duration, Instant};
 
 use astp_context::Uuid;
+use ctxseal_db::{Db, Sqlite, postgres, random};
 
-use crate::{
-    Error, Location, Notice, Result, batch::Transaction, ids, postgres, rows::Db, sqlite::Sqlite,
-};
+use crate::{Error, Location, Notice, Result, batch::Transaction};
 
 /// Episodes, in a folder or a PostgreSQL database.
 #[derive(Debug)]
@@ -62,7 +61,7 @@ impl Store {
     }
 
     pub(crate) fn over(db: Box<Db>) -> Result<Self> {
-        let session_id = ids::random()?;
+        let session_id = random::id()?;
         let mut store =
             Self { db, session_id, notify: drop, has_warned_of_clock: false, numbered_at: None };
         if store.db.is_outdated()? {

@@ -1,10 +1,11 @@
 //! The store's settings. Each change is a record on the store's own audit chain.
 
 use astp_core::protocol::audit::Event;
+use ctxseal_db::Db;
 use encoding::object;
 use serde::Serialize;
 
-use crate::{Age, Batch, Error, RECORDER, Result, Store, audit, log, rows::Db};
+use crate::{Age, Batch, Error, RECORDER, Result, Store, audit, log};
 
 encoding::vocabulary! {
     /// The name of one of the [`Settings`].
@@ -76,12 +77,18 @@ impl Settings {
 
     pub(crate) fn of(db: &Db) -> Result<Self> {
         let mut settings = Self::default();
-        for (setting, value) in db.settings()? {
+        for (setting, value) in stored(db)? {
             let damaged = |_| Error::Damaged(format!("the setting {setting} cannot be read"));
             settings.set(setting, &value).map_err(damaged)?;
         }
         Ok(settings)
     }
+}
+
+/// The settings that were given a value.
+pub(crate) fn stored(db: &Db) -> Result<Vec<(Setting, String)>> {
+    let rows = db.settings()?.into_iter();
+    Ok(rows.filter_map(|(name, value)| Some((name.parse().ok()?, value))).collect())
 }
 
 fn switch(value: &str) -> Result<bool> {
@@ -114,12 +121,12 @@ impl Batch<'_> {
     pub(crate) fn configure(&self, setting: Setting, value: Option<&str>, by: &str) -> Result<()> {
         let new = canonical(setting, value.unwrap_or_default().trim())?;
         let new = log::checked_setting(self.db, setting, new)?;
-        let stored = self.db.settings()?.into_iter().find(|(name, _)| *name == setting);
+        let stored = stored(self.db)?.into_iter().find(|(name, _)| *name == setting);
         let old = stored.map(|(_, value)| value);
         if new == old {
             return Ok(());
         }
-        self.db.set_setting(setting, new.as_deref())?;
+        self.db.set_setting(setting.as_str(), new.as_deref())?;
         let delta = |value| object! { "setting" => setting, "value" => value };
         let event = Event::new(audit::STORE_CHAIN, audit::SETTING_CHANGED, delta(new));
         self.append(&event.reversed_by(delta(old)), by).map(drop)

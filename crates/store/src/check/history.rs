@@ -7,15 +7,10 @@ use std::{
 
 use astp_context::Timestamp;
 use astp_core::protocol::audit::Record;
+use ctxseal_db::{Counts, Db, EpisodeRow};
 use encoding::{canonical, json::Value, nfc};
 
-use crate::{
-    CheckReport, Result, Settings, audit,
-    episode::{Counts, Loaded},
-    erase,
-    rows::{Db, EpisodeRow},
-    witnesses,
-};
+use crate::{CheckReport, Result, Settings, audit, erase, read::episode::Loaded, seal::witnesses};
 
 /// How long before its audit record an opening or a seal may be dated, where the record is one of
 /// schema 1 and so does not state that time.
@@ -114,7 +109,7 @@ pub(super) fn check_settings(db: &Db, report: &mut CheckReport) -> Result<()> {
             };
         }
     }
-    if audited != db.settings()?.into_iter().collect() {
+    if audited != crate::settings::stored(db)?.into_iter().collect() {
         report.fail("audit_disagrees", "the settings are not what the store's audit chain says");
     }
     Ok(())

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use astp_core::{anchor::Leaf, protocol::audit::Record};
+use ctxseal_db::{Db, EpisodeRow, LeafRow, pages};
 use tlog::{
     Checkpoint, Key,
     rfc6962::{Frontier, leaf_hash},
@@ -10,11 +11,9 @@ use tlog::{
 
 use crate::{
     CheckReport, Kind, Result,
-    episode::pages,
-    ids::Located,
+    backup::restore::leaves_taken_over,
     log::{self, Tree},
-    restore::leaves_taken_over,
-    rows::{Db, EpisodeRow, LeafRow},
+    read::ids::Located,
 };
 
 /// Recomputes the tree, and looks for the episode of each leaf.
@@ -63,7 +62,7 @@ pub(super) fn check_episode(
         (None, []) if !row.seal_is_lost => None,
         (None, []) => Some(("not_logged", "is closed for a seal that is not in the log")),
         (None, [leaf]) if row.seal_is_lost && is_taken_over(db, leaf)? => None,
-        (Some(_), [leaf]) if leaf.anchor_of(row).is_some() => None,
+        (Some(_), [leaf]) if log::anchor_of(leaf, row).is_some() => None,
         (Some(_), [_]) => Some(("episode_resealed", "has another seal than the one in the log")),
         (Some(_), []) => Some(("not_logged", "is sealed, but its seal is not in the log")),
         (None, [_]) => Some(("episode_unsealed", "is open, but the log holds its seal")),

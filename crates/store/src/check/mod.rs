@@ -5,13 +5,12 @@ mod log;
 
 use astp_context::{Violation, entry_hashes};
 use astp_core::protocol::audit::{CLOCK_RESET, verify_chain, verify_clocks};
+use ctxseal_db::{Db, EpisodeRow};
 use serde::Serialize;
 
 use crate::{
-    Error, Notice, Result, Store, clock, keys, ledger,
-    prove::full_proof,
-    records,
-    rows::{Db, EpisodeRow},
+    Error, Notice, Result, Store, clock, ledger, links::records, prove::full_proof,
+    read::episode::Loaded, seal::keys,
 };
 
 /// What [`Store::check`] looked at, and what it found wrong.
@@ -87,7 +86,7 @@ impl Store {
             log::check_cosigned,
             check_clock,
             history::check_settings,
-            crate::holds::check,
+            crate::erase::holds::check,
             records::check,
             check_erasures,
         ];
@@ -125,7 +124,7 @@ fn check_episodes(db: &Db, report: &mut CheckReport) -> Result<()> {
 }
 
 fn check_episode(db: &Db, row: &EpisodeRow, report: &mut CheckReport) -> Result<()> {
-    let (id, loaded) = (row.episode_id, row.load(db)?);
+    let (id, loaded) = (row.episode_id, Loaded::of(db, row)?);
     report.episodes += 1;
     for (entry, kept) in loaded.episode.entries.iter().zip(&loaded.kept) {
         report.entries += 1;

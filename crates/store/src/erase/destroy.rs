@@ -2,13 +2,12 @@
 
 use astp_context::{Digest, Uuid};
 use astp_core::protocol::audit::Event;
+use ctxseal_db::{EntryRow, EpisodeRow, ErasureRow, NodeRow, Place, Shelf, Track, random};
 
 use super::{Erasure, Plan, reason};
 use crate::{
     Batch, Notice, Result, audit,
-    entry::Binder,
-    ids::{self, Located},
-    rows::{EntryRow, EpisodeRow, ErasureRow, NodeRow, Place, Shelf, Track},
+    read::{entry::Binder, ids::Located},
 };
 
 impl Batch<'_> {
@@ -108,7 +107,7 @@ impl Batch<'_> {
         let row = ErasureRow {
             place,
             track,
-            tombstone_id: ids::random()?,
+            tombstone_id: random::id()?,
             entry_hash,
             earlier_tombstone_id: None,
             erased_at: self.now(),

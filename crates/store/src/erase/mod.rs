@@ -1,17 +1,23 @@
 //! Destroying content and salts, and making sure that the bytes are gone (§4.9.2, G-43).
 
 mod destroy;
+pub(crate) mod holds;
 mod plan;
+pub(crate) mod receipts;
+pub(crate) mod retention;
+pub(crate) mod rotation;
+pub(crate) mod tombstones;
 
 use std::time::Duration;
 
 use astp_context::Uuid;
 use encoding::{json::Value, object};
 
-pub use self::plan::Erased;
-pub(crate) use self::plan::Plan;
 use self::plan::Target;
 use crate::{Error, Result, Selector, Store};
+
+pub use self::plan::Erased;
+pub(crate) use self::plan::Plan;
 
 /// How long to wait for readers that hold erased bytes in view.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(5);

@@ -3,14 +3,13 @@
 use std::collections::BTreeMap;
 
 use astp_context::Uuid;
+use ctxseal_db::{Db, EntryRow, EpisodeRow, Track, each_entry};
 use serde::Serialize;
 
 use crate::{
     Erasure, FoundLabel, Label, RECORDER, Result, Selector,
-    episode::each_entry,
-    holds::{self, Holds},
-    ids::Located,
-    rows::{Db, EntryRow, EpisodeRow, Track},
+    erase::holds::{self, Holds},
+    read::ids::Located,
 };
 
 /// What an erasure changed, and what it left. What was erased before is not listed as erased again.
@@ -56,17 +55,6 @@ pub(crate) struct Plan {
     pub is_whole: bool,
     pub forgets_sources: bool,
     pub labels: Vec<Label>,
-}
-
-impl EntryRow {
-    pub(super) fn has_content_to_erase(&self) -> bool {
-        self.content_hash.is_some() && !self.erased
-    }
-
-    /// A gap has no content for its title to go with, so that goes with its source.
-    pub(super) fn has_source_to_forget(&self) -> bool {
-        self.source.is_some() || self.title.is_some() && self.content_hash.is_none()
-    }
 }
 
 impl Plan {

@@ -4,13 +4,10 @@ use astp_core::{
     episode::{Operation, Status},
     protocol::audit::Record,
 };
+use ctxseal_db::{Db, EpisodeRow, LedgerRow, Track};
 
 use super::{Written, history, tip_over, tip_row};
-use crate::{
-    CheckReport, Result, audit,
-    episode::Loaded,
-    rows::{Db, EpisodeRow, LedgerRow, Track},
-};
+use crate::{CheckReport, Result, audit, read::episode::Loaded};
 
 pub(super) fn beginning(db: &Db) -> Result<Option<Record>> {
     Ok(db
@@ -46,7 +43,7 @@ pub(crate) fn check_episode(
     report.ledger_entries += ledger.len() as u64;
     let segments = row.nodes(db, Track::Segments)?;
     // The audit chains are checked all together.
-    let history = row.nodes_and_deltas(&segments, &ledger)?;
+    let history = history::nodes_and_deltas(row, &segments, &ledger)?;
     if let Err(tampering) = history.gate() {
         report.fail("spine_disagrees", format!("episode {id}: {tampering}"));
     } else if db.tip(row.key)?.is_some_and(|tip| tip != tip_row(row.key, &tip_over(id, &segments)))

@@ -5,18 +5,13 @@ use std::collections::{BTreeSet, HashMap};
 use astp_context::{Timestamp, Uuid};
 use astp_core::{
     episode::{EPISODE, Operation, Payload, REGISTRY, SEGMENT},
-    protocol::{
-        Adapter, CognitiveEdge, CognitiveNode, ContentDelta, History, Leaf, NodePayload,
-        audit::Record, ledger,
-    },
+    protocol::{Adapter, CognitiveEdge, CognitiveNode, History, Leaf, NodePayload, audit::Record},
 };
+use ctxseal_db::{EpisodeRow, LedgerRow, NodeRow, Track};
 use encoding::{json::Value, object};
 
 use super::Written;
-use crate::{
-    Error, Result, Store, audit,
-    rows::{EpisodeRow, LedgerRow, NodeRow, Track},
-};
+use crate::{Error, Result, Store, audit};
 
 pub(super) fn create(leaf: Leaf, author: &str) -> Result<CognitiveNode> {
     REGISTRY.create(leaf, author).map_err(|error| Error::Damaged(error.to_string()))
@@ -39,80 +34,37 @@ pub(super) fn creation(episode: Leaf) -> Written {
     Written { operation: Operation::EpisodeCreate, node_id, state: Some(content_hash) }
 }
 
-impl NodeRow {
-    pub(super) fn leaf(&self, episode_id: Uuid) -> Leaf<'_> {
-        Leaf {
-            node_id: self.node_id,
-            node_type: SEGMENT,
-            schema_version: &self.schema_version,
-            sequence_index: self.place.position,
-            content_hash: self.content_hash,
-            parent_node_id: Some(episode_id),
-        }
-    }
-}
+/// What the five-test gate looks at, with no audit chain, edges or ledger entries yet.
+pub(super) fn nodes_and_deltas(
+    episode: &EpisodeRow,
+    segments: &[NodeRow],
+    ledger: &[LedgerRow],
+) -> Result<History> {
+    let (id, mut payload) = (episode.episode_id, Payload::new(episode.workspace()));
+    let authors = BTreeSet::from_iter(segments.iter().map(|row| &*row.author));
+    payload.participants = authors.into_iter().map(Into::into).collect();
+    payload.segment_count = segments.len() as u64;
+    let of = |operation| ledger.iter().filter(move |row| row.operation == operation);
+    let mut node = create(episode_leaf(id, episode.workspace())?, &episode.authored_by)?;
+    node.created_at = Some(episode.opened_at);
+    node.sealed_at = episode.final_seal().ok().map(|seal| seal.sealed_at);
+    node.payload = payload.to_dict();
+    node.leaf_hash = of(Operation::EpisodeCreate).find_map(|row| row.leaf_hash).map(Into::into);
 
-impl LedgerRow {
-    fn entry(&self) -> ledger::Entry {
-        let mut entry =
-            ledger::Entry::completed(self.intent_id, self.operation.as_str(), self.committed_at);
-        entry.node_id = self.node_id;
-        (entry.pre_state_hash, entry.post_state_hash) = (self.pre_state_hash, self.post_state_hash);
-        entry
+    let commits: HashMap<_, _> =
+        of(Operation::SegmentCommit).map(|row| (row.node_id, row)).collect();
+    let (mut children, mut deltas, mut leaf_indices) = (Vec::new(), Vec::new(), 0..);
+    for row in segments {
+        let (mut child, commit) = (create(row.leaf(id), &row.author)?, commits.get(&row.node_id));
+        child.tree_leaf_index = if row.ephemeral { None } else { leaf_indices.next() };
+        child.created_at = row.written_at;
+        child.leaf_hash = commit.and_then(|commit| commit.leaf_hash).map(Into::into);
+        children.push(child);
+        deltas.extend(commit.map(|commit| commit.delta(id, row)));
     }
-
-    /// The rest of a delta is what `segment` says itself.
-    fn delta(&self, episode_id: Uuid, segment: &NodeRow) -> ContentDelta {
-        ContentDelta {
-            delta_id: self.intent_id,
-            node_id: episode_id,
-            segment_id: self.node_id,
-            sequence_index: segment.place.position,
-            previous_content_hash: None,
-            new_content_hash: segment.content_hash,
-            pre_root: self.pre_state_hash.map(Into::into),
-            post_root: self.post_state_hash.map(Into::into),
-            wall_clock: self.committed_at,
-            logical_clock: self.place.position,
-            author: segment.author.clone(),
-        }
-    }
-}
-
-impl EpisodeRow {
-    /// What the five-test gate looks at, with no audit chain, edges or ledger entries yet.
-    pub(super) fn nodes_and_deltas(
-        &self,
-        segments: &[NodeRow],
-        ledger: &[LedgerRow],
-    ) -> Result<History> {
-        let (id, mut payload) = (self.episode_id, Payload::new(self.workspace()));
-        let authors = BTreeSet::from_iter(segments.iter().map(|row| &*row.author));
-        payload.participants = authors.into_iter().map(Into::into).collect();
-        payload.segment_count = segments.len() as u64;
-        let of = |operation| ledger.iter().filter(move |row| row.operation == operation);
-        let mut node = create(episode_leaf(id, self.workspace())?, &self.authored_by)?;
-        node.created_at = Some(self.opened_at);
-        node.sealed_at = self.final_seal().ok().map(|seal| seal.sealed_at);
-        node.payload = payload.to_dict();
-        node.leaf_hash = of(Operation::EpisodeCreate).find_map(|row| row.leaf_hash).map(Into::into);
-
-        let commits: HashMap<_, _> =
-            of(Operation::SegmentCommit).map(|row| (row.node_id, row)).collect();
-        let (mut children, mut deltas, mut leaf_indices) = (Vec::new(), Vec::new(), 0..);
-        for row in segments {
-            let (mut child, commit) =
-                (create(row.leaf(id), &row.author)?, commits.get(&row.node_id));
-            child.tree_leaf_index = if row.ephemeral { None } else { leaf_indices.next() };
-            child.created_at = row.written_at;
-            child.leaf_hash = commit.and_then(|commit| commit.leaf_hash).map(Into::into);
-            children.push(child);
-            deltas.extend(commit.map(|commit| commit.delta(id, row)));
-        }
-        let (edges, ledger, audit) = Default::default();
-        let sealed_root = self.seal.as_ref().map(|seal| seal.spine_root);
-        Ok(History { node, sealed_root, children, edges, deltas, ledger, audit })
-    }
+    let (edges, ledger, audit) = Default::default();
+    let sealed_root = episode.seal.as_ref().map(|seal| seal.spine_root);
+    Ok(History { node, sealed_root, children, edges, deltas, ledger, audit })
 }
 
 /// Edges are derived, never stored. Each has the id of the node that brought it about.
@@ -166,7 +118,7 @@ impl Adapter for Store {
         self.read(|db| {
             let row = EpisodeRow::get(db, episode_id)?;
             let ledger = db.operations(row.key)?;
-            let mut history = row.nodes_and_deltas(&row.nodes(db, Track::Segments)?, &ledger)?;
+            let mut history = nodes_and_deltas(&row, &row.nodes(db, Track::Segments)?, &ledger)?;
             for child in &mut history.children {
                 // No signal is tracked as read (§4.5).
                 child.payload = object! { "signal_versions_read" => Value::Array(Vec::new()) };

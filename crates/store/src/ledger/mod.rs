@@ -8,14 +8,12 @@ use astp_core::{
     episode::Operation,
     protocol::{Leaf, SpineTip, audit::Event},
 };
+use ctxseal_db::{Db, EpisodeKey, EpisodeRow, LedgerRow, NodeRow, Place, TipRow, Track, random};
 use encoding::{json::Value, object};
 
+use crate::{Batch, Error, RECORDER, Result, audit, record::writing::Writing};
+
 pub(crate) use self::check::{check_coverage, check_episode};
-use crate::{
-    Batch, Error, RECORDER, Result, audit, ids,
-    rows::{Db, EpisodeKey, EpisodeRow, LedgerRow, NodeRow, Place, TipRow, Track},
-    writing::Writing,
-};
 
 /// What an operation wrote.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -121,7 +119,7 @@ impl Batch<'_> {
         tail.length = Some(position + 1);
         Ok(LedgerRow {
             place: Place { episode, position },
-            intent_id: ids::random()?,
+            intent_id: random::id()?,
             operation: written.operation,
             node_id: written.node_id,
             committed_at: self.now(),

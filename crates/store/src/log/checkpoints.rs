@@ -1,12 +1,10 @@
 //! Signing the log's head, and keeping what witnesses cosigned.
 
+use ctxseal_db::{CheckpointRow, Db};
 use tlog::{Checkpoint, Policy, Signature, rfc6962::Nodes};
 
 use super::{Tree, key, settings};
-use crate::{
-    Batch, Error, Result, Store,
-    rows::{CheckpointRow, Db},
-};
+use crate::{Batch, Error, Result, Store};
 
 /// The cosigned checkpoints, best first: those with a quorum, and among equals the newest.
 pub(crate) fn cosigned(db: &Db) -> Result<Vec<(Checkpoint, bool)>> {

@@ -7,6 +7,7 @@ use std::{
 };
 
 use atomic_write_file::AtomicWriteFile;
+use ctxseal_db::Db;
 use serde::Serialize;
 use tlog::{
     Checkpoint,
@@ -14,7 +15,7 @@ use tlog::{
 };
 
 use super::{Tree, key};
-use crate::{Error, Location, Result, Store, rows::Db};
+use crate::{Error, Location, Result, Store};
 
 /// What [`Store::export_log`] did.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]

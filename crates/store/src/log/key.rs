@@ -5,16 +5,14 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use ctxseal_db::{Db, IdentityRow, Lock, private, random};
 use ed25519_dalek::pkcs8::{
     DecodePrivateKey, EncodePrivateKey, KeypairBytes, spki::der::pem::LineEnding,
 };
 use tlog::{Key, Signer, SigningKey};
 use zeroize::Zeroizing;
 
-use crate::{
-    Error, Result, Settings, Store, hosts, ids, private,
-    rows::{Db, IdentityRow, Lock},
-};
+use crate::{Error, Result, Settings, Store, hosts};
 
 /// The log's verifier key, if it has one yet.
 pub(crate) fn public(db: &Db) -> Result<Option<Key>> {
@@ -89,7 +87,7 @@ pub(crate) fn make(db: &Db) -> Result<()> {
     let secret = if file.is_symlink() || file.exists() { read(&file) } else { create(&file) };
     let public_key = secret.map_err(|error| Error::NoLogKey(file, error))?.verifying_key();
     // Not derived from the key, or a new store beside an old key would fork the old log.
-    let default_origin = format!("ctxseal/{}", ids::random()?);
+    let default_origin = format!("ctxseal/{}", random::id()?);
     db.insert_log_identity(&IdentityRow {
         default_origin,
         public_key: public_key.to_bytes().into(),

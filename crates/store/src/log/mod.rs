@@ -22,18 +22,16 @@ use astp_core::{
     episode::Operation,
     protocol::audit::Record,
 };
+use ctxseal_db::{EpisodeRow, LeafRow};
 use encoding::Timestamp;
+
+use crate::{Batch, Error, Result, audit};
 
 pub use cosign::{Cosigning, NotCosigned, WitnessAnswer};
 pub use export::{LogExport, read_log_file};
 pub(crate) use {
     checkpoints::cosigned, key::public as public_key, receipts::receipt, settings::checked_setting,
     tree::Tree,
-};
-
-use crate::{
-    Batch, Error, Result, audit,
-    rows::{EpisodeRow, LeafRow},
 };
 
 /// What the log commits to for a seal (ASTP §16.3.2).
@@ -51,16 +49,10 @@ fn anchor(episode: &EpisodeRow, seal: &Seal, anchored_at: Timestamp) -> Anchor {
     }
 }
 
-impl LeafRow {
-    /// The anchor that opens this leaf, if it is that of the episode's seal.
-    pub(crate) fn anchor_of(&self, episode: &EpisodeRow) -> Option<Anchor> {
-        let anchor = anchor(episode, episode.seal.as_ref()?, self.anchored_at?);
-        (self.leaf().ok()? == anchor.leaf()).then_some(anchor)
-    }
-
-    pub(crate) fn is_seal(&self) -> bool {
-        self.erased_id.is_none()
-    }
+/// The anchor that opens a leaf, if it is that of the episode's seal.
+pub(crate) fn anchor_of(leaf: &LeafRow, episode: &EpisodeRow) -> Option<Anchor> {
+    let anchor = anchor(episode, episode.seal.as_ref()?, leaf.anchored_at?);
+    (leaf.leaf().ok()? == anchor.leaf()).then_some(anchor)
 }
 
 /// The leaves of what an audit record says was destroyed.

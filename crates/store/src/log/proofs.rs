@@ -4,13 +4,11 @@ use std::collections::HashMap;
 
 use astp_context::Codicil;
 use astp_core::anchor::{Leaf, Logged, LoggedErasure, LoggedSeal};
+use ctxseal_db::{Db, EpisodeRow, LeafRow};
 use tlog::{Checkpoint, Proof, rfc6962::Nodes};
 
 use super::{Tree, checkpoints};
-use crate::{
-    Error, Notice, Result, Store,
-    rows::{Db, EpisodeRow, LeafRow},
-};
+use crate::{Error, Notice, Result, Store};
 
 /// Proves leaves within one snapshot, and signs at most one checkpoint for them.
 pub(crate) struct Prover<'a> {
@@ -43,8 +41,10 @@ impl<'a> Prover<'a> {
     /// The leaf of an episode's seal.
     pub(crate) fn seal(&mut self, episode: &EpisodeRow) -> Result<LoggedSeal> {
         let rows = self.db.leaves_of(episode.episode_id)?;
-        let (anchor, row) =
-            rows.iter().find_map(|row| Some((row.anchor_of(episode)?, row))).ok_or_else(|| {
+        let (anchor, row) = rows
+            .iter()
+            .find_map(|row| Some((super::anchor_of(row, episode)?, row)))
+            .ok_or_else(|| {
                 Error::Damaged(format!(
                     "the seal of episode {} is not in the log",
                     episode.episode_id

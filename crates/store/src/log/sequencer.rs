@@ -4,12 +4,10 @@
 
 use std::time::{Duration, Instant};
 
+use ctxseal_db::{Db, LeafRow, Lock};
+
 use super::{Tree, key};
-use crate::{
-    Error, Result, Store,
-    batch::Transaction,
-    rows::{Db, LeafRow, Lock},
-};
+use crate::{Error, Result, Store, batch::Transaction};
 
 /// How often a busy writer numbers what it has queued.
 const PAUSE: Duration = Duration::from_secs(1);

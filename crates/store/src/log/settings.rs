@@ -2,9 +2,10 @@
 
 use std::{fs::File, io::Read, path};
 
+use ctxseal_db::Db;
 use tlog::{Key, Policy};
 
-use crate::{Error, Result, Setting, Settings, Store, rows::Db};
+use crate::{Error, Result, Setting, Settings, Store};
 
 /// Far more than a policy of the largest size needs.
 const MAX_POLICY_LENGTH: u64 = 1 << 20;

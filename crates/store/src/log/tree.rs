@@ -2,14 +2,11 @@
 
 use std::ops::Range;
 
-use astp_core::anchor::Leaf;
-use encoding::{Digest, Timestamp};
-use tlog::rfc6962::{Head, Nodes, ProofError, Subtree, leaf_hash};
+use ctxseal_db::{Db, LeafRow};
+use encoding::Digest;
+use tlog::rfc6962::{Head, Nodes, Subtree, leaf_hash};
 
-use crate::{
-    Error, Result,
-    rows::{Db, LeafRow},
-};
+use crate::{Error, Result};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Tree<'a>(pub &'a Db);
@@ -66,52 +63,5 @@ impl Nodes for Grown<'_> {
             Some(index) => self.new[index as usize].node(subtree.height),
             None => self.stored.node(subtree),
         }
-    }
-}
-
-impl LeafRow {
-    pub(super) fn queued(leaf: Leaf, anchored_at: Option<Timestamp>) -> Result<Self> {
-        let (erased_id, hash) = match leaf {
-            Leaf::Seal { commitment, .. } => (None, Some(commitment.0)),
-            Leaf::Erasure { erased_id, tombstone_hash, .. } => {
-                (Some(erased_id), Some(tombstone_hash))
-            }
-            Leaf::Forgotten { id, .. } => (Some(id), None),
-            _ => return Err(Error::LogConflict("this store cannot hold that kind of leaf".into())),
-        };
-        let (position, episode_id) = (Self::QUEUED, leaf.episode_id());
-        Ok(Self { position, episode_id, erased_id, hash, nodes: Vec::new(), anchored_at })
-    }
-
-    /// The hash of the subtree of this height that ends with this leaf.
-    fn node(&self, height: u32) -> Result<Digest> {
-        let Some(above) = height.checked_sub(1) else {
-            return Ok(leaf_hash(&self.leaf()?.to_bytes()));
-        };
-        let node = self.nodes.as_chunks().0.get(above as usize);
-        node.copied().map(Digest).ok_or_else(|| self.damaged())
-    }
-
-    pub(crate) fn leaf(&self) -> Result<Leaf> {
-        let episode_id = self.episode_id;
-        match (self.erased_id, self.hash) {
-            (None, Some(hash)) => Ok(Leaf::Seal { episode_id, commitment: hash.into() }),
-            (Some(erased_id), Some(tombstone_hash)) => {
-                Ok(Leaf::Erasure { episode_id, erased_id, tombstone_hash })
-            }
-            (Some(id), None) => Ok(Leaf::Forgotten { episode_id, id }),
-            (None, None) => Err(self.damaged()),
-        }
-    }
-
-    fn damaged(&self) -> Error {
-        Error::Damaged(format!("leaf {} of the log lacks a hash", self.position))
-    }
-}
-
-#[doc(hidden)]
-impl From<ProofError> for Error {
-    fn from(error: ProofError) -> Self {
-        Self::Damaged(format!("the log gives no sound proof: {error}"))
     }
 }

@@ -8,16 +8,13 @@ mod unescape;
 mod words;
 
 use astp_context::Uuid;
+use ctxseal_db::{Db, EntryRow, EpisodeRow, Kept, NodeRow, Track, each_entry};
 use serde::Serialize;
 
 use self::matcher::{Matcher, Outcome};
+use crate::{RECORDER, Result, Selector, Store};
+
 pub use self::query::Query;
-use crate::{
-    RECORDER, Result, Selector, Store,
-    episode::each_entry,
-    kept::Kept,
-    rows::{Db, EntryRow, EpisodeRow, NodeRow, Track},
-};
 
 /// An entry that holds what was searched for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]

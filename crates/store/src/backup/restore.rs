@@ -1,0 +1,246 @@
+//! Bringing a backup back without bringing back what was erased since, and without forking the log.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    ops::Range,
+    path::Path,
+};
+
+use astp_context::Uuid;
+use astp_core::{anchor::Leaf, protocol::audit::Event};
+use ctxseal_db::{Db, EpisodeRow, LeafRow, pages};
+use encoding::object;
+use serde::Serialize;
+use tlog::{Checkpoint, Key, tiles};
+
+use crate::{
+    Batch, Erased, Erasure, Error, Location, RECORDER, Result, Setting, Store, audit, backup,
+    erase::{PATIENCE, Plan, holds::Holds},
+    ledger::Written,
+    log::{self, Tree, read_log_file},
+    read::ids::Located,
+};
+
+const CAUGHT_UP: &str = "LOG_CAUGHT_UP";
+const LOG_RESTARTED: &str = "LOG_RESTARTED";
+
+/// Which log a restored store carries on.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub enum RestoredLog<'a> {
+    /// The one exported to this folder, whose later erasures are redone.
+    Exported(&'a Path),
+    /// A new one, with a new origin and key. What was erased after the backup is back.
+    New,
+}
+
+/// What a restore did.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Restored {
+    /// How many episodes the store has.
+    pub episodes: u64,
+    /// How many leaves the exported log had that the backup lacked.
+    pub leaves_caught_up: u64,
+    /// What was erased again.
+    pub redone: Erased,
+    /// The episodes that the log knows and the backup lacks, or has only from before their seal.
+    pub lost_episodes: Vec<Uuid>,
+    /// The holds that must have been released, since the log has later erasures under them.
+    pub holds_released: Vec<String>,
+    /// Whether the log's private key is at hand, without which the store cannot sign.
+    pub can_sign: bool,
+}
+
+impl Store {
+    /// Makes a store at `location`, which must hold none, from `backup`, which is only read.
+    /// The store exists only once it has caught up with `log`.
+    pub fn restore(
+        backup: impl AsRef<Path>,
+        location: impl Into<Location>,
+        log: RestoredLog,
+    ) -> Result<Restored> {
+        let backup = Self::open_read_only(backup::folder(backup.as_ref())?)?;
+        if let Some(fault) = backup.db.integrity_faults()?.pop() {
+            return Err(Error::Damaged(format!("in the backup, {fault}")));
+        }
+        backup::copy(&backup, &location.into(), |store| {
+            let mut restored = store.batch(|batch| match log {
+                RestoredLog::Exported(exported) => {
+                    let restored = batch.catch_up(exported)?;
+                    log::copy_key(&*backup.db, batch.db).map(|_| restored)
+                }
+                RestoredLog::New => batch.restart_log().map(|()| Restored::default()),
+            })?;
+            store.db.finish_erasures(PATIENCE)?;
+            restored.episodes = store.db.episode_keys()?.len() as u64;
+            restored.can_sign = log::can_sign(&*store.db);
+            Ok(restored)
+        })
+    }
+}
+
+fn conflict(folder: &Path, why: &dyn std::fmt::Display) -> Error {
+    Error::LogConflict(format!("{}: {why}", folder.display()))
+}
+
+/// The checkpoint in `folder`, if this store's log signed it; how many leaves the two logs begin with
+/// alike; and the folder's leaves after those.
+fn later_leaves(db: &Db, folder: &Path) -> Result<(Checkpoint, u64, Vec<Leaf>)> {
+    let refuse = |why: &dyn std::fmt::Display| conflict(folder, why);
+    let note = read_log_file(folder, tiles::CHECKPOINT).map_err(|error| {
+        let cause =
+            format!("{}: {error}; give the folder that `log export` wrote", folder.display());
+        std::io::Error::new(error.kind(), cause)
+    })?;
+    let checkpoint =
+        Checkpoint::from_saved(&String::from_utf8_lossy(&note)).map_err(|error| refuse(&error))?;
+    // The origin may have been set after the backup.
+    let key =
+        log::public_key(db)?.and_then(|own| Key::of_log(checkpoint.origin(), *own.public()).ok());
+    if key.is_none_or(|key| checkpoint.note().verify(&key).is_err()) {
+        return Err(refuse(&"this is not the log of the store that was backed up"));
+    }
+
+    // A page that cannot be read ends the comparison, and fails when the rest is read.
+    let own = pages(0..db.log_size()?).map_while(|page| Tree(db).rows(page).ok());
+    let mut own = own.flatten().map(|row| row.leaf().ok());
+    let (mut alike, mut leaves) = (0, Vec::new());
+    let fetch = |path: &str| read_log_file(folder, path);
+    let read = tiles::read(checkpoint.head(), fetch, |entry, _| {
+        let leaf = Leaf::from_bytes(entry);
+        if leaves.is_empty() && leaf.is_some() && own.next() == Some(leaf) {
+            alike += 1;
+        } else {
+            leaves.push(leaf);
+        }
+    });
+    read.map_err(|error| refuse(&error))?;
+    let leaves = leaves.into_iter().collect::<Option<_>>();
+    let leaves = leaves.ok_or_else(|| refuse(&"a leaf of this log needs a newer ctxseal"))?;
+    Ok((checkpoint, alike, leaves))
+}
+
+impl Batch<'_> {
+    fn restart_log(&self) -> Result<()> {
+        self.db.replace_checkpoints(&[])?;
+        self.db.delete_log_identity()?;
+        self.configure(Setting::LogOrigin, None, RECORDER)?;
+        self.configure(Setting::LogKey, None, RECORDER)?;
+        log::make_key(self.db)?;
+        self.append(&Event::new(audit::STORE_CHAIN, LOG_RESTARTED, object! {}), RECORDER).map(drop)
+    }
+
+    /// Makes the log extend the one in `folder`. Gives that one's checkpoint, and the leaves that the
+    /// store lacked, with their positions.
+    ///
+    /// A copy of a PostgreSQL server numbers its queue without the leaves that were not committed yet,
+    /// among which the original placed them. So leaves may move, but none is dropped.
+    fn take_over(&self, folder: &Path) -> Result<(Checkpoint, Vec<(u64, Leaf)>)> {
+        let (checkpoint, alike, leaves) = later_leaves(self.db, folder)?;
+        let mut displaced = HashMap::<_, Vec<LeafRow>>::new();
+        if !leaves.is_empty() {
+            for row in Tree(self.db).rows(alike..self.db.log_size()?)? {
+                displaced.entry(row.leaf()?).or_default().push(row);
+            }
+            self.db.delete_leaves_from(alike)?;
+        }
+        let mut lacked = Vec::new();
+        for (position, leaf) in (alike..).zip(leaves) {
+            let own = displaced.get_mut(&leaf).and_then(Vec::pop);
+            lacked.extend(own.is_none().then_some((position, leaf)));
+            self.append_leaf(leaf, own.and_then(|row| row.anchored_at))?;
+        }
+        log::number_queued(self.db)?;
+
+        let mut agrees = displaced.values().all(Vec::is_empty);
+        for signed in log::cosigned(self.db)?.iter().map(|own| &own.0).chain([&checkpoint]) {
+            agrees &= Tree(self.db).extends(signed.head())?;
+        }
+        if !agrees {
+            return Err(conflict(folder, &"this log and the backup's are different histories"));
+        }
+        Ok((checkpoint, lacked))
+    }
+
+    fn catch_up(&self, folder: &Path) -> Result<Restored> {
+        let from = self.db.log_size()?;
+        let ((checkpoint, lacked), to) = (self.take_over(folder)?, self.db.log_size()?);
+        if log::public_key(self.db)?.is_some_and(|key| key.name() != checkpoint.origin()) {
+            self.configure(Setting::LogOrigin, Some(checkpoint.origin()), RECORDER)?;
+        }
+        let runs = lacked.chunk_by(|one, next| one.0 + 1 == next.0);
+        let spans = runs.map(|run| (run[0].0, run[0].0 + run.len() as u64));
+        for (from, to) in spans.chain(lacked.is_empty().then_some((to, to))) {
+            let span = object! { "from" => from, "to" => to };
+            self.append(&Event::new(audit::STORE_CHAIN, CAUGHT_UP, span), RECORDER)?;
+        }
+        let mut by_episode = BTreeMap::<_, Vec<_>>::new();
+        for (_, leaf) in lacked {
+            by_episode.entry(leaf.episode_id()).or_default().push(leaf);
+        }
+
+        // A leaf has only the hash of its tombstone, so the words on that cannot be had again.
+        let why = Erasure::under("restore").request(&format!("restore-{from}-{to}")).by(RECORDER);
+        let mut restored = Restored { leaves_caught_up: to - from, ..Restored::default() };
+        for (episode_id, leaves) in by_episode {
+            let Some(episode) = self.db.find_episode(episode_id)? else {
+                restored.lost_episodes.push(episode_id);
+                continue;
+            };
+            self.redo(&episode, &leaves, &why, &mut restored)?;
+            if leaves.iter().any(|leaf| matches!(leaf, Leaf::Seal { .. })) {
+                self.db.set_seal_is_lost(episode.key)?;
+                self.ledger_apart(&episode, &[Written::close(episode_id)])?;
+                restored.lost_episodes.push(episode_id);
+            }
+        }
+        Ok(restored)
+    }
+
+    /// Erases what `leaves` say was erased, as far as the backup has it.
+    fn redo(
+        &self,
+        episode: &EpisodeRow,
+        leaves: &[Leaf],
+        why: &Erasure,
+        restored: &mut Restored,
+    ) -> Result<()> {
+        let (mut erased, mut forgotten) = (BTreeSet::new(), BTreeSet::new());
+        for leaf in leaves {
+            match *leaf {
+                Leaf::Erasure { erased_id, .. } => erased.insert(erased_id),
+                Leaf::Forgotten { id, .. } => forgotten.insert(id),
+                _ => continue,
+            };
+        }
+        let reread = || EpisodeRow::at(self.db, episode.key);
+        let mut plans = Vec::new();
+        if forgotten.contains(&episode.episode_id) {
+            plans.push(Plan::of_episode(self.db, reread()?)?);
+        } else {
+            for (ids, forgets_sources) in [(&(&erased - &forgotten), false), (&forgotten, true)] {
+                let found = ids.iter().filter_map(|&id| Located::look_up(self.db, id).transpose());
+                let turns = found.collect::<Result<_>>()?;
+                plans.push(Plan::of_turns(self.db, reread()?, turns, forgets_sources)?);
+            }
+        }
+        for plan in plans.into_iter().filter(Plan::has_work) {
+            for name in Holds::of(self.db)?.on(self.db, episode)? {
+                self.release_hold(&name, RECORDER)?;
+                restored.holds_released.push(name);
+            }
+            plan.describe(&mut restored.redone);
+            self.carry_out(plan, why)?;
+        }
+        Ok(())
+    }
+}
+
+/// The positions of the leaves that restores took over, whose seals and tombstones the store lacks.
+pub(crate) fn leaves_taken_over(db: &Db) -> Result<Vec<Range<u64>>> {
+    let mut chain = db.chain(audit::STORE_CHAIN)?;
+    chain.retain(|record| record.delta_type == CAUGHT_UP);
+    let span = |record| Some(audit::number(record, "from")?..audit::number(record, "to")?);
+    Ok(chain.iter().filter_map(span).collect())
+}

@@ -1,0 +1,168 @@
+//! Looking around a store.
+
+use std::io::Write;
+
+use astp_context::{Digest, Entry, Seal, Timestamp, Uuid};
+use ctxseal_db::{Content, Db, EpisodeRow, Track};
+use serde::Serialize;
+
+use crate::{
+    Batch, Error, Kind, Labels, Result, Selector, Status, Store,
+    read::{entry::Binder, episode::Loaded, ids::Located},
+    select::labels,
+};
+
+/// An episode at a glance.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct EpisodeSummary {
+    /// Its id.
+    pub episode_id: Uuid,
+    /// Who began it.
+    pub authored_by: String,
+    /// When.
+    pub opened_at: Timestamp,
+    /// How many entries it has.
+    pub entries: u64,
+    /// How many segments, ephemeral ones included.
+    pub segments: u64,
+    /// Its seal, once it has one.
+    pub seal: Option<Seal>,
+    /// The time of its first turn; of its opening if it has none.
+    pub time: Timestamp,
+    /// How many of its segments and signals are messages, erased ones included.
+    pub messages: u64,
+    /// Its labels.
+    pub labels: Labels,
+    /// Its state (§4.4.1). In `SEALING` it has its seal, and awaits witnesses.
+    pub status: Status,
+}
+
+/// What is kept of a segment.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct SegmentSummary {
+    /// Its position.
+    pub sequence_index: u64,
+    /// Its id.
+    pub node_id: Uuid,
+    /// Who wrote it.
+    pub author: String,
+    /// The hash of its payload if it is a message, else plain SHA3-256 of what was written.
+    pub content_hash: Digest,
+    /// Whether it is left out of the spine.
+    pub ephemeral: bool,
+}
+
+impl EpisodeSummary {
+    pub(crate) fn of(db: &Db, row: EpisodeRow) -> Result<Self> {
+        Ok(Self {
+            entries: db.track_length(row.key, Track::Entries)?,
+            segments: db.track_length(row.key, Track::Segments)?,
+            messages: db.message_count(row.key)?,
+            labels: labels::of(db, row.key)?,
+            time: row.time(),
+            status: row.status(),
+            episode_id: row.episode_id,
+            authored_by: row.authored_by,
+            opened_at: row.opened_at,
+            seal: row.seal,
+        })
+    }
+}
+
+/// The content of an entry or a message, once it is seen to re-hash.
+fn confirmed_content(db: &Db, id: Uuid) -> Result<Content> {
+    match Located::find(db, id)? {
+        Located::Node(row) => row.confirm(db).and_then(|()| row.retained()),
+        Located::Entry(row) => {
+            let entry = row.unbound(EpisodeRow::at(db, row.place.episode)?.episode_id);
+            row.kept().confirm(db, &entry).and_then(|()| row.kept().retained(&entry))
+        }
+    }
+}
+
+fn content(db: &Db, id: Uuid) -> Result<Option<Vec<u8>>> {
+    match confirmed_content(db, id) {
+        Err(Error::NoContent(..)) => Ok(None),
+        content => content?.bytes(db).map(Some),
+    }
+}
+
+impl Batch<'_> {
+    /// One episode, as it stands in this batch.
+    pub fn episode(&self, episode_id: Uuid) -> Result<EpisodeSummary> {
+        EpisodeSummary::of(self.db, EpisodeRow::get(self.db, episode_id)?)
+    }
+
+    /// Whether there is such an episode, and it is not sealed. This is quick however long it is.
+    pub fn is_open(&self, episode_id: Uuid) -> Result<bool> {
+        Ok(self.db.find_episode(episode_id)?.is_some_and(|row| row.status().admits_content()))
+    }
+
+    /// The episodes that have no seal, oldest first.
+    pub fn unsealed(&self) -> Result<Vec<Uuid>> {
+        Ok(self.db.unsealed_episodes()?.into_iter().map(|(_, episode_id)| episode_id).collect())
+    }
+
+    /// As [`Store::content`], in this batch.
+    pub fn content(&self, id: Uuid) -> Result<Option<Vec<u8>>> {
+        content(self.db, id)
+    }
+}
+
+impl Store {
+    /// Every episode, oldest first. [`Self::select`] reads them one at a time.
+    pub fn episodes(&self) -> Result<Vec<EpisodeSummary>> {
+        self.read(|db| {
+            Selector::default().rows(db)?.map(|row| EpisodeSummary::of(db, row?)).collect()
+        })
+    }
+
+    /// One episode.
+    pub fn episode(&self, episode_id: Uuid) -> Result<EpisodeSummary> {
+        self.read(|db| EpisodeSummary::of(db, EpisodeRow::get(db, episode_id)?))
+    }
+
+    /// An episode's entries, in the order written. Their positions are final only once it is sealed.
+    pub fn entries(&self, episode_id: Uuid) -> Result<Vec<Entry>> {
+        self.read(|db| {
+            Ok(Loaded::of(db, &EpisodeRow::get(db, episode_id)?)?.described(db)?.entries)
+        })
+    }
+
+    /// An episode's segments, in the order written.
+    pub fn segments(&self, episode_id: Uuid) -> Result<Vec<SegmentSummary>> {
+        let rows = self.read(|db| EpisodeRow::get(db, episode_id)?.nodes(db, Track::Segments))?;
+        let summaries = rows.into_iter().map(|row| SegmentSummary {
+            sequence_index: row.place.position,
+            node_id: row.node_id,
+            author: row.author.into(),
+            content_hash: row.content_hash,
+            ephemeral: row.ephemeral,
+        });
+        Ok(summaries.collect())
+    }
+
+    /// One entry.
+    pub fn entry(&self, entry_id: Uuid) -> Result<Entry> {
+        self.read(|db| {
+            let row = db.find_entry(entry_id)?.ok_or_else(|| Kind::Entry.not_found(entry_id))?;
+            let mut entry = Binder::new(db, &EpisodeRow::at(db, row.place.episode)?).entry(&row)?;
+            row.kept().describe(db, &mut entry).map(|()| entry)
+        })
+    }
+
+    /// The content of an entry or the text of a message, if the store holds it.
+    pub fn content(&self, id: Uuid) -> Result<Option<Vec<u8>>> {
+        self.read(|db| content(db, id))
+    }
+
+    /// Writes the content of an entry or a message to `out`, byte for byte, once it is seen to re-hash.
+    pub fn copy_content(&self, entry_id: Uuid, mut out: impl Write) -> Result<()> {
+        self.read(|db| {
+            let mut chunks = confirmed_content(db, entry_id)?.chunks(db);
+            chunks.try_for_each(|chunk| Ok(out.write_all(&chunk?)?))
+        })
+    }
+}

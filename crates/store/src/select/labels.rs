@@ -1,0 +1,101 @@
+//! Labels, by which people find episodes. No hash, audit record or index holds one, so they can be erased.
+
+use std::collections::BTreeMap;
+
+use astp_context::Uuid;
+use ctxseal_db::{Db, EpisodeKey, EpisodeRow};
+
+use crate::{
+    Batch, Label, Result, Store,
+    erase::{PATIENCE, holds::Holds},
+};
+
+/// An episode's labels: one value for each key.
+pub type Labels = BTreeMap<String, String>;
+
+pub(crate) fn of(db: &Db, episode: EpisodeKey) -> Result<Labels> {
+    Ok(db
+        .labels(episode)?
+        .into_iter()
+        .map(|label| (label.key().into(), label.value().into()))
+        .collect())
+}
+
+fn labelled(db: &Db, key: &str, latest: usize) -> Result<Vec<(Uuid, String)>> {
+    let found =
+        db.labels_with_key(&Label::normalized(key), latest.try_into().unwrap_or(i64::MAX))?;
+    Ok(found.into_iter().map(|(episode_id, label)| (episode_id, label.value().into())).collect())
+}
+
+impl Batch<'_> {
+    /// Removes an episode's labels that have a key in `remove`, then gives it those of `set`, each in
+    /// place of one with the same key. The episode may be sealed, but cannot be taken out of a hold.
+    pub fn label(&self, episode_id: Uuid, set: &[Label], remove: &[&str]) -> Result<()> {
+        self.step(|| {
+            let episode = EpisodeRow::get(self.db, episode_id)?;
+            Holds::kept_through(self.db, &episode, || self.relabel(episode.key, set, remove))
+        })
+    }
+
+    fn relabel(&self, episode: EpisodeKey, set: &[Label], remove: &[&str]) -> Result<()> {
+        let old = self.db.labels(episode)?;
+        let is_removed =
+            |label: &Label| remove.iter().any(|key| Label::normalized(key) == label.key());
+        let new = old.iter().filter(|label| !is_removed(label)).chain(set);
+        let mut new = BTreeMap::from_iter(new.map(|label| (label.key(), label)));
+        for label in &old {
+            if new.get(label.key()) == Some(&label) {
+                new.remove(label.key());
+            } else {
+                self.destroy_label(episode, label)?;
+            }
+        }
+        new.values().try_for_each(|label| self.db.insert_label(episode, label))
+    }
+
+    pub(crate) fn destroy_label(&self, episode: EpisodeKey, label: &Label) -> Result<()> {
+        self.has_destroyed.set(true);
+        self.db.destroy_label(episode, label)
+    }
+
+    /// An episode's labels, as they stand in this batch.
+    pub fn labels(&self, episode_id: Uuid) -> Result<Labels> {
+        of(self.db, EpisodeRow::get(self.db, episode_id)?.key)
+    }
+
+    /// The episodes that have this label, oldest first.
+    pub fn episodes_with(&self, label: &Label) -> Result<Vec<Uuid>> {
+        let id = |key| Ok(EpisodeRow::at(self.db, key)?.episode_id);
+        self.db.episodes_labelled(label)?.into_iter().map(id).collect()
+    }
+
+    /// As [`Store::labelled`], in this batch.
+    pub fn labelled(&self, key: &str) -> Result<Vec<(Uuid, String)>> {
+        labelled(self.db, key, usize::MAX)
+    }
+
+    /// As [`Self::labelled`], among the `latest` episodes to be begun. It reads no other.
+    pub fn labelled_lately(&self, key: &str, latest: usize) -> Result<Vec<(Uuid, String)>> {
+        labelled(self.db, key, latest)
+    }
+}
+
+impl Store {
+    /// As [`Batch::label`]. It succeeds only once a label that went is in no file of the store.
+    pub fn label(&mut self, episode_id: Uuid, set: &[Label], remove: &[&str]) -> Result<()> {
+        let has_destroyed = self.batch(|batch| {
+            batch.label(episode_id, set, remove).map(|()| batch.has_destroyed.get())
+        })?;
+        if has_destroyed || !remove.is_empty() { self.db.finish_erasures(PATIENCE) } else { Ok(()) }
+    }
+
+    /// An episode's labels.
+    pub fn labels(&self, episode_id: Uuid) -> Result<Labels> {
+        self.read(|db| of(db, EpisodeRow::get(db, episode_id)?.key))
+    }
+
+    /// Each episode that has a label with this key, and its value, oldest first. It reads every label.
+    pub fn labelled(&self, key: &str) -> Result<Vec<(Uuid, String)>> {
+        self.read(|db| labelled(db, key, usize::MAX))
+    }
+}

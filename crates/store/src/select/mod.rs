@@ -1,0 +1,122 @@
+//! Choosing episodes.
+
+pub(crate) mod labels;
+pub(crate) mod times;
+
+use std::time::SystemTime;
+
+use astp_context::{Timestamp, Uuid};
+use ctxseal_db::{Db, EpisodeKey, EpisodeRow};
+use encoding::nfc;
+use serde::{Deserialize, Serialize};
+
+use crate::{Age, EpisodeSummary, Error, Label, Period, Result, Store};
+
+/// The episodes for which all of its conditions hold. The default has none, and so chooses all.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Selector {
+    /// It is one of these, each of which must exist.
+    pub episodes: Vec<Uuid>,
+    /// It has all of these.
+    pub labels: Vec<Label>,
+    /// This agent began it, was given something in it, or wrote in it.
+    pub agent: Option<String>,
+    /// Its [time](EpisodeSummary::time) is in or after this period.
+    pub since: Option<Period>,
+    /// Its time is in or before this period.
+    pub until: Option<Period>,
+    /// It is not sealed.
+    pub open: bool,
+}
+
+impl Selector {
+    /// Whether it has no condition.
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    /// The episodes that have the right id and labels, oldest first.
+    fn candidates(&self, db: &Db) -> Result<Vec<EpisodeKey>> {
+        let mut lists = Vec::new();
+        if !self.episodes.is_empty() {
+            let named = self.episodes.iter().map(|&id| Ok(EpisodeRow::get(db, id)?.key));
+            let mut named = named.collect::<Result<Vec<_>>>()?;
+            named.sort_unstable();
+            named.dedup();
+            lists.push(named);
+        }
+        for label in &self.labels {
+            lists.push(db.episodes_labelled(label)?);
+        }
+        if self.open && lists.is_empty() {
+            lists.push(db.unsealed_episodes()?.into_iter().map(|(key, _)| key).collect());
+        }
+        let Some(mut keys) = lists.pop() else { return db.episode_keys() };
+        keys.retain(|key| lists.iter().all(|list| list.binary_search(key).is_ok()));
+        Ok(keys)
+    }
+
+    /// The same, less the episodes whose time is within `age` of now.
+    pub fn older_than(mut self, age: Age) -> Result<Self> {
+        let cutoff =
+            SystemTime::now().checked_sub(age.duration()).and_then(|at| at.try_into().ok());
+        let cutoff: Timestamp =
+            cutoff.ok_or(Error::BadValue("that age reaches back before 1970"))?;
+        self.until = Some(self.until.map_or(cutoff, |until| until.last.min(cutoff)).into());
+        Ok(self)
+    }
+
+    /// Whether it chooses this episode.
+    pub(crate) fn covers(&self, db: &Db, row: &EpisodeRow) -> Result<bool> {
+        let labels = if self.labels.is_empty() { Vec::new() } else { db.labels(row.key)? };
+        Ok((self.episodes.is_empty() || self.episodes.contains(&row.episode_id))
+            && self.labels.iter().all(|label| labels.contains(label))
+            && self.admits(db, row)?)
+    }
+
+    /// Whether the conditions other than id and labels hold.
+    fn admits(&self, db: &Db, row: &EpisodeRow) -> Result<bool> {
+        let holds = self.since.is_none_or(|since| since.first <= row.time())
+            && self.until.is_none_or(|until| row.time() <= until.last)
+            && (!self.open || row.status().admits_content());
+        let Some(agent) = self.agent.as_deref().filter(|_| holds).map(nfc) else {
+            return Ok(holds);
+        };
+        Ok(nfc(&row.authored_by) == agent
+            || db.agents(row.key)?.iter().any(|own| nfc(own) == agent))
+    }
+
+    /// A candidate, if the other conditions hold too.
+    fn admitted(&self, db: &Db, key: EpisodeKey) -> Result<Option<EpisodeRow>> {
+        let Some(row) = db.episode_at(key)? else { return Ok(None) };
+        Ok(self.admits(db, &row)?.then_some(row))
+    }
+
+    /// The chosen episodes, oldest first, read one at a time.
+    pub(crate) fn rows(&self, db: &Db) -> Result<impl Iterator<Item = Result<EpisodeRow>>> {
+        Ok(self.candidates(db)?.into_iter().filter_map(|key| self.admitted(db, key).transpose()))
+    }
+}
+
+impl Store {
+    /// The chosen episodes, in the order begun. Each is read only when asked for, as it then stands,
+    /// so a slow consumer holds up no erasure.
+    pub fn select(
+        &self,
+        selector: &Selector,
+    ) -> impl DoubleEndedIterator<Item = Result<EpisodeSummary>> + use<'_> {
+        let (keys, error) = match self.read(|db| selector.candidates(db)) {
+            Ok(keys) => (keys, None),
+            Err(error) => (Vec::new(), Some(Err(error))),
+        };
+        let selector = selector.clone();
+        let summary = move |key| {
+            self.read(|db| {
+                selector.admitted(db, key)?.map(|row| EpisodeSummary::of(db, row)).transpose()
+            })
+        };
+        error.into_iter().chain(keys.into_iter().filter_map(move |key| summary(key).transpose()))
+    }
+}
