@@ -9,13 +9,15 @@ const ENCODING: &str = "ctxseal-encoding";
 const MERKLE: &str = "ctxseal-merkle";
 const PROTOCOL: &str = "astp-protocol";
 const TLOG: &str = "ctxseal-tlog";
+const TIMESTAMP: &str = "ctxseal-timestamp";
 const CORE: &[&str] = &[ENCODING, MERKLE, PROTOCOL, "astp-core"];
 const ASTP: &[&str] =
-    &[ENCODING, MERKLE, TLOG, PROTOCOL, "astp-core", "astp-context", "astp-links"];
+    &[ENCODING, MERKLE, TLOG, TIMESTAMP, PROTOCOL, "astp-core", "astp-context", "astp-links"];
 const PURE: &[&str] = &[
     ENCODING,
     MERKLE,
     TLOG,
+    TIMESTAMP,
     PROTOCOL,
     "astp-core",
     "astp-context",
@@ -32,7 +34,8 @@ const LAYERS: &[(&str, Names, &[Names])] = &[
     (ENCODING, &[], &[IMPURE]),
     (MERKLE, &[ENCODING], &[IMPURE]),
     (PROTOCOL, &[ENCODING, MERKLE], &[IMPURE, &["ed25519-dalek"]]),
-    (TLOG, &[ENCODING, MERKLE], &[IMPURE, &["sha3", "keccak"]]),
+    (TLOG, &[ENCODING, MERKLE], &[IMPURE, &["sha3"]]),
+    (TIMESTAMP, &[ENCODING], &[IMPURE, &["sha3", "keccak"]]),
     ("astp-core", CORE, &[IMPURE]),
     ("astp-context", CORE, &[IMPURE]),
     ("astp-links", CORE, &[IMPURE, &["ed25519-dalek"]]),

@@ -66,7 +66,7 @@ impl Keygen {
         let files = json!({
             "private_key": private_file.display().to_string(),
             "public_key": public_file.display().to_string(),
-            "fingerprint": fingerprint(&private.verifying_key()),
+            "fingerprint": fingerprint(private.verifying_key()),
         });
         let mut json = files.clone();
         json["jwk"] = json!(public.to_jwk());
@@ -75,7 +75,7 @@ impl Keygen {
 }
 
 /// How a witness record names a key (ASTP §16.4.3).
-pub(crate) fn fingerprint(key: &ctxseal_verifier::tlog::VerifyingKey) -> encoding::Digest {
+pub(crate) fn fingerprint(key: impl AsRef<[u8]>) -> encoding::Digest {
     encoding::sha3(key)
 }
 

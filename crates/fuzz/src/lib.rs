@@ -4,6 +4,7 @@
 
 mod otlp;
 mod stream;
+mod token;
 
 use ctxseal_agent_logs::{Format, Log, Options};
 use ctxseal_verifier::Expectations;
@@ -14,6 +15,7 @@ use encoding::{
 pub use otlp::otlp;
 use serde::de::IgnoredAny;
 pub use stream::stream;
+pub use token::token;
 
 /// Our readers agree with each other, and with `serde_json` except where they are stricter.
 pub fn json(bytes: &[u8]) {

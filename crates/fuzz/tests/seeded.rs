@@ -86,6 +86,8 @@ fn each_seed_is_accepted() {
             || seed.parse::<tlog::Policy>().is_ok();
         assert!(is_read, "{seed}");
     }
+    let token = timestamp::Token::read(include_bytes!("../seeds/token/answer.tsr")).unwrap();
+    token.verify_without_root(&timestamp::imprint(b"seed")).unwrap();
     for seed in seeds("verify") {
         assert!(ctxseal_verifier::verify(&seed, &Default::default()).unwrap().ok(), "{seed}");
     }
@@ -119,6 +121,11 @@ fn the_verifier() {
 #[test]
 fn the_transparency_log_formats() {
     holds_on_mutations("tlog", ctxseal_fuzz::tlog);
+}
+
+#[test]
+fn the_time_stamp_reader() {
+    holds_on_mutations("token", ctxseal_fuzz::token);
 }
 
 #[test]

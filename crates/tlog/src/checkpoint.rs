@@ -3,7 +3,7 @@
 use std::{fmt, str::FromStr};
 
 use crate::{
-    FormatError, Note, Signature, Signer,
+    FormatError, Key, Note, Signature, Signer,
     rfc6962::Head,
     text::{base64, decimal, hash, require},
 };
@@ -44,6 +44,12 @@ impl Checkpoint {
     /// Its text and signatures.
     pub fn note(&self) -> &Note {
         &self.note
+    }
+
+    /// Whether the log that has this key signed it, under whichever origin the log had then.
+    pub fn is_signed_by(&self, log: &Key) -> bool {
+        let key = Key::new(&self.origin, log.kind, log.public());
+        key.is_ok_and(|key| self.note.verify(&key).is_ok())
     }
 
     /// Adds a signature, in place of any earlier one by the same key.

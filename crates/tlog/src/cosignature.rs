@@ -1,16 +1,29 @@
-//! Ed25519 cosignatures (c2sp.org/tlog-cosignature).
-//!
-//! ```text
-//! message     "cosignature/v1\n" ‖ "time " ‖ decimal(seconds) ‖ "\n" ‖ the checkpoint's text
-//! signature   u64be(seconds) ‖ Ed25519(secret, message)
-//! ```
+//! Cosignatures (c2sp.org/tlog-cosignature): `u64be(seconds)`, and then a signature of a message.
 
 use ed25519_dalek::{Signer as _, SigningKey};
 
 use crate::{Checkpoint, FormatError, Key, Signature, Timestamp, Untrusted, key::Kind};
 
-fn message(seconds: u64, checkpoint: &Checkpoint) -> String {
-    format!("cosignature/v1\ntime {seconds}\n{}", checkpoint.note().text())
+/// `"cosignature/v1\n" ‖ "time " ‖ decimal(seconds) ‖ "\n" ‖ the checkpoint's text`
+fn ed25519_message(seconds: u64, checkpoint: &Checkpoint) -> Vec<u8> {
+    format!("cosignature/v1\ntime {seconds}\n{}", checkpoint.note().text()).into()
+}
+
+/// `"subtree/v1\n\0" ‖ u8(length) ‖ name ‖ u64be(seconds) ‖ u8(length) ‖ origin ‖ u64be(0) ‖ u64be(size) ‖ root`
+fn ml_dsa_message(name: &str, seconds: u64, checkpoint: &Checkpoint) -> Option<Vec<u8>> {
+    let origin = checkpoint.origin();
+    let parts: [&[u8]; 9] = [
+        b"subtree/v1\n\0",
+        &[name.len().try_into().ok()?],
+        name.as_bytes(),
+        &seconds.to_be_bytes(),
+        &[origin.len().try_into().ok()?],
+        origin.as_bytes(),
+        &0_u64.to_be_bytes(),
+        &checkpoint.head().size.to_be_bytes(),
+        &checkpoint.head().root.0,
+    ];
+    Some(parts.concat())
 }
 
 /// A witness's checked statement that, at this time, the checkpoint was the largest that it had
@@ -34,15 +47,24 @@ impl Cosignature {
     }
 }
 
-/// The time in a line that holds. Zero stands for no time, which a witness may not give.
-pub(crate) fn time_of(line: &Signature, checkpoint: &Checkpoint, key: &Key) -> Option<Timestamp> {
+/// The seconds in a line that holds.
+pub(crate) fn seconds_of(line: &Signature, checkpoint: &Checkpoint, key: &Key) -> Option<u64> {
     let (seconds, signature) = line.bytes.split_first_chunk()?;
     let seconds = u64::from_be_bytes(*seconds);
-    let time = Timestamp::from_millis(seconds.checked_mul(1000)?).ok()?;
-    (seconds > 0 && key.signed(&message(seconds, checkpoint), signature)).then_some(time)
+    let message = match key.kind {
+        Kind::MlDsa => ml_dsa_message(key.name(), seconds, checkpoint)?,
+        Kind::Note | Kind::Cosignature => ed25519_message(seconds, checkpoint),
+    };
+    key.signed(&message, signature).then_some(seconds)
 }
 
-/// A witness's private key, under its name.
+/// The time in a witness's line that holds. Zero stands for no time, which a witness may not give.
+pub(crate) fn time_of(line: &Signature, checkpoint: &Checkpoint, key: &Key) -> Option<Timestamp> {
+    let seconds = seconds_of(line, checkpoint, key).filter(|seconds| *seconds > 0)?;
+    Timestamp::from_millis(seconds.checked_mul(1000)?).ok()
+}
+
+/// A witness's private Ed25519 key, under its name.
 #[derive(Debug, Clone)]
 pub struct Cosigner {
     key: Key,
@@ -52,7 +74,10 @@ pub struct Cosigner {
 impl Cosigner {
     /// The witness called `name`.
     pub fn new(name: &str, secret: SigningKey) -> Result<Self, FormatError> {
-        Ok(Self { key: Key::new(name, Kind::Cosignature, secret.verifying_key())?, secret })
+        Ok(Self {
+            key: Key::new(name, Kind::Cosignature, secret.verifying_key().as_bytes())?,
+            secret,
+        })
     }
 
     /// The key that verifies what it signs.
@@ -63,7 +88,7 @@ impl Cosigner {
     /// Cosigns a checkpoint, which the caller has found to extend the last that it cosigned.
     pub fn cosign(&self, checkpoint: &Checkpoint, at: Timestamp) -> Signature {
         let seconds = at.millis() / 1000;
-        let signature = self.secret.sign(message(seconds, checkpoint).as_bytes()).to_bytes();
+        let signature = self.secret.sign(&ed25519_message(seconds, checkpoint)).to_bytes();
         Signature::new(&self.key, [&seconds.to_be_bytes()[..], &signature].concat())
     }
 }

@@ -3,6 +3,7 @@
 
 mod checkpoint;
 mod cosignature;
+mod history;
 mod key;
 mod note;
 mod policy;
@@ -10,11 +11,13 @@ mod proof;
 mod text;
 pub mod tiles;
 mod trust;
+mod untrusted;
 pub mod witness;
 
 pub use checkpoint::Checkpoint;
 pub use cosignature::{Cosignature, Cosigner};
 pub use ed25519_dalek::{SigningKey, VerifyingKey};
+pub use history::{Divergence, extends};
 pub use key::Key;
 pub use merkle::{
     encoding::{Digest, Timestamp},
@@ -24,4 +27,5 @@ pub use note::{Note, Signature, Signer};
 pub use policy::{Policy, PolicyError, Witness};
 pub use proof::Proof;
 pub use text::FormatError;
-pub use trust::{Untrusted, Vouched};
+pub use trust::Vouched;
+pub use untrusted::Untrusted;

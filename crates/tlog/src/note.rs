@@ -5,9 +5,9 @@ use std::{fmt, str::FromStr};
 use ed25519_dalek::{Signer as _, SigningKey};
 
 use crate::{
-    FormatError, Key, Untrusted,
-    key::Kind,
-    text::{base64, from_base64, require},
+    key::{Key, Kind},
+    text::{FormatError, base64, from_base64, require},
+    untrusted::Untrusted,
 };
 
 const MAX_LENGTH: usize = 1 << 20;
@@ -92,8 +92,8 @@ impl Note {
         if key.kind != Kind::Note || lines.peek().is_none() {
             return Err(Untrusted::UnknownLog);
         }
-        let is_signed = lines.all(|line| key.signed(&self.text, &line.bytes));
-        is_signed.then_some(()).ok_or_else(|| Untrusted::BadSignature(key.name().into()))
+        let is_signed = lines.all(|line| key.signed(self.text.as_bytes(), &line.bytes));
+        if is_signed { Ok(()) } else { Err(Untrusted::BadSignature(key.name().into())) }
     }
 }
 
@@ -116,7 +116,10 @@ impl FromStr for Note {
 impl fmt::Display for Note {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         writeln!(f, "{}", self.text)?;
-        self.signatures.iter().try_for_each(|signature| signature.fmt(f))
+        for signature in &self.signatures {
+            signature.fmt(f)?;
+        }
+        Ok(())
     }
 }
 

@@ -120,7 +120,7 @@ impl<'a> Reader<'a> {
     }
 
     fn log(&mut self, key: Key) -> Result<(), FormatError> {
-        require(key.kind == Kind::Note, "that is a witness's key, not a log's")?;
+        require(key.kind != Kind::Cosignature, "that is a witness's key, not a log's")?;
         let is_new = self.policy.logs.iter().all(|other| other.public() != key.public());
         require(is_new, "an earlier log has the same key")?;
         self.policy.logs.push(key);
@@ -128,7 +128,10 @@ impl<'a> Reader<'a> {
     }
 
     fn witness(&mut self, name: &'a str, key: Key, url: Option<&str>) -> Result<(), FormatError> {
-        require(key.kind == Kind::Cosignature, "that is a log's key, not a witness's (type 0x04)")?;
+        require(
+            key.kind != Kind::Note,
+            "that is a log's key, not a witness's (type 0x04 or 0x06)",
+        )?;
         let is_new = self.policy.witnesses().all(|other| other.key.public() != key.public());
         require(is_new, "an earlier witness has the same key")?;
         self.define(name, Party::Witness(Witness { key, url: url.map(Into::into) }.into()))

@@ -67,7 +67,9 @@ impl FromStr for Proof {
 impl fmt::Display for Proof {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         writeln!(f, "{HEADER}")?;
-        self.extra.iter().try_for_each(|extra| writeln!(f, "extra {}", base64(extra)))?;
+        if let Some(extra) = &self.extra {
+            writeln!(f, "extra {}", base64(extra))?;
+        }
         writeln!(f, "index {}", self.index)?;
         write_hashes(&self.path, f)?;
         write!(f, "\n{}", self.checkpoint)

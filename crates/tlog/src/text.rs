@@ -12,7 +12,7 @@ use crate::Digest;
 pub struct FormatError(pub(crate) &'static str);
 
 pub(crate) fn require(holds: bool, otherwise: &'static str) -> Result<(), FormatError> {
-    holds.then_some(()).ok_or(FormatError(otherwise))
+    if holds { Ok(()) } else { Err(FormatError(otherwise)) }
 }
 
 pub(crate) fn base64(bytes: impl AsRef<[u8]>) -> String {
@@ -41,5 +41,8 @@ pub(crate) fn hashes<'a>(lines: impl Iterator<Item = &'a str>) -> Result<Vec<Dig
 }
 
 pub(crate) fn write_hashes(hashes: &[Digest], f: &mut fmt::Formatter) -> fmt::Result {
-    hashes.iter().try_for_each(|hash| writeln!(f, "{}", base64(hash.0)))
+    for hash in hashes {
+        writeln!(f, "{}", base64(hash.0))?;
+    }
+    Ok(())
 }

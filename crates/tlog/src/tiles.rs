@@ -94,9 +94,11 @@ impl Tile {
     }
 
     fn full_path(self) -> String {
-        let (mut index, mut rest) = (format!("{:03}", self.index % 1000), self.index / 1000);
+        let mut index = format!("{:03}", self.index % 1000);
+        let mut rest = self.index / 1000;
         while rest > 0 {
-            (index, rest) = (format!("x{:03}/{index}", rest % 1000), rest / 1000);
+            index = format!("x{:03}/{index}", rest % 1000);
+            rest /= 1000;
         }
         match self.level {
             Level::Entries => format!("tile/entries/{index}"),
@@ -190,7 +192,7 @@ pub fn read(
             *index += 1;
         }
     }
-    (tree.head() == head).then_some(()).ok_or(ReadError::Root)
+    if tree.head() == head { Ok(()) } else { Err(ReadError::Root) }
 }
 
 /// A tile's bytes, and whether they are those of the full tile, which may have replaced a partial one.

@@ -1,6 +1,9 @@
 //! Holding a checkpoint to a policy.
 
-use crate::{Checkpoint, Cosignature, Key, Policy, Timestamp, policy::Party, rfc6962::ProofError};
+use crate::{
+    Checkpoint, Cosignature, Key, Policy, Timestamp, Untrusted, cosignature::seconds_of, key::Kind,
+    policy::Party,
+};
 
 /// Who vouches for a checkpoint that met a policy.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -15,32 +18,6 @@ pub struct Vouched {
     pub time: Option<Timestamp>,
 }
 
-/// Why a checkpoint or a proof is not trusted.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum Untrusted {
-    /// No key that is trusted for its origin signed it.
-    #[error("the checkpoint is not signed by a log key that is trusted for its origin")]
-    UnknownLog,
-    /// A line claims to be by the trusted key of this name, and is not.
-    #[error("the checkpoint's signature by {0} does not verify")]
-    BadSignature(String),
-    /// The cosignatures do not make the quorum.
-    #[error(
-        "too few witnesses cosigned the checkpoint for the policy's quorum \
-         ({known} under its keys, {unknown} under unknown keys)"
-    )]
-    NoQuorum {
-        /// How many of the policy's witnesses cosigned.
-        known: usize,
-        /// How many lines are by keys that the policy lacks.
-        unknown: usize,
-    },
-    /// The entry is not shown to be in the checkpoint's tree.
-    #[error("the entry is not in the checkpoint: {0}")]
-    NotIncluded(#[from] ProofError),
-}
-
 impl Policy {
     /// Checks that one of the policy's logs signed `checkpoint`, and that a quorum cosigned it.
     pub fn verify(&self, checkpoint: &Checkpoint) -> Result<Vouched, Untrusted> {
@@ -49,7 +26,7 @@ impl Policy {
 
     /// As [`Self::verify`], for a caller who knows the log's key, whether or not the policy does.
     pub fn verify_of(&self, log: &Key, checkpoint: &Checkpoint) -> Result<Vouched, Untrusted> {
-        checkpoint.note().verify(log)?;
+        verify_log(checkpoint, log)?;
         // When each witness or group had cosigned, if it has.
         let mut times = Vec::<Option<Timestamp>>::new();
         let mut cosignatures = Vec::new();
@@ -79,7 +56,7 @@ impl Policy {
     pub fn signer_of(&self, checkpoint: &Checkpoint) -> Result<&Key, Untrusted> {
         let mut signer = Err(Untrusted::UnknownLog);
         for key in self.logs.iter().filter(|key| key.name() == checkpoint.origin()) {
-            match checkpoint.note().verify(key) {
+            match verify_log(checkpoint, key) {
                 Ok(()) => signer = Ok(key),
                 Err(Untrusted::UnknownLog) => {}
                 Err(forged) => return Err(forged),
@@ -95,4 +72,18 @@ impl Policy {
         let unknown = lines.filter(|line| !keys().any(|key| line.names(key))).count();
         Untrusted::NoQuorum { known: found.len(), unknown }
     }
+}
+
+/// Checks a log's own signature. With ML-DSA-44 that has the form of a cosignature, whose time may be zero.
+fn verify_log(checkpoint: &Checkpoint, log: &Key) -> Result<(), Untrusted> {
+    if log.kind != Kind::MlDsa {
+        return checkpoint.note().verify(log);
+    }
+    let mut outcome = Err(Untrusted::UnknownLog);
+    for line in checkpoint.note().signatures().iter().filter(|line| line.names(log)) {
+        seconds_of(line, checkpoint, log)
+            .ok_or_else(|| Untrusted::BadSignature(log.name().into()))?;
+        outcome = Ok(());
+    }
+    outcome
 }

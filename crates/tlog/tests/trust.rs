@@ -138,7 +138,8 @@ fn a_policy_that_breaks_a_rule_is_refused_at_its_line() {
         (&format!("witness again {}", renamed.key()), "same key"),
         (&format!("witness again {}", log().key()), "a log's key"),
         (&format!("log {}", log().key()), "same key"),
-        ("log name+00000000+BgAA", "not Ed25519"),
+        ("log name+00000000+AgAA", "neither Ed25519 nor"),
+        ("log name+00000000+BgAA", "not a verifier key"),
     ] {
         let error = policy(line).unwrap_err().to_string();
         assert!(error.starts_with("line 7 ") && error.contains(cause), "{line}: {error}");
@@ -175,4 +176,53 @@ fn a_witness_is_believed_only_with_a_valid_cosignature() {
         [answer(404, ""), answer(503, "")],
         [Err(Refusal::UnknownLog), Err(Refusal::Status(503))]
     );
+}
+
+/// A line by an ML-DSA-44 key, over the message as the specification lays it out, and that key.
+fn ml_dsa_line(name: &str, seconds: u8, checkpoint: &Checkpoint) -> (String, String) {
+    use base64::{Engine, prelude::BASE64_STANDARD};
+    use ml_dsa::{Keypair, MlDsa44, Signer};
+    use sha2::{Digest, Sha256};
+
+    let secret = ml_dsa::SigningKey::<MlDsa44>::from_seed(&[seconds; 32].into());
+    let material = [&[0x06][..], &secret.verifying_key().encode()].concat();
+    let id = &Sha256::digest([name.as_bytes(), b"\n", &material].concat())[..4];
+    let time = [0, 0, 0, 0, 0, 0, 0, seconds];
+    let message: [&[u8]; 7] = [
+        b"subtree/v1\n\0",
+        &[name.len() as u8],
+        name.as_bytes(),
+        &time,
+        b"\x0fexample.com/log",
+        b"\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\x05",
+        &checkpoint.head().root.0,
+    ];
+    let signature = secret.sign(&message.concat()).encode();
+    let line = format!("— {name} {}\n", BASE64_STANDARD.encode([id, &time, &signature].concat()));
+    let id = u32::from_be_bytes(id.try_into().unwrap());
+    (line, format!("{name}+{id:08x}+{}", BASE64_STANDARD.encode(material)))
+}
+
+#[test]
+fn an_ml_dsa_witness_counts_toward_a_quorum() {
+    let checkpoint = cosigned_by(&[1]);
+    let (line, key) = ml_dsa_line("pq", 7, &checkpoint);
+    assert_eq!(key.parse::<Key>().unwrap().to_string(), key);
+    let both = policy(&format!("witness pq {key}\ngroup g all w1 pq\nquorum g")).unwrap();
+    let cosigned = format!("{checkpoint}{line}").parse().unwrap();
+    assert_eq!(both.verify(&cosigned).unwrap().time, Some(second(7)));
+    assert_eq!(both.verify(&checkpoint), Err(Untrusted::NoQuorum { known: 1, unknown: 0 }));
+
+    let shorter = Checkpoint::sign(tree().head(4).unwrap(), &log());
+    let moved = format!("{shorter}{line}").parse().unwrap();
+    assert_eq!(both.verify(&moved), Err(Untrusted::BadSignature("pq".into())));
+}
+
+#[test]
+fn a_log_may_sign_with_ml_dsa_and_no_time() {
+    let checkpoint = cosigned_by(&[]);
+    let (line, key) = ml_dsa_line("example.com/log", 0, &checkpoint);
+    let policy: Policy = format!("log {key}\nquorum none").parse().unwrap();
+    assert!(policy.verify(&format!("{checkpoint}{line}").parse().unwrap()).is_ok());
+    assert_eq!(policy.verify(&checkpoint), Err(Untrusted::UnknownLog));
 }

@@ -9,6 +9,7 @@ mod otel;
 mod records;
 mod seal_vectors;
 mod seals;
+mod stamps;
 mod vector_file;
 
 use std::path::{Path, PathBuf};
@@ -90,6 +91,7 @@ pub(crate) fn run(shell: &Shell, shared: &Path) -> Result<()> {
         ("OpenTelemetry captures, from files and posted", otel::check),
         ("ARP and RFC 8785 vectors", arp::check),
         ("peer links, memberships and declarations", records::check),
+        ("real time stamps", stamps::check),
     ];
     for (name, check) in checks {
         check(&run)?;

@@ -11,7 +11,7 @@ use astp_core::{anchor::Leaf, protocol::audit::Event};
 use ctxseal_db::{Db, EpisodeRow, LeafRow, pages};
 use encoding::object;
 use serde::Serialize;
-use tlog::{Checkpoint, Key, tiles};
+use tlog::{Checkpoint, tiles};
 
 use crate::{
     Batch, Erased, Erasure, Error, Location, RECORDER, Result, Setting, Store, audit, backup,
@@ -95,10 +95,7 @@ fn later_leaves(db: &Db, folder: &Path) -> Result<(Checkpoint, u64, Vec<Leaf>)> 
     })?;
     let checkpoint =
         Checkpoint::from_saved(&String::from_utf8_lossy(&note)).map_err(|error| refuse(&error))?;
-    // The origin may have been set after the backup.
-    let key =
-        log::public_key(db)?.and_then(|own| Key::of_log(checkpoint.origin(), *own.public()).ok());
-    if key.is_none_or(|key| checkpoint.note().verify(&key).is_err()) {
+    if !log::public_key(db)?.is_some_and(|key| checkpoint.is_signed_by(&key)) {
         return Err(refuse(&"this is not the log of the store that was backed up"));
     }
 
@@ -155,7 +152,7 @@ impl Batch<'_> {
 
         let mut agrees = displaced.values().all(Vec::is_empty);
         for signed in log::cosigned(self.db)?.iter().map(|own| &own.0).chain([&checkpoint]) {
-            agrees &= Tree(self.db).extends(signed.head())?;
+            agrees &= Tree(self.db).extends(signed)?.is_ok();
         }
         if !agrees {
             return Err(conflict(folder, &"this log and the backup's are different histories"));

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use astp_core::{anchor::Leaf, protocol::audit::Record};
 use ctxseal_db::{Db, EpisodeRow, LeafRow, pages};
 use tlog::{
-    Checkpoint, Key,
+    Checkpoint, Divergence,
     rfc6962::{Frontier, leaf_hash},
 };
 
@@ -117,24 +117,10 @@ pub(super) fn check_since(
     name: &str,
     report: &mut CheckReport,
 ) -> Result<()> {
-    let key =
-        log::public_key(db)?.and_then(|key| Key::of_log(earlier.origin(), *key.public()).ok());
-    let (then, size) = (earlier.head().size, db.log_size()?);
-    if key.is_none_or(|key| earlier.note().verify(&key).is_err()) {
-        let message = format!(
-            "{name} is not signed by this store's log: it is another's, or the log was replaced"
-        );
-        report.fail("foreign_checkpoint", message);
-    } else if size < then {
-        report.fail(
-            "log_cut_short",
-            format!("the log was cut short: it has {size} leaves, but had {then} at {name}"),
-        );
-    } else if !Tree(db).extends(earlier.head())? {
-        report.fail(
-            "log_forked",
-            format!("the log was rewritten: its first {then} leaves do not make {name}"),
-        );
+    let is_ours = log::public_key(db)?.is_some_and(|key| earlier.is_signed_by(&key));
+    let outcome = if is_ours { Tree(db).extends(earlier)? } else { Err(Divergence::Foreign) };
+    if let Err(divergence) = outcome {
+        report.fail(divergence.code(), format!("{name}: {divergence}"));
     }
     Ok(())
 }

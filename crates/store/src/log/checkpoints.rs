@@ -22,7 +22,7 @@ pub(crate) fn cosigned(db: &Db) -> Result<Vec<(Checkpoint, bool)>> {
 pub(super) fn current(db: &Db) -> Result<Checkpoint> {
     let (tree, size) = (Tree(db), db.log_size()?);
     for (kept, _) in cosigned(db)? {
-        if !tree.extends(kept.head())? {
+        if tree.extends(&kept)?.is_err() {
             return Err(Error::Damaged(
                 "the log no longer extends a checkpoint that was cosigned".into(),
             ));

@@ -90,25 +90,25 @@ fn exported_size(db: &Db, new: &Checkpoint, folder: &Path) -> Result<u64> {
     }
     let log = key::public(db)?;
     let is_ours = |own: &Checkpoint| log.as_ref().is_some_and(|log| own.note().verify(log).is_ok());
-    if !is_ours(new) || !Tree(db).extends(new.head())? {
+    if !is_ours(new) || Tree(db).extends(new)?.is_err() {
         return refuse("the checkpoint to export is not one of this log's");
     }
     let old = match read_log_file(folder, CHECKPOINT) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(0),
         read => Checkpoint::from_saved(&String::from_utf8_lossy(&read?)),
     };
-    match old.ok().filter(is_ours).map(|old| old.head()) {
+    match old.ok().filter(is_ours) {
         None => refuse(
             "the folder holds a checkpoint of another log, or of another origin; export to a new one",
         ),
-        Some(old) if !Tree(db).extends(old)? => refuse(
+        Some(old) if Tree(db).extends(&old)?.is_err() => refuse(
             "the folder holds leaves that this log lacks, so the store was rolled back or rewritten; \
              the folder was left as it is",
         ),
-        Some(old) if old.size > new.head().size => {
+        Some(old) if old.head().size > new.head().size => {
             refuse("the folder holds a later checkpoint already")
         }
-        Some(old) => Ok(old.size),
+        Some(old) => Ok(old.head().size),
     }
 }
 

@@ -31,7 +31,7 @@ pub(super) fn file(db: &Db) -> Result<PathBuf> {
 pub(super) fn signer(db: &Db) -> Result<Signer> {
     let file = file(db)?;
     let secret = read(&file).map_err(|error| Error::NoLogKey(file.clone(), error))?;
-    let key = public(db)?.filter(|key| *key.public() == secret.verifying_key());
+    let key = public(db)?.filter(|key| key.public() == secret.verifying_key().as_bytes());
     let signer = key.and_then(|key| Signer::new(key.name(), secret).ok());
     signer.ok_or_else(|| Error::NoLogKey(file, io::Error::other("it is not this log's key")))
 }

@@ -56,7 +56,7 @@ impl TransparencyLog for Store {
                 else {
                     return Ok(false);
                 };
-                if !Tree(db).extends(proof.checkpoint.head())? {
+                if Tree(db).extends(&proof.checkpoint)?.is_err() {
                     return Ok(false);
                 }
             }

@@ -4,7 +4,10 @@ use std::ops::Range;
 
 use ctxseal_db::{Db, LeafRow};
 use encoding::Digest;
-use tlog::rfc6962::{Head, Nodes, Subtree, leaf_hash};
+use tlog::{
+    Checkpoint, Divergence,
+    rfc6962::{Nodes, Subtree, leaf_hash},
+};
 
 use crate::{Error, Result};
 
@@ -33,9 +36,10 @@ impl Tree<'_> {
         }
     }
 
-    /// Whether the log begins with the leaves that make `head`.
-    pub(crate) fn extends(self, head: Head) -> Result<bool> {
-        Ok(head.size <= self.0.log_size()? && self.head(head.size)? == head)
+    /// Whether the log begins with the leaves that make `earlier`.
+    pub(crate) fn extends(self, earlier: &Checkpoint) -> Result<Result<(), Divergence>> {
+        let size = earlier.head().size.min(self.0.log_size()?);
+        Ok(tlog::extends(self.head(size)?, earlier))
     }
 }
 
