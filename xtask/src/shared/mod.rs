@@ -10,6 +10,7 @@ mod recorded;
 mod records;
 mod seal_vectors;
 mod seals;
+mod stamps;
 mod vector_file;
 
 use std::path::{Path, PathBuf};
@@ -94,6 +95,7 @@ pub(crate) fn run(shell: &Shell, shared: &Path, only: &str) -> Result<()> {
         ("OpenTelemetry captures, from files and posted", otel::check),
         ("ARP and RFC 8785 vectors", arp::check),
         ("peer links, memberships and declarations", records::check),
+        ("real time stamps", stamps::check),
     ];
     ensure!(
         checks.iter().any(|(name, _)| name.contains(only)),

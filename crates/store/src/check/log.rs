@@ -3,18 +3,17 @@
 use std::collections::{BTreeSet, HashSet};
 
 use astp_core::{anchor::Leaf, protocol::audit::Record};
+use ctxseal_db::{Db, EpisodeRow, LeafRow, pages};
 use tlog::{
-    Checkpoint, Key,
+    Checkpoint, Divergence,
     rfc6962::{Frontier, leaf_hash},
 };
 
 use crate::{
     CheckReport, Kind, Result,
-    episode::pages,
-    ids::Located,
+    backup::restore::leaves_taken_over,
     log::{self, Tree},
-    restore::leaves_taken_over,
-    rows::{Db, EpisodeRow, LeafRow},
+    read::ids::Located,
 };
 
 /// Recomputes the tree, and looks for the episode of each leaf.
@@ -63,7 +62,7 @@ pub(super) fn check_episode(
         (None, []) if !row.seal_is_lost => None,
         (None, []) => Some(("not_logged", "is closed for a seal that is not in the log")),
         (None, [leaf]) if row.seal_is_lost && is_taken_over(db, leaf)? => None,
-        (Some(_), [leaf]) if leaf.anchor_of(row).is_some() => None,
+        (Some(_), [leaf]) if log::anchor_of(leaf, row).is_some() => None,
         (Some(_), [_]) => Some(("episode_resealed", "has another seal than the one in the log")),
         (Some(_), []) => Some(("not_logged", "is sealed, but its seal is not in the log")),
         (None, [_]) => Some(("episode_unsealed", "is open, but the log holds its seal")),
@@ -118,24 +117,10 @@ pub(super) fn check_since(
     name: &str,
     report: &mut CheckReport,
 ) -> Result<()> {
-    let key =
-        log::public_key(db)?.and_then(|key| Key::of_log(earlier.origin(), *key.public()).ok());
-    let (then, size) = (earlier.head().size, db.log_size()?);
-    if key.is_none_or(|key| earlier.note().verify(&key).is_err()) {
-        let message = format!(
-            "{name} is not signed by this store's log: it is another's, or the log was replaced"
-        );
-        report.fail("foreign_checkpoint", message);
-    } else if size < then {
-        report.fail(
-            "log_cut_short",
-            format!("the log was cut short: it has {size} leaves, but had {then} at {name}"),
-        );
-    } else if !Tree(db).extends(earlier.head())? {
-        report.fail(
-            "log_forked",
-            format!("the log was rewritten: its first {then} leaves do not make {name}"),
-        );
+    let is_ours = log::public_key(db)?.is_some_and(|key| earlier.is_signed_by(&key));
+    let outcome = if is_ours { Tree(db).extends(earlier)? } else { Err(Divergence::Foreign) };
+    if let Err(divergence) = outcome {
+        report.fail(divergence.code(), format!("{name}: {divergence}"));
     }
     Ok(())
 }

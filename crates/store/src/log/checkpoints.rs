@@ -1,12 +1,10 @@
 //! Signing the log's head, and keeping what witnesses cosigned.
 
+use ctxseal_db::{CheckpointRow, Db};
 use tlog::{Checkpoint, Policy, Signature, rfc6962::Nodes};
 
 use super::{Tree, key, settings};
-use crate::{
-    Batch, Error, Result, Store,
-    rows::{CheckpointRow, Db},
-};
+use crate::{Batch, Error, Result, Store};
 
 /// The cosigned checkpoints, best first: those with a quorum, and among equals the newest.
 pub(crate) fn cosigned(db: &Db) -> Result<Vec<(Checkpoint, bool)>> {
@@ -24,7 +22,7 @@ pub(crate) fn cosigned(db: &Db) -> Result<Vec<(Checkpoint, bool)>> {
 pub(super) fn current(db: &Db) -> Result<Checkpoint> {
     let (tree, size) = (Tree(db), db.log_size()?);
     for (kept, _) in cosigned(db)? {
-        if !tree.extends(kept.head())? {
+        if tree.extends(&kept)?.is_err() {
             return Err(Error::Damaged(
                 "the log no longer extends a checkpoint that was cosigned".into(),
             ));
