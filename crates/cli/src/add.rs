@@ -59,7 +59,8 @@ impl Add {
         provision.pii_classification = self.classification;
         provision.resolves =
             self.resolves.map(|entry| store.resolve(Kind::Entry, &entry)).transpose()?;
-        (provision.retain, provision.salted) = (!self.no_retain, !self.no_salt);
+        provision.retain = !self.no_retain;
+        provision.salted = !self.no_salt;
 
         let bar = progress::over(self.files.iter().map(Input::length), "adding");
         let (episode_id, entry_ids) = store.batch(|batch| {
@@ -78,7 +79,7 @@ impl Add {
         let entries = Vec::from_iter(added().map(entry));
         app.report(&json!({"episode_id": episode_id, "entries": entries}), |report| {
             report.row(&[&"episode", &episode_id]);
-            added().for_each(|(id, file)| report.row(&[&"entry", id, file]));
+            for (id, file) in added() { report.row(&[&"entry", id, file]); }
         })
     }
 }

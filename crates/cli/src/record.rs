@@ -3,8 +3,7 @@
 use anyhow::Result;
 use astp_context::{Classification, Posture};
 use ctxseal_ingest::{
-    Error, Options, Outcome, Recorded, Recording, Source,
-    logs::{Format, Summary},
+    Error, Options, Outcome, RecordedEpisode, Recording, Source, Summary, logs::Format,
 };
 use ctxseal_store::Label;
 
@@ -16,26 +15,18 @@ use crate::{
     progress,
 };
 
-/// Record agents' logs, one episode for each conversation; all or nothing
+/// Record what is new in agents' logs, one episode for each conversation; all or nothing
 #[derive(clap::Args)]
 #[command(
-    after_help = "Example:\n  ctxseal record runs.jsonl --keep-messages --seal declared_only"
+    after_help = "Example:\n  ctxseal record runs.jsonl --seal declared_only"
 )]
 pub(crate) struct Record {
     /// Logs, each recognized by its shape, or folders of them
     #[arg(required = true, value_name = "LOG")]
     logs: Vec<Input>,
-    /// Keep what the agents wrote, and label episodes with the logs' session and subject. A store made
-    /// by `init` always does
-    #[arg(long, conflicts_with = "no_retain")]
-    keep_messages: bool,
     /// Give each episode this label
     #[arg(long = "label", value_name = "KEY=VALUE")]
     labels: Vec<Label>,
-    /// Record only what is new: join requests that repeat a history, and continue the store's episode
-    /// with the same session
-    #[arg(long)]
-    merge: bool,
     /// Seal each episode, under this capture posture
     #[arg(long, value_name = "POSTURE", value_parser = one_of!(Posture))]
     seal: Option<Posture>,
@@ -48,13 +39,9 @@ pub(crate) struct Record {
     /// The episode's author, and the agent in logs that name none [default: assistant]
     #[arg(long, value_name = "NAME")]
     agent: Option<String>,
-    /// Commit to content without keeping a copy. Of what the agents wrote, only a plain hash is kept
+    /// Commit to content without keeping a copy
     #[arg(long)]
     no_retain: bool,
-    /// Give a turn the time of recording where the log's time contradicts the order of turns, which a
-    /// strict store would refuse
-    #[arg(long)]
-    drop_wrong_times: bool,
     /// Read the logs as this format, whatever their shape
     #[arg(long, value_parser = one_of!(Format))]
     format: Option<Format>,
@@ -81,11 +68,6 @@ impl Record {
             }
         })?;
         warn(&outcome.warnings, "; --json lists them all");
-        if outcome.merge_would_apply {
-            output::note(
-                "hint: some conversations here go on from others; --merge records each turn once",
-            );
-        }
         app.report(&outcome, |report| describe(&outcome, report))
     }
 
@@ -100,7 +82,8 @@ impl Record {
         let bar = progress::over(sources.iter().map(Source::length), "recording");
         // The reader's thread may outlive an error, and must not keep the bar on the screen.
         let progress = bar.downgrade();
-        let progress = move |bytes| progress.upgrade().into_iter().for_each(|bar| bar.inc(bytes));
+        let progress = move |bytes| {
+ if let Some(bar) = progress.upgrade() { bar.inc(bytes); } };
         let recording = Recording::start(sources, self.options()?, progress)?;
         Ok(match app.destination(self.episode.as_deref())? {
             (mut store, Some(episode_id)) => recording.store_in(&mut store, episode_id)?,
@@ -119,10 +102,7 @@ impl Record {
         options.logs.agent = self.agent.as_deref().map_or(options.logs.agent, Into::into);
         options.author = self.agent.clone();
         options.no_retain = self.no_retain;
-        options.keep_messages = self.keep_messages;
         options.labels = self.labels.clone();
-        options.drop_wrong_times = self.drop_wrong_times;
-        options.merge = self.merge;
         options.seal = self.seal;
         Ok(options)
     }
@@ -130,10 +110,9 @@ impl Record {
 
 fn warn(warnings: &[String], for_the_rest: &str) {
     const SHOWN: usize = 20;
-    warnings
-        .iter()
-        .take(SHOWN)
-        .for_each(|warning| output::note(format_args!("warning: {warning}")));
+    for warning in warnings.iter().take(SHOWN) {
+        output::note(format_args!("warning: {warning}"));
+    }
     if warnings.len() > SHOWN {
         output::note(format_args!("warning: and {} more{for_the_rest}", warnings.len() - SHOWN));
     }
@@ -147,13 +126,8 @@ fn describe(outcome: &Outcome, report: &mut Report) {
         report.row(&[&episode.episode_id, &episode.entries, &episode.segments, &root]);
     }
     report.line("");
-    let total = |of: fn(&Recorded) -> u64| outcome.episodes.iter().map(of).sum::<u64>();
-    let (segments, messages) =
-        (total(|episode| episode.segments), total(|episode| episode.messages));
-    let written = match messages >= segments.max(1) {
-        true => count(messages, "message", "messages"),
-        false => count(segments, "segment", "segments"),
-    };
+    let total = |of: fn(&RecordedEpisode) -> u64| outcome.episodes.iter().map(of).sum::<u64>();
+    let written = count(total(|episode| episode.messages), "message", "messages");
     let episodes = count(outcome.episodes.len(), "episode", "episodes");
     let entries = count(total(|episode| episode.entries), "entry", "entries");
     report.line(format_args!("{episodes} with {entries} and {written}"));

@@ -23,7 +23,7 @@ pub(crate) struct Serve {
     #[arg(long, value_name = "AGE", default_value = "30m", value_parser = humantime::parse_duration)]
     idle: Duration,
     /// What those seals claim
-    #[arg(long, value_name = "P", default_value_t = Config::default().posture)]
+    #[arg(long, value_name = "P", default_value_t = Config::default().writer.posture)]
     posture: Posture,
     /// How often to have new seals and erasures cosigned, if the log_policy setting names witnesses
     #[arg(long, value_name = "AGE", default_value = "10s", value_parser = humantime::parse_duration)]
@@ -35,16 +35,19 @@ pub(crate) struct Serve {
     #[arg(long, value_name = "BYTES", default_value_t = Config::default().max_body_bytes)]
     max_body: usize,
     /// How many conversations may be open; one more seals the longest idle
-    #[arg(long, value_name = "COUNT", default_value_t = Config::default().max_conversations)]
+    #[arg(long, value_name = "COUNT", default_value_t = Config::default().writer.max_conversations)]
     max_conversations: usize,
 }
 
 impl Serve {
     pub(crate) fn run(self, app: &App) -> Result<()> {
         let mut config = Config::default();
-        (config.listen, config.idle, config.posture) = (self.listen, self.idle, self.posture);
-        (config.max_body_bytes, config.max_conversations) = (self.max_body, self.max_conversations);
-        config.cosign_every = self.cosign_every;
+        config.listen = self.listen;
+        config.max_body_bytes = self.max_body;
+        config.writer.idle = self.idle;
+        config.writer.posture = self.posture;
+        config.writer.max_conversations = self.max_conversations;
+        config.writer.cosign_every = self.cosign_every;
         if let Some(file) = &self.token_file {
             let text = Zeroizing::new(file.named(Input::text)?);
             ensure!(config.tokens.add_lines(&text), "{file} holds no token; write one a line");

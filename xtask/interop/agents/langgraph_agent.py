@@ -14,4 +14,6 @@ opening.append({"type": "image_url", "image_url": {"url": IMAGE_URL}})
 
 for question in opening, *SCRIPT["questions"]:
     with labelled():
-        agent.invoke({"messages": [HumanMessage(question)]}, {"configurable": {"thread_id": SCRIPT["session"]}})
+        agent.invoke(
+            {"messages": [HumanMessage(question)]}, {"configurable": {"thread_id": SCRIPT["session"]}}
+        )

@@ -1,6 +1,6 @@
 //! Accepting connections, so that no number of silent or slow ones keeps a real client out.
 
-use std::{pin::pin, time::Duration};
+use std::{fmt, pin::pin, sync::Arc, time::Duration};
 
 use axum::{Router, response::Response};
 use hyper::{
@@ -51,16 +51,28 @@ impl Default for Limits {
 }
 
 /// A socket that listens, in the clear or with TLS.
-#[derive(Debug)]
 pub struct Listener {
     tcp: TcpListener,
     tls: Option<Tls>,
+    on_http2: Arc<dyn Fn() + Send + Sync>,
 }
 
 impl Listener {
     /// With `tls`, it speaks only HTTPS.
     pub fn new(tcp: TcpListener, tls: Option<Tls>) -> Self {
-        Self { tcp, tls }
+        Self { tcp, tls, on_http2: Arc::new(|| {}) }
+    }
+
+    /// Has `tell` called whenever a client opens with HTTP/2, as gRPC does. Such a client is not served.
+    #[must_use]
+    pub fn on_http2(self, tell: impl Fn() + Send + Sync + 'static) -> Self {
+        Self { on_http2: Arc::new(tell), ..self }
+    }
+}
+
+impl fmt::Debug for Listener {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Listener").field("tcp", &self.tcp).finish_non_exhaustive()
     }
 }
 
@@ -82,7 +94,7 @@ pub async fn serve(
     limits: Limits,
     stop: impl Future<Output = ()>,
 ) {
-    let Listener { tcp, tls } = listener.into();
+    let Listener { tcp, tls, on_http2 } = listener.into();
     let mut open = Vec::<Connection>::new();
     let mut stop = pin!(stop);
     let stopping = watch::Sender::new(());
@@ -112,6 +124,7 @@ pub async fn serve(
             activity,
             idle: limits.idle,
             stopping: stopping.subscribe(),
+            on_http2: on_http2.clone(),
         };
         open.push(Connection {
             task: tokio::spawn(client.accept(stream, tls.clone())),
@@ -159,6 +172,7 @@ struct Client {
     activity: Activity,
     idle: Duration,
     stopping: watch::Receiver<()>,
+    on_http2: Arc<dyn Fn() + Send + Sync>,
 }
 
 impl Client {
@@ -185,7 +199,7 @@ impl Client {
     }
 
     async fn answer(self, stream: impl AsyncRead + AsyncWrite + Unpin) {
-        let Self { router, activity, idle, mut stopping } = self;
+        let Self { router, activity, idle, mut stopping, on_http2 } = self;
         let router = TowerToHyperService::new(router);
         let service = service_fn(|request| {
             activity.send_replace(None);
@@ -204,7 +218,12 @@ impl Client {
         loop {
             let idle_since = *activity.borrow();
             tokio::select! {
-                _ = &mut connection => return,
+                ended = &mut connection => {
+                    if ended.is_err_and(|error| error.is_parse_version_h2()) {
+                        on_http2();
+                    }
+                    return;
+                }
                 Ok(()) = stopping.changed() => connection.as_mut().graceful_shutdown(),
                 () = sleep_until(idle_since.unwrap_or_else(Instant::now) + idle) => {
                     if idle_since.is_some() && idle_since == *activity.borrow() {

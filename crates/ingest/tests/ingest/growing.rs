@@ -1,4 +1,4 @@
-//! Other tools' logs as they really grow, in a store as `init` makes it.
+//! Other tools' logs as they really grow.
 
 use serde_json::{Value, json};
 
@@ -24,14 +24,14 @@ fn claude(agent: Option<&str>, words: &str) -> String {
 #[test]
 fn a_session_whose_files_grow_side_by_side_has_each_turn_once() {
     let folder = Folder::new();
-    let merge = |main| {
+    let record = |main| {
         let logs = [&*claude(None, main), &*claude(Some("scout"), "secret3 B4")];
-        folder.try_record(&logs, |options| options.merge = true).unwrap();
+        folder.try_record(&logs, |_| {}).unwrap();
     };
-    merge("a1 A2");
+    record("a1 A2");
     folder.erase("secret");
-    merge("a1 A2 c5 C6");
-    merge("a1 A2 c5 C6");
+    record("a1 A2 c5 C6");
+    record("a1 A2 c5 C6");
     assert_eq!(folder.episodes(), ["a1 A2 - B4 c5 C6"]);
 }
 
@@ -46,9 +46,9 @@ fn a_chain_of_responses_does_not_bring_back_its_first_question() {
     };
     let calls = [(None, "a"), (Some("a"), "b"), (Some("b"), "c")].map(call);
     let folder = Folder::new();
-    folder.merge(&jsonl(&calls[..2]), |_| {});
+    folder.record(&jsonl(&calls[..2]), |_| {});
     folder.erase("a");
-    folder.merge(&jsonl(&calls), |_| {});
+    folder.record(&jsonl(&calls), |_| {});
     assert_eq!(folder.episodes(), ["- A b B c C"]);
 }
 
@@ -56,21 +56,21 @@ fn a_chain_of_responses_does_not_bring_back_its_first_question() {
 fn a_rotated_log_keeps_an_opening_word_that_was_said_before() {
     let folder = Folder::new();
     for words in ["a B yes Ok c D", "yes Done", "yes Done"] {
-        folder.merge(&transcript(words), |_| {});
+        folder.record(&transcript(words), |_| {});
     }
     assert_eq!(folder.episodes(), ["a B yes Ok c D yes Done"]);
 }
 
 #[test]
-fn a_strict_store_takes_turns_that_their_tool_dates_loosely() {
+fn turns_that_their_tool_dates_loosely_are_taken() {
     let folder = Folder::new();
     let log = claude(None, "a1 A3 queued2 result6 B5");
-    assert!(folder.merge(&log, |_| {}).warnings[0].contains("line 3: a turn is dated before"));
-    folder.merge(&log, |_| {});
+    folder.record(&log, |_| {});
+    folder.record(&log, |_| {});
     let call = [
         json!({"timestamp": 1_772_357_400.5, "messages": [{"role": "user", "content": "q"}]}),
         json!({"created": 1_772_357_400, "choices": [{"message": {"role": "assistant", "content": "R"}}]}),
     ];
-    assert_eq!(folder.try_record(&[&jsonl(&call)], |_| {}).unwrap().warnings, [""; 0]);
+    folder.try_record(&[&jsonl(&call)], |_| {}).unwrap();
     assert_eq!(folder.episodes(), ["a1 A3 queued2 result6 B5", "q R"]);
 }

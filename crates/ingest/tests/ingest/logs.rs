@@ -8,7 +8,8 @@ use crate::fixture::{Folder, transcript};
 
 #[test]
 fn a_folder_gives_its_logs_by_name_and_says_what_it_passed_over() {
-    let (folder, logs) = (Folder::new(), tempfile::tempdir().unwrap());
+    let folder = Folder::new();
+    let logs = tempfile::tempdir().unwrap();
     assert_eq!(Source::all_at(logs.path()).unwrap_err().code(), "no_logs");
     fs::create_dir(logs.path().join("b")).unwrap();
     for (name, content) in [
@@ -47,24 +48,15 @@ fn an_empty_log_is_passed_over_among_others_and_an_error_alone() {
 }
 
 #[test]
-fn a_store_made_by_a_first_write_keeps_no_message_unless_asked() {
-    let folder = Folder::bare();
-    folder.try_record(&[&transcript("a Secret")], |_| {}).unwrap();
-    assert!(!folder.holds("Secret"));
-    folder.try_record(&[&transcript("a Secret")], |options| options.keep_messages = true).unwrap();
-    assert_eq!(folder.episodes(), ["a -", "a Secret"]);
-}
-
-#[test]
 fn an_unknown_item_rules_out_all_external_for_later_runs_too() {
     let folder = Folder::new();
     let first =
-        folder.merge("{\"role\": \"user\", \"content\": \"a\"}\n{\"type\": \"hologram\"}", |_| {});
+        folder.record("{\"role\": \"user\", \"content\": \"a\"}\n{\"type\": \"hologram\"}", |_| {});
     let episode_id = first.episodes[0].episode_id;
     let refused = folder.store().seal(episode_id, Posture::AllExternal).unwrap_err();
     assert!(refused.is_refusal() && refused.code() == "unknown_items");
     let tail = folder.try_record(&[&transcript("B")], |options| {
-        (options.merge, options.labels) = (true, vec!["session=s".parse().unwrap()]);
+        options.labels = vec!["session=s".parse().unwrap()];
         options.seal = Some(Posture::AllExternal);
     });
     assert_eq!(tail.unwrap_err().code(), "unknown_items");

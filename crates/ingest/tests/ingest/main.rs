@@ -1,10 +1,8 @@
-//! Logs and live calls into a real store.
+//! Logs and calls into a store in a folder, judged by what it then holds.
 
-mod calls;
-mod erasure;
-mod events;
 mod fixture;
 mod growing;
 mod logs;
-mod merging;
-mod seeded;
+mod repeats;
+#[cfg(feature = "writer")]
+mod writer;

@@ -2,7 +2,7 @@ use std::thread;
 
 use serde_json::json;
 
-use crate::Service;
+use crate::{Service, call, traces};
 
 const GIVEN: &str =
     r#"{"kind": "context", "entry_type": "external", "provided_to": "agent", "text": "a"}"#;
@@ -10,7 +10,8 @@ const SAID: &str = r#"{"kind": "segment", "author": "agent", "text": "b"}"#;
 
 #[test]
 fn events_return_their_ids_and_a_retry_returns_the_same() {
-    let (service, body) = (Service::new(|_| {}), format!("{GIVEN}\n{SAID}\n"));
+    let service = Service::new(|_| {});
+    let body = format!("{GIVEN}\n{SAID}\n");
     let post = |service: &Service, body: &str| {
         service.send(
             "POST",
@@ -41,7 +42,7 @@ fn events_can_seal_with_or_without_a_body() {
     let service = Service::new(|_| {});
     let post =
         |query: &str, body| service.send("POST", &format!("/v1/events?{query}"), &[], body).json();
-    assert_eq!(post("session=one", GIVEN)["episode_root_hash"], json!(null));
+    assert_eq!(post("session=one&subject=c-17", GIVEN)["episode_root_hash"], json!(null));
     assert_eq!(service.send("POST", "/v1/events?session=none&seal", &[], "").status, 404);
     let receipts = [post("session=one&seal=all_external", ""), post("session=two&seal", GIVEN)];
     for ((episode, receipt), posture) in
@@ -86,4 +87,15 @@ fn a_bad_request_stores_nothing_and_spoils_no_neighbour() {
         }
     });
     assert_eq!(service.conversations(), ["a"; 10]);
+}
+
+#[test]
+fn events_and_calls_with_the_same_labels_share_an_episode() {
+    let service = Service::new(|_| {});
+    let post = |query: &str, body| service.send("POST", &format!("/v1/events?session=s&{query}"), &[], body).status;
+    assert_eq!(post("subject=customer-17&service=support", SAID), 200);
+    service.export(&traces(&[call(1, "s", &["c", "d"])]));
+    assert_eq!(post("subject=another&service=support", GIVEN), 200);
+    assert_eq!(service.conversations(), ["b c d", "a"]);
+    assert_eq!(post("seal", ""), 404, "the session alone names two conversations");
 }

@@ -1,6 +1,4 @@
-use std::{sync::mpsc, thread};
-
-use crate::{JSON, Service, call, otlp::gzip, span, traces};
+use crate::{JSON, Service, call, otlp::gzip, traces};
 
 #[test]
 fn a_foreign_host_or_origin_is_refused_on_every_route() {
@@ -76,33 +74,6 @@ fn the_limit_on_a_body_holds_before_and_after_decompression() {
 }
 
 #[test]
-fn while_the_store_is_busy_the_excess_gets_429_and_the_rest_is_stored_later() {
-    let by_count = Service::new(|config| config.max_queued = 2);
-    let by_bytes = Service::new(|config| config.max_body_bytes = 1000);
-    for service in [&by_count, &by_bytes] {
-        let (answered, answers) = mpsc::channel();
-        thread::scope(|scope| {
-            let held = service.store().batch(|_| {
-                for id in 1..=12 {
-                    let (answered, body) =
-                        (answered.clone(), traces(&[call(id, &id.to_string(), &["a", "b"])]));
-                    scope.spawn(move || {
-                        answered.send(service.send("POST", "/v1/traces", &[JSON], body.to_string()))
-                    });
-                }
-                let first = answers.recv().unwrap();
-                assert_eq!((first.status, first.headers.contains_key("retry-after")), (429, true));
-                assert_eq!(service.send("GET", "/healthz", &[], "").status, 200);
-                Ok::<_, ctxseal_store::Error>(())
-            });
-            held.unwrap();
-        });
-        let stored = answers.try_iter().filter(|answer| answer.status == 200).count();
-        assert!(stored > 0 && stored == service.episodes().len());
-    }
-}
-
-#[test]
 fn a_wrong_route_or_method_is_told_the_right_one() {
     let service = Service::new(|_| {});
     for (method, route, status, advice) in
@@ -112,19 +83,6 @@ fn a_wrong_route_or_method_is_told_the_right_one() {
         assert_eq!(answer.status, status);
         assert!(answer.json()["message"].as_str().unwrap().contains(advice));
     }
-}
-
-#[test]
-fn no_number_of_warnings_about_calls_silences_the_servers_own() {
-    let service = Service::new(|_| {});
-    let odd = |id| {
-        let input = format!(r#"[{{"role": "user", "parts": [{{"type": "odd-{id}"}}]}}]"#);
-        span(id, &[("gen_ai.input.messages", input)])
-    };
-    service.export(&traces(&Vec::from_iter((1..=250).map(odd))));
-    assert_eq!(service.warnings().len(), 200);
-    service.send("POST", "/v1/traces", &[JSON], "{");
-    assert!(service.warnings()[200].contains("400"));
 }
 
 #[test]

@@ -5,6 +5,9 @@ mod guards;
 mod otlp;
 mod parts;
 mod privacy;
+mod staying_up;
+mod upgrade;
+mod warnings;
 
 use std::{
     sync::{Arc, Mutex},
@@ -45,14 +48,16 @@ impl Service {
     }
 
     fn in_folder(folder: Arc<TempDir>, configure: impl FnOnce(&mut Config)) -> Self {
-        let (mut config, warnings) = (Config::default(), Arc::new(Mutex::new(Vec::new())));
+        let mut config = Config::default();
+        let warnings = Arc::new(Mutex::new(Vec::new()));
         config.listen.set_port(0);
         configure(&mut config);
         let said = warnings.clone();
         let receiver = Receiver::start(folder.path(), config, move |text| {
             said.lock().unwrap().push(text.into())
         });
-        let (receiver, (stop, stopped)) = (receiver.unwrap(), oneshot::channel());
+        let receiver = receiver.unwrap();
+        let (stop, stopped) = oneshot::channel();
         let url = format!("http://{}", receiver.address());
         let thread = thread::spawn(|| receiver.run_until(async { drop(stopped.await) }).unwrap());
         Self { folder, url, warnings, running: Some((stop, thread)) }
@@ -121,6 +126,13 @@ impl Service {
         let told =
             |episode| Vec::from_iter(turns(episode).iter().map(|turn| text(turn.id))).join(" ");
         self.episodes().iter().map(told).collect()
+    }
+
+    /// The value of the sample with this name and labels, less the prefix.
+    fn metric(&self, sample: &str) -> u64 {
+        let metrics = String::from_utf8(self.send("GET", "/metrics", &[], "").body).unwrap();
+        let value = metrics.lines().find_map(|line| line.strip_prefix(&format!("ctxseal_{sample} ")));
+        value.expect(&metrics).parse().unwrap()
     }
 
     fn warnings(&self) -> Vec<String> {

@@ -20,44 +20,49 @@ fn field(number: u32, content: impl Into<Vec<u8>>) -> Vec<u8> {
     encoded
 }
 
+fn key_value(key: &str, value: &str) -> Vec<u8> {
+    [field(1, key), field(2, field(1, value))].concat()
+}
+
+fn protobuf_traces(service: &str, spans: Vec<u8>) -> Vec<u8> {
+    let resource = field(1, field(1, key_value("service.name", service)));
+    field(1, [resource, field(2, spans)].concat())
+}
+
 fn protobuf_call(id: u64, turns: &[&str]) -> Vec<u8> {
-    let attribute = |(key, value)| field(9, [field(1, key), field(2, field(1, value))].concat());
+    let attribute = |(key, value): (&str, String)| field(9, key_value(key, &value));
     let attributes = call_attributes("s", turns).into_iter().flat_map(attribute).collect();
     field(2, [field(1, [1; 16]), field(2, id.to_be_bytes()), attributes].concat())
 }
 
 #[test]
-fn a_conversation_is_recorded_once_in_any_order_and_across_a_restart() {
+fn a_conversation_is_recorded_once_across_restarts_and_by_two_servers_on_one_folder() {
     let turns = ["a", "b", "c", "d", "e", "f"];
     for session in ["s", ""] {
-        let calls =
-            [2, 4, 6].map(|length| traces(&[call(length as u64, session, &turns[..length])]));
-        for order in [[0, 1, 2], [2, 1, 0], [1, 0, 2]] {
-            let mut service = Service::new(|_| {});
-            for index in order {
-                service.export(&calls[index]);
-                service = service.restart();
-                service.export(&calls[index]);
-            }
-            assert_eq!(service.conversations(), ["a b c d e f"], "{session:?} {order:?}");
+        let mut service = Service::new(|_| {});
+        let other = Service::in_folder(service.folder.clone(), |_| {});
+        for length in [2, 4, 6] {
+            let request = traces(&[call(length as u64, session, &turns[..length])]);
+            if length == 4 { &other } else { &service }.export(&request);
+            service = service.restart();
+            service.export(&request);
+            other.export(&request);
         }
+        assert_eq!(service.conversations(), ["a b c d e f"], "{session:?}");
     }
 }
 
 #[test]
 fn protobuf_and_gzip_give_the_same_call_as_json() {
     let service = Service::new(|_| {});
-    let body = gzip(field(1, field(2, protobuf_call(1, &["a", "b"]))));
+    let body = gzip(protobuf_traces("support", protobuf_call(1, &["a", "b"])));
     let answer =
         service.send("POST", "/v1/traces", &[PROTOBUF, ("Content-Encoding", "gzip")], body);
     assert_eq!(
         (answer.status, &answer.headers["content-type"], answer.body),
         (200, &PROTOBUF.1.parse().unwrap(), vec![])
     );
-    service.export(&traces(&[
-        call(1, "s", &["known", "by its id"]),
-        call(2, "s", &["a", "b", "c", "d"]),
-    ]));
+    service.export(&traces(&[call(1, "s", &["a", "b"]), call(2, "s", &["a", "b", "c", "d"])]));
     assert_eq!(service.conversations(), ["a b c d"]);
 }
 
@@ -77,14 +82,13 @@ fn a_bad_span_is_rejected_alone_and_one_that_is_no_call_is_dropped() {
     assert!(partial["errorMessage"].as_str().unwrap().contains("/spans/0/attributes"), "{partial}");
 
     let spans = [field(2, [0xff]), protobuf_call(3, &["a", "b", "c", "d"])].concat();
-    let answer = service.send("POST", "/v1/traces", &[PROTOBUF], field(1, field(2, spans)));
+    let answer = service.send("POST", "/v1/traces", &[PROTOBUF], protobuf_traces("support", spans));
     assert_eq!((answer.status, answer.body[0], &answer.body[2..4]), (200, 0x0a, &[0x08, 1][..]));
     assert_eq!(service.conversations(), ["a b c d"]);
 
-    let metrics = String::from_utf8(service.send("GET", "/metrics", &[], "").body).unwrap();
-    for line in ["rejected_records_total 3", "dropped_records_total 1", "messages_total 2"] {
-        assert!(metrics.contains(&format!("\nctxseal_{line}\n")), "{metrics}");
-    }
+    let counts = ["rejected_records_total", "dropped_records_total", "messages_total", "calls_total"];
+    assert_eq!(counts.map(|name| service.metric(name)), [3, 1, 2, 2]);
+    assert!(service.warnings()[0].contains("/spans/0/attributes"), "{:?}", service.warnings());
 }
 
 #[test]
@@ -113,7 +117,7 @@ fn a_bad_request_gets_the_status_that_the_specification_gives() {
 
 #[test]
 fn an_idle_conversation_is_sealed_and_goes_on_in_a_linked_episode() {
-    let service = Service::new(|config| config.idle = Duration::from_millis(100));
+    let service = Service::new(|config| config.writer.idle = Duration::from_millis(100));
     service.export(&traces(&[call(1, "TICKET-1", &["a", "b"])]));
     eventually(|| service.episodes()[0].seal.is_some());
     service.export(&traces(&[call(2, "TICKET-1", &["a", "b", "c", "d"])]));
@@ -133,8 +137,11 @@ fn an_idle_conversation_is_sealed_and_goes_on_in_a_linked_episode() {
 
 #[test]
 fn past_the_limit_on_conversations_the_longest_idle_is_sealed() {
-    let service = Service::new(|config| config.max_conversations = 2);
-    (1..=3).for_each(|id| service.export(&traces(&[call(id, &id.to_string(), &["a", "b"])])));
+    let service = Service::new(|config| config.writer.max_conversations = 2);
+    for id in 1..=3 {
+        service.export(&traces(&[call(id, &id.to_string(), &["a", "b"])]));
+    }
+    eventually(|| service.metric("idle_seals_total") == 1);
     assert_eq!(
         Vec::from_iter(service.episodes().iter().map(|episode| episode.seal.is_some())),
         [true, false, false]
