@@ -1,5 +1,7 @@
 """LangGraph's tool-calling agent."""
 
+from typing import Any
+
 from langchain.agents import create_agent
 from langchain_core.messages import HumanMessage
 from langchain_openai import ChatOpenAI
@@ -9,7 +11,7 @@ from support import IMAGE_URL, SCRIPT, labelled, lookup_order
 agent = create_agent(
     ChatOpenAI(model="mock"), [lookup_order], system_prompt=SCRIPT["system"], checkpointer=InMemorySaver()
 )
-opening = [{"type": "text", "text": text} for text in SCRIPT["opening"]]
+opening: list[Any] = [{"type": "text", "text": text} for text in SCRIPT["opening"]]
 opening.append({"type": "image_url", "image_url": {"url": IMAGE_URL}})
 
 for question in opening, *SCRIPT["questions"]:
