@@ -62,7 +62,7 @@ pub struct Call {
     /// One reply for each choice. A call that did not fail and has none is missing its reply.
     pub replies: Vec<Reply>,
     /// Whether its source held something that could not be read and that the model may have had. Its
-    /// context then ends in a gap, and its episode cannot be sealed as `all_external`.
+    /// context then has a gap, and its episode cannot be sealed as `all_external`.
     pub has_unread_input: bool,
 }
 

@@ -100,6 +100,28 @@ impl Places {
         Some(indices)
     }
 
+    /// The places that these runs bind, as a proof of record lists them.
+    pub fn bound_by(&self, runs: impl IntoIterator<Item = Run>) -> Vec<ListedPlace> {
+        let mut is_bound = vec![false; self.count()];
+        for run in runs {
+            let mut next = self.end_of(run);
+            while let Some(index) = next.filter(|&index| !is_bound[index]) {
+                is_bound[index] = true;
+                next = self.previous(index);
+            }
+        }
+        let mut listed = Vec::new();
+        let mut listed_at = Vec::new();
+        for (node, is_bound) in self.nodes.iter().zip(is_bound) {
+            listed_at.push(listed.len() as u64);
+            if is_bound {
+                let previous = node.previous.map(|index| listed_at[index]);
+                listed.push(ListedPlace { previous, place: node.place.clone() });
+            }
+        }
+        listed
+    }
+
     /// A context's places, in order. `None` unless all are here.
     pub fn context(&self, context: &[Run]) -> Option<Vec<&Place>> {
         Some(self.indices(context)?.into_iter().map(|index| self.place(index)).collect())

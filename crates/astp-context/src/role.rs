@@ -25,6 +25,8 @@ encoding::vocabulary! {
         ErasedHistory = "erased_history",
         /// A gap: history that the provider holds and the record does not.
         HeldHistory = "held_history",
+        /// A gap: something in the call that could not be read, and that the model may have had.
+        Unread = "unread",
         /// A gap: the reply to a call, which was not captured.
         MissingReply = "missing_reply",
     }
@@ -44,6 +46,7 @@ impl Role {
             Self::UnmatchedReply => "sent as an earlier reply; not matched in this episode",
             Self::ErasedHistory => "erased history",
             Self::HeldHistory => "history held by the provider",
+            Self::Unread => "unread input",
             Self::MissingReply => "reply",
         }
     }
