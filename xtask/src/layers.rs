@@ -41,7 +41,7 @@ const LAYERS: &[(&str, Names, &[Names])] = &[
     ("astp-links", CORE, &[IMPURE, &["ed25519-dalek"]]),
     ("ctxseal-arp", &[ENCODING, MERKLE], &[IMPURE, &["sha3", "keccak", "ed25519-dalek"]]),
     ("attested-context", &[ENCODING], &[IMPURE, &["sha3", "keccak"]]),
-    ("ctxseal-http", &[], &[&["rusqlite", "clap", "ureq"]]),
+    ("ctxseal-http", &[ENCODING], &[&["rusqlite", "clap", "ureq"]]),
     (
         "ctxseal-mcp",
         &[ENCODING, "attested-context", "ctxseal-http"],

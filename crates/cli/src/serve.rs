@@ -1,6 +1,6 @@
 use std::{net::SocketAddr, time::Duration};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result};
 use astp_context::Posture;
 use ctxseal_receiver::{Config, Receiver};
 use zeroize::Zeroizing;
@@ -46,14 +46,13 @@ impl Serve {
         (config.max_body_bytes, config.max_conversations) = (self.max_body, self.max_conversations);
         config.cosign_every = self.cosign_every;
         if let Some(file) = &self.token_file {
-            let text = Zeroizing::new(file.named(Input::text)?);
-            ensure!(config.tokens.add_lines(&text), "{file} holds no token; write one a line");
+            file.named(|file| match file.path() {
+                Some(path) => Ok(config.tokens.add_file(path)?),
+                None => Ok(config.tokens.add_lines(&Zeroizing::new(file.text()?))?),
+            })?;
         }
         if let Ok(text) = std::env::var(TOKEN_VARIABLE).map(Zeroizing::new) {
-            ensure!(
-                config.tokens.add_lines(&text),
-                "{TOKEN_VARIABLE} is empty; set it to a token, or unset it"
-            );
+            config.tokens.add_lines(&text).context(TOKEN_VARIABLE)?;
         }
         let receiver = Receiver::start(&app.store, config, |warning| {
             output::note(format_args!("warning: {warning}"))

@@ -12,4 +12,7 @@ mod server;
 #[cfg(feature = "client")]
 pub use client::{client, client_tls, post};
 #[cfg(feature = "server")]
-pub use server::{Caller, Limits, Listener, Sites, Tls, Tokens, read_body, serve, stop_signal};
+pub use server::{
+    Denied, Holder, Limits, Listener, Role, Sites, Tls, Tokens, TokensError, bearer, read_body,
+    serve, stop_signal,
+};

@@ -9,7 +9,7 @@ use std::{
 };
 
 use axum::{Router, body::Body, http::HeaderMap, routing::post};
-use ctxseal_http::{Caller, Limits, Sites, Tokens, read_body, serve};
+use ctxseal_http::{Limits, Sites, read_body, serve};
 use tokio::sync::oneshot;
 
 const SHORT: Duration = Duration::from_millis(100);
@@ -202,25 +202,5 @@ fn only_its_own_and_the_listed_sites_pass() {
         "localhost:8750",
     ] {
         assert!(!passes(origin), "{origin}");
-    }
-}
-
-#[test]
-fn a_caller_is_known_only_by_one_exact_bearer_token() {
-    let mut tokens = Tokens::default();
-    assert_eq!(
-        ["first", " second\n", "first ", " "].map(|token| tokens.add(token)),
-        [true, true, false, false]
-    );
-    let caller = |values: &[&str]| {
-        tokens
-            .caller(&headers(&Vec::from_iter(values.iter().map(|value| ("authorization", *value)))))
-    };
-    assert_eq!(caller(&[]), Caller::Anonymous);
-    assert_eq!(caller(&["bearer second"]), Caller::Known(1));
-    for values in
-        [&["Bearer firs"][..], &["Bearer "], &["Basic first"], &["first"], &["Bearer first"; 2]]
-    {
-        assert_eq!(caller(values), Caller::Unknown, "{values:?}");
     }
 }

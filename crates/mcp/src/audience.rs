@@ -1,7 +1,9 @@
 //! Telling audiences apart by their bearer tokens.
 
-use axum::http::HeaderMap;
-use ctxseal_http::{Caller, Tokens};
+use std::collections::HashMap;
+
+use axum::http::{HeaderMap, header::AUTHORIZATION};
+use ctxseal_http::{Holder, Role, Tokens, bearer};
 use zeroize::Zeroizing;
 
 use crate::{
@@ -17,8 +19,7 @@ pub(crate) struct Audience(pub usize);
 #[derive(Default)]
 pub(crate) struct Credentials {
     tokens: Tokens,
-    /// The audience of each token.
-    holders: Vec<Audience>,
+    by_name: HashMap<String, Audience>,
     anonymous: Option<Audience>,
 }
 
@@ -29,8 +30,8 @@ impl Credentials {
             let subject = format!("audience {name}");
             let is_new = match token(audience, &subject)? {
                 Some(token) => {
-                    credentials.holders.push(Audience(index));
-                    credentials.tokens.add(&token)
+                    credentials.by_name.insert(name.clone(), Audience(index));
+                    credentials.tokens.add(&token, Holder { name: name.clone(), role: Role::Read })
                 }
                 None => credentials.anonymous.replace(Audience(index)).is_none(),
             };
@@ -46,11 +47,11 @@ impl Credentials {
 
     /// The audience of a request. A bad token never falls back to the anonymous one.
     pub(crate) fn audience(&self, headers: &HeaderMap) -> Option<Audience> {
-        match self.tokens.caller(headers) {
-            Caller::Anonymous => self.anonymous,
-            Caller::Known(token) => Some(self.holders[token]),
-            Caller::Unknown => None,
+        if !headers.contains_key(AUTHORIZATION) {
+            return self.anonymous;
         }
+        let holder = self.tokens.authorize(bearer(headers), Role::Read).ok()?;
+        self.by_name.get(&holder.name).copied()
     }
 }
 

@@ -11,7 +11,7 @@ use axum::{
     routing::{get, post},
 };
 use ctxseal_agent_logs::otel::Signal;
-use ctxseal_http::{Caller, Sites};
+use ctxseal_http::{Role, Sites, bearer};
 
 use crate::{
     events,
@@ -88,16 +88,13 @@ fn check(intake: &Intake, route: &str, request: &Request) -> Result<(), Refusal>
         let sites = Sites::new(config.listen.ip());
         sites.check(headers).map_err(|reason| Refusal::new(StatusCode::FORBIDDEN, reason))?;
     }
-    if route == HEALTH
-        || config.tokens.is_empty()
-        || matches!(config.tokens.caller(headers), Caller::Known(_))
-    {
-        Ok(())
-    } else {
-        Err(Refusal::new(
-            StatusCode::UNAUTHORIZED,
-            "send a known token, as `Authorization: Bearer TOKEN`",
-        ))
+    if route == HEALTH || config.tokens.is_empty() {
+        return Ok(());
+    }
+    let needed = if route == METRICS { Role::Metrics } else { Role::Record };
+    match config.tokens.authorize(bearer(headers), needed) {
+        Ok(_) => Ok(()),
+        Err(denied) => Err(Refusal::new(denied.status(), denied.to_string())),
     }
 }
 

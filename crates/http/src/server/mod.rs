@@ -3,6 +3,7 @@
 mod activity;
 mod body;
 mod connections;
+mod roles;
 mod signal;
 mod sites;
 mod tls;
@@ -10,7 +11,8 @@ mod tokens;
 
 pub use body::read_body;
 pub use connections::{Limits, Listener, serve};
+pub use roles::{Holder, Role};
 pub use signal::stop_signal;
 pub use sites::Sites;
 pub use tls::Tls;
-pub use tokens::{Caller, Tokens};
+pub use tokens::{Denied, Tokens, TokensError, bearer};

@@ -20,7 +20,7 @@ fn a_foreign_host_or_origin_is_refused_on_every_route() {
 
 #[test]
 fn with_tokens_only_health_is_open() {
-    let service = Service::new(|config| _ = config.tokens.add("right"));
+    let service = Service::new(|config| config.tokens.add_lines("right").unwrap());
     for (method, route) in
         [("POST", "/v1/traces"), ("POST", "/v1/logs"), ("POST", "/v1/events"), ("GET", "/metrics")]
     {
