@@ -120,6 +120,17 @@ impl Message {
         let plain = Segment::new(self.message_id, self.sequence_index?, self.hash().0);
         Some(Segment { schema_version: self.schema_version().into(), ..plain.under(episode_id) })
     }
+
+    /// Whether `leaf` seals this message in `episode_id`. A leaf of version 2 may seal either payload.
+    pub fn is_sealed_by(&self, leaf: &Segment, episode_id: Uuid) -> bool {
+        let version = &leaf.schema_version;
+        let is_its_version =
+            version == self.schema_version() || version == SealedCall::SCHEMA_VERSION;
+        let expected = self.segment(episode_id);
+        let expected =
+            expected.map(|segment| Segment { schema_version: version.clone(), ..segment });
+        is_its_version && expected.as_ref() == Some(leaf)
+    }
 }
 
 impl InputsHash {

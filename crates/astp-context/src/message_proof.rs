@@ -120,7 +120,7 @@ impl MessageProof {
             (None, Some(_)) => findings.fail(Violation::Missing("salt")),
             (_, None) => {}
         }
-        if message.segment(self.episode_id).as_ref() == Some(&self.segment) {
+        if message.is_sealed_by(&self.segment, self.episode_id) {
             findings.compare(Member::MessageHash, self.segment.content_hash, message.hash().0);
         } else {
             findings.fail(Violation::UnsealedMessage(id));

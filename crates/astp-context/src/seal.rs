@@ -8,7 +8,7 @@ use encoding::{Digest, Preimage, Timestamp, Uuid};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Entry, Findings, Manifest, ManifestHash, Member, Posture, Violation, entry_hashes,
+    Entry, Findings, Manifest, ManifestHash, Member, Posture, SealedCall, Violation, entry_hashes,
     proof_of_record::SealRecord,
 };
 
@@ -45,6 +45,15 @@ pub struct Episode {
 impl Episode {
     /// What a recorder writes to close an episode with no segment, since ASTP cannot seal an empty spine.
     pub const CLOSING_SEGMENT: &str = "ctxseal: episode closed with no segment";
+
+    /// The `schema_version` of that segment, where every working note and signal is a message.
+    pub const CLOSING_SCHEMA: &str = "ctxseal-closing/2";
+
+    /// Whether a spine of only such leaves says that every working note and signal is a message.
+    /// ctxseal 0.1.0, which also wrote plain hashes, wrote no such leaf.
+    pub fn rules_out_plain_hashes(schema_version: &str) -> bool {
+        [SealedCall::SCHEMA_VERSION, Self::CLOSING_SCHEMA].contains(&schema_version)
+    }
 
     /// An episode with nothing in it.
     pub fn new(episode_id: Uuid) -> Self {

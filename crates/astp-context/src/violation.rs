@@ -111,6 +111,11 @@ pub enum Violation {
     /// This message's segment comes without its payload.
     #[error("message {0} is sealed, but its author and time were left out")]
     MissingMessage(Uuid),
+    /// This many working notes or signals come without their payloads.
+    #[error(
+        "working notes or signals were left out: {0} sealed here, with no author, time or text"
+    )]
+    MissingAsides(usize),
     /// The entries before this message are not those that it binds.
     #[error("the inputs before message {0} were reordered or changed after sealing")]
     WrongInputs(Uuid),
@@ -129,7 +134,7 @@ pub enum Violation {
     TooManySignals,
     /// A claim to be sealed, with no root.
     #[error(
-        "NO_CRYSTAL: `sealed_at` is set, but there is no seal record, so nothing is fixed (G-40)"
+        "`sealed_at` is set, but there is no seal record, so nothing is fixed (NO_CRYSTAL, G-40)"
     )]
     NoCrystal,
     /// A chain proof is broken.
@@ -190,7 +195,7 @@ impl Violation {
             Self::Unclassified => "unclassified",
             Self::OutOfTime(_) => "out_of_time",
             Self::UnsealedMessage(_) => "unsealed_message",
-            Self::MissingMessage(_) => "missing_message",
+            Self::MissingMessage(_) | Self::MissingAsides(_) => "missing_message",
             Self::WrongInputs(_) => "wrong_inputs",
             Self::WrongContext(_) => "wrong_context",
             Self::WrongOpening(_) => "wrong_opening",

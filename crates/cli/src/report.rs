@@ -12,7 +12,8 @@ use crate::{
 
 /// Verify a proof and write the outcome as one self-contained web page
 ///
-/// The page has no script and loads nothing. A proof that fails gets a page that says so.
+/// The page has no script and loads nothing. A proof that fails gets a page that says so. An evidence
+/// page from another version is drawn afresh from its proof.
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  ctxseal report episode.json --key notary.pem.pub -o report.html"
@@ -28,7 +29,9 @@ pub(crate) struct Report {
 
 impl Report {
     pub(crate) fn run(self, app: &App) -> Result<Status> {
+        let name = verify::name_on_disk(&self.file);
         let report = self.expected.with(|expectations| {
+            let expectations = expectations.file_name(&name);
             let examine =
                 |file: &Input| Ok(ctxseal_verifier::report(&file.text()?, &expectations)?);
             progress::during("verifying", || self.file.named(examine))
@@ -36,7 +39,7 @@ impl Report {
         let report = report.of_file(&self.file.to_string(), now()?);
         self.output.write(report.reveals_content(), |out| Ok(write!(out, "{report}")?))?;
         if self.output.file().is_some() {
-            return verify::show(app, &self.file, report.verdict());
+            return verify::show(app, &self.file, report.verdict(), false);
         }
         for failure in report.verdict().failures() {
             output::note(format_args!("{}: FAILED: {}", self.file, failure.message));

@@ -1,11 +1,10 @@
 //! `verify`.
 
-use std::num::NonZeroUsize;
+use std::{num::NonZeroUsize, path::Path};
 
-use anyhow::Result;
-use ctxseal_verifier::{Digest, Expectations, Verdict, Voucher, tlog::Key};
+use anyhow::{Result, bail};
+use ctxseal_verifier::{Digest, Expectations, Finding, Verdict, Voucher, parse_roots, tlog::Key};
 use serde::Serialize;
-use serde_json::json;
 
 use crate::{
     app::{App, Status, now},
@@ -30,6 +29,9 @@ pub(crate) struct Verify {
     files: Vec<Input>,
     #[command(flatten)]
     expected: Expected,
+    /// List all that was recomputed, and all that could not be
+    #[arg(short, long)]
+    verbose: bool,
     /// Show the hashes from content to root
     #[arg(long)]
     explain: bool,
@@ -63,8 +65,11 @@ pub(crate) struct Expected {
     extension: Extension,
 }
 
-pub(crate) fn root(hex: &str) -> Result<Digest, encoding::ParseError> {
-    hex.trim().parse()
+pub(crate) fn root(text: &str) -> Result<Digest> {
+    match parse_roots(text)?[..] {
+        [root] => Ok(root),
+        _ => bail!("these are several roots; give each by itself"),
+    }
 }
 
 impl Expected {
@@ -76,7 +81,7 @@ impl Expected {
         expectations = policy.iter().fold(expectations, Expectations::policy);
         expectations = exported.iter().fold(expectations, Expectations::log);
         for key in &self.keys {
-            expectations = expectations.key(keys::public(key)?);
+            expectations = expectations.named_key(keys::public(key)?, &key.to_string());
         }
         if let Some(max_age) = self.max_age {
             expectations = expectations.max_age(max_age, now()?);
@@ -101,6 +106,8 @@ impl Verify {
             let expectations = expectations.explain(self.explain);
             let mut worst = Status::Done;
             for file in &self.files {
+                let name = name_on_disk(file);
+                let expectations = expectations.clone().file_name(&name);
                 let verify = || {
                     file.named(|file| {
                         let text = encoding::decode(file.open()?);
@@ -108,7 +115,7 @@ impl Verify {
                     })
                 };
                 worst = worst.max(match progress::during("verifying", verify) {
-                    Ok(verdict) => show(app, file, &verdict)?,
+                    Ok(verdict) => show(app, file, &verdict, self.verbose)?,
                     Err(error) => unreadable(app, file, &error)?,
                 });
             }
@@ -117,44 +124,58 @@ impl Verify {
     }
 }
 
-pub(crate) fn show(app: &App, file: &Input, verdict: &Verdict) -> Result<Status> {
-    #[derive(Serialize)]
-    struct Line<'a> {
-        #[serde(flatten)]
-        verdict: &'a Verdict,
-        file: String,
-    }
+/// The name under which a browser would open the file, also where standard input comes from it.
+pub(crate) fn name_on_disk(file: &Input) -> String {
+    let path =
+        file.path().map_or_else(|| Path::new("/dev/stdin").canonicalize(), |path| Ok(path.into()));
+    path.unwrap_or_default().to_string_lossy().into()
+}
 
+#[derive(Serialize)]
+struct Line<'a> {
+    #[serde(flatten)]
+    verdict: &'a Verdict,
+    file: String,
+}
+
+pub(crate) fn show(app: &App, file: &Input, verdict: &Verdict, verbose: bool) -> Result<Status> {
     app.report(&Line { verdict, file: file.to_string() }, |report| {
-        describe(file, verdict, report)
+        describe(file, verdict, verbose, report)
     })?;
     Ok(Status::refused_if(!verdict.ok()))
 }
 
 fn unreadable(app: &App, file: &Input, error: &anyhow::Error) -> Result<Status> {
     output::note(format_args!("error: {error:#}"));
-    let failures = [json!({"code": "unreadable", "message": format!("{error:#}")})];
-    let line = json!({
-        "ok": false, "checks": [], "not_checked": [], "warnings": [], "failures": failures,
-        "intact": false, "trusted": false, "format": null, "root": null, "file": file.to_string(),
-    });
-    app.report(&line, |_| ()).map(|()| Status::CouldNotRun)
+    let verdict = &Verdict::unreadable(format_args!("{error:#}"));
+    app.report(&Line { verdict, file: file.to_string() }, |_| ())?;
+    Ok(Status::CouldNotRun)
 }
 
-fn describe(file: &Input, verdict: &Verdict, report: &mut Report) {
+fn describe(file: &Input, verdict: &Verdict, verbose: bool, report: &mut Report) {
     let outcome = match (verdict.ok(), verdict.trusted()) {
         (true, true) => "intact and trusted",
         (true, false) => "intact",
         (false, _) => "FAILED",
     };
     report.line(format_args!("{file}: {outcome} ({})", verdict.format()));
-    for (label, findings) in [
-        ("  FAILED", verdict.failures()),
-        ("  checked", verdict.checks()),
-        ("  warning", verdict.warnings()),
-        ("  not checked", verdict.not_checked()),
-    ] {
-        findings.iter().for_each(|finding| report.row(&[&label, &finding.message]));
+    for (label, findings) in [("  FAILED", verdict.failures()), ("  warning", verdict.warnings())] {
+        for finding in findings {
+            report.row(&[&label, &finding.message]);
+        }
+    }
+    // A line for each of many episodes would bury the verdict.
+    let is_short = verbose || verdict.episodes().len() <= 3;
+    let is_listed = |finding: &&Finding| {
+        verbose
+            || verdict.ok() && finding.is_essential() && (finding.episode_id.is_none() || is_short)
+    };
+    for (label, findings) in
+        [("  checked", verdict.checks()), ("  not checked", verdict.not_checked())]
+    {
+        for finding in findings.iter().filter(is_listed) {
+            report.row(&[&label, &finding.message]);
+        }
     }
     list_keys(verdict.vouchers(), report);
     for record in verdict.witnesses().iter().map(|valid| valid.record()) {
@@ -170,17 +191,16 @@ fn describe(file: &Input, verdict: &Verdict, report: &mut Report) {
     if let Some(root) = verdict.root() {
         report.row(&[&"  root", &root]);
     }
-    for episode in verdict.episodes().iter().filter(|_| verdict.root().is_none()) {
+    for episode in verdict.episodes().iter().filter(|_| verdict.root().is_none() && is_short) {
         if let Some(root) = episode.root {
             report.row(&[&"  root", &format_args!("{root} of episode {}", episode.episode_id)]);
         }
     }
     if !verdict.explanation().is_empty() {
         report.line("");
-        verdict
-            .explanation()
-            .iter()
-            .for_each(|step| report.row(&[&format_args!("  {}", step.hash), &step.name]));
+        for step in verdict.explanation() {
+            report.row(&[&format_args!("  {}", step.hash), &step.name]);
+        }
     }
 }
 

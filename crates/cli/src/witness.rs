@@ -86,7 +86,7 @@ impl Witness {
 fn import(app: &App, file: &Input, document: &str, expectations: &Expectations) -> Result<Status> {
     let verdict = ctxseal_verifier::verify(document, expectations)?;
     if !verdict.ok() {
-        return verify::show(app, file, &verdict);
+        return verify::show(app, file, &verdict, false);
     }
     let records = Vec::from_iter(verdict.witnesses().iter().map(|valid| valid.record().clone()));
     ensure!(!records.is_empty(), "it carries no witness record");

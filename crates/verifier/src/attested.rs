@@ -1,9 +1,9 @@
 //! The verdict on one Attested Context tool result.
 
 use attested_context::{
-    Error as Fault, Verifier, check_one_reading, integrity_faults, tool_result,
+    Error as Fault, PublicKey, Verifier, check_one_reading, integrity_faults, tool_result,
 };
-use encoding::json::Value;
+use encoding::{json::Value, sha3};
 
 use crate::{
     Error, Expectations, Verdict, Voucher, VoucherKind,
@@ -15,7 +15,8 @@ pub(crate) fn check(
     expectations: &Expectations,
     verdict: &mut Verdict,
 ) -> Result<(), Error> {
-    let (result, extension_id) = (tool_result(message), expectations.extension());
+    let result = tool_result(message);
+    let extension_id = expectations.extension();
     if let Err(fault) = check_one_reading(message, extension_id) {
         verdict.broken(fault.code(), fault);
         return Ok(());
@@ -41,7 +42,8 @@ pub(crate) fn check(
 
 /// The members of the result, and of whatever wraps it, that neither hash nor signature binds.
 fn not_covered(message: &Value, result: &Value, expectations: &Expectations) -> Vec<String> {
-    let leads_there = |at: &&str| message.pointer(at).is_some_and(|own| std::ptr::eq(own, result));
+    let leads_there =
+        |at: &&str| message.pointer(at).is_some_and(|value| std::ptr::eq(value, result));
     let at =
         ["/result", "/response", "/response/result"].into_iter().find(leads_there).unwrap_or("");
     let meta = pointer(at, "_meta");
@@ -72,8 +74,17 @@ fn check_signature(result: &Value, expectations: &Expectations, verdict: &mut Ve
         Err(fault) => return verdict.unmet(fault.code(), fault),
     };
     verdict.step("bundle_hash", verified.bundle_hash());
-    let (issuer, issued_at) = (verified.issuer(), verified.issued_at());
-    let (name, since) = (Some(issuer.into()), Some(issued_at));
-    verdict.vouch(Voucher { name, since, ..Voucher::new(VoucherKind::Issuer) });
+    let issuer = verified.issuer();
+    let issued_at = verified.issued_at();
+    let signed_it = |key: &&PublicKey| {
+        Verifier::new((*key).clone()).extension_id(expectations.extension()).verify(result).is_ok()
+    };
+    let key = expectations.keys.iter().find(signed_it);
+    verdict.vouch(Voucher {
+        kind: VoucherKind::Issuer,
+        name: Some(issuer.into()),
+        since: Some(issued_at),
+        key: key.map(|key| sha3(key.verifying_key()).to_string()),
+    });
     verdict.pass("signature", format_args!("a key given signed it as {issuer} at {issued_at}"));
 }

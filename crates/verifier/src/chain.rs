@@ -29,12 +29,12 @@ pub(crate) fn check(proof: &ChainProof<Link>, expectations: &Expectations, verdi
     }
     for (index, (link, episode)) in proof.chain.links.iter().zip(&proof.episodes).enumerate() {
         // The receipts put the links in order of time, so each must be what the log holds.
-        let stated = link
-            .anchor_receipt
-            .iter()
-            .map(|own| (own.commitment_hash, [own.log_timestamp, own.submitted_at]));
+        let stated = link.anchor_receipt.iter().map(|receipt| {
+            (receipt.commitment_hash, [receipt.log_timestamp, receipt.submitted_at])
+        });
         let seal = episode.log.iter().flat_map(|log| &log.seal);
-        if !stated.eq(seal.map(|own| (sha3(own.anchor.preimage()), [own.anchor.anchored_at; 2]))) {
+        let logged = seal.map(|seal| (sha3(seal.anchor.preimage()), [seal.anchor.anchored_at; 2]));
+        if !stated.eq(logged) {
             verdict.broken(
                 "foreign_log_leaf",
                 format_args!("link {index}: its receipt is not its anchor's"),
@@ -57,7 +57,8 @@ pub(crate) fn check(proof: &ChainProof<Link>, expectations: &Expectations, verdi
         });
     }
     // A witness signs one episode, and a chain is several.
-    (verdict.subject, verdict.witnesses) = (None, Vec::new());
+    verdict.subject = None;
+    verdict.witnesses.clear();
     let message = "that one episode follows another: a link is unkeyed and outside both roots, so \
                    it is the recorder's word";
     verdict.skip("unkeyed_records", message);

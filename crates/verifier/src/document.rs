@@ -10,14 +10,12 @@ use astp_links::{Link, Records};
 use encoding::json::{self, ErrorKind, Value};
 use serde::{Deserialize, de::DeserializeOwned};
 
+#[cfg(feature = "report")]
+use crate::sent;
 use crate::{
-    Evidence, Expectations, PublicKey, Verdict, attested, chain, entry_proof, evidence,
-    message_proof, proof_of_record, records,
+    Error, Evidence, Expectations, MAX_DOCUMENT_LENGTH, PublicKey, Verdict, attested, chain,
+    disguise, entry_proof, evidence, message_proof, proof::Proof, proof_of_record, records,
 };
-
-/// The longest document that is held, in bytes. [`verify_reader`](crate::verify_reader) takes a longer
-/// proof of record.
-pub const MAX_DOCUMENT_LENGTH: u64 = 2 << 30;
 
 const CHAIN: &str = ChainProof::<Link>::FORMAT;
 const ATTESTED: &str = "attested-context/L0";
@@ -25,53 +23,15 @@ const ATTESTED: &str = "attested-context/L0";
 /// The members that make a document a tool result, or wrap one.
 const RESULT: [&str; 3] = ["structuredContent", "result", "response"];
 
-/// Why there is no verdict. A document that is merely wrong gets a failed [`Verdict`] instead.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {
-    /// It is longer than [`MAX_DOCUMENT_LENGTH`].
-    #[error("the document is longer than the limit of 2 GiB")]
-    TooLong,
-    /// It is not JSON that can be evaluated.
-    #[error(transparent)]
-    Json(#[from] json::Error),
-    /// It is JSON of no kind that we verify.
-    #[error(
-        "not a document that ctxseal verifies: expected one proof of an episode, entry, message or chain, \
-         evidence page, erasure receipt, records file, ARP envelope or proof, or attested tool result"
-    )]
-    Unrecognized,
-    /// The expected content could not be read.
-    #[error("the content to compare: {0}")]
-    Content(std::io::Error),
-    /// It is a web page, but no evidence page.
-    #[error(
-        "this page has no proof inside, or was cut short; give a whole evidence page, or the \
-         document that a report is about"
-    )]
-    NoProofInside,
-}
-
 /// Verifies one document of any kind that ctxseal knows.
 pub fn verify(document: &str, expectations: &Expectations) -> Result<Verdict, Error> {
     examine(document, expectations).map(|(verdict, _)| verdict)
 }
 
-/// A document about episodes, as far as it could be read.
-#[derive(Debug)]
-#[cfg_attr(not(feature = "report"), expect(dead_code, reason = "only the report reads it"))]
-pub(crate) enum Episodic {
-    Record(Box<ProofOfRecord>),
-    Entry(Box<EntryProof>),
-    Message(Box<MessageProof>),
-    Evidence(Box<Evidence>),
-    Receipt(Box<ErasureReceipt>),
-}
-
 pub(crate) fn examine(
     document: &str,
     expectations: &Expectations,
-) -> Result<(Verdict, Option<Episodic>), Error> {
+) -> Result<(Verdict, Option<Proof>), Error> {
     if document.len() as u64 > MAX_DOCUMENT_LENGTH {
         return Err(Error::TooLong);
     }
@@ -82,27 +42,28 @@ pub(crate) fn examine(
 
 /// Holds what was `judged` of `document` to the expectations that apply to every kind.
 pub(crate) fn conclude(
-    judged: Result<Option<Episodic>, Error>,
+    judged: Result<Option<Proof>, Error>,
     document: &str,
     expectations: &Expectations,
     mut verdict: Verdict,
-) -> Result<(Verdict, Option<Episodic>), Error> {
-    let episodic = judged.or_else(|error| match error {
+) -> Result<(Verdict, Option<Proof>), Error> {
+    let proof = judged.or_else(|error| match error {
         Error::Json(error) => refuse(error, document, &mut verdict).map(|()| None),
         other => Err(other),
     })?;
+    disguise::check(document, expectations.file_name, &mut verdict);
     // Each episode of an evidence page has been held to the roots already.
     if verdict.episodes().is_empty() {
-        verdict.expect_root(expectations);
+        verdict.expect_root(&expectations.roots);
     }
-    if let (Some(_), None, true) = (expectations.content, &episodic, verdict.intact()) {
+    if expectations.content.is_some() && proof.is_none() && verdict.intact() {
         verdict.unmet(
             "content_mismatch",
             "this kind of document has no entry for the content given to open",
         );
     }
     let attested = verdict.format == ATTESTED;
-    if episodic.is_none() && verdict.format != CHAIN && verdict.intact() {
+    if proof.is_none() && verdict.format != CHAIN && verdict.intact() {
         if expectations.policy.is_some() || expectations.log.is_some() {
             verdict.unmet(
                 "not_logged",
@@ -127,58 +88,65 @@ pub(crate) fn conclude(
                        time to hold to it";
         verdict.unmet("stale", message);
     }
-    Ok((verdict.conclude(), episodic))
+    Ok((verdict.conclude(), proof))
 }
 
 fn judge(
     document: &str,
     expectations: &Expectations,
     verdict: &mut Verdict,
-) -> Result<Option<Episodic>, Error> {
+) -> Result<Option<Proof>, Error> {
     #[cfg(feature = "report")]
-    if document.trim_start().starts_with('<') {
-        let proof = crate::report::proof_inside(document)?;
-        let evidence = typed(Evidence::FORMAT, proof, verdict)?;
-        evidence::check(&evidence, expectations, verdict)?;
-        if verdict.intact() {
-            crate::report::compare_text(document, proof, &evidence, verdict);
-        }
-        return Ok(Some(Episodic::Evidence(evidence.into())));
+    if disguise::is_page(document) {
+        let inside = sent::Inside::of(document)?;
+        let proof = judge_json(inside.json, expectations, verdict)?;
+        inside.compare(document, proof.as_ref(), verdict);
+        return Ok(proof);
     }
+    judge_json(document, expectations, verdict)
+}
+
+fn judge_json(
+    document: &str,
+    expectations: &Expectations,
+    verdict: &mut Verdict,
+) -> Result<Option<Proof>, Error> {
     let format =
         json::member(document, "format")?.map(json::parse).transpose()?.unwrap_or_default();
     match format.as_str() {
         Some(ProofOfRecord::FORMAT) => {
             let proof = typed(ProofOfRecord::FORMAT, document, verdict)?;
             proof_of_record::check(&proof, expectations, verdict)?;
-            return Ok(Some(Episodic::Record(proof.into())));
+            return Ok(Some(Proof::Record(proof.into())));
         }
         Some(EntryProof::FORMAT) => {
             let proof = typed(EntryProof::FORMAT, document, verdict)?;
             entry_proof::check(&proof, expectations, verdict)?;
-            return Ok(Some(Episodic::Entry(proof.into())));
+            return Ok(Some(Proof::Entry(proof.into())));
         }
         Some(MessageProof::FORMAT) => {
             let proof = typed(MessageProof::FORMAT, document, verdict)?;
             message_proof::check(&proof, expectations, verdict)?;
-            return Ok(Some(Episodic::Message(proof.into())));
+            return Ok(Some(Proof::Message(proof.into())));
         }
         Some(CHAIN) => chain::check(&typed(CHAIN, document, verdict)?, expectations, verdict),
         Some(Evidence::FORMAT) => {
             let evidence = typed(Evidence::FORMAT, document, verdict)?;
             evidence::check(&evidence, expectations, verdict)?;
-            return Ok(Some(Episodic::Evidence(evidence.into())));
+            return Ok(Some(Proof::Evidence(evidence.into())));
         }
         Some(ErasureReceipt::FORMAT) => {
             let receipt = typed(ErasureReceipt::FORMAT, document, verdict)?;
             crate::log::receipt::check(&receipt, expectations, verdict);
-            return Ok(Some(Episodic::Receipt(receipt.into())));
+            return Ok(Some(Proof::Receipt(receipt.into())));
         }
         Some(Records::FORMAT) => match typed(Records::FORMAT, document, verdict) {
             Ok(parsed) => records::check(&parsed, verdict),
             Err(error) => {
                 records::refuse_legacy_audit(document, verdict)?;
-                verdict.ok().then_some(error).map_or(Ok(()), Err)?;
+                if verdict.ok() {
+                    return Err(error.into());
+                }
             }
         },
         Some(RecordProof::FORMAT) => {
@@ -221,8 +189,8 @@ fn judge_foreign(
         crate::arp::check_envelope(document, expectations, verdict);
         return Ok(());
     }
-    let (result, extension_id) =
-        (attested_context::tool_result(&document), expectations.extension());
+    let result = attested_context::tool_result(&document);
+    let extension_id = expectations.extension();
     if result["structuredContent"].is_null()
         && !attested_context::is_attested(result, extension_id)
         && attested_context::check_one_reading(&document, extension_id).is_ok()

@@ -3,8 +3,9 @@
 use astp_context::{EntryProof, Findings, Member};
 
 use crate::{
-    Error, Expectations, Verdict, episode,
-    expectations::Content,
+    Error, Expectations, Verdict,
+    content::Content,
+    episode,
     log::{self, Shown},
     pointers::under,
 };
@@ -14,12 +15,13 @@ pub(crate) fn check(
     expectations: &Expectations,
     verdict: &mut Verdict,
 ) -> Result<(), Error> {
-    let (findings, entry) = (proof.check(), &proof.entry);
+    let findings = proof.check();
+    let entry = &proof.entry;
     episode::report(&findings, expectations, verdict);
 
     let opened = proof.content.is_some() || expectations.content.is_some();
     if let Some(content) = expectations.content {
-        open_the_entry(proof, content, verdict)?;
+        open(proof, content, verdict)?;
     } else if !opened && entry.capture.content_hash().is_some() {
         verdict.skip("content", "content: this proof holds the commitment, not the bytes");
     }
@@ -44,8 +46,12 @@ pub(crate) fn check(
     let mut fields = under("", &["authored_by"]);
     fields.extend(under("/seal", &["sealed_at", "closed_at", "leaf_count"]));
     fields.extend(under("/entry", &episode::side_channel(&[entry.outline()])));
-    fields.extend(entry.resolves.map(|_| "/entry/resolves".into()));
-    fields.extend((proof.salt.is_some() && !opened).then(|| "/salt".into()));
+    if entry.resolves.is_some() {
+        fields.push("/entry/resolves".into());
+    }
+    if proof.salt.is_some() && !opened {
+        fields.push("/salt".into());
+    }
     verdict.not_covered(fields);
     if expectations.explain {
         explain(proof, &findings, verdict);
@@ -53,29 +59,32 @@ pub(crate) fn check(
     Ok(())
 }
 
-fn open_the_entry(
-    proof: &EntryProof,
-    content: Content,
-    verdict: &mut Verdict,
-) -> Result<(), Error> {
-    let entry = &proof.entry;
-    if entry.capture.salted() && proof.salt.is_none() {
-        episode::salt_needed("entry", entry.is_erased(), verdict);
-    } else if Some(content.commit(proof.salt.as_ref())?) == entry.capture.content_hash() {
-        verdict
-            .pass(
-                "content_matches",
-                format_args!("the content given opens the commitment of entry {}", entry.entry_id),
-            )
-            .entries = vec![entry.entry_id];
-    } else {
-        verdict
-            .unmet("content_mismatch", "the content given does not open this entry's commitment");
+/// Whether `content` is the entry's. There is no telling without its salt.
+pub(crate) fn holds(proof: &EntryProof, content: Content) -> Result<Option<bool>, Error> {
+    let capture = proof.entry.capture;
+    if capture.salted() && proof.salt.is_none() {
+        return Ok(None);
+    }
+    Ok(Some(Some(content.commit(proof.salt.as_ref())?) == capture.content_hash()))
+}
+
+fn open(proof: &EntryProof, content: Content, verdict: &mut Verdict) -> Result<(), Error> {
+    let id = proof.entry.entry_id;
+    match holds(proof, content)? {
+        None => episode::salt_needed("entry", proof.entry.is_erased(), verdict),
+        Some(true) => {
+            let message = format!("the content given opens the commitment of entry {id}");
+            verdict.pass("content_matches", message).entries = vec![id];
+        }
+        Some(false) => {
+            let message = "the content given does not open this entry's commitment";
+            verdict.unmet("content_mismatch", message);
+        }
     }
     Ok(())
 }
 
-pub(crate) fn explain(proof: &EntryProof, findings: &Findings, verdict: &mut Verdict) {
+fn explain(proof: &EntryProof, findings: &Findings, verdict: &mut Verdict) {
     if let Some(content_hash) = proof.entry.capture.content_hash() {
         verdict.step(Member::ContentHash, content_hash);
     }

@@ -7,7 +7,12 @@ use crate::{Expectations, Verdict, verdict::count, witnesses};
 
 /// Carries over what recomputation found.
 pub(crate) fn report(findings: &Findings, expectations: &Expectations, verdict: &mut Verdict) {
+    let mut reported = Vec::new();
     for (member, _) in findings.reproduced() {
+        if reported.contains(member) {
+            continue;
+        }
+        reported.push(*member);
         let message = match member {
             Member::ContentHash => "the disclosed content is what was sealed",
             Member::EntryHash => "the entry's hash recomputes from its fields",
@@ -24,6 +29,7 @@ pub(crate) fn report(findings: &Findings, expectations: &Expectations, verdict: 
             Member::TextHash => "the disclosed text opens the message's commitment",
             Member::MessageHash => "the message's author, time and position are as sealed",
             Member::LeafHash => "the segment's leaf recomputes from its fields",
+            Member::PlaceHash => "the turns of the context are those sealed, in their order",
             _ => "recomputes",
         };
         verdict.pass(member.as_str(), message);
@@ -88,7 +94,8 @@ pub(crate) fn report_gaps(all: &[Outline], verdict: &mut Verdict) {
 pub(crate) fn meaning(posture: Posture) -> &'static str {
     match posture {
         Posture::AllExternal => {
-            "the recorder declares that everything given to its agents was recorded"
+            "the recorder declares that all that its agents were given has a place in the record, \
+             if only as a gap"
         }
         Posture::DeclaredOnly => "the agents may have been given things that were not recorded",
         _ => "the recorder makes no claim that it recorded everything",
@@ -112,8 +119,14 @@ pub(crate) fn side_channel(entries: &[Outline]) -> Vec<&'static str> {
         "erasure_state",
         "pii_classification",
     ];
-    members.extend(entries.iter().any(|entry| entry.has_title).then_some("title"));
-    let has_a_source = entries.iter().any(|entry| entry.has_time_source);
-    members.extend(has_a_source.then_some("time_source"));
+    if entries.iter().any(|entry| entry.has_title) {
+        members.push("title");
+    }
+    if entries.iter().any(|entry| entry.role.is_some()) {
+        members.push("role");
+    }
+    if entries.iter().any(|entry| entry.has_time_source) {
+        members.push("time_source");
+    }
     members
 }

@@ -1,12 +1,14 @@
 //! `ctxseal-evidence/1`: the conversations that an evidence page shows, and the verdict on them.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
-use astp_context::{Entry, Transcript};
-use encoding::{Timestamp, sha3};
+use astp_context::Transcript;
+use encoding::{Timestamp, Uuid};
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Expectations, Verdict, expectations::Content, proof_of_record, verdict::count};
+use crate::{
+    Error, Expectations, Verdict, find_copy, pointers::under, proof_of_record, verdict::count,
+};
 
 encoding::vocabulary! {
     /// The `format` member.
@@ -15,19 +17,29 @@ encoding::vocabulary! {
     }
 }
 
-/// The program whose pages this one can draw again, to compare their text.
 pub(crate) const THIS_VERSION: &str = concat!("ctxseal ", env!("CARGO_PKG_VERSION"));
+
+/// The version of the pages that this program draws, and so can compare. The first had no number.
+pub(crate) const LAYOUT: u32 = 2;
 
 /// Sealed episodes with some of their turns opened, and all else that their page is drawn from.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Evidence {
     format: Format,
-    pub(crate) made_by: String,
+    pub(crate) layout: Option<u32>,
+    made_by: String,
     pub(crate) made_at: Timestamp,
     pub(crate) file: String,
-    /// It only names the witnesses on the sender's own page, and no verdict trusts it.
+    /// It only names the witnesses on the sender's page, and no verdict trusts it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) policy: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) title: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) labels: Vec<String>,
+    /// For each episode that continues another, that other.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) continues: BTreeMap<Uuid, Uuid>,
     pub(crate) episodes: Vec<Transcript>,
 }
 
@@ -36,44 +48,69 @@ impl Evidence {
     pub const FORMAT: &str = Format::V1.as_str();
 
     /// Evidence of `episodes`, made at the time `at`, whose page is to be saved as `file`.
-    pub fn new(episodes: Vec<Transcript>, at: Timestamp, file: &str) -> Self {
+    ///
+    /// Of that and any other local path, only the file's name is kept.
+    pub fn new(mut episodes: Vec<Transcript>, at: Timestamp, file: &str) -> Self {
+        let stored = episodes.iter_mut().flat_map(|transcript| &mut transcript.record.stored);
+        for entry in stored.flat_map(|stored| &mut stored.context_entries) {
+            for name in entry.side.source_ref.iter_mut().chain(&mut entry.side.title) {
+                *name = without_local_folders(name).into();
+            }
+        }
         Self {
             format: Format::V1,
+            layout: Some(LAYOUT),
             made_by: THIS_VERSION.into(),
             made_at: at,
-            file: file.into(),
+            file: base_name(file).into(),
             policy: None,
+            title: None,
+            labels: Vec::new(),
+            continues: BTreeMap::new(),
             episodes,
         }
     }
 
-    /// The same evidence, whose page names those who vouch for it under the sender's own log policy.
+    /// The same evidence, whose page names those who vouch for it under the sender's log policy.
     #[must_use]
     pub fn under_policy(self, policy: Option<String>) -> Self {
         Self { policy, ..self }
     }
+
+    /// The same evidence, with a title and the labels that it was chosen by, as the sender's word.
+    #[must_use]
+    pub fn described(self, title: Option<String>, labels: Vec<String>) -> Self {
+        Self { title, labels, ..self }
+    }
+
+    /// The same evidence, in which each episode among these keys continues the one that it maps to.
+    #[must_use]
+    pub fn continuing(self, continues: BTreeMap<Uuid, Uuid>) -> Self {
+        Self { continues, ..self }
+    }
 }
 
-/// Holds each episode to the expectations, as if it were a document of its own.
+/// The last part of a path, as Unix or Windows writes it.
+pub(crate) fn base_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).find(|part| !part.is_empty()).unwrap_or(path)
+}
+
+/// A source or a title as it is, or only the file's name if it is a path on the recorder's machine.
+pub(crate) fn without_local_folders(name: &str) -> &str {
+    let has_drive = matches!(name.as_bytes(), [_, b':', b'\\' | b'/', ..]);
+    let is_local = ["/", "~/", "../", "\\\\", "file:"].iter().any(|start| name.starts_with(start));
+    if has_drive || is_local { base_name(name) } else { name }
+}
+
+/// Holds each episode to the expectations, as if it were a document by itself.
 pub(crate) fn check(
     evidence: &Evidence,
     expectations: &Expectations,
     verdict: &mut Verdict,
 ) -> Result<(), Error> {
     let of_each = Expectations { content: None, ..expectations.clone() };
-    let (mut parts, mut seen) = (Vec::new(), HashSet::new());
-    for transcript in &evidence.episodes {
-        let id = &transcript.record.episode_id;
-        if !seen.insert(id.parse::<encoding::Uuid>().map_err(|_| id)) {
-            verdict.broken("malformed", format_args!("episode {id:.64} is listed twice"));
-        }
-        parts.push((&**id, check_episode(transcript, &of_each)));
-    }
-    if parts.is_empty() {
-        verdict.broken("malformed", "it holds no episode");
-    }
-    verdict.gather(parts, "/episodes/*/record");
-    verdict.not_covered(["/made_by", "/made_at", "/file", "/policy"].map(Into::into).into());
+    let parts = evidence.episodes.iter().map(|transcript| check_episode(transcript, &of_each));
+    gather(evidence, parts, verdict);
 
     let reached = HashSet::<_>::from_iter(verdict.episodes().iter().map(|episode| episode.root));
     let absent = expectations.roots.iter().filter(|root| !reached.contains(&Some(**root))).count();
@@ -81,14 +118,47 @@ pub(crate) fn check(
         let roots = count(absent, "root that was given is", "roots that were given are");
         verdict.warn("root_absent", format_args!("{roots} not that of any episode here"));
     }
-    let content = expectations.content.filter(|_| verdict.intact());
-    content.map_or(Ok(()), |content| find(evidence, content, verdict))
+    match expectations.content {
+        Some(content) if verdict.intact() => {
+            find_copy::in_transcripts(&evidence.episodes, content, verdict)
+        }
+        _ => Ok(()),
+    }
 }
 
-fn check_episode(transcript: &Transcript, expectations: &Expectations) -> Verdict {
-    let (record, mut verdict) = (&transcript.record, Verdict::new(expectations.explain));
-    proof_of_record::judge(record, &transcript.check(), expectations, &mut verdict);
-    verdict.expect_root(expectations);
+/// Makes one verdict of the `parts`, which are those on each episode.
+pub(crate) fn gather(
+    evidence: &Evidence,
+    parts: impl Iterator<Item = Verdict>,
+    verdict: &mut Verdict,
+) {
+    let ids = evidence.episodes.iter().map(|transcript| &*transcript.record.episode_id);
+    let mut seen = HashSet::new();
+    for id in ids.clone() {
+        if !seen.insert(id.parse::<Uuid>().map_err(|_| id)) {
+            verdict.broken("malformed", format_args!("episode {id:.64} is listed twice"));
+        }
+    }
+    if evidence.episodes.is_empty() {
+        verdict.broken("malformed", "it holds no episode");
+    }
+    verdict.gather(ids.zip(parts).collect(), "/episodes/*/record");
+    let senders_word =
+        ["layout", "made_by", "made_at", "file", "policy", "title", "labels", "continues"];
+    verdict.not_covered(under("", &senders_word));
+}
+
+pub(crate) fn check_episode(transcript: &Transcript, expectations: &Expectations) -> Verdict {
+    let record = &transcript.record;
+    let mut verdict = Verdict::new(expectations.explain);
+    proof_of_record::judge(
+        record,
+        &transcript.check(),
+        &transcript.openings,
+        expectations,
+        &mut verdict,
+    );
+    verdict.expect_root(&expectations.roots);
     if verdict.intact() {
         let entries = record.sealed_entries().iter();
         let captured = entries.filter(|entry| entry.capture.content_hash().is_some()).count();
@@ -101,43 +171,4 @@ fn check_episode(transcript: &Transcript, expectations: &Expectations) -> Verdic
         }
     }
     verdict
-}
-
-/// Names the turns that hold `content`: those shown, and any other that was sealed without a salt.
-fn find(evidence: &Evidence, content: Content, verdict: &mut Verdict) -> Result<(), Error> {
-    let (hash, unsalted) = (content.plain_hash()?, content.commit(None)?);
-    let (mut plain, mut entries, mut messages) = (Vec::new(), Vec::new(), Vec::new());
-    let mut lacks_a_salt = false;
-    for Transcript { record, openings, .. } in &evidence.episodes {
-        let same = openings.iter().filter(|opening| sha3(&opening.content) == hash);
-        let shown = HashSet::<_>::from_iter(same.map(|opening| opening.id));
-        let holds_it = |entry: &&Entry| {
-            shown.contains(&entry.entry_id) || entry.capture.content_hash() == Some(unsalted)
-        };
-        entries.extend(record.sealed_entries().iter().filter(holds_it).map(|own| own.entry_id));
-        let ids = record.messages.iter().map(|message| message.message_id);
-        messages.extend(ids.filter(|id| shown.contains(id)));
-        plain.push(proof_of_record::written_as(record, hash));
-
-        let salted = record.sealed_entries().iter().filter(|entry| entry.capture.salted()).count();
-        let salts = openings.iter().filter(|opening| opening.salt.is_some()).count();
-        lacks_a_salt |= salts < salted + proof_of_record::message_count(record);
-    }
-    let mut names = Vec::from_iter(entries.iter().chain(&messages).map(|id| format!("turn {id}")));
-    for (written, ids) in plain {
-        names.extend(written);
-        messages.extend(ids);
-    }
-    if !names.is_empty() {
-        let message = format!("the content given is that of {}", names.join(", "));
-        let finding = verdict.pass("content_matches", message);
-        (finding.entries, finding.messages) = (entries, messages);
-    } else if lacks_a_salt {
-        let message = "the content given is that of no turn shown here, and a salt is needed to \
-                       try those that are withheld, erased or not kept";
-        verdict.unmet("salt_needed", message);
-    } else {
-        verdict.unmet("content_mismatch", "the content given is that of no turn here");
-    }
-    Ok(())
 }

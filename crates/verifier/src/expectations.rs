@@ -1,11 +1,11 @@
-use std::{fs::File, io, num::NonZeroUsize, path::Path, time::Duration};
+//! What the reader of a document brings to it.
 
-use astp_context::{Committer, ContentHash, Salt, Violation};
+use std::{num::NonZeroUsize, path::Path, time::Duration};
+
 use attested_context::{PublicKey, Timestamp};
 use encoding::Digest;
-use sha3::{Digest as _, Sha3_256};
 
-use crate::{Error, ExportedLog, Policy};
+use crate::{ExportedLog, Policy, content::Content};
 
 /// What the verifier brings to a document. Each expectation that a document cannot meet fails it.
 #[derive(Debug, Clone, Default)]
@@ -15,23 +15,25 @@ pub struct Expectations<'a> {
     pub(crate) content: Option<Content<'a>>,
     pub(crate) explain: bool,
     pub(crate) keys: Vec<PublicKey>,
+    /// What the reader calls some of those keys.
+    pub(crate) key_names: Vec<(PublicKey, String)>,
     pub(crate) witnesses: Option<NonZeroUsize>,
     pub(crate) freshness: Option<(Duration, Timestamp)>,
     pub(crate) policy: Option<&'a Policy>,
     pub(crate) log: Option<&'a ExportedLog>,
     pub(crate) extension_id: Option<&'a str>,
-}
-
-#[derive(Debug, Clone, Copy)]
-pub(crate) enum Content<'a> {
-    Bytes(&'a [u8]),
-    File(&'a Path),
+    pub(crate) file_name: Option<&'a str>,
 }
 
 impl<'a> Expectations<'a> {
     /// None: the document need only be intact.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// The document was saved under this name, by which a browser must not show it as something else.
+    pub fn file_name(self, name: &'a str) -> Self {
+        Self { file_name: Some(name), ..self }
     }
 
     /// The document must reach this root, which you got from somewhere you trust.
@@ -49,6 +51,12 @@ impl<'a> Expectations<'a> {
     pub fn key(mut self, key: PublicKey) -> Self {
         self.keys.push(key);
         self
+    }
+
+    /// As [`Self::key`], with the name by which a report is to call it, such as its file's.
+    pub fn named_key(mut self, key: PublicKey, name: &str) -> Self {
+        self.key_names.push((key.clone(), name.into()));
+        self.key(key)
     }
 
     /// A sealed episode must have this many distinct witnesses under the keys given (ASTP G-11).
@@ -93,61 +101,5 @@ impl<'a> Expectations<'a> {
     /// Whether the verdict should list the hashes from content to root.
     pub fn explain(self, explain: bool) -> Self {
         Self { explain, ..self }
-    }
-}
-
-impl Content<'_> {
-    /// The commitment of an entry to these bytes.
-    pub(crate) fn commit(self, salt: Option<&Salt>) -> Result<ContentHash, Error> {
-        self.committed(|length| Committer::new(salt, length)).map_err(Error::Content)
-    }
-
-    /// The commitment of a message to them.
-    pub(crate) fn commit_message(self, salt: &Salt) -> Result<ContentHash, Error> {
-        self.committed(|length| Committer::for_message(salt, length)).map_err(Error::Content)
-    }
-
-    /// The hash of a plain segment or signal with them.
-    pub(crate) fn plain_hash(self) -> Result<Digest, Error> {
-        let mut hasher = PlainHasher::default();
-        self.open()
-            .and_then(|(_, mut bytes)| io::copy(&mut bytes, &mut hasher))
-            .map_err(Error::Content)?;
-        Ok(Digest(hasher.0.finalize().into()))
-    }
-
-    fn committed(
-        self,
-        start: impl FnOnce(u64) -> Result<Committer, Violation>,
-    ) -> io::Result<ContentHash> {
-        let (length, mut bytes) = self.open()?;
-        let mut committer = start(length).map_err(io::Error::other)?;
-        io::copy(&mut bytes, &mut committer)?;
-        committer.finish().map_err(io::Error::other)
-    }
-
-    /// Their length, and a reader of them.
-    fn open(&self) -> io::Result<(u64, Box<dyn io::Read + '_>)> {
-        Ok(match *self {
-            Self::Bytes(bytes) => (bytes.len() as u64, Box::new(bytes)),
-            Self::File(path) => {
-                let file = File::open(path)?;
-                (file.metadata()?.len(), Box::new(file))
-            }
-        })
-    }
-}
-
-#[derive(Default)]
-struct PlainHasher(Sha3_256);
-
-impl io::Write for PlainHasher {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.update(bytes);
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
     }
 }

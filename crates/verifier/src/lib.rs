@@ -1,41 +1,61 @@
 #![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
 
+mod add_witness;
 mod arp;
 mod attested;
 mod chain;
+mod content;
+mod contexts;
+mod disguise;
 mod document;
 mod entry_proof;
 mod episode;
+mod error;
 mod evidence;
 mod expectations;
+mod find_copy;
+mod finding;
+mod gather;
 mod log;
 mod message_proof;
+mod not_covered;
 mod order;
+#[cfg(feature = "report")]
+pub mod page;
 mod pointers;
+mod proof;
 mod proof_of_record;
 mod records;
 #[cfg(feature = "report")]
 mod report;
+mod roots;
+#[cfg(feature = "report")]
+mod sent;
 mod stream;
 mod verdict;
 mod voucher;
 mod witnesses;
 
+pub use add_witness::{WitnessError, Witnessed, witness};
 pub use astp_core::{
     self, Timestamp,
     witness::{Role, SigningKey, Witness},
 };
 pub use attested_context::PublicKey;
-pub use document::{Error, MAX_DOCUMENT_LENGTH, verify};
+pub use document::verify;
 pub use encoding::Digest;
+pub use error::{Error, MAX_DOCUMENT_LENGTH};
 pub use evidence::Evidence;
 pub use expectations::Expectations;
+pub use finding::Finding;
 pub use log::{ErasedLeaf, ExportedLog, Fetch, LogError, LogVerdict, SealedLeaf, verify_log};
 #[cfg(feature = "report")]
 pub use report::{Report, report};
+pub use roots::{RootError, parse_roots};
+#[cfg(feature = "report")]
+pub use sent::receipt_page;
 pub use stream::verify_reader;
 pub use tlog::{self, Policy};
-pub use verdict::{EpisodeVerdict, Finding, Step, Verdict};
+pub use verdict::{ContextVerdict, EpisodeVerdict, Step, Verdict};
 pub use voucher::{Voucher, VoucherKind};
-pub use witnesses::{WitnessError, Witnessed, witness};

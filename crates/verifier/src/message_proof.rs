@@ -1,10 +1,11 @@
 //! The verdict on a `ctxseal-message-proof/1`.
 
-use astp_context::{Findings, Member, MessageProof};
+use astp_context::{Findings, Member, MessageProof, ProvenTurn, Role, TurnProof};
 
 use crate::{
-    Error, Expectations, Verdict, episode,
-    expectations::Content,
+    Error, Expectations, Verdict,
+    content::Content,
+    contexts, entry_proof, episode,
     log::{self, Shown},
     pointers::under,
 };
@@ -14,7 +15,8 @@ pub(crate) fn check(
     expectations: &Expectations,
     verdict: &mut Verdict,
 ) -> Result<(), Error> {
-    let (findings, id) = (proof.check(), proof.segment.node_id);
+    let findings = proof.check();
+    let id = proof.segment.node_id;
     episode::report(&findings, expectations, verdict);
 
     let opened = proof.content.is_some() || expectations.content.is_some();
@@ -34,6 +36,7 @@ pub(crate) fn check(
             let message = "the message is recorded as erased: still sealed, but its text is gone";
             verdict.skip("erased", message).messages = vec![id];
         }
+        contexts::report_reply(proof, verdict);
         verdict.skip("stored_nodes", "the other turns: this proof withholds them");
     }
 
@@ -41,8 +44,13 @@ pub(crate) fn check(
     let of_the_seal =
         ["sealed_at", "closed_at", "leaf_count", "capture_posture", "context_entry_count"];
     fields.extend(under("/seal", &of_the_seal));
-    fields.extend((proof.salt.is_some() && !opened).then(|| "/salt".into()));
-    fields.extend((proof.tombstone.is_some() && !is_logged).then(|| "/tombstone".into()));
+    if proof.salt.is_some() && !opened {
+        fields.push("/salt".into());
+    }
+    if proof.tombstone.is_some() && !is_logged {
+        fields.push("/tombstone".into());
+    }
+    fields.extend(not_covered_in_context(proof));
     verdict.not_covered(fields);
     if expectations.explain {
         explain(proof, &findings, verdict);
@@ -50,28 +58,76 @@ pub(crate) fn check(
     Ok(())
 }
 
-fn open(proof: &MessageProof, content: Content, verdict: &mut Verdict) -> Result<(), Error> {
-    let segment = &proof.segment;
-    let opens = match (&proof.message, &proof.salt) {
-        (None, _) => content.plain_hash()? == segment.content_hash,
-        (Some(message), Some(salt)) => content.commit_message(salt)? == message.text_hash,
-        (Some(_), None) => {
-            episode::salt_needed("message", proof.tombstone.is_some(), verdict);
-            return Ok(());
+/// What no hash covers in the proofs of the context's turns.
+fn not_covered_in_context(proof: &MessageProof) -> Vec<String> {
+    let mut fields = Vec::new();
+    for proven in proof.context_turns() {
+        let (at, mut members, is_bare_salt) = match &proven.turn {
+            TurnProof::Entry(turn) => {
+                let side = episode::side_channel(&[turn.entry.outline()]);
+                let unsealed = side.into_iter().filter(|&member| member != "role");
+                let mut members = Vec::from_iter(unsealed.map(|member| format!("entry/{member}")));
+                if turn.entry.resolves.is_some() {
+                    members.push("entry/resolves".into());
+                }
+                ("entry", members, turn.salt.is_some() && turn.content.is_none())
+            }
+            TurnProof::Message(turn) => {
+                let members = Vec::from_iter(turn.tombstone.iter().map(|_| "tombstone".to_owned()));
+                ("message", members, turn.salt.is_some() && turn.content.is_none())
+            }
+        };
+        if is_bare_salt {
+            members.push("salt".into());
         }
-    };
-    if opens {
-        let (index, id) = (segment.sequence_index, segment.node_id);
-        let message = format!("the content given is the text of segment {index} ({id})");
-        verdict.pass("content_matches", message).messages = vec![id];
-    } else {
-        verdict
-            .unmet("content_mismatch", "the content given is not the text that this proof seals");
+        for member in members {
+            let field = format!("/context/*/turns/*/turn/{at}/{member}");
+            if !fields.contains(&field) {
+                fields.push(field);
+            }
+        }
+    }
+    fields
+}
+
+/// Whether `content` is the message's text. There is no telling without its salt.
+fn holds(proof: &MessageProof, content: Content) -> Result<Option<bool>, Error> {
+    Ok(match (&proof.message, &proof.salt) {
+        (None, _) => Some(content.plain_hash()? == proof.segment.content_hash),
+        (Some(message), Some(salt)) => Some(content.commit_message(salt)? == message.text_hash),
+        (Some(_), None) => None,
+    })
+}
+
+/// Looks for `content` in the reply, and in the turns of its context.
+fn open(proof: &MessageProof, content: Content, verdict: &mut Verdict) -> Result<(), Error> {
+    let mut tried = vec![(proof.segment.node_id, Role::Assistant, holds(proof, content)?)];
+    for ProvenTurn { place, turn } in proof.context_turns() {
+        let outcome = match turn {
+            TurnProof::Entry(turn) => entry_proof::holds(turn, content)?,
+            TurnProof::Message(turn) => holds(turn, content)?,
+        };
+        tried.push((place.turn_id, place.role, outcome));
+    }
+    match tried.iter().find(|(.., outcome)| *outcome == Some(true)) {
+        Some(&(id, role, _)) => {
+            let finding =
+                verdict.pass("content_matches", format!("the content given is that of turn {id}"));
+            let ids =
+                if role == Role::Assistant { &mut finding.messages } else { &mut finding.entries };
+            ids.push(id);
+        }
+        None if tried.iter().any(|(.., outcome)| outcome.is_none()) => {
+            episode::salt_needed("turn", proof.tombstone.is_some(), verdict);
+        }
+        None => {
+            verdict.unmet("content_mismatch", "the content given is no text that this proof seals")
+        }
     }
     Ok(())
 }
 
-pub(crate) fn explain(proof: &MessageProof, findings: &Findings, verdict: &mut Verdict) {
+fn explain(proof: &MessageProof, findings: &Findings, verdict: &mut Verdict) {
     match &proof.message {
         Some(message) => {
             verdict.step(Member::TextHash, message.text_hash);

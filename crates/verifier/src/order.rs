@@ -1,45 +1,63 @@
 //! The order of an episode's inputs: as far as hashes bind it, and beyond that never the file's.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use astp_context::{Message, Outline};
-use encoding::nfc;
+use astp_context::{Message, Outline, Places};
+use encoding::{Uuid, nfc};
 
-/// What one agent was given before one of its segments, or after its last.
-pub(crate) struct Inputs<'a> {
-    all: &'a [Outline],
-    /// Their positions among all the entries.
-    positions: Vec<usize>,
-    /// Whether a message binds their order. If not, they stand in order of their sealed times.
-    is_bound: bool,
+/// The positions of the entries of an intact proof: by the segment that they precede, then by agent.
+/// Within one run, nothing sealed says which came first.
+pub(crate) fn runs(entries: &[Outline], messages: &[Message], places: &Places) -> Vec<Vec<usize>> {
+    let of_transcript = messages.iter().filter(|message| message.call().is_none());
+    let bound: HashSet<_> = of_transcript.filter_map(|message| message.sequence_index).collect();
+    let ranks = ranks(messages, places);
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    for (position, entry) in entries.iter().enumerate() {
+        let before = entry.provided_before_sequence_index.unwrap_or(u64::MAX);
+        groups.entry((before, nfc(&entry.provided_to))).or_default().push(position);
+    }
+
+    let time = |position: usize| entries[position].provided_at;
+    let rank = |position: &usize| ranks.get(&entries[*position].entry_id);
+    let mut runs = Vec::new();
+    for ((before, _), positions) in groups {
+        if bound.contains(&before) {
+            runs.extend(positions.into_iter().map(|position| vec![position]));
+            continue;
+        }
+        let (mut ranked, mut loose): (Vec<_>, Vec<_>) =
+            positions.into_iter().partition(|position| rank(position).is_some());
+        ranked.sort_unstable_by_key(rank);
+        loose.sort_unstable_by_key(|&at| (time(at), entries[at].entry_type, entries[at].entry_id));
+        let mut loose = loose.chunk_by(|&left, &right| time(left) == time(right)).peekable();
+        for position in ranked {
+            while let Some(run) = loose.next_if(|run| time(run[0]) < time(position)) {
+                runs.push(run.to_vec());
+            }
+            runs.push(vec![position]);
+        }
+        runs.extend(loose.map(<[_]>::to_vec));
+    }
+    runs
 }
 
-impl<'a> Inputs<'a> {
-    /// The groups of an intact proof, by the segment that they precede, and then by agent.
-    pub(crate) fn of(all: &'a [Outline], messages: &[Message]) -> Vec<Self> {
-        let bound: HashSet<_> = messages.iter().filter_map(|own| own.sequence_index).collect();
-        let mut groups = BTreeMap::<_, Vec<_>>::new();
-        for (position, entry) in all.iter().enumerate() {
-            let before = entry.provided_before_sequence_index;
-            groups
-                .entry((before.is_none(), before, nfc(&entry.provided_to)))
-                .or_default()
-                .push(position);
+/// The order in which turns first stood in a context. It visits each place once.
+fn ranks(messages: &[Message], places: &Places) -> HashMap<Uuid, usize> {
+    let mut messages = Vec::from_iter(messages);
+    messages.sort_by_key(|message| message.sequence_index);
+    let mut is_visited = vec![false; places.count()];
+    let mut ranks = HashMap::new();
+    for &run in messages.iter().filter_map(|message| message.call()).flat_map(|call| &call.context)
+    {
+        let backwards = std::iter::successors(places.end_of(run), |&index| places.previous(index));
+        let backwards = backwards.take(run.length as usize);
+        for index in
+            Vec::from_iter(backwards.take_while(|&index| !is_visited[index])).into_iter().rev()
+        {
+            is_visited[index] = true;
+            let next = ranks.len();
+            ranks.entry(places.place(index).turn_id).or_insert(next);
         }
-        let arrange = |((_, before, _), mut positions): ((_, Option<u64>, _), Vec<usize>)| {
-            let is_bound = before.is_some_and(|index| bound.contains(&index));
-            if !is_bound {
-                let key = |entry: &Outline| (entry.provided_at, entry.entry_type, entry.entry_id);
-                positions.sort_unstable_by_key(|&position| key(&all[position]));
-            }
-            Self { all, positions, is_bound }
-        };
-        groups.into_iter().map(arrange).collect()
     }
-
-    /// Their positions in order, cut into runs within which nothing sealed says which came first.
-    pub(crate) fn runs(&self) -> impl Iterator<Item = &[usize]> {
-        let time = |position: usize| self.all[position].provided_at;
-        self.positions.chunk_by(move |&left, &right| !self.is_bound && time(left) == time(right))
-    }
+    ranks
 }

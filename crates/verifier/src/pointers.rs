@@ -21,7 +21,7 @@ pub(crate) fn members_apart_from(
     objects
         .flat_map(|(parent, object)| object.iter().map(|(name, _)| pointer(parent, name)))
         .filter(|member| {
-            !parents.contains(&&**member) && covered.iter().all(|own| own.as_ref() != member)
+            !parents.contains(&&**member) && covered.iter().all(|known| known.as_ref() != member)
         })
         .collect()
 }

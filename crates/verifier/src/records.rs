@@ -56,8 +56,8 @@ pub(crate) fn check(records: &Records, verdict: &mut Verdict) {
         );
     }
 
-    let (unreplayed, legacy): (HashSet<_>, HashSet<_>) =
-        (findings.without_events.iter().collect(), findings.legacy_links.iter().collect());
+    let unreplayed: HashSet<_> = findings.without_events.iter().collect();
+    let legacy: HashSet<_> = findings.legacy_links.iter().collect();
     let mut fields = Vec::new();
     if !legacy.is_empty() {
         fields.extend(under("/links/*", &["source_episode_root", "target_episode_root"]));

@@ -11,8 +11,9 @@ use serde::de::DeserializeOwned;
 
 use crate::{
     Error, Expectations, MAX_DOCUMENT_LENGTH, Verdict,
-    document::{Episodic, accept, conclude},
-    proof_of_record,
+    document::{accept, conclude},
+    proof::Proof,
+    proof_of_record, verify,
 };
 
 /// How much is read at once. It fits the processor's cache, and gives each thread several runs.
@@ -35,9 +36,7 @@ pub fn verify_reader(
             conclude(judged, sieve.text(), expectations, verdict).map(|(verdict, _)| verdict)
         }
         None if length > Some(MAX_DOCUMENT_LENGTH) => Err(Error::TooLong),
-        None => {
-            sieve.whole().map_err(Error::Json).and_then(|text| crate::verify(&text, expectations))
-        }
+        None => sieve.whole().map_err(Error::Json).and_then(|text| verify(&text, expectations)),
     };
     verdict.map_err(|error| match error {
         Error::Json(error) if matches!(error.kind(), ErrorKind::TooLong(_)) => Error::TooLong,
@@ -57,15 +56,21 @@ fn record(
     episode_id: Uuid,
     expectations: &Expectations,
     verdict: &mut Verdict,
-) -> Result<Option<Episodic>, Error> {
+) -> Result<Option<Proof>, Error> {
     let mut entries = Outlines::default();
-    let (mut segments, mut messages, mut codicils, mut audit, mut logged) = Default::default();
+    let mut segments = Vec::new();
+    let mut messages = Vec::new();
+    let mut places = Vec::new();
+    let mut codicils = Vec::new();
+    let mut audit = Vec::new();
+    let mut logged = Vec::new();
     let rest = sieve.read(|array| match array.path()[..] {
         ["stored", "context_entries"] => {
             array.take(|run: Vec<Entry>| Outlines::of(episode_id, &run), |run| entries.append(run))
         }
         ["stored", "segments"] => gather(array, &mut segments),
         ["messages"] => gather(array, &mut messages),
+        ["places"] => gather(array, &mut places),
         ["codicils"] => gather(array, &mut codicils),
         ["audit"] => gather(array, &mut audit),
         ["log", "erasures"] => gather(array, &mut logged),
@@ -74,12 +79,13 @@ fn record(
     let mut proof: ProofOfRecord = accept(ProofOfRecord::FORMAT, rest, verdict)?;
     put_back(segments, proof.stored.as_mut().map(|stored| &mut stored.segments));
     put_back(messages, Some(&mut proof.messages));
+    put_back(places, Some(&mut proof.places));
     put_back(codicils, proof.codicils.as_mut());
     put_back(audit, proof.audit.as_mut());
     put_back(logged, proof.log.as_mut().map(|log| &mut log.erasures));
 
     proof_of_record::report(&proof, &proof.check_after(entries), expectations, verdict)?;
-    Ok(Some(Episodic::Record(proof.into())))
+    Ok(Some(Proof::Record(proof.into())))
 }
 
 /// Keeps the items of `array`, which take less room than their text.

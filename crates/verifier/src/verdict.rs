@@ -1,40 +1,36 @@
-mod gather;
+//! The outcome of verifying one document.
 
-use astp_context::{Member, Violation};
+use astp_context::{Member, Outcome, SeenBy, Violation};
 use astp_core::witness::{Subject, Valid};
-use encoding::{Digest, Uuid};
+use encoding::Digest;
 use serde::{Serialize, Serializer, ser::SerializeMap};
 
-pub use gather::EpisodeVerdict;
+use crate::{Finding, Voucher, VoucherKind};
 
-use crate::{Expectations, Voucher, VoucherKind};
-
-/// One thing that was checked, left unchecked, or found wrong.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
+/// One of the episodes of a document that can hold several.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
-pub struct Finding {
-    /// A stable name for its kind.
-    pub code: &'static str,
-    /// The same in words. It may hold text from the document, so escape it for where it is shown.
-    pub message: String,
-    /// The entries that it is about, where they are few by nature.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub entries: Vec<Uuid>,
-    /// The messages or plain segments that it is about.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub messages: Vec<Uuid>,
-    /// For `not_covered`: JSON pointers of what no hash covers, with `*` for any index.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub fields: Vec<String>,
-    /// The episode that it is about, in a document that can hold several.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub episode_id: Option<String>,
-    /// For `hash_mismatch`: which hash.
-    #[serde(skip)]
-    pub(crate) member: Option<Member>,
-    /// Where a root is wrong: those that were expected, and the one that was found.
-    #[serde(skip)]
-    pub(crate) roots: Option<(Vec<Digest>, Digest)>,
+pub struct EpisodeVerdict {
+    /// Its id, as the document writes it.
+    pub episode_id: String,
+    /// Its recomputed root, if it is intact.
+    pub root: Option<Digest>,
+    /// Who or what vouches for it.
+    pub vouchers: Vec<Voucher>,
+}
+
+/// What the proof of one reply says of the call that it answered.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct ContextVerdict {
+    /// The model's name. It is text from the document, so escape it.
+    pub model: Option<String>,
+    /// How the call ended.
+    pub outcome: Outcome,
+    /// How it was seen.
+    pub seen_by: SeenBy,
+    /// Whether the proof shows the whole context, and so that any other text was not sent.
+    pub shows_absence: bool,
 }
 
 /// One hash on the way from content to root.
@@ -53,20 +49,31 @@ pub struct Step {
 pub struct Verdict {
     pub(crate) format: &'static str,
     explains: bool,
-    intact: bool,
-    vouchers: Vec<Voucher>,
+    pub(crate) intact: bool,
+    pub(crate) vouchers: Vec<Voucher>,
     pub(crate) root: Option<Digest>,
     pub(crate) subject: Option<Subject>,
     pub(crate) witnesses: Vec<Valid>,
-    checks: Vec<Finding>,
-    not_checked: Vec<Finding>,
-    warnings: Vec<Finding>,
-    failures: Vec<Finding>,
-    explanation: Vec<Step>,
-    episodes: Vec<EpisodeVerdict>,
+    pub(crate) checks: Vec<Finding>,
+    pub(crate) not_checked: Vec<Finding>,
+    pub(crate) warnings: Vec<Finding>,
+    pub(crate) failures: Vec<Finding>,
+    pub(crate) explanation: Vec<Step>,
+    pub(crate) episodes: Vec<EpisodeVerdict>,
+    pub(crate) context: Option<ContextVerdict>,
 }
 
+/// The format of a document that could not be read.
+const UNKNOWN: &str = "unknown";
+
 impl Verdict {
+    /// The failed verdict on a file that could not be read as a document, for this reason.
+    pub fn unreadable(reason: impl ToString) -> Self {
+        let mut verdict = Self::new(false);
+        verdict.broken("unreadable", reason);
+        verdict
+    }
+
     /// Whether the document is intact and met every expectation.
     pub fn ok(&self) -> bool {
         self.failures.is_empty()
@@ -102,6 +109,11 @@ impl Verdict {
         &self.episodes
     }
 
+    /// The call behind the reply that an intact proof is about.
+    pub fn context(&self) -> Option<&ContextVerdict> {
+        self.context.as_ref().filter(|_| self.intact)
+    }
+
     /// The witnesses of an intact proof, whether or not their keys were given.
     pub fn witnesses(&self) -> &[Valid] {
         &self.witnesses
@@ -133,34 +145,34 @@ impl Verdict {
     }
 
     pub(crate) fn new(explains: bool) -> Self {
-        let (checks, not_checked, warnings, failures, explanation) = Default::default();
         Self {
-            format: "unknown",
+            format: UNKNOWN,
             explains,
             intact: true,
             vouchers: Vec::new(),
             root: None,
             subject: None,
             witnesses: Vec::new(),
-            checks,
-            not_checked,
-            warnings,
-            failures,
-            explanation,
+            checks: Vec::new(),
+            not_checked: Vec::new(),
+            warnings: Vec::new(),
+            failures: Vec::new(),
+            explanation: Vec::new(),
             episodes: Vec::new(),
+            context: None,
         }
     }
 
     pub(crate) fn pass(&mut self, code: &'static str, message: impl ToString) -> &mut Finding {
-        add(&mut self.checks, code, message)
+        self.checks.push_mut(Finding::new(code, message))
     }
 
     pub(crate) fn skip(&mut self, code: &'static str, message: impl ToString) -> &mut Finding {
-        add(&mut self.not_checked, code, message)
+        self.not_checked.push_mut(Finding::new(code, message))
     }
 
     pub(crate) fn warn(&mut self, code: &'static str, message: impl ToString) -> &mut Finding {
-        add(&mut self.warnings, code, message)
+        self.warnings.push_mut(Finding::new(code, message))
     }
 
     /// The document contradicts itself or a rule.
@@ -172,16 +184,16 @@ impl Verdict {
     /// The document breaks a rule of ASTP.
     pub(crate) fn violated(&mut self, violation: &Violation) {
         self.intact = false;
-        let finding = add(&mut self.failures, violation.code(), violation);
-        if let Violation::Mismatch { member, stated, computed, .. } = *violation {
+        let finding = self.failures.push_mut(Finding::new(violation.code(), violation));
+        if let Violation::Mismatch { member, computed, .. } = *violation {
             finding.member = Some(member);
-            finding.roots = (member == Member::EpisodeRootHash).then(|| (vec![stated], computed));
+            finding.found_root = (member == Member::EpisodeRootHash).then_some(computed);
         }
     }
 
     /// The document is not what the verifier expected.
     pub(crate) fn unmet(&mut self, code: &'static str, message: impl ToString) {
-        add(&mut self.failures, code, message);
+        self.failures.push(Finding::new(code, message));
     }
 
     /// The document agrees with something that the verifier brought.
@@ -190,8 +202,9 @@ impl Verdict {
     }
 
     pub(crate) fn step(&mut self, name: impl ToString, hash: impl Into<Digest>) {
-        self.explanation
-            .extend(self.explains.then(|| Step { name: name.to_string(), hash: hash.into() }));
+        if self.explains {
+            self.explanation.push(Step { name: name.to_string(), hash: hash.into() });
+        }
     }
 
     /// Runs `check`, and starts each of its findings with the name of the `part` that it checks.
@@ -199,9 +212,9 @@ impl Verdict {
         let before = self.lists().map(|list| list.len());
         check(self);
         for (list, before) in self.lists().into_iter().zip(before) {
-            list[before..]
-                .iter_mut()
-                .for_each(|own| own.message = format!("{part}: {}", own.message));
+            for finding in &mut list[before..] {
+                finding.message = format!("{part}: {}", finding.message);
+            }
         }
     }
 
@@ -229,58 +242,35 @@ impl Verdict {
         self.skip("not_covered", message).fields = fields;
     }
 
-    /// Compares the recomputed root with the expected one.
-    pub(crate) fn expect_root(&mut self, expectations: &Expectations) {
-        let few = Vec::from_iter(expectations.roots.iter().take(3).copied());
-        match (&*expectations.roots, self.root()) {
-            ([], _) => {}
-            (expected, Some(root)) if expected.contains(&root) => {
+    /// Compares the recomputed root with the `expected` ones, if there are any.
+    pub(crate) fn expect_root(&mut self, expected: &[Digest]) {
+        if expected.is_empty() {
+            return;
+        }
+        let message = match (expected, self.root()) {
+            (_, Some(root)) if expected.contains(&root) => {
                 self.vouch(Voucher::new(VoucherKind::Root));
                 self.pass("trusted_root", "the root is the one given");
+                return;
             }
-            (expected, Some(root)) => {
-                let message = match expected {
-                    [only] => format!("the root is {root}, not the {only} that was given"),
-                    _ => format!("the root is {root}, which is none of those given"),
-                };
-                add(&mut self.failures, "root_mismatch", message).roots = Some((few, root));
-            }
-            (_, None) => {
-                // What the reader expects counts for more than what a broken document states.
-                let compared = self.failures.iter_mut().flat_map(|failure| &mut failure.roots);
-                compared.for_each(|(expected, _)| expected.clone_from(&few));
-                self.unmet("root_mismatch", "no root was recomputed to compare with the one given")
-            }
-        }
+            ([only], Some(root)) => format!("the root is {root}, not the {only} that was given"),
+            (_, Some(root)) => format!("the root is {root}, which is none of those given"),
+            (_, None) => "no root was recomputed to compare with the one given".into(),
+        };
+        let found_root = self.root();
+        self.failures.push(Finding { found_root, ..Finding::new("root_mismatch", message) });
     }
 
     /// Says so if nothing ties an otherwise sound document to the world outside it.
     pub(crate) fn conclude(mut self) -> Self {
         self.vouchers.sort();
         if self.ok() && !self.trusted() {
-            let message = "origin: no trusted root or key vouches for this, and anyone can make \
-                           hashes that agree";
+            let message = "who made it: no root, key or policy of yours vouches for it, and anyone \
+                           can make a document that is intact";
             self.skip("untrusted", message);
         }
         self
     }
-}
-
-pub(crate) fn add<'a>(
-    list: &'a mut Vec<Finding>,
-    code: &'static str,
-    message: impl ToString,
-) -> &'a mut Finding {
-    list.push_mut(Finding {
-        code,
-        message: message.to_string(),
-        entries: Vec::new(),
-        messages: Vec::new(),
-        fields: Vec::new(),
-        episode_id: None,
-        member: None,
-        roots: None,
-    })
 }
 
 /// `1 entry`, `2 entries`.
@@ -298,9 +288,12 @@ impl Serialize for Verdict {
         map.serialize_entry("failures", &self.failures)?;
         map.serialize_entry("intact", &self.intact)?;
         map.serialize_entry("trusted", &self.trusted())?;
-        map.serialize_entry("format", self.format)?;
+        map.serialize_entry("format", &(self.format != UNKNOWN).then_some(self.format))?;
         map.serialize_entry("root", &self.root())?;
         map.serialize_entry("vouchers", self.vouchers())?;
+        if let Some(context) = self.context() {
+            map.serialize_entry("context", context)?;
+        }
         if !self.episodes.is_empty() {
             map.serialize_entry("episodes", &self.episodes)?;
         }

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use encoding::{Uuid, nfc};
 
 use super::{ProofOfRecord, StoredSegment};
-use crate::{Before, Findings, InputsHash, Message, Outline, Violation};
+use crate::{Before, Episode, Findings, InputsHash, Message, Outline, Violation};
 
 impl StoredSegment {
     /// Whether its content hash is that of a [`Message`], and not of the text itself.
@@ -15,7 +15,34 @@ impl StoredSegment {
 }
 
 impl ProofOfRecord {
+    /// How many working notes and signals it has only as hashes. The oldest seals bind none.
+    pub fn unlisted_asides(&self) -> usize {
+        let Some(stored) = self.stored.as_ref().filter(|_| self.seal.episode_root_hash.is_some())
+        else {
+            return 0;
+        };
+        let asides = stored.signal_content_hashes.iter().chain(&stored.excluded_content_hashes);
+        let mut unlisted = HashSet::<_>::from_iter(asides);
+        if !unlisted.is_empty() {
+            for message in &self.messages {
+                unlisted.remove(&message.hash().0);
+            }
+        }
+        unlisted.len()
+    }
+
+    /// A set of hashes does not say which are messages, so only the spine can show that one is missing.
+    fn check_asides(&self, findings: &mut Findings) {
+        let segments = self.stored.iter().flat_map(|stored| &stored.segments);
+        let mut versions = segments.map(|segment| segment.schema_version.as_deref());
+        if versions.all(|version| version.is_some_and(Episode::rules_out_plain_hashes)) {
+            let unlisted = self.unlisted_asides();
+            findings.require(unlisted == 0, Violation::MissingAsides(unlisted));
+        }
+    }
+
     pub(super) fn check_messages(&self, entries: &[Outline], findings: &mut Findings) {
+        self.check_asides(findings);
         // Another writer may drop the whole member, and the seal holds without it.
         let (Some(stored), Ok(episode_id), [_, ..]) =
             (&self.stored, self.episode_id.parse(), &*self.messages)
@@ -35,11 +62,14 @@ impl ProofOfRecord {
 
         let mut seen = HashSet::new();
         for message in &self.messages {
-            let (id, index) = (message.message_id, message.sequence_index);
+            let id = message.message_id;
+            let index = message.sequence_index;
             let is_sealed = match (index, spine.get(&index)) {
                 (None, _) => signals.contains(&message.hash().0),
                 (_, None) => excluded.contains(&message.hash().0),
-                (_, Some(segment)) => segment.whole() == message.segment(episode_id),
+                (_, Some(segment)) => {
+                    segment.whole().is_some_and(|leaf| message.is_sealed_by(&leaf, episode_id))
+                }
             };
             findings.require(is_sealed && seen.insert(id), Violation::UnsealedMessage(id));
             let inputs = inputs.get(&index).map_or(&[][..], Vec::as_slice);

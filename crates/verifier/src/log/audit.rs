@@ -6,7 +6,7 @@ use serde::Serialize;
 use tlog::{Checkpoint, Policy, rfc6962::Frontier};
 
 use super::{Fetch, LogError, code, read_checkpoint, read_leaves, vouchers, who_vouches};
-use crate::{Finding, Voucher, verdict::add};
+use crate::{Finding, Voucher};
 
 /// A seal in the log.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -97,7 +97,7 @@ pub fn verify_log(
 
 impl LogVerdict {
     fn fail(&mut self, code: &'static str, message: impl ToString) {
-        add(&mut self.failures, code, message);
+        self.failures.push(Finding::new(code, message));
     }
 
     fn check_signatures(&mut self, checkpoint: &Checkpoint, policy: &Policy) {
@@ -106,7 +106,8 @@ impl LogVerdict {
         (self.size, self.root) = (Some(checkpoint.head().size), Some(checkpoint.head().root));
         match policy.verify(checkpoint) {
             Ok(vouched) => {
-                add(&mut self.checks, "trusted_log", who_vouches("this checkpoint", &vouched));
+                self.checks
+                    .push(Finding::new("trusted_log", who_vouches("this checkpoint", &vouched)));
                 (self.vouchers, self.existed_before) = (vouchers(&vouched).collect(), vouched.time);
             }
             Err(untrusted) => self.fail(code(&untrusted), untrusted),
@@ -132,14 +133,15 @@ impl LogVerdict {
                 self.list(tree.size() - 1, leaf);
             }
         })?;
-        add(&mut self.checks, "log_root", "the leaves and tiles make the checkpoint's root");
+        self.checks
+            .push(Finding::new("log_root", "the leaves and tiles make the checkpoint's root"));
         self.check_seals(all_sealed);
         match since {
             Some(kept) => self.check_since(kept, checkpoint, root_then, policy),
             None => {
                 let message =
                     "whether the log was rewritten or cut short: no earlier checkpoint was given";
-                add(&mut self.not_checked, "log_history", message);
+                self.not_checked.push(Finding::new("log_history", message));
             }
         }
         Ok(())
@@ -163,7 +165,7 @@ impl LogVerdict {
         episodes.sort_unstable();
         let mut repeated = episodes.chunk_by(u128::eq).filter(|seals| seals.len() > 1).peekable();
         if repeated.peek().is_none() {
-            add(&mut self.checks, "sealed_once", "no episode was sealed twice");
+            self.checks.push(Finding::new("sealed_once", "no episode was sealed twice"));
         }
         for seals in repeated {
             let (episode_id, times) = (Uuid::from_u128(seals[0]), seals.len());
@@ -196,11 +198,10 @@ impl LogVerdict {
             );
             self.fail("log_forked", message);
         } else {
-            add(
-                &mut self.checks,
+            self.checks.push(Finding::new(
                 "log_history",
                 format_args!("the log extends the checkpoint kept, of size {then}"),
-            );
+            ));
         }
     }
 }

@@ -4,22 +4,28 @@
 
 use encoding::json::{self, Value};
 
-use super::content::Block;
+use super::json::unquoted;
+
+/// What was said, a call with its arguments, or anything else as JSON.
+pub(super) struct Part {
+    pub caption: Option<String>,
+    pub text: String,
+}
 
 /// Members that only label a message or a part. They remain in its exact text.
 const LABELS: &[&str] =
     &["role", "type", "id", "call_id", "toolCallId", "index", "model", "usage", "stop_reason"];
 
 /// The parts of `text`, if it is a message in the shape of a model's API. Nothing else is left out:
-/// what is not understood becomes a block of JSON.
-pub(super) fn blocks(text: &str) -> Option<Vec<Block>> {
+/// what is not understood becomes JSON.
+pub(super) fn parts(text: &str) -> Option<Vec<Part>> {
     json::parse(text).ok().filter(is_from_an_api)?;
-    let mut blocks = Vec::new();
-    part(text.trim_start(), &mut blocks);
-    Some(blocks).filter(|blocks| !blocks.is_empty())
+    let mut parts = Vec::new();
+    add(text.trim_start(), &mut parts);
+    Some(parts).filter(|parts| !parts.is_empty())
 }
 
-/// An agent may answer in JSON of its own, whose `type`, `id` or `model` is then part of the answer.
+/// An agent may answer in JSON of its making, whose `type`, `id` or `model` is then part of the answer.
 fn is_from_an_api(message: &Value) -> bool {
     let kind = message["type"].as_str().unwrap_or_default();
     let is_a_call = kind.ends_with("_call") || kind.ends_with("tool_use") || kind == "tool-call";
@@ -27,28 +33,30 @@ fn is_from_an_api(message: &Value) -> bool {
 }
 
 /// `text` is valid JSON.
-fn part(text: &str, blocks: &mut Vec<Block>) {
+fn add(text: &str, parts: &mut Vec<Part>) {
     if text.starts_with('{') {
-        object(json::members(text).unwrap_or_default(), blocks);
+        object(json::members(text).unwrap_or_default(), parts);
     } else if text.starts_with('[') {
-        json::items(text).into_iter().flatten().for_each(|own| part(own, blocks));
+        for item in json::items(text).unwrap_or_default() {
+            add(item, parts);
+        }
     } else if !matches!(text, "null" | r#""""#) {
-        blocks.push(Block::of(None, &unquoted(text)));
+        parts.push(Part { caption: None, text: unquoted(text) });
     }
 }
 
-fn object(mut members: Vec<(String, &str)>, blocks: &mut Vec<Block>) {
+fn object(mut members: Vec<(String, &str)>, parts: &mut Vec<Part>) {
     let kind = find(&members, &["type"]).map(|at| unquoted(members[at].1)).unwrap_or_default();
     // Thinking, for one, has text too, and must not pass for what was said.
     let is_said = matches!(&*kind, "" | "message" | "function" | "text" | "output_text");
     let call = take_call(&mut members);
     let is_unknown = !is_said && call.is_none();
     if let Some(call) = call {
-        blocks.push(call);
+        parts.push(call);
     } else if is_said {
         for key in ["text", "content", "parts", "tool_calls", "function", "function_call"] {
             if let Some(at) = find(&members, &[key]) {
-                part(members.remove(at).1, blocks);
+                add(members.remove(at).1, parts);
             }
         }
     }
@@ -63,15 +71,16 @@ fn object(mut members: Vec<(String, &str)>, blocks: &mut Vec<Block>) {
             format!("Part of the kind {kind}")
         };
         let rest = members.into_iter().map(|(key, text)| format!("{}:{text}", Value::from(key)));
-        blocks.push(Block::of(Some(caption), &format!("{{{}}}", Vec::from_iter(rest).join(","))));
+        let text = format!("{{{}}}", Vec::from_iter(rest).join(","));
+        parts.push(Part { caption: Some(caption), text });
     }
 }
 
-fn take_call(members: &mut Vec<(String, &str)>) -> Option<Block> {
+fn take_call(members: &mut Vec<(String, &str)>) -> Option<Part> {
     let name = find(members, &["name", "toolName"])?;
     let arguments = find(members, &["arguments", "input", "args"])?;
     let caption = format!("Calls {}", unquoted(members[name].1));
-    let call = Block::of(Some(caption), &unquoted(members[arguments].1));
+    let call = Part { caption: Some(caption), text: unquoted(members[arguments].1) };
     members.remove(name.max(arguments));
     members.remove(name.min(arguments));
     Some(call)
@@ -79,10 +88,5 @@ fn take_call(members: &mut Vec<(String, &str)>) -> Option<Block> {
 
 /// The position of the first of `keys` that is there.
 fn find(members: &[(String, &str)], keys: &[&str]) -> Option<usize> {
-    keys.iter().find_map(|key| members.iter().position(|(own, _)| own == key))
-}
-
-/// What a string says, or any other value as it is written.
-fn unquoted(text: &str) -> String {
-    json::from_str(text).unwrap_or_else(|_| text.into())
+    keys.iter().find_map(|key| members.iter().position(|(name, _)| name == key))
 }

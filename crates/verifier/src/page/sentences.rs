@@ -9,11 +9,14 @@ pub(super) enum Advice {
     CheckYourRoot,
     GiveEachRoot,
     CheckYourKey,
+    GiveThePolicy,
     CheckYourContent,
-    Own(&'static str),
+    Say(&'static str),
 }
 
-use Advice::{Ask, CheckYourContent, CheckYourKey, CheckYourRoot, GiveEachRoot, Own};
+use Advice::{
+    Ask, CheckYourContent, CheckYourKey, CheckYourRoot, GiveEachRoot, GiveThePolicy, Say,
+};
 
 impl Advice {
     pub(super) fn words(self) -> &'static str {
@@ -31,16 +34,20 @@ impl Advice {
                 "Check that you gave the right key or policy. If you did, ask the sender for a copy \
                  that is signed as you require."
             }
+            GiveThePolicy => {
+                "A receipt has no root, and no witness signs it with a key. Remove those, and give the \
+                 policy of the recorder's log."
+            }
             CheckYourContent => {
                 "Check that you gave the right file. Even a changed line ending makes it different."
             }
-            Own(words) => words,
+            Say(words) => words,
         }
     }
 }
 
 const NEWER: Advice =
-    Own("Try the newest verifier. If that fails too, ask the sender for another copy.");
+    Say("Try the newest verifier. If that fails too, ask the sender for another copy.");
 
 const SENTENCES: &[(&str, &str, Advice)] = &[
     // What the reader brought.
@@ -53,7 +60,7 @@ const SENTENCES: &[(&str, &str, Advice)] = &[
     (
         "salt_needed",
         "This proof lacks the secret that is needed to compare your file with the record.",
-        Own(
+        Say(
             "Ask the sender for a proof of that turn with its salt. After an erasure there is none.",
         ),
     ),
@@ -61,12 +68,12 @@ const SENTENCES: &[(&str, &str, Advice)] = &[
     ("unknown_signer", "It is signed, but by nobody whose key was given.", CheckYourKey),
     ("too_few_witnesses", "Fewer witnesses signed it than were required.", CheckYourKey),
     ("wrong_issuer", "It is signed under another name than the key belongs to.", CheckYourKey),
-    ("stale", "It was not signed as recently as was required.", Own("Ask for a fresh one.")),
+    ("stale", "It was not signed as recently as was required.", Say("Ask for a fresh one.")),
     // The file.
     (
         "unreadable",
         "The file could not be read as a proof.",
-        Own("Check that it is the right file, and that it arrived whole."),
+        Say("Check that it is the right file, and that it arrived whole."),
     ),
     ("malformed", "A part of the proof is missing, or is not of the kind that belongs there.", Ask),
     (
@@ -81,14 +88,24 @@ const SENTENCES: &[(&str, &str, Advice)] = &[
     (
         "unsupported_audit_record",
         "Its history is in an old form that cannot be checked.",
-        Own("Ask the sender for the file without that history."),
+        Say("Ask the sender for the file without that history."),
     ),
     (
         "page_altered",
         "What the sender's page shows is not what its proof holds: it was changed after it was made.",
-        Own(
+        Say(
             "Do not rely on it. Ask the sender for the original file, not a copy saved from a browser.",
         ),
+    ),
+    (
+        "page_not_compared",
+        "The sender's page has a layout that this verifier cannot compare with its proof.",
+        Say("Do not rely on what that page shows."),
+    ),
+    (
+        "disguised_file",
+        "The file is a proof made to open as a page, where it can show anything at all.",
+        Say("Trust nothing that you saw in it. Ask the sender for the original file."),
     ),
     // The seal.
     ("hash_mismatch", "Something in it was changed after it was sealed or signed.", Ask),
@@ -101,7 +118,7 @@ const SENTENCES: &[(&str, &str, Advice)] = &[
     (
         "too_many_signals",
         "This old seal can only be checked by trying more orders of its parts than is practical.",
-        Own("Ask the sender for a copy that states the order of its signals."),
+        Say("Ask the sender for a copy that states the order of its signals."),
     ),
     ("broken_chain", "The conversations of this chain do not follow each other as it claims.", Ask),
     ("broken_audit_chain", "The record's own history was changed, or has a hole.", Ask),
@@ -110,14 +127,19 @@ const SENTENCES: &[(&str, &str, Advice)] = &[
     ("foreign_entry", "An input from another conversation was put in.", Ask),
     ("duplicate_entry", "An input is listed twice.", Ask),
     ("unsealed_message", "The author, time or place of a reply was changed after sealing.", Ask),
-    ("missing_message", "The author and time of a reply were taken out.", Ask),
+    ("missing_message", "A reply, a working note or a signal was taken out.", Ask),
     ("wrong_inputs", "The inputs before a reply were reordered or changed after sealing.", Ask),
+    (
+        "wrong_context",
+        "What a reply had before it was cut, reordered or swapped after sealing.",
+        Ask,
+    ),
     ("wrong_opening", "The text of a turn was changed after sealing.", Ask),
     ("bad_resolution", "An input claims to fill a gap that is not there.", Ask),
     (
         "unsalted_personal_data",
         "Personal data was sealed in a way that lets it be guessed.",
-        Own("Do not pass this file on, and tell the sender."),
+        Say("Do not pass this file on, and tell the sender."),
     ),
     // Erasure.
     ("nothing_to_erase", "Something is marked as erased that was never captured.", Ask),
@@ -149,23 +171,23 @@ const SENTENCES: &[(&str, &str, Advice)] = &[
     (
         "too_few_cosignatures",
         "Fewer witnesses have signed the log than the policy requires.",
-        Own("Ask the sender for a new copy, made after the witnesses have signed."),
+        Say("Ask the sender for a new copy, made after the witnesses have signed."),
     ),
     (
         "hidden_erasure",
         "The log says that something here was erased, and the document does not.",
-        Own("The copy may be older than the erasure. Ask the sender for a new one."),
+        Say("The copy may be older than the erasure. Ask the sender for a new one."),
     ),
     ("unlogged_erasure", "Something is shown as erased, but the log has no such erasure.", Ask),
     (
         "sealed_twice",
         "The log has two different records of this conversation.",
-        Own("Rely on neither, and ask the recorder to explain."),
+        Say("Rely on neither, and ask the recorder to explain."),
     ),
     (
         "log_forked",
         "The recorder has shown two different versions of its log.",
-        Own("Keep both, and tell the log's witnesses."),
+        Say("Keep both, and tell the log's witnesses."),
     ),
     ("altered_receipt", "The list of erasures was changed after it was made.", Ask),
     // Links and groups.
@@ -190,7 +212,10 @@ const SENTENCES: &[(&str, &str, Advice)] = &[
 ];
 
 pub(super) fn of_code(code: &str) -> Option<(&'static str, Advice)> {
-    SENTENCES.iter().find(|(own, ..)| *own == code).map(|&(_, sentence, advice)| (sentence, advice))
+    SENTENCES
+        .iter()
+        .find(|(known, ..)| *known == code)
+        .map(|&(_, sentence, advice)| (sentence, advice))
 }
 
 /// What it means that this hash does not recompute.
@@ -209,6 +234,7 @@ pub(super) fn of_member(member: Member) -> &'static str {
         Member::SpineRoot | Member::LeafHash | Member::MessageHash => {
             "The agent's replies were changed after sealing."
         }
+        Member::PlaceHash => "What a reply had before it was changed after sealing.",
         Member::SignalManifestHash | Member::ExclusionHash => {
             "The agent's signals or working notes were changed after sealing."
         }
@@ -239,7 +265,10 @@ mod tests {
             Vec::from_iter(codes.iter().filter(|code| super::of_code(code).is_none()));
         assert!(unexplained.is_empty(), "add these to SENTENCES: {unexplained:?}");
         for (code, sentence, _) in super::SENTENCES {
-            assert!(codes.iter().any(|own| own == code), "add `{code}` to docs/formats/verdict.md");
+            assert!(
+                codes.iter().any(|listed| listed == code),
+                "add `{code}` to docs/formats/verdict.md"
+            );
             assert!(
                 !sentence.contains(['`', '§', '_']) && !sentence.contains("hash"),
                 "{sentence}"

@@ -2,37 +2,26 @@
 
 use std::collections::{HashMap, HashSet};
 
-use encoding::Digest;
-use serde::Serialize;
-
-use super::{Finding, Verdict};
-use crate::Voucher;
-
-/// One of the episodes of a document that can hold several.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct EpisodeVerdict {
-    /// Its id, as the document writes it.
-    pub episode_id: String,
-    /// Its recomputed root, if it is intact.
-    pub root: Option<Digest>,
-    /// Who or what vouches for it.
-    pub vouchers: Vec<Voucher>,
-}
+use crate::{EpisodeVerdict, Finding, Verdict, Voucher};
 
 impl Verdict {
     /// Takes in the verdict on each episode, whose fields lie under the pointer `at`.
     pub(crate) fn gather(&mut self, mut parts: Vec<(&str, Self)>, at: &str) {
         for (id, part) in &mut parts {
             part.vouchers.sort();
-            let (root, vouchers) = (part.root(), part.vouchers().to_vec());
-            self.episodes.push(EpisodeVerdict { episode_id: (*id).into(), root, vouchers });
+            self.episodes.push(EpisodeVerdict {
+                episode_id: (*id).into(),
+                root: part.root(),
+                vouchers: part.vouchers().to_vec(),
+            });
             self.intact &= part.intact;
             self.explanation.append(&mut part.explanation);
-            for finding in &mut part.not_checked {
-                finding.fields.iter_mut().for_each(|field| field.insert_str(0, at));
+            for field in part.not_checked.iter_mut().flat_map(|finding| &mut finding.fields) {
+                field.insert_str(0, at);
             }
-            part.failures.iter_mut().for_each(|failure| failure.name_episode(id));
+            for failure in &mut part.failures {
+                failure.name_episode(id);
+            }
             self.failures.append(&mut part.failures);
         }
         if let [only] = &*self.episodes {
@@ -52,7 +41,7 @@ impl Finding {
     }
 }
 
-/// What holds of every episode is said once, and anything else of its own episode.
+/// What holds of every episode is said once, and anything else of its voucher episode.
 fn merged(
     parts: &mut [(&str, Verdict)],
     list: fn(&mut Verdict) -> &mut Vec<Finding>,
@@ -63,7 +52,8 @@ fn merged(
             *episodes_with.entry(finding.clone()).or_default() += 1;
         }
     }
-    let (mut all, count) = (Vec::new(), parts.len());
+    let mut all = Vec::new();
+    let count = parts.len();
     for (position, (id, part)) in parts.iter_mut().enumerate() {
         for mut finding in list(part).drain(..) {
             if episodes_with[&finding] < count {
@@ -82,9 +72,11 @@ fn shared_vouchers(episodes: &[EpisodeVerdict]) -> Vec<Voucher> {
     let mut all = Vec::from_iter(episodes.iter().flat_map(|episode| &episode.vouchers).cloned());
     all.sort_by(|left, right| right.cmp(left));
     let mut seen = HashSet::new();
-    all.retain(|own| seen.insert((own.kind, own.name.clone(), own.key.clone())));
-    all.retain(|own| {
-        episodes.iter().all(|episode| episode.vouchers.iter().any(|other| other.kind == own.kind))
+    all.retain(|voucher| seen.insert((voucher.kind, voucher.name.clone(), voucher.key.clone())));
+    all.retain(|voucher| {
+        episodes
+            .iter()
+            .all(|episode| episode.vouchers.iter().any(|other| other.kind == voucher.kind))
     });
     all
 }

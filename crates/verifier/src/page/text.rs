@@ -3,19 +3,22 @@
 use std::fmt::{self, Display, Write};
 
 use askama::filters::{Html, HtmlSafe, Safe, escape};
-use encoding::{Run, Timestamp, runs};
+use encoding::{Run, Timestamp};
+
+use super::hidden;
 
 /// The tag characters that mirror printable ASCII start here.
 const TAGS: u32 = 0xe0000;
 
-/// Text that `Display` writes as HTML, with each run of invisible characters marked and spelled out.
-pub(super) struct Marked<T>(pub T);
+/// Text that `Display` writes as HTML, with what hides or reorders it marked and spelled out.
+#[derive(Debug)]
+pub struct Marked<T>(pub T);
 
 impl<T: Display> HtmlSafe for Marked<T> {}
 
 impl<T: Display> Display for Marked<T> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        runs(&self.0.to_string()).try_for_each(|run| match run {
+        hidden::pieces(&self.0.to_string()).into_iter().try_for_each(|run| match run {
             Run::Visible(text) => escaped(text).fmt(f),
             Run::Invisible(text) => {
                 write!(f, "<mark dir=\"ltr\">{}</mark>", escaped(&spelled(text)))
@@ -33,7 +36,7 @@ fn escaped(text: &str) -> impl Display {
 fn spelled(invisible: &str) -> String {
     let hidden = |character: char| {
         char::from_u32(u32::from(character).checked_sub(TAGS)?)
-            .filter(|own| matches!(own, ' '..='~'))
+            .filter(|letter| matches!(letter, ' '..='~'))
     };
     let characters = Vec::from_iter(invisible.chars());
     let mut spelled = String::new();
@@ -47,12 +50,9 @@ fn spelled(invisible: &str) -> String {
     spelled
 }
 
-pub(super) fn has_invisible(text: &str) -> bool {
-    runs(text).any(|run| matches!(run, Run::Invisible(_)))
-}
-
 /// A name from the document, kept from reordering the sentence around it.
-pub(super) struct Name<T>(pub T);
+#[derive(Debug)]
+pub struct Name<T>(pub T);
 
 impl<T: Display> HtmlSafe for Name<T> {}
 
@@ -62,46 +62,29 @@ impl<T: Display> Display for Name<T> {
     }
 }
 
-/// A part of a turn, [`Marked`]. In indented JSON, each name and value keeps its own direction.
-pub(super) struct Lines<'a> {
-    pub text: &'a str,
-    pub is_json: bool,
-}
-
-impl HtmlSafe for Lines<'_> {}
-
-impl Display for Lines<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        const FRAME: [char; 6] = [' ', '│', '"', ':', ',', '\n'];
-        if !self.is_json || !self.text.contains(is_right_to_left) {
-            return Marked(self.text).fmt(f);
+/// Names as `A, B and C`, each once.
+pub(crate) fn listed<'a>(names: impl Iterator<Item = &'a str>) -> String {
+    let mut names = Vec::from_iter(names);
+    names.sort_unstable();
+    names.dedup();
+    match &*names {
+        [] => String::new(),
+        [only] => (*only).into(),
+        [first, second, others @ ..] if others.len() > 1 => {
+            format!("{first}, {second} and {} others", others.len())
         }
-        for line in self.text.split_inclusive('\n') {
-            let (name, value) = line.split_at(line.find("\": ").unwrap_or(0));
-            for piece in [name, value] {
-                let (before, rest) =
-                    piece.split_at(piece.len() - piece.trim_start_matches(FRAME).len());
-                match rest.split_at(rest.trim_end_matches(FRAME).len()) {
-                    (words, _) if !words.contains(is_right_to_left) => Marked(piece).fmt(f)?,
-                    (words, after) => {
-                        write!(f, "{}{}{}", escaped(before), Name(words), escaped(after))?
-                    }
-                }
-            }
-        }
-        Ok(())
+        [others @ .., last] => format!("{} and {last}", others.join(", ")),
     }
 }
 
-/// Whether it lies in the blocks that Unicode keeps for right-to-left scripts.
-fn is_right_to_left(character: char) -> bool {
-    matches!(character,
-        '\u{590}'..='\u{8ff}' | '\u{fb1d}'..='\u{fdff}' | '\u{fe70}'..='\u{fefc}'
-        | '\u{10800}'..='\u{10fff}' | '\u{1e800}'..='\u{1efff}')
+/// `words` with a capital first letter.
+pub(super) fn capitalized(words: &str) -> String {
+    let mut letters = words.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
 
 /// `2026-03-03 10:00:00 UTC`, in an element that keeps it on one line.
-pub(super) fn time(time: &Timestamp) -> Safe<String> {
+pub fn time(time: &Timestamp) -> Safe<String> {
     Safe(format!("<time>{} {} UTC</time>", date(time), &time.to_string()[11..19]))
 }
 
