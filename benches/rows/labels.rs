@@ -33,8 +33,9 @@ pub(crate) fn run() -> anyhow::Result<()> {
     selector.labels.push(format!("subject=customer-{wanted}@example.com").parse()?);
     let by_label = || Vec::from_iter(store.select(&selector).map(|it| it.unwrap().episode_id));
     let by_content = || {
-        let found = store.find(&content(2 * wanted)[..20]).unwrap();
-        Vec::from_iter(found.iter().map(|found| found.episode_id))
+        let query = ctxseal_store::Query::new(&content(2 * wanted)[..20]);
+        let found = store.search(&query, &Selector::default()).unwrap();
+        Vec::from_iter(found.entries.iter().map(|found| found.place.episode_id))
     };
     assert!(by_label().len() == 1 && by_label() == by_content());
     compare(

@@ -57,7 +57,7 @@ pub use places::{ListedPlace, Places};
 pub use position::Positions;
 pub use proof_of_record::ProofOfRecord;
 pub use provision::{Classification, Provision, check_random};
-pub use receipt::ErasureReceipt;
+pub use receipt::{ErasedConversation, ErasureReceipt, LeafChain, Statement, reference};
 pub use reply::{Reply, ReplyPart, exact_json};
 pub use role::Role;
 pub use seal::{Episode, Seal, preimage_v3};

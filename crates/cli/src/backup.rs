@@ -18,7 +18,7 @@ use crate::{
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ctxseal backup /backups/2026-03-01")]
 pub(crate) struct Backup {
-    /// A folder that holds no store
+    /// A folder that holds no store, outside the store's own
     #[arg(value_name = "DIR")]
     folder: PathBuf,
 }
@@ -31,9 +31,10 @@ impl Backup {
         app.report(&backup, |report| {
             let episodes = count(backup.episodes, "episode", "episodes");
             report.row(&[&"backed up", &format_args!("{episodes}, to {}", self.folder.display())]);
-            let key = match backup.log_key_included {
-                true => "included: whoever holds this backup can sign as the log".into(),
-                false => format!("not included; keep a copy of {} yourself", key_file.display()),
+            let key = if backup.log_key_included {
+                "included: whoever holds this backup can sign as the log".into()
+            } else {
+                format!("not included; keep a copy of {} yourself", key_file.display())
             };
             report.row(&[&"log key", &key]);
         })
@@ -79,6 +80,15 @@ fn describe(restored: &Restored, report: &mut Report) {
         report.row(&[&"caught up", &count(restored.leaves_caught_up, "leaf", "leaves")]);
         report.row(&[&"erased again", &totals(&restored.redone)]);
     }
-    restored.holds_released.iter().for_each(|name| report.row(&[&"hold released", name]));
-    restored.lost_episodes.iter().for_each(|id| report.row(&[&"lost episode", id]));
+    for name in &restored.holds_released {
+        report.row(&[&"hold released", name]);
+    }
+    for id in &restored.lost_episodes {
+        report.row(&[&"lost episode", id]);
+    }
+    let retention = restored.retention.map_or_else(|| "''".into(), |age| format!("'{age}'"));
+    report.line("Erasure by age is off, because holds placed since the backup are lost.");
+    report.line(format_args!(
+        "Place them again, then turn it on with: ctxseal config retention {retention}"
+    ));
 }

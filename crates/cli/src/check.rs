@@ -14,7 +14,7 @@ use crate::{
 #[command(after_help = "Example:\n  ctxseal check")]
 pub(crate) struct Check {
     /// A checkpoint that was kept outside the store, which the log must still extend
-    #[arg(long, value_name = "CHECKPOINT")]
+    #[arg(long = "checkpoint", alias = "since", value_name = "FILE")]
     since: Option<Input>,
 }
 
@@ -62,14 +62,17 @@ impl Check {
             report.row(&[&"  ledger entries", &found.ledger_entries]);
             report.row(&[&"  log leaves", &found.log_leaves]);
             if since.is_none() {
-                let unchecked = "whether the log itself was rewritten or cut short; give --since";
+                let unchecked =
+                    "whether the log itself was rewritten or cut short; give --checkpoint";
                 report.row(&[&"  not checked", &unchecked]);
             }
             report.row(&[&"  consistency window", &"zero: every write is synchronous"]);
             for episode_id in &found.lost_episodes {
                 report.row(&[&"  lost in a restore", &format_args!("episode {episode_id}")]);
             }
-            found.failures.iter().for_each(|failure| report.row(&[&"  FAILED", &failure.message]));
+            for failure in &found.failures {
+                report.row(&[&"  FAILED", &failure.message]);
+            }
         })?;
         Ok(Status::refused_if(!ok))
     }

@@ -2,12 +2,13 @@
 
 use std::io::{self, IsTerminal};
 
-use anyhow::{Result, bail, ensure};
-use ctxseal_store::{Age, Erased, Erasure, Kind, Selector, Store, Uuid};
+use anyhow::{Result, ensure};
+use ctxseal_store::{Age, Erased, Erasure, Error, Kind, Selector, Store, Uuid};
 use serde::Serialize;
 
 use crate::{
     app::{App, Status},
+    confirm,
     input::Input,
     master_keys,
     output::{self, Report, count},
@@ -20,9 +21,9 @@ const SHORTEST_PIPED_ID: usize = 8;
 
 /// Destroy entries and messages, leaving tombstones and every root as it was
 ///
-/// With selectors, everything erasable in those episodes goes: entries, messages, sources, titles and
-/// labels. All of it is erased, or none. The authority, request and name go on the tombstones for
-/// good, so keep personal data out of them. Backups and proofs already handed out are beyond reach.
+/// A turn goes with its source, its title and its copies in that conversation. With selectors, every turn
+/// and label of those episodes goes. All of it is erased, or none. The authority, request and name go on
+/// the tombstones for good, so keep personal data out of them.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Example:
@@ -41,10 +42,7 @@ pub(crate) struct Erase {
     /// Who erases
     #[arg(long, value_name = "WHO", required_unless_present = "dry_run")]
     by: Option<String>,
-    /// With ids: destroy each entry's source_ref too, which may itself be personal
-    #[arg(long)]
-    forget_source: bool,
-    /// Episodes older than this, such as 180d, or `retention` for that setting. Held ones are
+    /// Turns older than this, such as 180d, or `retention` for that setting. Held episodes are
     /// passed over, and disk space is given back
     #[arg(long, value_name = "AGE")]
     older_than: Option<String>,
@@ -73,15 +71,18 @@ impl Erase {
         let erasure = Erasure::under(&word(&self.authority))
             .request(&word(&self.request))
             .by(&word(&self.by))
-            .forget_source(self.forget_source)
-            .skip_held(self.older_than.is_some())
-            .give_space_back(self.older_than.is_some())
             .dry_run(self.dry_run);
+        let erasure = match self.older_than.as_deref() {
+            None => erasure,
+            Some("retention") => erasure.older_than(store.retention()?).give_space_back(true),
+            Some(age) => erasure.older_than(Age::to_erase_at(age)?).give_space_back(true),
+        };
         let erased = if !self.ids.is_empty() {
             let ids = self.resolved_ids(&store)?;
             Some(progress::during("erasing", || store.erase(&ids, &erasure))?)
         } else if io::stdin().is_terminal() && !self.dry_run && !self.yes {
-            let (selector, mut spinner) = (self.selector(&store)?, None);
+            let selector = self.selector(&store)?;
+            let mut spinner = None;
             store.erase_episodes_if(&selector, &erasure, |preview| {
                 spinner = is_confirmed(preview).then(|| progress::spinner("erasing"));
                 spinner.is_some()
@@ -104,12 +105,9 @@ impl Erase {
     }
 
     fn selector(&self, store: &Store) -> Result<Selector> {
-        let selector = self.selectors.in_store(store)?;
-        Ok(match (self.older_than.as_deref(), store.settings()?.retention) {
-            (None, _) => selector,
-            (Some("retention"), Some(age)) => selector.older_than(age)?,
-            (Some("retention"), None) => bail!("no retention is set; try `config retention 180d`"),
-            (Some(age), _) => selector.older_than(Age::to_erase_at(age)?)?,
+        self.selectors.in_store(store).map_err(|error| match error.downcast_ref() {
+            Some(Error::NotFound(..)) => anyhow::Error::from(Error::NoMatch).context(error),
+            _ => error,
         })
     }
 
@@ -136,10 +134,7 @@ impl Erase {
 
 fn is_confirmed(preview: &Erased) -> bool {
     let episodes = count(preview.episodes.len(), "episode", "episodes");
-    output::note(format_args!("Erase {} in {episodes}, for good? [y/N]", totals(preview)));
-    let mut answer = String::new();
-    io::stdin().read_line(&mut answer).is_ok()
-        && ["y", "yes"].contains(&&*answer.trim().to_lowercase())
+    confirm::ask(format_args!("Erase {} in {episodes}, for good?", totals(preview)))
 }
 
 /// `2 entries, 1 message`.
@@ -161,7 +156,9 @@ fn describe(Outcome { erased, dry_run, .. }: &Outcome, report: &mut Report) {
             ("message", &erased.messages),
             ("source of", &erased.sources_forgotten),
         ] {
-            ids.iter().for_each(|id| report.row(&[&kind, id]));
+            for id in ids {
+                report.row(&[&kind, id]);
+            }
         }
         for label in &erased.labels {
             report.row(&[&"label", &format_args!("{} of {}", label.key, label.episode_id)]);
@@ -171,9 +168,14 @@ fn describe(Outcome { erased, dry_run, .. }: &Outcome, report: &mut Report) {
     let verb = if *dry_run { "would erase" } else { "erased" };
     report.row(&[&verb, &format_args!("{}, in {episodes}", totals(erased))]);
     for (label, ids, [one, many], why) in [
+        (
+            "among them",
+            &erased.copies,
+            ["copy", "copies"],
+            "of the same turns in their conversation",
+        ),
         ("skipped", &erased.gaps_skipped, ["gap", "gaps"], "with no content to erase"),
         ("skipped", &erased.held, ["episode", "episodes"], "held; see `hold list`"),
-        ("left", &erased.sources_kept, ["source", "sources"], "which --forget-source erases"),
         ("left", &erased.labels_kept, ["episode's labels", "episodes' labels"], "see `label`"),
         (
             "left",
@@ -186,7 +188,8 @@ fn describe(Outcome { erased, dry_run, .. }: &Outcome, report: &mut Report) {
             report.row(&[&label, &format_args!("{}, {why}", count(ids.len(), one, many))]);
         }
     }
-    for id in &erased.still_open {
-        report.row(&[&"left open", &format_args!("{id}, whose later turns no label will reach")]);
+    for id in &erased.without_session {
+        let why = "if it is sent again, nothing tells that it was erased";
+        report.row(&[&"no session id", &format_args!("episode {id}: {why}")]);
     }
 }

@@ -15,14 +15,14 @@ use crate::{
 
 /// Find a text in entries, messages, sources, titles and labels
 ///
-/// It is found in any Unicode normal form, behind JSON's escapes, and in UTF-16.
+/// It is found in any Unicode normal form, in UTF-16, and behind the escapes of JSON, HTML and URLs.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ctxseal find -i --word --show jane@example.com")]
 pub(crate) struct Find {
     /// The text
     #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
     text: String,
-    /// Take upper and lower case for the same
+    /// Ignore case and accents
     #[arg(short, long)]
     ignore_case: bool,
     /// Match only whole words and whole addresses
@@ -47,12 +47,12 @@ impl Find {
 }
 
 fn describe(found: &Matches, report: &mut Report) {
-    let entry = |own: &Found| (own.entry_id, own.episode_id);
+    let entry = |place: &Found| (place.entry_id, place.episode_id);
     table(report, "ENTRY", &found.entries, entry);
-    table(report, "MESSAGE", &found.messages, |own| (own.message_id, own.episode_id));
+    table(report, "MESSAGE", &found.messages, |place| (place.message_id, place.episode_id));
     table(report, "SOURCE OF ENTRY", &found.sources, entry);
     table(report, "TITLE OF ENTRY", &found.titles, entry);
-    table(report, "LABEL", &found.labels, |own| (own.key.clone(), own.episode_id));
+    table(report, "LABEL", &found.labels, |place| (place.key.clone(), place.episode_id));
 
     let others = [
         (found.messages.len(), "message"),
@@ -83,6 +83,8 @@ fn table<Place, Name: Display>(
     for found in matches {
         let (name, episode_id) = cells(&found.place);
         report.row(&[&name, &episode_id]);
-        found.lines.iter().for_each(|line| report.line(format_args!("    {}", Visible(line))));
+        for line in &found.lines {
+            report.line(format_args!("    {}", Visible(line)));
+        }
     }
 }

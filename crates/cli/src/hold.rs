@@ -87,7 +87,8 @@ fn describe(holds: &[Covering], report: &mut Report) {
     }
     report.row(&[&"HOLD", &"PLACED", &"BY", &"COVERS", &"SELECTORS"]);
     for Covering { hold, episodes } in holds {
-        let (covers, chosen) = (count(*episodes, "episode", "episodes"), &hold.selector);
+        let covers = count(*episodes, "episode", "episodes");
+        let chosen = &hold.selector;
         let flags = (chosen.episodes.iter().map(|id| format!("--episode {id}")))
             .chain(chosen.labels.iter().map(|label| format!("--label {label}")))
             .chain(chosen.agent.iter().map(|agent| format!("--agent {agent}")))

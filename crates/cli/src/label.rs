@@ -38,7 +38,9 @@ impl Label {
             master_keys::note_pending(&store);
         }
         app.report(&json!({"episode_id": episode_id, "labels": labels}), |report| {
-            labels.iter().for_each(|(key, value)| report.line(format_args!("{key}={value}")));
+            for (key, value) in &labels {
+                report.line(format_args!("{key}={value}"));
+            }
         })
     }
 }

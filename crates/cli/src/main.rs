@@ -8,6 +8,7 @@ mod attested;
 mod backup;
 mod browse;
 mod check;
+mod confirm;
 mod erase;
 mod erasures;
 mod evidence;
@@ -135,6 +136,7 @@ impl Command {
             Self::Witness(command) => return command.run(app),
             Self::Report(command) => return command.run(app),
             Self::Erase(command) => return command.run(app),
+            Self::Keys(command) => return command.run(app),
             Self::Check(command) => return command.run(app),
             Self::Log(command) => return command.run(app),
             Self::Arp(command) => return command.run(app),
@@ -165,7 +167,6 @@ impl Command {
             Self::Hold(command) => command.run(app),
             Self::Backup(command) => command.run(app),
             Self::Restore(command) => command.run(app),
-            Self::Keys(command) => command.run(app),
             Self::Link(command) => command.run(app),
             Self::Group(command) => command.run(app),
         }

@@ -1,10 +1,13 @@
 //! `keys rotate` and `keys destroy`.
 
-use anyhow::Result;
+use std::io::{self, IsTerminal};
+
+use anyhow::{Result, ensure};
 use ctxseal_store::Store;
 
 use crate::{
-    app::App,
+    app::{App, Status},
+    confirm,
     output::{self, count},
     progress,
 };
@@ -21,43 +24,60 @@ pub(crate) enum Keys {
     /// Remove the old master keys, which makes the erasures before the last rotation final
     ///
     /// The server's backups from before that rotation lose all their content, so take a new one first.
-    #[command(after_help = "Example:\n  ctxseal keys destroy")]
-    Destroy,
+    #[command(after_help = "Example:\n  ctxseal keys destroy --yes")]
+    Destroy {
+        /// Do not ask first. It is needed when there is no terminal
+        #[arg(short, long)]
+        yes: bool,
+    },
 }
 
+const LOSS: &str = "the server's backups from before the last rotation will lose all their content";
+
 impl Keys {
-    pub(crate) fn run(self, app: &App) -> Result<()> {
+    pub(crate) fn run(self, app: &App) -> Result<Status> {
         let mut store = app.store()?;
         match self {
-            Self::Rotate => {
-                let rotation = progress::during("rotating", || store.rotate_keys())?;
-                app.report(&rotation, |report| {
-                    let how = if rotation.resumed { "from an interrupted rotation" } else { "new" };
-                    report.row(&[&"master key", &format_args!("{}, {how}", rotation.master_key)]);
-                    report.row(&[&"rewrapped", &count(rotation.rewrapped, "episode", "episodes")]);
-                    report
-                        .line("Next, back up the new key and the server, and run `keys destroy`.");
-                })
-            }
-            Self::Destroy => {
-                let done = store.destroy_keys()?;
-                for name in &done.other_keys {
-                    output::note(format_args!(
-                        "warning: the key folder still holds {name}; if it is a copy, or the key of \
-                         a store that this one was restored from, delete it to make erasures final"
-                    ));
+            Self::Rotate => rotate(app, &mut store)?,
+            Self::Destroy { yes } => {
+                // With no keys to destroy, the store's own refusal says more.
+                if !yes && store.is_shared() {
+                    ensure!(io::stdin().is_terminal(), "{LOSS}; take a new one, then give --yes");
+                    if !confirm::ask(format_args!("Destroy the old keys, though {LOSS}?")) {
+                        output::note("no key was destroyed");
+                        return Ok(Status::Refused);
+                    }
                 }
-                app.report(&done, |report| {
-                    report.row(&[&"destroyed", &count(done.destroyed.len(), "key", "keys")]);
-                    report.row(&[&"now final", &count(done.made_final, "erasure", "erasures")]);
-                    report.row(&[
-                        &"still pending",
-                        &count(done.still_pending, "erasure", "erasures"),
-                    ]);
-                })
+                destroy(app, &mut store)?;
             }
         }
+        Ok(Status::Done)
     }
+}
+
+fn rotate(app: &App, store: &mut Store) -> Result<()> {
+    let rotation = progress::during("rotating", || store.rotate_keys())?;
+    app.report(&rotation, |report| {
+        let how = if rotation.resumed { "from an interrupted rotation" } else { "new" };
+        report.row(&[&"master key", &format_args!("{}, {how}", rotation.master_key)]);
+        report.row(&[&"rewrapped", &count(rotation.rewrapped, "episode", "episodes")]);
+        report.line("Next, back up the new key and the server, and run `keys destroy`.");
+    })
+}
+
+fn destroy(app: &App, store: &mut Store) -> Result<()> {
+    let done = store.destroy_keys()?;
+    for name in &done.other_keys {
+        output::note(format_args!(
+            "warning: the key folder still holds {name}; if it is a copy, or the key of a store that \
+             this one was restored from, delete it to make erasures final"
+        ));
+    }
+    app.report(&done, |report| {
+        report.row(&[&"destroyed", &count(done.destroyed.len(), "key", "keys")]);
+        report.row(&[&"now final", &count(done.made_final, "erasure", "erasures")]);
+        report.row(&[&"still pending", &count(done.still_pending, "erasure", "erasures")]);
+    })
 }
 
 /// Says, after something was destroyed, what is still to do before it is gone for good.

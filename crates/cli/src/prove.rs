@@ -28,9 +28,11 @@ impl Export {
     pub(crate) fn run(self, app: &App) -> Result<()> {
         let (store, episode_id) = app.find(Kind::Episode, &self.episode)?;
         let export = |out: &mut dyn Write| Ok(store.export_to(episode_id, self.profile, out)?);
+        // Sources and titles may be personal.
+        let is_secret = self.profile == Profile::Full;
         match self.output.file() {
-            Some(_) => progress::during("exporting", || self.output.json_from(export))?,
-            None => self.output.json_from(export)?,
+            Some(_) => progress::during("exporting", || self.output.json_from(is_secret, export))?,
+            None => self.output.json_from(is_secret, export)?,
         }
         if self.profile == Profile::Full {
             output::note(

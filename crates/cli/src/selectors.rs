@@ -30,7 +30,8 @@ impl Selectors {
         selector.episodes = episodes.collect::<Result<_, _>>()?;
         selector.labels = self.labels.clone();
         selector.agent = self.agent.clone();
-        (selector.since, selector.until) = (self.since, self.until);
+        selector.since = self.since;
+        selector.until = self.until;
         Ok(selector)
     }
 }

@@ -9,10 +9,9 @@ use crate::{
     output::or_dash,
 };
 
-/// Create a store with the recommended settings
+/// Create a store, and show its settings
 ///
-/// It keeps what agents write (keep_messages), and refuses what ASTP forbids (strict). A store that is
-/// created by a first write does neither.
+/// The first write does the same. This is for setting a store up beforehand.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ctxseal init")]
 pub(crate) struct Init {}
@@ -52,15 +51,17 @@ impl Config {
         }
         let settings = store.settings()?;
         app.report(&json!({setting.as_str(): json!(settings)[setting.as_str()]}), |report| {
-            settings.get(setting).unwrap_or_default().lines().for_each(|line| report.line(line));
+            for line in settings.get(setting).unwrap_or_default().lines() {
+                report.line(line);
+            }
         })
     }
 }
 
 fn show(app: &App, settings: &Settings) -> Result<()> {
     app.report(settings, |report| {
-        Setting::ALL
-            .iter()
-            .for_each(|setting| report.row(&[setting, &or_dash(settings.get(*setting))]));
+        for setting in Setting::ALL {
+            report.row(&[setting, &or_dash(settings.get(*setting))]);
+        }
     })
 }

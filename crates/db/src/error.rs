@@ -136,6 +136,17 @@ pub enum Error {
     /// No hold of this name is in force.
     #[error("there is no hold named {0}; `hold list` shows them")]
     NoHold(String),
+    /// An erasure whose label, episode or agent matches nothing.
+    #[error(
+        "nothing matches, so nothing was erased; `list` shows what the store has, and `erasures` what it had"
+    )]
+    NoMatch,
+    /// An erasure by age while `retention` is `paused`.
+    #[error(
+        "erasure by age is off, as it is after a restore, which loses the holds placed since the backup; \
+         place those again, then turn it on with `config retention AGE`, or with `config retention ''`"
+    )]
+    RetentionPaused,
     /// A receipt with nothing to put in it.
     #[error("no entry or message was erased under that request; `erasures` lists what was")]
     NothingErased,
@@ -196,6 +207,8 @@ impl Error {
             Self::Held(..) => "held",
             Self::HoldExists(_) => "hold_exists",
             Self::NoHold(_) => "no_hold",
+            Self::NoMatch => "no_match",
+            Self::RetentionPaused => "retention_paused",
             Self::NothingErased => "nothing_erased",
             Self::FolderInUse(_) => "folder_in_use",
             Self::Unreachable(_) => "unreachable",
@@ -226,6 +239,8 @@ impl Error {
             | Self::EpisodeExists(_)
             | Self::Held(..)
             | Self::HoldExists(_)
+            | Self::NoMatch
+            | Self::RetentionPaused
             | Self::NoContent(..)
             | Self::UnreadInput(_)
             | Self::NotInSpine(_)

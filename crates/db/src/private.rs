@@ -6,8 +6,6 @@ use std::{
     path::Path,
 };
 
-use atomic_write_file::AtomicWriteFile;
-
 pub fn create_folder(folder: &Path) -> io::Result<()> {
     let mut builder = fs::DirBuilder::new();
     #[cfg(unix)]
@@ -15,14 +13,16 @@ pub fn create_folder(folder: &Path) -> io::Result<()> {
     builder.recursive(true).create(folder)
 }
 
-/// Writes a whole file durably, or none.
+/// Writes a key durably, in place: a file under another name would be a stray copy after a kill.
+/// A kill may leave it empty instead.
 pub fn write(file: &Path, bytes: &[u8]) -> io::Result<()> {
-    let mut options = AtomicWriteFile::options();
+    let mut options = File::options();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    let mut out = options.open(file)?;
+    let mut out = options.write(true).create(true).truncate(true).open(file)?;
     out.write_all(bytes)?;
-    out.commit()
+    out.sync_all()?;
+    sync_folder(&std::path::absolute(file)?.with_file_name(""))
 }
 
 /// Makes a change of names durable, where a folder can be opened to do so.

@@ -115,7 +115,7 @@ impl Live {
         }
         let joiner = &mut self.joiner;
         let receipts: Result<_> = self.store.batch(|batch| {
-            joiner.scribe.keeps_messages = batch.settings()?.keep_messages;
+            joiner.scribe.keeps_messages = true;
             let store = |delivery: &Delivery| batch.part(|| delivery.clone().store(batch, joiner));
             deliveries.iter().map(store).collect()
         });
@@ -129,7 +129,7 @@ impl Live {
             if let Some(peers) = peers {
                 peers.catch_up(batch, &mut joiner.threads, &deliveries)?;
             }
-            joiner.scribe.keeps_messages = batch.settings()?.keep_messages;
+            joiner.scribe.keeps_messages = true;
             let store = |delivery: Delivery| {
                 let before = joiner.threads.journal.as_ref().map_or(0, Vec::len);
                 batch

@@ -52,9 +52,9 @@ impl<'a> Run<'a> {
         names: &'a [String],
         only: Option<Uuid>,
     ) -> Result<Self> {
-        batch.drop_wrong_times(options.drop_wrong_times);
+        batch.drop_wrong_times(true);
         let scribe = Scribe {
-            keeps_messages: options.keep_messages || batch.settings()?.keep_messages,
+            keeps_messages: true,
             keeps_session: options.merge,
             no_retain: options.no_retain,
             ..Scribe::default()

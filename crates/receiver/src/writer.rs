@@ -90,7 +90,7 @@ fn lock(folder: &Path) -> Result<File, Error> {
 
 impl Writer {
     pub(crate) fn open(location: &Location, shared: Arc<Shared>) -> Result<Self, Error> {
-        let mut store = Store::open_or_init(location)?;
+        let mut store = Store::open(location)?;
         store.on_notice(pass_on);
         let lock = location.folder().map(lock).transpose()?;
         let (config, mut options) = (&shared.config, LiveOptions::default());

@@ -20,6 +20,7 @@ pub(crate) const WITNESS_ADDED: &str = "WITNESS_ADDED";
 pub(crate) const KEY_RECORDED: &str = "KEY_RECORDED";
 pub(crate) const CONTENT_ERASED: &str = "CONTENT_ERASED";
 pub(crate) const SOURCE_FORGOTTEN: &str = "SOURCE_FORGOTTEN";
+pub(crate) const LABEL_REMOVED: &str = "LABEL_REMOVED";
 pub(crate) const SETTING_CHANGED: &str = "SETTING_CHANGED";
 pub(crate) const LEDGER_BEGAN: &str = "LEDGER_BEGAN";
 

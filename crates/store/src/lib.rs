@@ -38,7 +38,7 @@ pub use ctxseal_db::{Error, KeysDestroyed, Kind, Label, Location, Overdue, Rotat
 pub use erase::holds::Hold;
 pub use erase::receipts::ErasureSummary;
 pub use erase::retention::Retention;
-pub use erase::{Erased, Erasure};
+pub use erase::{outcome::Erased, request::Erasure};
 pub use links::Swept;
 pub use links::discovery::Routed;
 pub use links::groups::NewVersion;

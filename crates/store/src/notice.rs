@@ -1,6 +1,6 @@
 use std::fmt;
 
-use astp_context::{Timestamp, Violation};
+use astp_context::Timestamp;
 
 /// Something that a person should hear of, though the call goes on. See [`crate::Store::on_notice`].
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -10,12 +10,8 @@ pub enum Notice {
     Waiting,
     /// The store's clock stands at this time, well ahead of the system's.
     ClockAhead(Timestamp),
-    /// A write breaks this rule of ASTP, for which a strict store would refuse it.
-    Forbidden(Violation),
     /// A turn's given time contradicted its place, and gave way to the time of recording.
     TimeDropped,
-    /// A declared gap's source was forgotten in a store that is not strict, which changes its export.
-    GapChanged,
     /// An episode's root is fixed, and it needs this many witnesses to be sealed.
     AwaitsWitnesses(u32),
     /// A proof has no `log` member, for this reason.
@@ -25,13 +21,8 @@ pub enum Notice {
 impl fmt::Display for Notice {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::Forbidden(violation) => write!(f, "{violation}; a strict store refuses this"),
             Self::TimeDropped => f.write_str(
                 "some turns' times contradict their order (§4.8.2), so those have the time of recording",
-            ),
-            Self::GapChanged => f.write_str(
-                "forgetting a declared gap's source changes its entry, which ASTP forbids (G-41); \
-                 in a strict store the entry stays as it is",
             ),
             Self::AwaitsWitnesses(count) => write!(
                 f,

@@ -14,30 +14,24 @@ pub struct Store {
     pub(crate) session_id: Uuid,
     pub(crate) notify: fn(Notice),
     pub(crate) has_warned_of_clock: bool,
+    /// Whether an erasure was still to be finished when it was opened.
+    pub(crate) had_unfinished_erasure: bool,
     /// When it last numbered the leaves that it had queued.
     pub(crate) numbered_at: Option<Instant>,
 }
 
 impl Store {
     /// Opens the store at `location`, creating it if need be, readable by its owner only.
-    /// A store made this way has every setting at its default.
     pub fn open(location: impl Into<Location>) -> Result<Self> {
         let location = location.into();
         create(&location, |_| Ok(()))?;
         Self::open_existing(location)
     }
 
-    /// Creates a store with the recommended settings: `keep_messages` and `strict`.
+    /// Creates a store, where there must be none yet.
     pub fn init(location: impl Into<Location>) -> Result<Self> {
         let location = location.into();
-        create(&location, recommend)?.ok_or_else(|| Error::StoreExists(location.shown()))?;
-        Self::open_existing(location)
-    }
-
-    /// Opens the store as it is, or else creates one as [`Self::init`] does.
-    pub fn open_or_init(location: impl Into<Location>) -> Result<Self> {
-        let location = location.into();
-        create(&location, recommend)?;
+        create(&location, |_| Ok(()))?.ok_or_else(|| Error::StoreExists(location.shown()))?;
         Self::open_existing(location)
     }
 
@@ -62,8 +56,14 @@ impl Store {
 
     pub(crate) fn over(db: Box<Db>) -> Result<Self> {
         let session_id = random::id()?;
-        let mut store =
-            Self { db, session_id, notify: drop, has_warned_of_clock: false, numbered_at: None };
+        let mut store = Self {
+            db,
+            session_id,
+            notify: drop,
+            has_warned_of_clock: false,
+            had_unfinished_erasure: false,
+            numbered_at: None,
+        };
         if store.db.is_outdated()? {
             store.batch(|batch| match batch.db.is_outdated()? {
                 true => {
@@ -75,6 +75,7 @@ impl Store {
                 false => Ok(()),
             })?;
         }
+        store.had_unfinished_erasure = store.db.has_unfinished_erasure()?;
         // Finish an erasure that was cut short. If a reader is still in the way, `check` says so.
         let _unfinished = store.db.finish_erasures(Duration::from_millis(200));
         Ok(store)
@@ -103,8 +104,4 @@ pub(crate) fn create<T>(
         Some(folder) => Sqlite::create(folder, |db| set_up(Box::new(db))),
         None => postgres::create(location, set_up),
     }
-}
-
-fn recommend(store: &mut Store) -> Result<()> {
-    store.batch(|batch| batch.recommend())
 }

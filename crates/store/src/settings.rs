@@ -5,13 +5,14 @@ use ctxseal_db::Db;
 use encoding::object;
 use serde::Serialize;
 
-use crate::{Age, Batch, Error, RECORDER, Result, Store, audit, log};
+use crate::{Age, Batch, Error, Result, Store, audit, log};
+
+/// The value of `retention` under which nothing is erased by age.
+pub(crate) const PAUSED: &str = "paused";
 
 encoding::vocabulary! {
     /// The name of one of the [`Settings`].
     Setting {
-        KeepMessages = "keep_messages",
-        Strict = "strict",
         Retention = "retention",
         LogOrigin = "log_origin",
         LogPolicy = "log_policy",
@@ -21,16 +22,14 @@ encoding::vocabulary! {
     }
 }
 
-/// How a store behaves. Everything is off by default; [`Store::init`] turns the first two on.
+/// How a store behaves.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Settings {
-    /// Whether logs are recorded with their messages, and labelled with their session and subject.
-    pub keep_messages: bool,
-    /// Whether what ASTP forbids is refused, and not only warned of.
-    pub strict: bool,
-    /// The age at which an episode's content is due to be erased.
+    /// The age at which a turn is due to be erased.
     pub retention: Option<Age>,
+    /// Whether `retention` is `paused`, as it is after a restore. Then nothing can be erased by age.
+    pub retention_paused: bool,
     /// The name of the store's transparency log.
     pub log_origin: Option<String>,
     /// The policy that names the log's witnesses: the path of a file, or the text itself.
@@ -47,8 +46,7 @@ impl Settings {
     /// One setting's value, as [`Store::configure`] takes it, if it has one.
     pub fn get(&self, setting: Setting) -> Option<String> {
         match setting {
-            Setting::KeepMessages => Some(self.keep_messages.to_string()),
-            Setting::Strict => Some(self.strict.to_string()),
+            Setting::Retention if self.retention_paused => Some(PAUSED.into()),
             Setting::Retention => self.retention.map(|age| age.to_string()),
             Setting::LogOrigin => self.log_origin.clone(),
             Setting::LogPolicy => self.log_policy.clone(),
@@ -60,8 +58,7 @@ impl Settings {
 
     fn set(&mut self, setting: Setting, value: &str) -> Result<()> {
         match setting {
-            Setting::KeepMessages => self.keep_messages = switch(value)?,
-            Setting::Strict => self.strict = switch(value)?,
+            Setting::Retention if value == PAUSED => self.retention_paused = true,
             Setting::Retention => self.retention = Some(value.parse()?),
             Setting::LogOrigin => self.log_origin = Some(value.into()),
             Setting::LogPolicy => self.log_policy = Some(value.into()),
@@ -85,18 +82,10 @@ impl Settings {
     }
 }
 
-/// The settings that were given a value.
+/// The settings that were given a value. Those that no longer exist are passed over.
 pub(crate) fn stored(db: &Db) -> Result<Vec<(Setting, String)>> {
     let rows = db.settings()?.into_iter();
     Ok(rows.filter_map(|(name, value)| Some((name.parse().ok()?, value))).collect())
-}
-
-fn switch(value: &str) -> Result<bool> {
-    match &*value.to_lowercase() {
-        "true" | "on" | "yes" | "1" => Ok(true),
-        "false" | "off" | "no" | "0" => Ok(false),
-        _ => Err(Error::BadValue("expected true or false")),
-    }
 }
 
 /// `value` as it is stored and audited; none if it is the default.
@@ -106,7 +95,7 @@ fn canonical(setting: Setting, value: &str) -> Result<Option<String>> {
         return Ok(None);
     }
     settings.set(setting, value)?;
-    if setting == Setting::Retention {
+    if settings.retention.is_some() {
         Age::to_erase_at(value)?;
     }
     Ok(settings.get(setting).filter(|_| settings != Settings::default()))
@@ -130,11 +119,6 @@ impl Batch<'_> {
         let delta = |value| object! { "setting" => setting, "value" => value };
         let event = Event::new(audit::STORE_CHAIN, audit::SETTING_CHANGED, delta(new));
         self.append(&event.reversed_by(delta(old)), by).map(drop)
-    }
-
-    pub(crate) fn recommend(&self) -> Result<()> {
-        self.configure(Setting::KeepMessages, Some("true"), RECORDER)?;
-        self.configure(Setting::Strict, Some("true"), RECORDER)
     }
 }
 

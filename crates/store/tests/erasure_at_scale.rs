@@ -62,11 +62,7 @@ fn erasing_3500_of_5000_leaves_no_content_salt_or_source() -> Result<(), Box<dyn
     let mut order = Vec::from_iter(0..5000);
     order.shuffle(&mut rng);
     let (erased, kept) = order.split_at(3500);
-    let erasure = Erasure::under("GDPR-Art17")
-        .request("dsr-1")
-        .by("desk")
-        .forget_source(true)
-        .patience(Duration::ZERO);
+    let erasure = Erasure::under("GDPR-Art17").request("dsr-1").by("desk").timeout(Duration::ZERO);
     for (round, batch) in erased.chunks(125).enumerate() {
         let batch = Vec::from_iter(batch.iter().map(|n| ids[*n]));
         if round % 3 == 0 {

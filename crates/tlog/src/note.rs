@@ -141,8 +141,8 @@ impl Signer {
         &self.key
     }
 
-    /// `Ed25519(secret, text)`
-    pub(crate) fn sign(&self, text: String) -> Note {
+    /// `Ed25519(secret, text)`. The text ends with a newline.
+    pub fn sign(&self, text: String) -> Note {
         let signature =
             Signature::new(&self.key, self.secret.sign(text.as_bytes()).to_bytes().into());
         Note { text, signatures: vec![signature] }

@@ -1,8 +1,8 @@
-//! Verifying a document as it is read. Of a proof of record, only an outline of each entry is held.
+//! Verifying a document as it is read. Of a proof of record or a receipt, only an outline is held.
 
 use std::io::Read;
 
-use astp_context::{Entry, Outlines, ProofOfRecord};
+use astp_context::{Entry, ErasureReceipt, Outlines, ProofOfRecord};
 use encoding::{
     Uuid,
     json::{self, Array, ErrorKind, Sieve},
@@ -12,6 +12,7 @@ use serde::de::DeserializeOwned;
 use crate::{
     Error, Expectations, MAX_DOCUMENT_LENGTH, Verdict,
     document::{accept, conclude},
+    log::receipt::{self, Outline},
     proof::Proof,
     proof_of_record, verify,
 };
@@ -21,8 +22,8 @@ const WINDOW: usize = 1 << 20;
 
 /// Gives the verdict that [`verify`](crate::verify) gives for the UTF-8 text of `document`.
 ///
-/// A proof of record whose `format` and `episode_id` come in its first MiB may be of any length.
-/// Any other document is held whole, and refused at once if its `length` is known to be too great.
+/// A proof of record whose `format` and `episode_id` come in its first MiB may be of any length, and so
+/// may a receipt. Any other document is held whole, and refused at once if its `length` is known to be too great.
 pub fn verify_reader(
     document: impl Read,
     length: Option<u64>,
@@ -33,6 +34,11 @@ pub fn verify_reader(
         Some(episode_id) => {
             let mut verdict = Verdict::new(expectations.explain);
             let judged = record(&mut sieve, episode_id, expectations, &mut verdict);
+            conclude(judged, sieve.text(), expectations, verdict).map(|(verdict, _)| verdict)
+        }
+        None if text_member(sieve.text(), "format").as_deref() == Some(ErasureReceipt::FORMAT) => {
+            let mut verdict = Verdict::new(expectations.explain);
+            let judged = receipt(&mut sieve, expectations, &mut verdict);
             conclude(judged, sieve.text(), expectations, verdict).map(|(verdict, _)| verdict)
         }
         None if length > Some(MAX_DOCUMENT_LENGTH) => Err(Error::TooLong),
@@ -46,9 +52,35 @@ pub fn verify_reader(
 
 /// The episode of the proof of record that begins with `head`, if it is one.
 fn episode_of_record(head: &str) -> Option<Uuid> {
-    let member = |name| json::from_str::<String>(json::member(head, name).ok()??).ok();
-    member("format").filter(|format| format == ProofOfRecord::FORMAT)?;
-    member("episode_id")?.parse().ok()
+    text_member(head, "format").filter(|format| format == ProofOfRecord::FORMAT)?;
+    text_member(head, "episode_id")?.parse().ok()
+}
+
+fn text_member(head: &str, name: &str) -> Option<String> {
+    json::from_str(json::member(head, name).ok()??).ok()
+}
+
+fn receipt(
+    sieve: &mut Sieve<impl Read>,
+    expectations: &Expectations,
+    verdict: &mut Verdict,
+) -> Result<Option<Proof>, Error> {
+    let mut outline = Outline::default();
+    let mut conversations = Vec::new();
+    let rest = sieve.read(|array| {
+        let keep = |run| outline.append(run);
+        match array.path()[..] {
+            ["entries"] => array.take(|run: Vec<_>| Outline::of_entries(&run), keep),
+            ["messages"] => array.take(|run: Vec<_>| Outline::of_messages(&run), keep),
+            ["log", "erasures"] => array.take(|run: Vec<_>| Outline::of_proofs(&run), keep),
+            ["conversations"] => gather(array, &mut conversations),
+            _ => {}
+        }
+    });
+    let mut rest: ErasureReceipt = accept(ErasureReceipt::FORMAT, rest, verdict)?;
+    put_back(conversations, Some(&mut rest.conversations));
+    receipt::check_after(outline, &rest, expectations, verdict);
+    Ok(Some(Proof::Receipt(rest.into())))
 }
 
 fn record(

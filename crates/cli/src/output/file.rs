@@ -88,9 +88,13 @@ impl Output {
         self.write(secret, |out| Ok(writeln!(EscapingJson(out), "{}", text.trim_end())?))
     }
 
-    /// Writes the JSON that `write` gives, which holds nothing secret.
-    pub(crate) fn json_from(&self, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-        self.write(false, |out| {
+    /// Writes the JSON that `write` gives.
+    pub(crate) fn json_from(
+        &self,
+        secret: bool,
+        write: impl FnOnce(&mut dyn Write) -> Result<()>,
+    ) -> Result<()> {
+        self.write(secret, |out| {
             let mut out = EscapingJson(BufWriter::with_capacity(1 << 16, out));
             write(&mut out)?;
             writeln!(out)?;

@@ -51,21 +51,13 @@ fn a_promise_is_found_read_proven_and_erased() {
 }
 
 #[test]
-fn a_store_made_by_a_first_write_keeps_only_hashes_until_it_is_told_to() {
-    let (sandbox, episode, root) = Sandbox::sealed();
-    assert!(!sandbox.store_holds("approved your refund"));
+fn a_store_made_by_a_first_write_keeps_replies_and_can_erase_them() {
+    let (sandbox, episode, _) = Sandbox::sealed();
     let turns = &sandbox.json(format!("read {episode}"))["turns"];
-    assert_eq!((&turns[4]["kind"], &turns[5]["text"]), (&json!("gap"), &Value::Null));
-    sandbox.write("reply", "Let me look at order 1042.");
-    sandbox.ok(format!("prove {} -o plain.json", text(&turns[2]["id"])));
-    sandbox.ok(format!("verify plain.json --root {root} --content reply"));
-
+    assert_eq!(turns[2]["text"], "Let me look at order 1042.");
+    let erased = sandbox.json(format!("{ERASE} --episode {episode}"));
+    assert!(erased["messages"].as_array().unwrap().contains(&turns[2]["id"]));
     sandbox.refuses(2, "init", "already");
-    sandbox.refuses(2, "config keep_messages perhaps", "keep_messages: expected true or false");
-    assert_eq!(sandbox.ok("config keep_messages"), "false\n");
-    assert_eq!(sandbox.json("config keep-messages true"), json!({"keep_messages": true}));
-    assert_eq!(sandbox.json("record support.jsonl")["episodes"][0]["messages"], 2);
-    assert_eq!(sandbox.json("config")["strict"], false);
 }
 
 #[test]

@@ -77,9 +77,7 @@ impl Job {
         Self::new(&format!("{ERASE} ENTRIES"), |store, id| {
             let erased =
                 store.entries(id).unwrap().iter().filter(|entry| entry.is_erased()).count();
-            assert!(
-                erased % ENTRIES == 0 && store.find("secret!").unwrap().len() == ENTRIES - erased
-            );
+            assert!(erased % ENTRIES == 0 && secrets(store) == ENTRIES - erased);
             erased > 0
         })
     }
@@ -116,7 +114,7 @@ impl Job {
         let admits = String::from_utf8_lossy(&output.stderr).contains("recorded but not finished");
         assert!(!done || output.status.code() != Some(2) || admits, "{output:?}");
         self.cut_short.update(|count| count + u32::from(was_open && !done));
-        let is_gone = store.find("secret!").unwrap().is_empty();
+        let is_gone = secrets(&store) == 0;
         drop(store);
         assert!(!(is_gone && self.sandbox.store_holds("secret!")));
         done
@@ -237,4 +235,10 @@ fn eight_processes_share_one_new_store() {
         ["sealed", "entries", "contents_rehashed"].map(|count| &report[count]),
         [96, 192, 160]
     );
+}
+
+/// How many entries still hold the secret.
+fn secrets(store: &Store) -> usize {
+    let query = ctxseal_store::Query::new("secret!");
+    store.search(&query, &ctxseal_store::Selector::default()).unwrap().entries.len()
 }

@@ -58,7 +58,7 @@ fn an_auditor_follows_the_log_from_one_checkpoint_to_the_next() {
         sandbox.write(name, format!("\u{feff}{}", saved.trim_end().replace('\n', "\r\n")));
     }
     let second = sandbox.seal_more(1);
-    let erased = sandbox.json(format!("{ERASE} {ADDRESS} --forget-source"))["erased"][0].clone();
+    let erased = sandbox.json(format!("{ERASE} {ADDRESS}"))["erased"][0].clone();
     sandbox.ok("log export log");
     sandbox.ok(format!("export {first} -o after.json"));
     sandbox.ok("check --since kept");

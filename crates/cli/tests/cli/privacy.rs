@@ -49,7 +49,7 @@ fn find_her(sandbox: &Sandbox) -> Value {
 fn a_whole_request_leaves_nothing_of_her_and_all_of_everyone_else_even_after_a_restore() {
     let sandbox = Sandbox::new();
     let others = (SPELLINGS.len()..EPISODES).map(|n| conversation(&format!("Customer {n}")));
-    let others = others.map(|own| own.to_string() + "\n");
+    let others = others.map(|log| log.to_string() + "\n");
     sandbox.write("others.jsonl", String::from_iter(others));
     sandbox.write("hers.jsonl", SPELLINGS.map(|name| conversation(name).to_string()).join("\n"));
     sandbox.ok("init");
@@ -79,7 +79,10 @@ fn a_whole_request_leaves_nothing_of_her_and_all_of_everyone_else_even_after_a_r
     assert!(!holds_her(&sandbox.path("log")) && holds_her(&sandbox.path("backup")));
 
     sandbox.exits(1, "--store backup check --since log/checkpoint");
-    sandbox.ok("--store restored restore backup --log log");
+    assert!(
+        sandbox.ok("--store restored restore backup --log log").contains("Erasure by age is off")
+    );
+    sandbox.refuses(1, format!("--store restored {ERASE} --older-than 1s"), "holds");
     for store in [".ctxseal", "restored"] {
         assert!(!holds_her(&sandbox.path(store)), "{store}");
         assert_eq!(roots(&sandbox, store), roots_before);
@@ -102,13 +105,13 @@ fn ids_come_from_standard_input_and_the_outcome_says_what_is_left() {
     let ids = fs::File::open(sandbox.path("ids")).unwrap();
     let outcome = sandbox.command(format!("{ERASE} -")).stdin(ids).output().unwrap().stdout;
     let outcome = String::from_utf8(outcome).unwrap();
-    for said in ["1 entry", "1 source, which --forget-source erases"] {
+    for said in ["1 entry, 1 source", "no session id"] {
         assert!(outcome.contains(said), "{outcome}");
     }
 }
 
 #[test]
-fn a_stray_word_on_standard_input_is_no_id_and_an_open_episode_is_named() {
+fn a_stray_word_on_standard_input_is_no_id() {
     let sandbox = Sandbox::new();
     sandbox.write("log.json", conversation(SPELLINGS[0]).to_string());
     sandbox.ok(format!("record log.json {SUBJECT}"));
@@ -130,4 +133,25 @@ fn an_erasure_that_does_not_say_what_to_erase_is_refused() {
     sandbox.refuses(2, format!("{ERASE} --older-than 6m"), "minutes or months");
     sandbox.refuses(2, format!("{ERASE} --older-than retention"), "no retention is set");
     sandbox.refuses(2, "hold add everything", "say which episodes");
+}
+
+#[test]
+fn an_erasure_that_matches_nothing_fails_unless_it_is_by_age() {
+    let (sandbox, ..) = Sandbox::sealed();
+    for selector in ["--label subject=nobody", "--agent nobody", "--episode 00000000"] {
+        sandbox.refuses(1, format!("{ERASE} {selector}"), "nothing was erased");
+    }
+    sandbox.ok(format!("{ERASE} --older-than 30y"));
+}
+
+#[test]
+fn a_full_export_is_for_its_owner_only() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let (sandbox, episode, _) = Sandbox::sealed();
+    sandbox.write("old.json", "");
+    for name in ["new.json", "old.json"] {
+        sandbox.ok(format!("export {episode} -o {name}"));
+        assert_eq!(sandbox.path(name).metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    }
 }

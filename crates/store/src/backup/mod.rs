@@ -3,7 +3,10 @@
 pub(crate) mod restore;
 pub(crate) mod transfer;
 
-use std::path::Path;
+use std::{
+    io,
+    path::{self, Component, Path, PathBuf},
+};
 
 use ctxseal_db::Sqlite;
 use serde::Serialize;
@@ -48,12 +51,33 @@ pub(crate) fn folder(path: &Path) -> Result<Location> {
     ))
 }
 
+/// Where `path` leads, through links and `..`, though its last parts may not exist yet.
+fn resolved(path: &Path) -> io::Result<PathBuf> {
+    let mut resolved = PathBuf::new();
+    for part in path::absolute(path)?.components() {
+        if part == Component::ParentDir {
+            resolved.pop();
+        } else {
+            resolved.push(part);
+            resolved = resolved.canonicalize().unwrap_or(resolved);
+        }
+    }
+    Ok(resolved)
+}
+
 impl Store {
     /// Copies the store as it stands into `folder`, which must hold none. Writers need not stop.
     ///
     /// The copy is in SQLite and not encrypted. No later erasure reaches it.
     /// [`Self::restore`] redoes them.
     pub fn backup(&mut self, folder: impl AsRef<Path>) -> Result<Backup> {
+        let home = resolved(&self.db.default_key_file().with_file_name(""))?;
+        if resolved(folder.as_ref())?.starts_with(home) {
+            return Err(Error::BadValue(
+                "a backup cannot lie inside the store's folder or its key folder, where it would keep \
+                 what is erased there; choose a folder outside",
+            ));
+        }
         // A backup from before the log had a key could never be matched with that log.
         match self.log_key() {
             Ok(_) | Err(Error::ReadOnly | Error::NoLogKey(..)) => {}

@@ -14,11 +14,14 @@ use serde::Serialize;
 use tlog::{Checkpoint, tiles};
 
 use crate::{
-    Batch, Erased, Erasure, Error, Location, RECORDER, Result, Setting, Store, audit, backup,
-    erase::{PATIENCE, Plan, holds::Holds},
+    Age, Batch, Erased, Erasure, Error, FoundLabel, Location, RECORDER, Result, Setting, Store,
+    audit, backup,
+    erase::{holds::Holds, plan::Plan, request::READER_TIMEOUT},
     ledger::Written,
     log::{self, Tree, read_log_file},
     read::ids::Located,
+    select::labels::removal_id,
+    settings::PAUSED,
 };
 
 const CAUGHT_UP: &str = "LOG_CAUGHT_UP";
@@ -48,13 +51,16 @@ pub struct Restored {
     pub lost_episodes: Vec<Uuid>,
     /// The holds that must have been released, since the log has later erasures under them.
     pub holds_released: Vec<String>,
+    /// The backup's `retention`. It is now `paused`, since holds placed after the backup are lost.
+    pub retention: Option<Age>,
     /// Whether the log's private key is at hand, without which the store cannot sign.
     pub can_sign: bool,
 }
 
 impl Store {
     /// Makes a store at `location`, which must hold none, from `backup`, which is only read.
-    /// The store exists only once it has caught up with `log`.
+    /// The store exists only once it has caught up with `log`. It erases nothing by age until
+    /// `retention` is set again.
     pub fn restore(
         backup: impl AsRef<Path>,
         location: impl Into<Location>,
@@ -72,7 +78,9 @@ impl Store {
                 }
                 RestoredLog::New => batch.restart_log().map(|()| Restored::default()),
             })?;
-            store.db.finish_erasures(PATIENCE)?;
+            restored.retention = store.settings()?.retention;
+            store.configure(Setting::Retention, Some(PAUSED), RECORDER)?;
+            store.db.finish_erasures(READER_TIMEOUT)?;
             restored.episodes = store.db.episode_keys()?.len() as u64;
             restored.can_sign = log::can_sign(&*store.db);
             Ok(restored)
@@ -100,13 +108,14 @@ fn later_leaves(db: &Db, folder: &Path) -> Result<(Checkpoint, u64, Vec<Leaf>)> 
     }
 
     // A page that cannot be read ends the comparison, and fails when the rest is read.
-    let own = pages(0..db.log_size()?).map_while(|page| Tree(db).rows(page).ok());
-    let mut own = own.flatten().map(|row| row.leaf().ok());
-    let (mut alike, mut leaves) = (0, Vec::new());
+    let stored = pages(0..db.log_size()?).map_while(|page| Tree(db).rows(page).ok());
+    let mut stored = stored.flatten().map(|row| row.leaf().ok());
+    let mut alike = 0;
+    let mut leaves = Vec::new();
     let fetch = |path: &str| read_log_file(folder, path);
     let read = tiles::read(checkpoint.head(), fetch, |entry, _| {
         let leaf = Leaf::from_bytes(entry);
-        if leaves.is_empty() && leaf.is_some() && own.next() == Some(leaf) {
+        if leaves.is_empty() && leaf.is_some() && stored.next() == Some(leaf) {
             alike += 1;
         } else {
             leaves.push(leaf);
@@ -144,14 +153,16 @@ impl Batch<'_> {
         }
         let mut lacked = Vec::new();
         for (position, leaf) in (alike..).zip(leaves) {
-            let own = displaced.get_mut(&leaf).and_then(Vec::pop);
-            lacked.extend(own.is_none().then_some((position, leaf)));
-            self.append_leaf(leaf, own.and_then(|row| row.anchored_at))?;
+            let stored = displaced.get_mut(&leaf).and_then(Vec::pop);
+            if stored.is_none() {
+                lacked.push((position, leaf));
+            }
+            self.append_leaf(leaf, stored.and_then(|row| row.anchored_at))?;
         }
         log::number_queued(self.db)?;
 
         let mut agrees = displaced.values().all(Vec::is_empty);
-        for signed in log::cosigned(self.db)?.iter().map(|own| &own.0).chain([&checkpoint]) {
+        for signed in log::cosigned(self.db)?.iter().map(|(kept, _)| kept).chain([&checkpoint]) {
             agrees &= Tree(self.db).extends(signed)?.is_ok();
         }
         if !agrees {
@@ -162,7 +173,8 @@ impl Batch<'_> {
 
     fn catch_up(&self, folder: &Path) -> Result<Restored> {
         let from = self.db.log_size()?;
-        let ((checkpoint, lacked), to) = (self.take_over(folder)?, self.db.log_size()?);
+        let (checkpoint, lacked) = self.take_over(folder)?;
+        let to = self.db.log_size()?;
         if log::public_key(self.db)?.is_some_and(|key| key.name() != checkpoint.origin()) {
             self.configure(Setting::LogOrigin, Some(checkpoint.origin()), RECORDER)?;
         }
@@ -203,32 +215,46 @@ impl Batch<'_> {
         why: &Erasure,
         restored: &mut Restored,
     ) -> Result<()> {
-        let (mut erased, mut forgotten) = (BTreeSet::new(), BTreeSet::new());
+        let mut named = BTreeSet::new();
         for leaf in leaves {
-            match *leaf {
-                Leaf::Erasure { erased_id, .. } => erased.insert(erased_id),
-                Leaf::Forgotten { id, .. } => forgotten.insert(id),
-                _ => continue,
-            };
+            if let Leaf::Erasure { erased_id: id, .. } | Leaf::Forgotten { id, .. } = *leaf {
+                named.insert(id);
+            }
         }
-        let reread = || EpisodeRow::at(self.db, episode.key);
-        let mut plans = Vec::new();
-        if forgotten.contains(&episode.episode_id) {
-            plans.push(Plan::of_episode(self.db, reread()?)?);
+        let mut released = Vec::new();
+        let plan = if named.contains(&episode.episode_id) {
+            Plan::of_episode(self.db, episode.clone())?
         } else {
-            for (ids, forgets_sources) in [(&(&erased - &forgotten), false), (&forgotten, true)] {
-                let found = ids.iter().filter_map(|&id| Located::look_up(self.db, id).transpose());
-                let turns = found.collect::<Result<_>>()?;
-                plans.push(Plan::of_turns(self.db, reread()?, turns, forgets_sources)?);
-            }
-        }
-        for plan in plans.into_iter().filter(Plan::has_work) {
-            for name in Holds::of(self.db)?.on(self.db, episode)? {
-                self.release_hold(&name, RECORDER)?;
-                restored.holds_released.push(name);
-            }
-            plan.describe(&mut restored.redone);
+            let remove_labels = || self.redo_labels(episode, &named, &mut restored.redone);
+            released = Holds::lost_through(self.db, episode, remove_labels)?;
+            let turns = named.iter().filter_map(|&id| Located::look_up(self.db, id).transpose());
+            Plan::of_turns(self.db, episode.clone(), turns.collect::<Result<_>>()?)?
+        };
+        if plan.has_work() {
+            released.extend(Holds::of(self.db)?.on(self.db, episode)?);
+            restored.redone.add(&plan);
             self.carry_out(plan, why)?;
+        }
+        for name in released {
+            self.release_hold(&name, RECORDER)?;
+            restored.holds_released.push(name);
+        }
+        Ok(())
+    }
+
+    /// Removes the labels whose removal is among the ids that the log `named`.
+    fn redo_labels(
+        &self,
+        episode: &EpisodeRow,
+        named: &BTreeSet<Uuid>,
+        redone: &mut Erased,
+    ) -> Result<()> {
+        let episode_id = episode.episode_id;
+        for label in self.db.labels(episode.key)? {
+            if named.contains(&removal_id(self.db, episode_id, label.key())?) {
+                self.relabel(episode, &[], &[label.key()])?;
+                redone.labels.push(FoundLabel { episode_id, key: label.key().into() });
+            }
         }
         Ok(())
     }

@@ -23,7 +23,7 @@ pub(crate) fn transfer(from: &Db, to: &Db) -> Result<()> {
     to.set_clock(from.clock()?)?;
     from.each_receipt(&mut |key, note| to.set_receipt(key, note))?;
     from.settings()?.iter().try_for_each(|(name, value)| to.set_setting(name, Some(value)))?;
-    holds::in_force(from)?.iter().try_for_each(|hold| holds::insert(to, hold))?;
+    holds::copy(from, to)?;
 
     from.links(None)?.iter().try_for_each(|link| to.insert_link(link))?;
     from.proposals()?.iter().try_for_each(|proposal| to.insert_proposal(proposal))?;

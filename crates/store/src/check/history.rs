@@ -10,7 +10,10 @@ use astp_core::protocol::audit::Record;
 use ctxseal_db::{Counts, Db, EpisodeRow};
 use encoding::{canonical, json::Value, nfc};
 
-use crate::{CheckReport, Result, Settings, audit, erase, read::episode::Loaded, seal::witnesses};
+use crate::{
+    CheckReport, Result, Settings, audit, erase::request::reason, read::episode::Loaded,
+    seal::witnesses,
+};
 
 /// How long before its audit record an opening or a seal may be dated, where the record is one of
 /// schema 1 and so does not state that time.
@@ -85,10 +88,7 @@ fn erasures_agree(chain: &[Record], loaded: &Loaded) -> bool {
     let appended = audit::codicil_appends(chain).map(|record| Some(record.forward_delta.clone()));
     let erased = loaded.episode.entries.iter().filter(|entry| entry.is_erased());
     let stored_entries = erased.zip(&loaded.entry_erasures).map(|(entry, row)| {
-        (
-            entry.entry_id.to_string(),
-            (erase::reason(&row.authority, &row.request_id), &row.erased_by),
-        )
+        (entry.entry_id.to_string(), (reason(&row.authority, &row.request_id), &row.erased_by))
     });
     let events = loaded.first_tombstones().map(|(tombstone, _)| tombstone.append_event());
     let events =

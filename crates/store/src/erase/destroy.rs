@@ -3,62 +3,73 @@
 use astp_context::{Digest, Uuid};
 use astp_core::protocol::audit::Event;
 use ctxseal_db::{EntryRow, EpisodeRow, ErasureRow, NodeRow, Place, Shelf, Track, random};
+use encoding::object;
 
-use super::{Erasure, Plan, reason};
+use super::{
+    plan::{Plan, has_content, has_source, has_text},
+    request::{Erasure, reason},
+};
 use crate::{
-    Batch, Notice, Result, audit,
+    Batch, Result, audit,
     read::{entry::Binder, ids::Located},
 };
 
 impl Batch<'_> {
     pub(crate) fn carry_out(&self, plan: Plan, erasure: &Erasure) -> Result<()> {
-        let (episode, mut erased, mut forgotten) = (&plan.episode, Vec::new(), Vec::new());
+        self.note_for_later_calls(&plan)?;
+        let episode = &plan.episode;
         let mut binder = Binder::new(self.db, episode);
+        let mut erased = Vec::new();
+        let mut sources = 0_u64;
+        // What goes with no tombstone needs a leaf of its own, or a restore would bring it back.
+        let mut forgotten = Vec::new();
         for turn in plan.turns {
             match turn {
-                Located::Node(row) if row.erased || row.text_hash.is_none() => {}
-                Located::Node(row) => self.erase_message(episode, row, erasure)?,
+                Located::Node(row) if has_text(&row) => {
+                    self.erase_message(episode, row, erasure)?
+                }
+                Located::Node(_) => {}
                 Located::Entry(mut row) => {
-                    if plan.forgets_sources && row.has_source_to_forget() {
-                        self.forget_source(&mut row)?;
-                        forgotten.push(row.entry_id);
-                    }
-                    if row.has_content_to_erase() {
+                    let had_source = has_source(&row);
+                    sources += u64::from(had_source);
+                    self.destroy(episode.key, Shelf::Source, row.source.take())?;
+                    self.destroy(episode.key, Shelf::Title, row.title.take())?;
+                    if has_content(&row) {
                         erased.push(self.erase_entry(episode, &mut binder, row, erasure)?);
+                    } else if had_source {
+                        self.db.update_entry(&row)?;
+                        forgotten.push(row.entry_id);
                     }
                 }
             }
         }
+        let mut labels = 0_u64;
         if plan.is_whole {
-            plan.labels.iter().try_for_each(|label| self.destroy_label(episode.key, label))?;
-            // One leaf of the log then stands for all its sources and labels.
+            for label in &plan.labels {
+                self.destroy_label(episode.key, label)?;
+                labels += 1;
+            }
+            // One leaf then stands for all its sources and labels.
             forgotten = vec![episode.episode_id];
         }
 
-        // In an open episode this record also says why the entries will seal as attested.
-        let while_open = if episode.seal.is_some() { &[] } else { &erased[..] };
-        for (event, entries) in
-            [(audit::CONTENT_ERASED, while_open), (audit::SOURCE_FORGOTTEN, &forgotten)]
-        {
-            if !entries.is_empty() {
-                let why = reason(&erasure.authority, &erasure.request);
-                let event = Event::new(episode.episode_id, event, why).affecting(entries);
-                self.append(&event, &erasure.by)?;
-            }
+        // In an open episode this record says why the entries will seal as attested.
+        if episode.seal.is_none() && !erased.is_empty() {
+            let why = reason(&erasure.authority, &erasure.request);
+            let event = Event::new(episode.episode_id, audit::CONTENT_ERASED, why);
+            self.append(&event.affecting(&erased), &erasure.by)?;
+        }
+        if plan.is_whole || sources > 0 {
+            let counted = object! {
+                "erasure_authority" => &erasure.authority,
+                "erasure_request_id" => &erasure.request,
+                "labels" => labels,
+                "sources" => sources,
+            };
+            let event = Event::new(episode.episode_id, audit::SOURCE_FORGOTTEN, counted);
+            self.append(&event.affecting(&forgotten), &erasure.by)?;
         }
         Ok(())
-    }
-
-    /// Destroys an entry's source, and the title of a gap, which has no content to go with.
-    fn forget_source(&self, row: &mut EntryRow) -> Result<()> {
-        let (source, title) =
-            (row.source.take(), row.title.take_if(|_| row.content_hash.is_none()));
-        self.destroy(row.place.episode, Shelf::Source, source)?;
-        self.destroy(row.place.episode, Shelf::Title, title)?;
-        if source.is_some() && row.content_hash.is_none() && !self.settings()?.strict {
-            self.notice_once("gap_changed", Notice::GapChanged);
-        }
-        self.db.update_entry(row)
     }
 
     fn erase_entry(
@@ -69,7 +80,9 @@ impl Batch<'_> {
         erasure: &Erasure,
     ) -> Result<Uuid> {
         self.destroy_content(row.kept())?;
-        (row.content, row.content_length, row.salt, row.title) = (None, None, None, None);
+        row.content = None;
+        row.content_length = None;
+        row.salt = None;
         row.erased = true;
         // A seal has fixed `verifiable`; before one, the entry will now seal as attested.
         row.verifiable &= episode.seal.is_some();
@@ -89,7 +102,9 @@ impl Batch<'_> {
         erasure: &Erasure,
     ) -> Result<()> {
         self.destroy_content(row.kept())?;
-        (row.content, row.content_length, row.salt) = (None, None, None);
+        row.content = None;
+        row.content_length = None;
+        row.salt = None;
         row.erased = true;
         self.db.update_node(&row)?;
         let record = self.record_erasure(row.track(), row.place, None, erasure)?;

@@ -1,14 +1,15 @@
-//! Legal holds. A hold's selectors may name a person, so they are erasable, and only its name is audited.
+//! Legal holds. A hold's selectors may name a person, so they are erasable, and are audited only as a salted hash.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use astp_context::Timestamp;
+use astp_context::{Digest, Timestamp};
 use astp_core::protocol::audit::Event;
-use ctxseal_db::{Db, EpisodeRow, from_json, to_json};
-use encoding::{nfc, object};
+use ctxseal_db::{Db, EpisodeRow, from_json, random, to_json};
+use encoding::{Preimage, json::Value, nfc, object};
 use serde::{Deserialize, Serialize};
 
-use crate::{Batch, CheckReport, Error, Result, Selector, Store, audit, erase::PATIENCE};
+use super::request::READER_TIMEOUT;
+use crate::{Batch, CheckReport, Error, Label, Result, Selector, Store, audit};
 
 const PLACED: &str = "HOLD_PLACED";
 const RELEASED: &str = "HOLD_RELEASED";
@@ -27,13 +28,31 @@ pub struct Hold {
     pub placed_by: String,
 }
 
-/// The holds in force, oldest first.
-pub(crate) fn in_force(db: &Db) -> Result<Vec<Hold>> {
-    db.holds()?.iter().map(|bytes| from_json(bytes)).collect()
+/// A hold as it is stored.
+#[derive(Serialize)]
+struct Salted {
+    #[serde(flatten)]
+    hold: Hold,
+    /// It goes with the hold, after which the audited hash confirms no guess.
+    salt: Digest,
 }
 
-pub(crate) fn insert(db: &Db, hold: &Hold) -> Result<()> {
-    db.insert_hold(&hold.name, &to_json(hold))
+/// `SHA3-256("CTXSEAL_HOLD:v1:" ‖ stored)`, where `stored` is the JSON of a [`Salted`].
+fn commitment(stored: &[u8]) -> Digest {
+    Preimage::new("CTXSEAL_HOLD:v1:").raw(stored).finish()
+}
+
+/// The holds in force, oldest first.
+pub(crate) fn in_force(db: &Db) -> Result<Vec<Hold>> {
+    db.holds()?.iter().map(|stored| from_json(stored)).collect()
+}
+
+/// Copies the holds byte for byte, as they were audited.
+pub(crate) fn copy(from: &Db, to: &Db) -> Result<()> {
+    for stored in from.holds()? {
+        to.insert_hold(&from_json::<Hold>(&stored)?.name, &stored)?;
+    }
+    Ok(())
 }
 
 /// The holds in force, read once for many episodes.
@@ -46,24 +65,33 @@ impl Holds {
 
     /// The names of those that cover `episode`.
     pub(crate) fn on(&self, db: &Db, episode: &EpisodeRow) -> Result<Vec<String>> {
-        let name = |hold: &Hold| {
-            hold.selector.covers(db, episode).map(|covers| covers.then(|| hold.name.clone()))
-        };
-        self.0.iter().filter_map(|hold| name(hold).transpose()).collect()
+        let mut names = Vec::new();
+        for hold in &self.0 {
+            if hold.selector.covers(db, episode)? {
+                names.push(hold.name.clone());
+            }
+        }
+        Ok(names)
     }
 
-    /// Runs `change`, and refuses it if it takes `episode` out of a hold.
-    pub(crate) fn kept_through(
+    /// Whether one would cover an episode that `agent` began at `time` with these labels.
+    #[expect(dead_code, reason = "the recording of calls asks this")]
+    pub(crate) fn would_cover(&self, labels: &[Label], agent: &str, time: Timestamp) -> bool {
+        self.0.iter().any(|hold| hold.selector.would_cover(labels, agent, time))
+    }
+
+    /// Runs `change`, and gives the names of the holds that it took `episode` out of.
+    pub(crate) fn lost_through(
         db: &Db,
         episode: &EpisodeRow,
         change: impl FnOnce() -> Result<()>,
-    ) -> Result<()> {
+    ) -> Result<Vec<String>> {
         let holds = Self::of(db)?;
         let mut lost = holds.on(db, episode)?;
         change()?;
         let still = holds.on(db, episode)?;
         lost.retain(|name| !still.contains(name));
-        refuse(episode, lost)
+        Ok(lost)
     }
 }
 
@@ -80,16 +108,25 @@ fn checked_name(name: &str, by: &str) -> Result<String> {
 }
 
 impl Batch<'_> {
-    fn audit_hold(&self, event: &'static str, name: &str, by: &str) -> Result<()> {
-        self.append(&Event::new(audit::STORE_CHAIN, event, object! { "hold" => name }), by)
-            .map(drop)
+    fn audit_hold(&self, event: &'static str, delta: Value, by: &str) -> Result<()> {
+        self.append(&Event::new(audit::STORE_CHAIN, event, delta), by).map(drop)
+    }
+
+    fn insert_hold(&self, hold: &Hold, by: &str) -> Result<()> {
+        let stored = to_json(&Salted { hold: hold.clone(), salt: Digest(random::bytes()?) });
+        self.db.insert_hold(&hold.name, &stored)?;
+        self.audit_hold(
+            PLACED,
+            object! { "hold" => &hold.name, "commitment" => commitment(&stored) },
+            by,
+        )
     }
 
     pub(crate) fn release_hold(&self, name: &str, by: &str) -> Result<()> {
         let hold = in_force(self.db)?.into_iter().find(|hold| hold.name == name);
         self.db.destroy_hold(&hold.ok_or_else(|| Error::NoHold(name.into()))?.name)?;
         self.has_destroyed.set(true);
-        self.audit_hold(RELEASED, name, by)
+        self.audit_hold(RELEASED, object! { "hold" => name }, by)
     }
 }
 
@@ -106,15 +143,16 @@ impl Store {
             if in_force(batch.db)?.iter().any(|hold| hold.name == name) {
                 return Err(Error::HoldExists(name));
             }
-            selector.episodes.iter().try_for_each(|&id| EpisodeRow::get(batch.db, id).map(drop))?;
+            for &episode_id in &selector.episodes {
+                EpisodeRow::get(batch.db, episode_id)?;
+            }
             let hold = Hold {
                 name,
                 selector: selector.clone(),
                 placed_at: batch.now(),
                 placed_by: by.into(),
             };
-            insert(batch.db, &hold)?;
-            batch.audit_hold(PLACED, &hold.name, by).map(|()| hold)
+            batch.insert_hold(&hold, by).map(|()| hold)
         })
     }
 
@@ -122,7 +160,7 @@ impl Store {
     pub fn release_hold(&mut self, name: &str, by: &str) -> Result<()> {
         let name = checked_name(name, by)?;
         self.batch_alone(|batch| batch.release_hold(&name, by))?;
-        self.db.finish_erasures(PATIENCE)
+        self.db.finish_erasures(READER_TIMEOUT)
     }
 
     /// The holds in force, oldest first.
@@ -131,18 +169,27 @@ impl Store {
     }
 }
 
-/// Checks that the holds in force are those that were placed and not released.
+/// Checks that the holds in force are those that were placed and not released, and as they were placed.
 pub(crate) fn check(db: &Db, report: &mut CheckReport) -> Result<()> {
-    let mut audited = BTreeSet::new();
+    let mut audited = BTreeMap::new();
     for record in db.chain(audit::STORE_CHAIN)? {
-        match (&*record.delta_type, record.forward()["hold"].as_str()) {
-            (PLACED, Some(name)) => audited.insert(name.to_owned()),
+        let delta = record.forward();
+        match (&*record.delta_type, delta["hold"].as_str()) {
+            (PLACED, Some(name)) => audited.insert(name.to_owned(), delta["commitment"].clone()),
             (RELEASED, Some(name)) => audited.remove(name),
             _ => continue,
         };
     }
-    let stored = in_force(db)?.into_iter().map(|hold| hold.name).collect();
-    for name in audited.symmetric_difference(&stored) {
+    let mut changed = BTreeSet::new();
+    for stored in db.holds()? {
+        let name = from_json::<Hold>(&stored)?.name;
+        // Schema 2 audited only the name.
+        let agrees = |hash: Value| hash.is_null() || hash == commitment(&stored).into();
+        if !audited.remove(&name).is_some_and(agrees) {
+            changed.insert(name);
+        }
+    }
+    for name in changed.iter().chain(audited.keys()) {
         report.fail("audit_disagrees", format!("the hold {name} is not as the audit chain says"));
     }
     Ok(())

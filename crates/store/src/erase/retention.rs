@@ -4,7 +4,8 @@ use std::time::{Duration, Instant};
 
 use ctxseal_db::Db;
 
-use crate::{Erased, Erasure, RECORDER, Result, Selector, Store, Uuid, erase::Plan};
+use super::{outcome::Erased, plan::Plan, request::Erasure};
+use crate::{Age, Error, RECORDER, Result, Selector, Store, Uuid};
 
 /// How many episodes are erased in one transaction.
 const EPISODES_AT_ONCE: usize = 200;
@@ -31,10 +32,9 @@ impl Retention {
             return Ok(Erased::default());
         };
         let is_time = |last: Option<Instant>, pause| last.is_none_or(|last| now - last >= pause);
-        let mut expired = Selector::default().older_than(age)?;
         if self.due.is_empty() && is_time(self.looked, HOUR.min(age.duration() / 10)) {
             self.looked = Some(now);
-            self.due = store.read(|db| with_something_to_erase(db, &expired))?;
+            self.due = store.read(|db| with_something_due(db, age))?;
             self.due.reverse();
         }
         if self.due.is_empty() {
@@ -47,18 +47,34 @@ impl Retention {
             return Ok(Erased::default());
         }
 
-        expired.episodes = self.due.split_off(self.due.len().saturating_sub(EPISODES_AT_ONCE));
+        let episodes = self.due.split_off(self.due.len().saturating_sub(EPISODES_AT_ONCE));
         let erasure = Erasure::under("retention").request(&format!("retention-{age}")).by(RECORDER);
-        let erasure = erasure.skip_held(true).patience(Duration::from_millis(200));
-        store.erase_episodes(&expired, &erasure)
+        let erasure = erasure.older_than(age).timeout(Duration::from_millis(200));
+        store.erase_episodes(&Selector { episodes, ..Selector::default() }, &erasure)
     }
 }
 
-fn with_something_to_erase(db: &Db, selector: &Selector) -> Result<Vec<Uuid>> {
+impl Store {
+    /// The `retention` setting, or why nothing can be erased by it.
+    pub fn retention(&self) -> Result<Age> {
+        let settings = self.settings()?;
+        if settings.retention_paused {
+            return Err(Error::RetentionPaused);
+        }
+        settings
+            .retention
+            .ok_or(Error::BadValue("no retention is set; try `config retention 180d`"))
+    }
+}
+
+fn with_something_due(db: &Db, age: Age) -> Result<Vec<Uuid>> {
+    let cutoff = age.before_now()?;
     let mut episodes = Vec::new();
-    for episode in selector.rows(db)? {
-        let plan = Plan::of_episode(db, episode?)?;
-        episodes.extend(plan.has_work().then_some(plan.episode.episode_id));
+    for episode in Selector::default().rows(db)? {
+        let plan = Plan::of_episode(db, episode?)?.up_to(cutoff);
+        if plan.has_work() {
+            episodes.push(plan.episode.episode_id);
+        }
     }
     Ok(episodes)
 }

@@ -54,6 +54,11 @@ fn write(file: &Path, secret: &SigningKey) -> io::Result<()> {
     private::write(file, secret.to_pkcs8_pem(LineEnding::LF).map_err(io::Error::other)?.as_bytes())
 }
 
+/// An empty file is what a kill left of a key that was never used.
+fn is_written(file: &Path) -> bool {
+    file.symlink_metadata().is_ok_and(|found| found.len() > 0)
+}
+
 pub(crate) fn can_sign(db: &Db) -> bool {
     signer(db).is_ok()
 }
@@ -67,10 +72,11 @@ pub(crate) fn copy_key(original: &Db, copy: &Db) -> Result<bool> {
         return Ok(false);
     }
     let secret = read(&from).map_err(|error| Error::NoLogKey(from, error))?;
-    if to.exists() && read(&to).ok().as_ref() != Some(&secret) {
+    if !is_written(&to) {
+        write(&to, &secret)?;
+    } else if read(&to).ok().as_ref() != Some(&secret) {
         return Err(Error::FolderInUse(to.with_file_name("")));
     }
-    write(&to, &secret)?;
     Ok(true)
 }
 
@@ -84,7 +90,7 @@ pub(crate) fn make(db: &Db) -> Result<()> {
         return Ok(());
     }
     let file = file(db)?;
-    let secret = if file.is_symlink() || file.exists() { read(&file) } else { create(&file) };
+    let secret = if is_written(&file) { read(&file) } else { create(&file) };
     let public_key = secret.map_err(|error| Error::NoLogKey(file, error))?.verifying_key();
     // Not derived from the key, or a new store beside an old key would fork the old log.
     let default_origin = format!("ctxseal/{}", random::id()?);

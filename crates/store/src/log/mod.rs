@@ -72,7 +72,7 @@ pub(crate) fn erasure_leaves(record: &Record) -> Vec<Leaf> {
             };
             Vec::from_iter(erasure())
         }
-        audit::SOURCE_FORGOTTEN => {
+        audit::SOURCE_FORGOTTEN | audit::LABEL_REMOVED => {
             let ids = record.affected_nodes.iter().filter_map(|id| id.parse().ok());
             ids.map(|id| Leaf::Forgotten { episode_id, id }).collect()
         }

@@ -12,7 +12,7 @@ use astp_context::{
 use ctxseal_db::{Db, EpisodeRow, ErasureRow, NodeRow, Track};
 
 use crate::{
-    Error, Kind, Result, Settings, Store,
+    Error, Kind, Result, Store,
     read::{entry::Binder, episode::Loaded},
     record::strict,
 };
@@ -125,9 +125,7 @@ pub(crate) fn full_proof(db: &Db, row: &EpisodeRow, mut loaded: Loaded) -> Resul
     let hashes = if has_tombstones { entry_hashes(row.episode_id, &entries)? } else { Vec::new() };
     let mut proof = without_entries(db, row, &loaded, &hashes)?;
     entries.iter_mut().zip(loaded.kept).try_for_each(|(entry, kept)| kept.describe(db, entry))?;
-    if Settings::of(db)?.strict {
-        entries.iter_mut().for_each(strict::locate_source);
-    }
+    entries.iter_mut().for_each(strict::locate_source);
     proof.stored.get_or_insert_default().context_entries = entries;
     Ok(proof)
 }

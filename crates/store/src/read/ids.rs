@@ -27,8 +27,7 @@ impl Located {
     }
 
     pub(crate) fn find(db: &Db, id: Uuid) -> Result<Self> {
-        // Callers from before there were messages expect this kind.
-        Self::look_up(db, id)?.ok_or_else(|| Kind::Entry.not_found(id))
+        Self::look_up(db, id)?.ok_or_else(|| Kind::Turn.not_found(id))
     }
 
     /// The row that another one points to.

@@ -31,7 +31,7 @@ impl Batch<'_> {
             if !self.db.insert_episode(episode_id, author, Some(workspace_id), at)? {
                 return Err(Error::EpisodeExists(episode_id));
             }
-            check_random(episode_id).or_else(|violation| self.forbid(violation))?;
+            check_random(episode_id)?;
             self.writing(episode_id, |episode| self.ledger_creation(episode, workspace_id))?;
             self.begun.borrow_mut().insert(episode_id);
             let opened =
@@ -103,7 +103,9 @@ impl Batch<'_> {
         if !self.db.insert_entry(&row)? {
             return Err(Violation::DuplicateEntry(*entry_id).into());
         }
-        provision.forbidden(row.content_hash.is_some()).try_for_each(|rule| self.forbid(rule))?;
+        if let Some(violation) = provision.forbidden(row.content_hash.is_some()).next() {
+            return Err(violation.into());
+        }
         self.ledger(episode, Written::entry(*entry_id))?;
         episode.counts.entries += 1;
         Ok(*entry_id)

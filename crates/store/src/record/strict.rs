@@ -1,4 +1,4 @@
-//! What ASTP forbids a writer, though the result verifies: refused under `strict`, else warned of.
+//! What ASTP forbids a writer, though the result verifies.
 
 use std::collections::HashMap;
 
@@ -12,15 +12,6 @@ use crate::{
 };
 
 impl Batch<'_> {
-    /// Refuses `violation` under `strict`. Otherwise it warns, once a batch for each kind.
-    pub(crate) fn forbid(&self, violation: Violation) -> Result<()> {
-        if !self.noticed.borrow().contains(violation.code()) && self.settings()?.strict {
-            return Err(violation.into());
-        }
-        self.notice_once(violation.code(), Notice::Forbidden(violation));
-        Ok(())
-    }
-
     /// From now on in this batch, whether a given time that contradicts the order of turns (§4.8.2)
     /// gives way to the time of recording, with a notice. By default it is forbidden.
     pub fn drop_wrong_times(&self, drops: bool) {
@@ -31,7 +22,7 @@ impl Batch<'_> {
     pub(crate) fn drops_time(&self, violation: Option<Violation>) -> Result<bool> {
         let Some(violation) = violation else { return Ok(false) };
         if !self.drops_wrong_times.get() {
-            return self.forbid(violation).map(|()| false);
+            return Err(violation.into());
         }
         self.notice_once("time_dropped", Notice::TimeDropped);
         Ok(true)

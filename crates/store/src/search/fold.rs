@@ -1,10 +1,12 @@
 //! One spelling for each text, so that a byte search finds all the others.
 
 use unicode_normalization::{
-    IsNormalized, UnicodeNormalization, char::is_combining_mark, is_nfkc_quick,
+    IsNormalized, UnicodeNormalization,
+    char::{canonical_combining_class, is_combining_mark},
+    is_nfkc_quick,
 };
 
-/// Whether upper and lower case are told apart.
+/// Whether upper and lower case are told apart, and accents with them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Case {
     Matters,
@@ -12,7 +14,7 @@ pub(super) enum Case {
 }
 
 impl Case {
-    /// `text` in NFKC, which all four normal forms share, and with its case folded if that is ignored.
+    /// `text` in NFKC, which all four normal forms share, and without case or accents if those are ignored.
     pub(super) fn fold<'a>(self, text: &'a str, folded: &'a mut String) -> &'a str {
         if self == Self::Matters && text.is_ascii() {
             return text;
@@ -35,17 +37,28 @@ impl Case {
     }
 
     fn fold_unicode(self, text: &str, folded: &mut String) {
-        match (self, is_nfkc_quick(text.chars())) {
-            (Self::Matters, IsNormalized::Yes) => folded.push_str(text),
-            (Self::Matters, _) => folded.extend(text.nfkc()),
-            (Self::Ignored, IsNormalized::Yes) => folded.extend(text.chars().flat_map(caseless)),
-            (Self::Ignored, _) => folded.extend(text.nfkc().flat_map(caseless)),
+        match self {
+            Self::Matters if is_nfkc_quick(text.chars()) == IsNormalized::Yes => {
+                folded.push_str(text)
+            }
+            Self::Matters => folded.extend(text.nfkc()),
+            Self::Ignored => {
+                let letters = text.nfkd().filter(|character| !is_accent(*character)).nfc();
+                for letter in letters.flat_map(caseless) {
+                    match plain_spelling(letter) {
+                        Some(plain) => folded.push_str(plain),
+                        None => folded.push(letter),
+                    }
+                }
+            }
         }
     }
 
     /// Turns rising offsets in the folded `text` into offsets in `text` itself.
     pub(super) fn unfolder(self, text: &str) -> impl FnMut(usize) -> usize {
-        let (mut original, mut folded, mut scratch) = (0, 0, String::new());
+        let mut original = 0;
+        let mut folded = 0;
+        let mut scratch = String::new();
         move |offset| {
             while folded < offset && original < text.len() {
                 let rest = &text[original..];
@@ -64,10 +77,28 @@ pub(super) fn joins_the_last(character: char) -> bool {
     is_combining_mark(character) || ('\u{1160}'..='\u{11ff}').contains(&character)
 }
 
-/// Going through upper case joins `ß` with `ss` and `ς` with `σ`. Turkish `İ` is taken for `i`.
+/// Going through upper case joins `ß` with `ss` and `ς` with `σ`.
 fn caseless(character: char) -> impl Iterator<Item = char> {
-    let character = if character == 'İ' { 'i' } else { character };
     character.to_lowercase().flat_map(char::to_uppercase).flat_map(char::to_lowercase)
+}
+
+/// The classes 7 to 9 are no accents: they make other letters, in Indic scripts and in kana.
+fn is_accent(character: char) -> bool {
+    !matches!(canonical_combining_class(character), 0 | 7..=9)
+}
+
+/// How people type the letters that Unicode does not split into a base and an accent.
+fn plain_spelling(letter: char) -> Option<&'static str> {
+    Some(match letter {
+        'æ' => "ae",
+        'đ' | 'ð' => "d",
+        'ħ' => "h",
+        'ł' => "l",
+        'ø' => "o",
+        'œ' => "oe",
+        'þ' => "th",
+        _ => return None,
+    })
 }
 
 fn ascii_prefix(bytes: &[u8]) -> usize {

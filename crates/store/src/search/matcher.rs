@@ -11,7 +11,7 @@ use super::{
     words::{self, UNKNOWN},
 };
 
-/// How many levels of JSON within JSON are unescaped.
+/// How many levels of escapes within escapes are undone.
 const MAX_NESTING: usize = 8;
 /// How many characters of a long line are shown on each side of a match.
 const CONTEXT: usize = 80;
@@ -28,10 +28,10 @@ pub(super) struct Outcome {
 
 pub(super) struct Matcher<'a> {
     query: &'a Query,
-    folded: Finder<'static>,
-    /// The longest part of the folded text that only `\u` can hide.
+    /// The folded text; and, if it has spaces, the same with `+` for each, as a form sends it.
+    folded: Vec<Finder<'static>>,
+    /// The longest part of the folded text that neither a `+` nor an escape such as `\n` can hide.
     anchor: Finder<'static>,
-    unicode_escape: Finder<'static>,
     /// The text as it was typed, in each encoding. Nothing else can be sought in what is not text.
     typed: [Finder<'static>; 3],
     scratch: String,
@@ -41,12 +41,16 @@ impl<'a> Matcher<'a> {
     pub(super) fn new(query: &'a Query) -> Self {
         let finder = |needle: &[u8]| Finder::new(needle).into_owned();
         let folded = query.case.fold(&query.text, &mut String::new()).to_owned();
-        let anchor = folded.split(unescape::ESCAPED).max_by_key(|part| part.len()).unwrap_or("");
+        let parts = folded.split(unescape::ESCAPED).flat_map(|part| part.split(' '));
+        let anchor = parts.max_by_key(|part| part.len()).unwrap_or("");
+        let mut spellings = vec![folded.clone(), folded.replace(' ', "+")];
+        spellings.dedup();
+        // Of an accent alone nothing is left, and nothing would be found everywhere.
+        spellings.retain(|spelling| !spelling.is_empty());
         Self {
             query,
-            folded: finder(folded.as_bytes()),
+            folded: spellings.iter().map(|spelling| finder(spelling.as_bytes())).collect(),
             anchor: finder(anchor.as_bytes()),
-            unicode_escape: finder(b"\\u"),
             typed: Encoding::TEXT.map(|encoding| finder(&encoding.encode(&query.text))),
             scratch: String::new(),
         }
@@ -65,8 +69,11 @@ impl<'a> Matcher<'a> {
         chunks: impl Iterator<Item = Result<Vec<u8>, E>>,
     ) -> Result<Outcome, E> {
         let overlap = (self.query.text.len() + 4) << (MAX_NESTING + 2);
-        let (mut outcome, mut window, mut encoding) = (Outcome::default(), Vec::new(), None);
-        let (mut chunks, mut cut) = (chunks.peekable(), Cut::default());
+        let mut outcome = Outcome::default();
+        let mut window = Vec::new();
+        let mut encoding = None;
+        let mut cut = Cut::default();
+        let mut chunks = chunks.peekable();
         while let Some(chunk) = chunks.next().filter(|_| self.query.lines || !outcome.found) {
             let searched = window.len().saturating_sub(overlap);
             if window.is_empty() {
@@ -113,15 +120,18 @@ impl<'a> Matcher<'a> {
             let folded = case.fold(&text, &mut self.scratch);
             let may_hold_it = self.anchor.find(folded.as_bytes()).is_some();
             let mut matches = Vec::new();
-            if may_hold_it {
+            for spelling in self.folded.iter().filter(|_| may_hold_it) {
                 let limit = if wants_lines { usize::MAX } else { 1 };
                 let mut unfold = case.unfolder(&text);
-                let found = occurrences(&self.folded, folded)
+                let found = occurrences(spelling, folded)
                     .filter(|found| !whole_word || words::is_whole(folded, found.clone()));
-                matches.extend(found.take(limit).map(|found| match wants_lines {
-                    true => unfold(found.start)..unfold(found.end),
-                    false => found,
-                }));
+                for found in found.take(limit) {
+                    matches.push(if wants_lines {
+                        unfold(found.start)..unfold(found.end)
+                    } else {
+                        found
+                    });
+                }
             }
             // Folding joins a letter with its accent, but the bytes as typed are always a match.
             if matches.is_empty() && !whole_word && !text.is_ascii() {
@@ -134,7 +144,7 @@ impl<'a> Matcher<'a> {
             if matches.len() >= best.len() {
                 best = Vec::from_iter(matches.into_iter().map(|found| line_of(&text, found)));
             }
-            let may_hide_it = may_hold_it || self.unicode_escape.find(text.as_bytes()).is_some();
+            let may_hide_it = may_hold_it || unescape::may_hide_letters(&text);
             match may_hide_it.then(|| unescape::once(&text)).flatten() {
                 Some(unescaped) => text = unescaped.into(),
                 None => break,

@@ -157,29 +157,4 @@ impl Store {
             Ok(search.matches)
         })
     }
-
-    /// The entries whose retained content holds exactly these bytes. To find a person, who may be
-    /// spelled otherwise or stand in a message, use [`Self::search`].
-    pub fn find(&self, needle: impl AsRef<[u8]>) -> Result<Vec<Found>> {
-        let (finder, mut found) = (memchr::memmem::Finder::new(&needle), Vec::new());
-        self.read(|db| {
-            for episode in Selector::default().rows(db)? {
-                let EpisodeRow { key, episode_id, .. } = episode?;
-                each_entry(db, key, 0, |row| {
-                    let mut window = Vec::new();
-                    for chunk in row.kept().content().into_iter().flat_map(|own| own.chunks(db)) {
-                        // Keep enough of the last chunk for a match that straddles two.
-                        window.drain(..window.len().saturating_sub(finder.needle().len()));
-                        window.extend(chunk?);
-                        if finder.find(&window).is_some() {
-                            found.push(Found { entry_id: row.entry_id, episode_id });
-                            break;
-                        }
-                    }
-                    Ok(())
-                })?;
-            }
-            Ok(found)
-        })
-    }
 }

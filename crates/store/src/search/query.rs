@@ -1,6 +1,7 @@
 use super::fold::Case;
 
-/// A text to search for. It is found in any Unicode normal form, behind JSON's escapes, and in UTF-16.
+/// A text to search for. It is found in any Unicode normal form, in UTF-16, and behind the escapes
+/// of JSON, HTML and URLs.
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct Query {
@@ -16,7 +17,7 @@ impl Query {
         Self { text: text.into(), case: Case::Matters, whole_word: false, lines: false }
     }
 
-    /// Whether upper and lower case are the same.
+    /// Whether upper and lower case are the same, and a letter the same with and without its accents.
     pub fn ignore_case(self, ignore_case: bool) -> Self {
         Self { case: if ignore_case { Case::Ignored } else { Case::Matters }, ..self }
     }

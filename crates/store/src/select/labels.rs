@@ -1,13 +1,18 @@
-//! Labels, by which people find episodes. No hash, audit record or index holds one, so they can be erased.
+//! Labels, by which people find episodes. No hash, audit record or index holds a value, so they can be erased.
 
 use std::collections::BTreeMap;
 
 use astp_context::Uuid;
+use astp_core::protocol::audit::Event;
 use ctxseal_db::{Db, EpisodeKey, EpisodeRow};
+use encoding::{Digest, Preimage, object};
 
 use crate::{
-    Batch, Label, Result, Store,
-    erase::{PATIENCE, holds::Holds},
+    Batch, Error, Label, RECORDER, Result, Store, audit,
+    erase::{
+        holds::{self, Holds},
+        request::READER_TIMEOUT,
+    },
 };
 
 /// An episode's labels: one value for each key.
@@ -27,30 +32,56 @@ fn labelled(db: &Db, key: &str, latest: usize) -> Result<Vec<(Uuid, String)>> {
     Ok(found.into_iter().map(|(episode_id, label)| (episode_id, label.value().into())).collect())
 }
 
+/// How the log names the removal of an episode's label with this `key`, so that a restore can redo it:
+/// the first 16 bytes of `SHA3-256("CTXSEAL_LABEL_KEY:v1:" ‖ UUID(audit_id) ‖ STRING(key))`.
+///
+/// The `audit_id` is that of the episode's opening, which every backup has and no reader of the log.
+pub(crate) fn removal_id(db: &Db, episode_id: Uuid, key: &str) -> Result<Uuid> {
+    let opening = db.chain(&episode_id.to_string())?.into_iter().next();
+    let opening = opening
+        .ok_or_else(|| Error::Damaged(format!("episode {episode_id} has no audit chain")))?;
+    let hash: Digest =
+        Preimage::new("CTXSEAL_LABEL_KEY:v1:").field(opening.audit_id).field(key).finish();
+    Ok(Uuid::from_bytes(hash.0.as_chunks().0[0]))
+}
+
 impl Batch<'_> {
     /// Removes an episode's labels that have a key in `remove`, then gives it those of `set`, each in
     /// place of one with the same key. The episode may be sealed, but cannot be taken out of a hold.
     pub fn label(&self, episode_id: Uuid, set: &[Label], remove: &[&str]) -> Result<()> {
         self.step(|| {
             let episode = EpisodeRow::get(self.db, episode_id)?;
-            Holds::kept_through(self.db, &episode, || self.relabel(episode.key, set, remove))
+            let lost =
+                Holds::lost_through(self.db, &episode, || self.relabel(&episode, set, remove))?;
+            holds::refuse(&episode, lost)
         })
     }
 
-    fn relabel(&self, episode: EpisodeKey, set: &[Label], remove: &[&str]) -> Result<()> {
-        let old = self.db.labels(episode)?;
+    pub(crate) fn relabel(
+        &self,
+        episode: &EpisodeRow,
+        set: &[Label],
+        remove: &[&str],
+    ) -> Result<()> {
+        let old = self.db.labels(episode.key)?;
         let is_removed =
             |label: &Label| remove.iter().any(|key| Label::normalized(key) == label.key());
         let new = old.iter().filter(|label| !is_removed(label)).chain(set);
         let mut new = BTreeMap::from_iter(new.map(|label| (label.key(), label)));
+        let mut removed = Vec::new();
         for label in &old {
             if new.get(label.key()) == Some(&label) {
                 new.remove(label.key());
             } else {
-                self.destroy_label(episode, label)?;
+                self.destroy_label(episode.key, label)?;
+                removed.push(removal_id(self.db, episode.episode_id, label.key())?);
             }
         }
-        new.values().try_for_each(|label| self.db.insert_label(episode, label))
+        if !removed.is_empty() {
+            let event = Event::new(episode.episode_id, audit::LABEL_REMOVED, object! {});
+            self.append(&event.affecting(&removed), RECORDER)?;
+        }
+        new.values().try_for_each(|label| self.db.insert_label(episode.key, label))
     }
 
     pub(crate) fn destroy_label(&self, episode: EpisodeKey, label: &Label) -> Result<()> {
@@ -86,7 +117,11 @@ impl Store {
         let has_destroyed = self.batch(|batch| {
             batch.label(episode_id, set, remove).map(|()| batch.has_destroyed.get())
         })?;
-        if has_destroyed || !remove.is_empty() { self.db.finish_erasures(PATIENCE) } else { Ok(()) }
+        if has_destroyed || !remove.is_empty() {
+            self.db.finish_erasures(READER_TIMEOUT)
+        } else {
+            Ok(())
+        }
     }
 
     /// An episode's labels.

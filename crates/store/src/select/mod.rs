@@ -3,14 +3,12 @@
 pub(crate) mod labels;
 pub(crate) mod times;
 
-use std::time::SystemTime;
-
 use astp_context::{Timestamp, Uuid};
 use ctxseal_db::{Db, EpisodeKey, EpisodeRow};
 use encoding::nfc;
 use serde::{Deserialize, Serialize};
 
-use crate::{Age, EpisodeSummary, Error, Label, Period, Result, Store};
+use crate::{EpisodeSummary, Label, Period, Result, Store};
 
 /// The episodes for which all of its conditions hold. The default has none, and so chooses all.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -58,14 +56,9 @@ impl Selector {
         Ok(keys)
     }
 
-    /// The same, less the episodes whose time is within `age` of now.
-    pub fn older_than(mut self, age: Age) -> Result<Self> {
-        let cutoff =
-            SystemTime::now().checked_sub(age.duration()).and_then(|at| at.try_into().ok());
-        let cutoff: Timestamp =
-            cutoff.ok_or(Error::BadValue("that age reaches back before 1970"))?;
-        self.until = Some(self.until.map_or(cutoff, |until| until.last.min(cutoff)).into());
-        Ok(self)
+    /// Whether it names an episode, a label or an agent.
+    pub(crate) fn has_names(&self) -> bool {
+        !self.episodes.is_empty() || !self.labels.is_empty() || self.agent.is_some()
     }
 
     /// Whether it chooses this episode.
@@ -76,16 +69,27 @@ impl Selector {
             && self.admits(db, row)?)
     }
 
+    /// Whether it would choose a new episode with these labels.
+    pub(crate) fn would_cover(&self, labels: &[Label], agent: &str, time: Timestamp) -> bool {
+        self.episodes.is_empty()
+            && self.labels.iter().all(|label| labels.contains(label))
+            && self.agent.as_deref().is_none_or(|wanted| nfc(wanted) == nfc(agent))
+            && self.spans(time)
+    }
+
+    fn spans(&self, time: Timestamp) -> bool {
+        self.since.is_none_or(|since| since.first <= time)
+            && self.until.is_none_or(|until| time <= until.last)
+    }
+
     /// Whether the conditions other than id and labels hold.
     fn admits(&self, db: &Db, row: &EpisodeRow) -> Result<bool> {
-        let holds = self.since.is_none_or(|since| since.first <= row.time())
-            && self.until.is_none_or(|until| row.time() <= until.last)
-            && (!self.open || row.status().admits_content());
+        let holds = self.spans(row.time()) && (!self.open || row.status().admits_content());
         let Some(agent) = self.agent.as_deref().filter(|_| holds).map(nfc) else {
             return Ok(holds);
         };
         Ok(nfc(&row.authored_by) == agent
-            || db.agents(row.key)?.iter().any(|own| nfc(own) == agent))
+            || db.agents(row.key)?.iter().any(|name| nfc(name) == agent))
     }
 
     /// A candidate, if the other conditions hold too.

@@ -1,6 +1,10 @@
 //! Lengths and spans of time, as people type them.
 
-use std::{fmt, str::FromStr, time::Duration};
+use std::{
+    fmt,
+    str::FromStr,
+    time::{Duration, SystemTime},
+};
 
 use astp_context::Timestamp;
 use encoding::ParseError;
@@ -17,6 +21,12 @@ impl Age {
     /// How long it is.
     pub fn duration(self) -> Duration {
         self.0
+    }
+
+    /// The time that lies this far back.
+    pub(crate) fn before_now(self) -> Result<Timestamp> {
+        let time = SystemTime::now().checked_sub(self.0).and_then(|time| time.try_into().ok());
+        time.ok_or(Error::BadValue("that age reaches back before 1970"))
     }
 
     /// Reads an age at which to erase. It refuses `6m`: read as minutes where months were meant,

@@ -112,8 +112,7 @@ fn content_of_several_chunks_is_streamed_searched_and_erased() {
             assert!(copy == content);
         }
     }
-    let found: Vec<_> =
-        store.find("straddles").unwrap().iter().map(|found| found.entry_id).collect();
+    let found = entries_with(&store, "straddles");
     assert_eq!(found.len(), 2);
     assert!(folder.holds("tail!"));
     store.erase(&found, &erasure()).unwrap();
@@ -137,7 +136,7 @@ fn erasing_in_an_open_episode_seals_as_attested_with_a_tombstone() {
     provision.source_ref = Some("secret-source".into());
     let entry = store.provide(episode, provision, "secret-content").unwrap();
     assert_eq!(store.erase(&[entry, entry], &erasure()).unwrap().erased, [entry]);
-    assert!(!folder.holds("secret-content") && folder.holds("secret-source"));
+    assert!(!folder.holds("secret-content") && !folder.holds("secret-source"));
     let root = store.seal(episode, Posture::AllExternal).unwrap().episode_root_hash;
 
     let export = store.export(episode, Profile::Full).unwrap();
@@ -146,11 +145,6 @@ fn erasing_in_an_open_episode_seals_as_attested_with_a_tombstone() {
     assert_eq!(store.erase(&[entry], &erasure()).unwrap(), Erased::default());
     assert_eq!(store.export(episode, Profile::Full).unwrap(), export);
 
-    assert_eq!(
-        store.erase(&[entry], &erasure().forget_source(true)).unwrap().sources_forgotten,
-        [entry]
-    );
-    assert!(!folder.holds("secret-source"));
     assert_eq!(
         store.prove(entry, Disclosure::Commitment).unwrap().check().intact_root(),
         Some(root.0)
@@ -166,7 +160,7 @@ fn erasure_beside_a_reader_is_not_reported_done_and_the_next_open_finishes_it() 
     reader.execute_batch("BEGIN; SELECT count(*) FROM contents").unwrap();
     for _ in 0..2 {
         assert!(matches!(
-            store.erase(&[entry], &erasure().patience(Duration::ZERO)),
+            store.erase(&[entry], &erasure().timeout(Duration::ZERO)),
             Err(Error::ErasureUnfinished(_))
         ));
     }

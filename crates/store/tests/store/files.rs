@@ -51,7 +51,7 @@ fn a_store_of_either_schema_is_read_without_being_changed() {
         assert_eq!(store.check().unwrap().contents_rehashed, 3);
         assert_sound(&store);
         assert!(store.export(sealed, Profile::Full).unwrap().check().intact_root().is_some());
-        let kettle = store.find("My kettle").unwrap()[0].entry_id;
+        let kettle = entries_with(&store, "My kettle")[0];
         assert_eq!(store.begin("agent").unwrap_err().code(), "read_only");
         assert_eq!(store.erase(&[kettle], &erasure()).unwrap_err().code(), "read_only");
         assert_eq!(store.compact().unwrap_err().code(), "read_only");
@@ -95,9 +95,7 @@ fn erase_most(folder: &Folder, store: &mut Store, written: &[(Uuid, Uuid)]) -> u
     store
         .batch(|batch| going().try_for_each(|(n, ids)| batch.label(ids.0, &[], &[&n.to_string()])))
         .unwrap();
-    store
-        .erase(&Vec::from_iter(going().map(|(_, ids)| ids.1)), &erasure().forget_source(true))
-        .unwrap();
+    store.erase(&Vec::from_iter(going().map(|(_, ids)| ids.1)), &erasure()).unwrap();
     assert_sound(store);
 
     let bytes = folder.bytes();

@@ -147,3 +147,9 @@ pub(crate) fn texts(store: &Store, episode: Uuid) -> Vec<String> {
     let turns = store.conversation(episode).unwrap();
     turns.into_iter().map(|turn| String::from_utf8(text(turn)).unwrap()).collect()
 }
+
+/// The entries whose content holds `text`.
+pub(crate) fn entries_with(store: &Store, text: &str) -> Vec<Uuid> {
+    let found = store.search(&Query::new(text), &Selector::default()).unwrap();
+    found.entries.iter().map(|found| found.place.entry_id).collect()
+}

@@ -34,10 +34,12 @@ fn assert_whole(store: &Store) {
     });
     assert_extends(&json!(report), &counts);
     let sealed = store.episodes().unwrap()[0].episode_id;
-    assert_extends(
-        &json!(store.export(sealed, Profile::Full).unwrap()),
-        &released("schema-1-export.json"),
-    );
+    let mut export = released("schema-1-export.json");
+    // A gap's source, which can be erased, is now exported as its title (G-41).
+    let entries = export["stored"]["context_entries"].as_array_mut().unwrap();
+    let gap = entries.iter_mut().find(|entry| entry["content_hash"].is_null()).unwrap();
+    gap["title"] = std::mem::replace(&mut gap["source_ref"], "ctxseal:source".into());
+    assert_extends(&json!(store.export(sealed, Profile::Full).unwrap()), &export);
     for proof in released("schema-1-proofs.json").as_array().unwrap() {
         let id = proof["entry"]["entry_id"].as_str().unwrap().parse().unwrap();
         let disclosure =
@@ -51,7 +53,7 @@ fn a_store_of_schema_version_1_opens_whole_and_takes_messages() {
     let folder = Folder::of_schema_1();
     let mut store = Store::open_existing(folder.path()).unwrap();
     assert_whole(&store);
-    assert_eq!(store.find("My kettle").unwrap().len(), 1);
+    assert_eq!(entries_with(&store, "My kettle").len(), 1);
 
     let open = store.episodes().unwrap().remove(1);
     let reply = store.message(open.episode_id, &open.authored_by, "A reply.").unwrap();

@@ -19,7 +19,10 @@ pub(crate) fn about(store: &mut Store, name: &str, at: &str) -> Uuid {
     store.provide(episode, provision.clone(), format!("I am {name}. ").repeat(5000)).unwrap();
     let gap = Prepared::incomplete(provision).unwrap();
     store.record(episode, |recorder| recorder.provide(&gap)).unwrap();
-    store.message(episode, "agent", format!("Hello, {name}.")).unwrap();
+    let text = format!("Hello, {name}.");
+    let mut reply = NewMessage::new("agent", &text);
+    reply.at = at.parse().ok();
+    store.record(episode, |recorder| recorder.message(&reply)).unwrap();
     store.label(episode, &[Label::new("subject", name).unwrap()], &[]).unwrap();
     episode
 }
@@ -46,7 +49,7 @@ fn a_dry_run_lists_just_what_the_erasure_then_takes() {
     let erased = store.erase_episodes(&selector, &erasure()).unwrap();
     assert_eq!(preview, erased);
     assert_eq!(erased.episodes, [sealed, open]);
-    assert_eq!(erased.still_open, [open]);
+    assert_eq!(erased.without_session, [sealed, open]);
     let lists = [&erased.erased, &erased.messages, &erased.sources_forgotten, &erased.gaps_skipped];
     assert_eq!((lists.map(Vec::len), erased.unsalted_hashes.len()), ([2, 2, 4, 2], 1));
 
@@ -82,13 +85,15 @@ fn an_erasure_that_asks_first_takes_only_what_it_showed() {
 }
 
 #[test]
-fn erasing_by_id_skips_a_gap_and_says_what_it_left() {
+fn erasing_by_id_takes_sources_and_titles_and_says_what_it_left() {
     let (_folder, mut store) = store();
     let episode = about(&mut store, "person-a", LONG_AGO);
     let ids = Vec::from_iter(store.conversation(episode).unwrap().iter().map(|turn| turn.id));
     let erased = store.erase(&ids, &erasure()).unwrap();
     assert_eq!([erased.erased, erased.gaps_skipped, erased.messages].concat(), ids);
-    assert_eq!((&erased.sources_kept[..], erased.labels_kept), (&ids[..2], vec![episode]));
+    assert_eq!((&erased.sources_forgotten[..], erased.labels_kept), (&ids[..2], vec![episode]));
+    let left = store.search(&Query::new("person-a"), &Selector::default()).unwrap();
+    assert_eq!([left.sources.len(), left.titles.len(), left.labels.len()], [0, 0, 1]);
 }
 
 #[test]
@@ -106,7 +111,9 @@ fn a_hold_covers_later_episodes_and_cannot_be_slipped() {
         store.label(held, &[], &["subject"]).unwrap_err(),
         store.label(held, &["subject=other".parse().unwrap()], &[]).unwrap_err(),
     ];
-    assert!(refusals.iter().all(|own| own.is_refusal() && own.to_string().contains("case-1")));
+    assert!(
+        refusals.iter().all(|error| error.is_refusal() && error.to_string().contains("case-1"))
+    );
     assert!(store.erasures(None).unwrap().is_empty());
     store.label(held, &["ticket=7".parse().unwrap()], &[]).unwrap();
     assert_sound(&store);
@@ -137,7 +144,7 @@ fn retention_passes_over_the_young_and_the_held() {
     assert_eq!((erased.episodes, erased.held), (old, vec![held]));
     retention.step(&mut store, now).unwrap();
     assert_eq!(
-        ["person-a", "person-b", "person-c"].map(|own| folder.holds(own)),
+        ["person-a", "person-b", "person-c"].map(|name| folder.holds(name)),
         [false, true, true]
     );
 
@@ -145,6 +152,81 @@ fn retention_passes_over_the_young_and_the_held() {
     let later = now + Duration::from_secs(3600);
     assert_eq!(retention.step(&mut store, later).unwrap().episodes, [held]);
     assert_sound(&store);
+}
+
+#[test]
+fn an_old_turn_takes_no_young_one_with_it_and_labels_go_with_the_last() {
+    let (folder, mut store) = store();
+    let episode = about(&mut store, "person-a", "1970-01-01T00:00:00Z");
+    store.message(episode, "agent", "written today").unwrap();
+    let young_and_empty = store.begin("agent").unwrap();
+    store.label(young_and_empty, &["subject=person-b".parse().unwrap()], &[]).unwrap();
+    store.configure(Setting::Retention, Some("180d"), "desk").unwrap();
+
+    let erased = Retention::default().step(&mut store, Instant::now()).unwrap();
+    assert_eq!((erased.episodes, erased.labels), (vec![episode], vec![]));
+    assert_eq!(texts(&store, episode), ["-", "-", "-", "written today"]);
+    assert!(folder.holds("subject=person-a"));
+
+    let everything = erasure().older_than("0s".parse().unwrap());
+    assert_eq!(store.erase_episodes(&Selector::default(), &everything).unwrap().labels.len(), 2);
+    assert!(!folder.holds("person-a") && !folder.holds("written today"));
+    assert_sound(&store);
+}
+
+#[test]
+fn a_name_that_matches_nothing_is_refused_and_an_empty_span_of_time_is_not() {
+    let (_folder, mut store) = store();
+    about(&mut store, "person-a", LONG_AGO);
+    let mut by_agent = Selector::default();
+    by_agent.agent = Some("nobody".into());
+    for selector in [labelled("subject=person-b"), by_agent] {
+        for erasure in [erasure(), erasure().dry_run(true)] {
+            let refusal = store.erase_episodes(&selector, &erasure).unwrap_err();
+            assert!(refusal.is_refusal() && refusal.code() == "no_match");
+        }
+        let by_age = erasure().older_than("1d".parse().unwrap());
+        assert_eq!(store.erase_episodes(&selector, &by_age).unwrap(), Erased::default());
+    }
+    let mut by_time = Selector::default();
+    by_time.until = "2019-01-01".parse().ok();
+    assert_eq!(store.erase_episodes(&by_time, &erasure()).unwrap(), Erased::default());
+}
+
+#[test]
+fn a_run_that_finishes_an_erasure_succeeds_though_its_label_is_gone() {
+    let (folder, mut store, _) = open_sqlite();
+    about(&mut store, "person-a", LONG_AGO);
+    let hers = labelled("subject=person-a");
+    let impatient = erasure().timeout(Duration::ZERO);
+    let reader = folder.sql();
+    reader.execute_batch("BEGIN; SELECT count(*) FROM episodes").unwrap();
+    for _ in 0..2 {
+        assert_eq!(
+            store.erase_episodes(&hers, &impatient).unwrap_err().code(),
+            "erasure_unfinished"
+        );
+    }
+    drop((store, reader));
+
+    let mut store = Store::open_existing(folder.path()).unwrap();
+    assert_eq!(store.erase_episodes(&hers, &erasure()).unwrap(), Erased::default());
+    assert_eq!(store.erase_episodes(&hers, &erasure()).unwrap_err().code(), "no_match");
+}
+
+#[test]
+fn check_finds_an_edit_to_a_holds_selector() {
+    for (from, to) in
+        [("person-a", "person-b"), (r#""agent":null"#, r#""agent":"x""#), ("salt", "sale")]
+    {
+        let (folder, mut store, _) = open_sqlite();
+        store.place_hold("case-1", &labelled("subject=person-a"), "legal").unwrap();
+        assert_sound(&store);
+        folder.edit(&format!(
+            "UPDATE holds SET bytes = CAST(replace(CAST(bytes AS TEXT), '{from}', '{to}') AS BLOB)"
+        ));
+        assert_eq!(failures(&store), ["audit_disagrees"], "{from}");
+    }
 }
 
 #[test]

@@ -40,7 +40,7 @@ fn a_restore_redoes_every_kind_of_erasure_and_carries_the_log_on() {
     store.release_hold("case-1", "legal").unwrap();
     store.erase_episodes(&labelled("subject=person-a"), &erasure()).unwrap();
     let turns = store.conversation(by_id).unwrap();
-    store.erase(&[turns[0].id, turns[1].id], &erasure().forget_source(true)).unwrap();
+    store.erase(&[turns[0].id, turns[1].id], &erasure()).unwrap();
     store.erase(&[turns[2].id], &erasure()).unwrap();
     let begun_later = about(&mut store, "person-e", LONG_AGO);
     for episode in [sealed_later, begun_later] {
@@ -135,4 +135,87 @@ fn a_store_of_schema_1_serves_as_a_backup_and_stays_as_it_was() {
     assert_eq!(Store::restore(old.path(), new.location(), RestoredLog::New).unwrap().episodes, 2);
     assert!(old.bytes() == before);
     assert_sound(&Store::open_existing(new.location()).unwrap());
+}
+
+#[test]
+fn a_label_that_was_removed_or_replaced_stays_gone_and_the_others_stay() {
+    let ([live, new], [backup, log]) = (stores(), folders());
+    let mut store = Store::init(live.location()).unwrap();
+    let episode = about(&mut store, "person-a", LONG_AGO);
+    let labels = ["email=zoe@example.com", "phone=555-0100"].map(|text| text.parse().unwrap());
+    store.label(episode, &labels, &[]).unwrap();
+    store.seal(episode, Posture::None).unwrap();
+    store.backup(backup.path()).unwrap();
+    store.label(episode, &["phone=none".parse().unwrap()], &["email"]).unwrap();
+    export(&mut store, &log);
+    assert_sound(&store);
+    assert!(store.export(episode, Profile::Full).unwrap().check().intact_root().is_some());
+
+    assert_eq!(restore(&backup, &log, &new).unwrap().redone.labels.len(), 2);
+    for value in ["zoe@example.com", "555-0100"] {
+        assert!(backup.holds(value) && !new.holds(value));
+    }
+    let again = Store::open_existing(new.location()).unwrap();
+    assert_eq!(Vec::from_iter(again.labels(episode).unwrap().into_keys()), ["subject"]);
+    assert_eq!(texts(&again, episode), texts(&store, episode));
+    assert_sound(&again);
+}
+
+#[test]
+fn after_a_restore_nothing_is_erased_by_age_until_that_is_turned_on() {
+    let ([live, with_log, without], [backup, log]) = (stores(), folders());
+    let mut store = Store::init(live.location()).unwrap();
+    let episode = about(&mut store, "person-a", LONG_AGO);
+    store.configure(Setting::Retention, Some("180d"), "desk").unwrap();
+    store.place_hold("case-1", &labelled("subject=person-b"), "legal").unwrap();
+    store.backup(backup.path()).unwrap();
+    store.place_hold("case-2", &labelled("subject=person-a"), "legal").unwrap();
+    export(&mut store, &log);
+
+    let by_age = erasure().older_than("30d".parse().unwrap());
+    let ways = [
+        (with_log, RestoredLog::Exported(log.path()), Some("180d")),
+        (without, RestoredLog::New, None),
+    ];
+    for (new, log, turned_on) in ways {
+        let restored = Store::restore(backup.path(), new.location(), log).unwrap();
+        assert_eq!(restored.retention, "180d".parse().ok());
+        let mut again = Store::open_existing(new.location()).unwrap();
+        Retention::default().step(&mut again, std::time::Instant::now()).unwrap();
+        let refusal = again.erase_episodes(&Selector::default(), &by_age).unwrap_err();
+        assert_eq!(refusal.code(), "retention_paused");
+        assert_eq!(texts(&again, episode), texts(&store, episode));
+        assert_sound(&again);
+
+        again.configure(Setting::Retention, turned_on, "desk").unwrap();
+        assert_eq!(
+            again.erase_episodes(&Selector::default(), &by_age).unwrap().episodes,
+            [episode]
+        );
+    }
+}
+
+#[test]
+fn a_backup_is_refused_inside_the_store_by_any_path() {
+    let (folder, mut store, _) = open();
+    let outside = Folder::new();
+    std::os::unix::fs::symlink(folder.path(), outside.path().join("link")).unwrap();
+    for inside in [
+        folder.path().join("copy"),
+        outside.path().join("link/deep/copy"),
+        outside.path().join("absent/../link/copy"),
+    ] {
+        assert!(store.backup(&inside).unwrap_err().to_string().contains("inside the store"));
+        assert!(!inside.exists());
+    }
+    store.backup(outside.path().join("copy")).unwrap();
+}
+
+#[test]
+fn a_backup_that_was_killed_as_it_wrote_the_key_can_be_run_again() {
+    let (_folder, mut store, _) = open();
+    let backup = Folder::new();
+    fs::write(backup.path().join("log.key"), "").unwrap();
+    assert!(store.backup(backup.path()).unwrap().log_key_included);
+    Store::open_existing(backup.path()).unwrap().log_checkpoint().unwrap();
 }

@@ -46,9 +46,48 @@ fn every_normal_form_and_depth_of_escaping_is_the_same_name() {
 }
 
 #[test]
+fn the_escapes_of_web_pages_and_addresses_hide_nothing() {
+    let spellings = [
+        "<td>Zo&euml; M&uuml;ller</td>",
+        "Zo&#235;&nbsp;M&#xFC;ller",
+        "Zo&amp;euml; M&amp;uuml;ller",
+        "/people/Zo%C3%AB%20M%c3%bcller",
+        "?name=Zo%C3%AB+M%C3%BCller&page=2",
+        "?name=Zo%EB+M%FCller",
+        "?next=%2Fpeople%2FZo%25C3%25AB%2520M%25C3%25BCller",
+        r#"{"html": "\u003cb\u003eZo\u0026euml; M\u0026uuml;ller"}"#,
+        "%7B%22name%22%3A%22Zo%5Cu00eb%20M%5Cu00fcller%22%7D",
+    ];
+    let others = ["Zo&euml M&uuml", "Zo&nosuch; Müller", "Zo%C3 M%", "100% & more; %é &é;"];
+    assert_finds(Query::new("Zoë Müller"), &spellings, &others);
+    assert_finds(Query::new("Zoë Müller").whole_word(true).lines(true), &spellings, &others);
+
+    let address = Query::new("zoe+a@example.com").whole_word(true);
+    let same =
+        ["?to=zoe%2Ba%40example.com&x", "&lt;zoe+a&#64;example.com&gt;", "a%20zoe+a@example.com"];
+    let longer =
+        ["mary%2Ezoe+a%40example.com", "&eacute;zoe+a@example.com", "zoe+a@example.com%2Eau"];
+    assert_finds(address, &same, &longer);
+    assert_finds(Query::new("Zo").whole_word(true), &["Zo&nosuch;"], &["Zo&euml;", "Zo%C3%AB"]);
+    assert_finds(Query::new("ë%41&amp;"), &[r"\u00eb%41&amp;"], &["ëA&"]);
+}
+
+#[test]
+fn accents_are_ignored_along_with_case() {
+    let ignoring = |text| Query::new(text).ignore_case(true).whole_word(true);
+    let same = ["Zoe", "Zoë", "ZOE\u{308}", "Zo&eacute;", r"Zo\u00eb"];
+    assert_finds(ignoring("Zoe"), &same, &["Zoey"]);
+    assert_finds(ignoring("zoë").lines(true), &same, &["Zoëy"]);
+    assert_finds(ignoring("Lukasz Soren Nguyen Dang"), &["Łukasz Søren Nguyễn Đặng"], &["Lukasz"]);
+    assert_finds(ignoring("محمد"), &["مُحَمَّد"], &["أحمد"]);
+    assert_finds(ignoring("かき"), &["かき"], &["がき"]);
+    assert_finds(Query::new("\u{308}").ignore_case(true), &["e\u{308}"], &["e"]);
+}
+
+#[test]
 fn case_is_folded_in_any_script() {
     let ignoring = |text| Query::new(text).ignore_case(true);
-    assert_finds(ignoring("zoë straße"), &["ZOË STRASSE", r"ZO\u00cb STRAẞE"], &["zoe strasse"]);
+    assert_finds(ignoring("zoë straße"), &["ZOË STRASSE", r"ZO\u00cb STRAẞE"], &["zoe strase"]);
     assert_finds(ignoring("Οδυσσέας İpek"), &["ΟΔΥΣΣΈΑΣ ipek"], &["Οδυσσέα ipek"]);
 }
 

@@ -5,17 +5,17 @@ use ctxseal_store::*;
 use crate::fixture::*;
 
 #[test]
-fn only_init_turns_the_recommended_settings_on() {
-    let is_on = |store: Store| store.settings().map(|it| [it.keep_messages, it.strict]).unwrap();
-    let (by_a_write, by_init, served) = (open().0, Folder::for_a_store(), Folder::for_a_store());
-    assert_eq!(is_on(Store::init(by_init.location()).unwrap()), [true; 2]);
-    assert_eq!(is_on(Store::open_or_init(served.location()).unwrap()), [true; 2]);
-    for folder in [by_a_write, Folder::of_schema_1()] {
+fn there_is_one_kind_of_store_however_it_was_made() {
+    let by_init = Folder::for_a_store();
+    drop(Store::init(by_init.location()).unwrap());
+    let by_a_write = open().0;
+    by_a_write.edit("INSERT INTO settings (name, value) SELECT 'strict', 'false'");
+    for folder in [by_init, by_a_write, Folder::of_schema_1(), Folder::of_schema_2()] {
         assert_eq!(Store::init(folder.location()).unwrap_err().code(), "store_exists");
-        assert_eq!(
-            Store::open_or_init(folder.location()).unwrap().settings().unwrap(),
-            Settings::default()
-        );
+        let mut store = Store::open(folder.location()).unwrap();
+        let guessable = store.batch(|batch| batch.begin("agent", Some(Uuid::nil())));
+        assert_eq!(guessable.unwrap_err().code(), "guessable_id");
+        assert_sound(&store);
     }
 }
 
@@ -24,8 +24,8 @@ fn each_change_is_audited_and_an_unaudited_one_is_found() {
     let (folder, mut store, _) = open();
     let before = store.check().unwrap().audit_records;
     for (setting, typed, shown) in [
-        (Setting::KeepMessages, " On ", "true"),
-        (Setting::KeepMessages, "true", "true"),
+        (Setting::Retention, " paused ", "paused"),
+        (Setting::Retention, "paused", "paused"),
         (Setting::Retention, "180 days", "180d"),
         (Setting::Retention, "90min", "1h 30m"),
         (Setting::MinCounterSignatures, "2", "2"),
@@ -39,7 +39,7 @@ fn each_change_is_audited_and_an_unaudited_one_is_found() {
     assert_eq!(store.check().unwrap().audit_records, before + 6);
     assert_sound(&store);
 
-    folder.edit("DELETE FROM settings WHERE name = 'keep_messages'");
+    folder.edit("DELETE FROM settings WHERE name = 'workspace_id'");
     assert_eq!(failures(&store), ["audit_disagrees"]);
 }
 
@@ -47,7 +47,6 @@ fn each_change_is_audited_and_an_unaudited_one_is_found() {
 fn a_value_that_cannot_be_read_or_has_two_readings_is_refused() {
     let (_folder, mut store, _) = open();
     for (setting, value) in [
-        (Setting::Strict, "maybe"),
         (Setting::Retention, "180"),
         (Setting::Retention, "6m"),
         (Setting::Retention, "6M"),

@@ -1,4 +1,4 @@
-//! What a strict store refuses and another warns of, and erasure's two rules (G-41, G-43).
+//! What ASTP forbids a writer, and erasure's two rules (G-41, G-43).
 
 use std::cell::RefCell;
 
@@ -10,21 +10,17 @@ use crate::fixture::*;
 
 thread_local!(static NOTICES: RefCell<Vec<Notice>> = RefCell::default());
 
-fn listening(strict: bool) -> (Folder, Store, Uuid) {
+fn listening() -> (Folder, Store, Uuid) {
     let (folder, mut store, episode) = open();
-    store.configure(Setting::Strict, Some(&strict.to_string()), "admin").unwrap();
     store.on_notice(|notice| NOTICES.with_borrow_mut(|all| all.push(notice)));
     (folder, store, episode)
 }
 
 #[track_caller]
 fn assert_forbidden<T>(code: &str, write: impl Fn(&mut Store, Uuid) -> Result<T, Error>) {
-    let (_folder, mut strict, episode) = listening(true);
+    let (_folder, mut strict, episode) = listening();
     assert_eq!(write(&mut strict, episode).err().map(|error| error.code()), Some(code));
     assert_sound(&strict);
-    let (_folder, mut lax, episode) = listening(false);
-    assert!(write(&mut lax, episode).is_ok());
-    assert!(matches!(&NOTICES.take()[..], [Notice::Forbidden(own)] if own.code() == code));
 }
 
 fn provision(change: impl FnOnce(&mut Provision)) -> Provision {
@@ -40,23 +36,23 @@ fn an_id_must_be_random() {
         store.batch(|batch| batch.begin("a", Some(Uuid::nil())))
     });
     assert_forbidden("guessable_id", |store, episode| {
-        store.provide(episode, provision(|own| own.entry_id = version_5), "x")
+        store.provide(episode, provision(|given| given.entry_id = version_5), "x")
     });
 }
 
 #[test]
 fn an_external_source_has_no_version() {
     assert_forbidden("unversioned_source", |store, episode| {
-        store.provide(episode, provision(|own| own.source_version_hash = Some(sha3("v1"))), "x")
+        store.provide(episode, provision(|given| given.source_version_hash = Some(sha3("v1"))), "x")
     });
 }
 
 #[test]
 fn g_42_unsalted_content_needs_a_classification() {
-    let mut plain = provision(|own| own.salted = false);
+    let mut plain = provision(|given| given.salted = false);
     assert_forbidden("unclassified", |store, episode| store.provide(episode, plain.clone(), "x"));
     plain.pii_classification = Some(Classification::NotPersonal);
-    let (_folder, mut store, episode) = listening(true);
+    let (_folder, mut store, episode) = listening();
     store.provide(episode, plain, "x").unwrap();
 }
 
@@ -93,7 +89,7 @@ fn times_may_tie_but_not_contradict_the_order() {
                 dated(store, episode, turns, together)
             });
         }
-        let (_folder, mut store, episode) = listening(true);
+        let (_folder, mut store, episode) = listening();
         dated(&mut store, episode, &[('e', 2), ('e', 1), ('s', 2), ('e', 2), ('s', 3)], together)
             .unwrap();
     }
@@ -101,7 +97,7 @@ fn times_may_tie_but_not_contradict_the_order() {
 
 #[test]
 fn a_wrong_time_can_give_way_to_that_of_recording() {
-    let (_folder, mut store, episode) = listening(true);
+    let (_folder, mut store, episode) = listening();
     dated(&mut store, episode, &[('s', 5), ('e', 9)], true).unwrap();
     let mut early = NewMessage::new("agent", "x");
     early.at = "2026-03-03T10:00:01Z".parse().ok();
@@ -123,22 +119,18 @@ fn a_wrong_time_can_give_way_to_that_of_recording() {
 
 #[test]
 fn g_41_forgetting_a_gaps_source_changes_no_field_of_its_entry() {
-    for strict in [true, false] {
-        let (folder, mut store, episode) = listening(strict);
-        let gap =
-            Prepared::incomplete(provision(|own| own.source_ref = Some("ada.example".into())));
-        let gap = store.record(episode, |recorder| recorder.provide(&gap?)).unwrap();
-        store.seal(episode, Posture::None).unwrap();
-        let exported = |store: &Store| {
-            store.export(episode, Profile::Full).unwrap().sealed_entries()[0].clone()
-        };
-        let mut before = exported(&store);
-        store.erase(&[gap], &erasure().forget_source(true)).unwrap();
-        assert!(!folder.holds("ada.example"));
-        assert_eq!(before.side.title.take().as_deref(), strict.then_some("ada.example"));
-        assert_eq!(exported(&store) == before, strict);
-        assert_eq!(NOTICES.take() == [Notice::GapChanged], !strict);
-    }
+    let (folder, mut store, episode) = open();
+    let gap = Prepared::incomplete(provision(|gap| gap.source_ref = Some("ada.example".into())));
+    let gap = store.record(episode, |recorder| recorder.provide(&gap?)).unwrap();
+    store.seal(episode, Posture::None).unwrap();
+    let exported =
+        |store: &Store| store.export(episode, Profile::Full).unwrap().sealed_entries()[0].clone();
+    let mut before = exported(&store);
+    assert!(folder.holds("ada.example"));
+    store.erase(&[gap], &erasure()).unwrap();
+    assert!(!folder.holds("ada.example"));
+    assert_eq!(before.side.title.take().as_deref(), Some("ada.example"));
+    assert_eq!(exported(&store), before);
 }
 
 #[test]

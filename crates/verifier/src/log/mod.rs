@@ -4,6 +4,7 @@ mod audit;
 mod exported;
 mod member;
 pub(crate) mod receipt;
+mod receipt_outline;
 mod shown;
 
 use astp_core::anchor::Leaf;

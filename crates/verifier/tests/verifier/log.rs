@@ -372,6 +372,55 @@ fn a_receipt_that_says_more_or_less_than_the_log_fails() {
     }
 }
 
+/// `receipt`, with its first erasure pending, as `signer` would state it.
+fn signed(mut receipt: ErasureReceipt, signer: &Signer) -> ErasureReceipt {
+    receipt.pending = vec![receipt.entries[0].tombstone.entry_id];
+    receipt.conversations = vec![astp_context::ErasedConversation {
+        episode_id: EPISODE,
+        whole: false,
+        labels: Some(0),
+        sources: Some(1),
+    }];
+    let mut leaves = astp_context::LeafChain::default();
+    leaves.extend(receipt.leaves());
+    let note = signer.sign(receipt.statement_text(leaves)).to_string();
+    receipt.statement = Some(astp_context::Statement { key: signer.key().to_string(), note });
+    receipt
+}
+
+#[test]
+fn a_pending_erasure_cannot_be_made_to_pass_for_final() {
+    let (_, after, _) = before_and_after();
+    let policy = policy("a");
+    let trusting = Expectations::new().policy(&policy);
+    let unsigned = receipt(&Log::of(&after), &after);
+    let honest = signed(unsigned.clone(), &recorder());
+    assert!(verdict(&honest, &trusting).trusted());
+    assert_eq!(codes(verdict(&honest, &trusting).warnings()), ["erasure_pending"]);
+
+    let changes: [fn(&mut ErasureReceipt); 5] = [
+        |receipt| receipt.pending.clear(),
+        |receipt| receipt.conversations[0].whole = true,
+        |receipt| receipt.conversations[0].labels = Some(3),
+        |receipt| receipt.conversations.clear(),
+        |receipt| {
+            receipt.messages.clear();
+            receipt.log.erasures.pop();
+        },
+    ];
+    for change in changes {
+        let mut changed = honest.clone();
+        change(&mut changed);
+        assert_eq!(codes(verdict(changed, &trusting).failures()), ["altered_receipt"]);
+    }
+    let forger = Signer::new("example.com/log", key(9)).unwrap();
+    assert_eq!(
+        codes(verdict(signed(unsigned.clone(), &forger), &trusting).failures()),
+        ["unknown_log"]
+    );
+    assert_eq!(codes(verdict(unsigned, &trusting).warnings()), ["receipt_unsigned"]);
+}
+
 #[cfg(feature = "report")]
 #[test]
 fn a_senders_policy_names_witnesses_on_its_page_but_earns_no_trust() {

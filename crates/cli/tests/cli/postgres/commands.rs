@@ -119,7 +119,7 @@ fn a_servers_backup_is_recovered_though_its_queue_lacked_an_earlier_leaf() {
     }
 
     // The first store's key still opens the server's backup.
-    let destroy = format!("--store {} keys destroy", empty.url());
+    let destroy = format!("--store {} keys destroy --yes", empty.url());
     let first =
         format!("master-{}-1.key", database.sql("SELECT store_id FROM ctxseal.state").unwrap());
     assert_eq!(sandbox.json(&destroy)["other_keys"], json!([first]));
@@ -163,7 +163,7 @@ fn a_missing_stale_or_wrong_key_folder_is_named_as_such() {
     sandbox.refuses(2, "--keys wrong list", "is not this store's key");
 
     sandbox.ok("keys rotate");
-    for command in ["list", "record refund.jsonl", "keys rotate", "keys destroy", "serve"] {
+    for command in ["list", "record refund.jsonl", "keys rotate", "keys destroy --yes", "serve"] {
         sandbox.refuses(2, format!("--keys absent {command}"), "is missing");
         sandbox.refuses(2, format!("--keys empty {command}"), "holds no key of this store");
         sandbox.refuses(2, format!("--keys stale {command}"), "is stale");

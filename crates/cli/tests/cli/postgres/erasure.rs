@@ -106,14 +106,15 @@ fn once_the_old_key_is_destroyed_an_earlier_base_backup_yields_nothing() {
     };
 
     assert!(sandbox.exits(0, format!("{ERASE} {erased}")).1.contains("keys rotate"));
-    assert_eq!(sandbox.json("keys destroy")["still_pending"], 1);
+    assert_eq!(sandbox.json("keys destroy --yes")["still_pending"], 1);
     assert_eq!(sandbox.json("keys rotate")["rewrapped"], 2);
     assert!(is_pending());
     let old_keys = Vec::from_iter(fs::read_dir(sandbox.path("keys")).unwrap().map(|file| {
         let path = file.unwrap().path();
         (fs::read(&path).unwrap(), path)
     }));
-    assert_eq!(sandbox.json("keys destroy")["made_final"], 1);
+    sandbox.refuses(2, "keys destroy", "--yes");
+    assert_eq!(sandbox.json("keys destroy --yes")["made_final"], 1);
     assert!(!is_pending());
 
     assert_eq!(store.content(erased).unwrap(), None);
@@ -162,12 +163,12 @@ fn a_rotation_is_interrupted_and_resumed_while_a_host_writes() {
         site.database.sql(block).unwrap();
         sandbox.exits(2, "keys rotate");
         assert!(under(1) != "0" && under(2) != "0");
-        assert_eq!(sandbox.json("keys destroy")["destroyed"], serde_json::json!([]));
+        assert_eq!(sandbox.json("keys destroy --yes")["destroyed"], serde_json::json!([]));
         assert!(sandbox.ok("list --label subject=label-of-jane").contains(&first.to_string()[..8]));
 
         site.database.sql("ALTER TABLE ctxseal.episodes DROP CONSTRAINT stuck").unwrap();
         assert_eq!(sandbox.json("keys rotate")["resumed"], true);
-        assert_eq!(sandbox.json("keys destroy")["destroyed"], serde_json::json!([1]));
+        assert_eq!(sandbox.json("keys destroy --yes")["destroyed"], serde_json::json!([1]));
         drop(stop);
         writer.join().unwrap()
     });

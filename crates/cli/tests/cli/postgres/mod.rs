@@ -29,7 +29,7 @@ impl Site {
 
     fn store(&self) -> Store {
         let location = Location::from(self.database.url()).with_keys(self.sandbox.path("keys"));
-        Store::open_or_init(location).unwrap()
+        Store::open(location).unwrap()
     }
 }
 
