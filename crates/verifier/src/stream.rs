@@ -1,8 +1,8 @@
-//! Verifying a document as it is read. Of a proof of record, only an outline of each entry is held.
+//! Verifying a document as it is read. Of a proof of record or a receipt, only an outline is held.
 
 use std::io::Read;
 
-use astp_context::{Entry, Outlines, ProofOfRecord};
+use astp_context::{Entry, ErasureReceipt, Outlines, ProofOfRecord};
 use encoding::{
     Uuid,
     json::{self, Array, ErrorKind, Sieve},
@@ -11,8 +11,10 @@ use serde::de::DeserializeOwned;
 
 use crate::{
     Error, Expectations, MAX_DOCUMENT_LENGTH, Verdict,
-    document::{Episodic, accept, conclude},
-    proof_of_record,
+    document::{accept, conclude},
+    log::receipt::{self, Outline},
+    proof::Proof,
+    proof_of_record, verify,
 };
 
 /// How much is read at once. It fits the processor's cache, and gives each thread several runs.
@@ -20,8 +22,8 @@ const WINDOW: usize = 1 << 20;
 
 /// Gives the verdict that [`verify`](crate::verify) gives for the UTF-8 text of `document`.
 ///
-/// A proof of record whose `format` and `episode_id` come in its first MiB may be of any length.
-/// Any other document is held whole, and refused at once if its `length` is known to be too great.
+/// A proof of record whose `format` and `episode_id` come in its first MiB may be of any length, and so
+/// may a receipt. Any other document is held whole, and refused at once if its `length` is known to be too great.
 pub fn verify_reader(
     document: impl Read,
     length: Option<u64>,
@@ -34,10 +36,13 @@ pub fn verify_reader(
             let judged = record(&mut sieve, episode_id, expectations, &mut verdict);
             conclude(judged, sieve.text(), expectations, verdict).map(|(verdict, _)| verdict)
         }
-        None if length > Some(MAX_DOCUMENT_LENGTH) => Err(Error::TooLong),
-        None => {
-            sieve.whole().map_err(Error::Json).and_then(|text| crate::verify(&text, expectations))
+        None if text_member(sieve.text(), "format").as_deref() == Some(ErasureReceipt::FORMAT) => {
+            let mut verdict = Verdict::new(expectations.explain);
+            let judged = receipt(&mut sieve, expectations, &mut verdict);
+            conclude(judged, sieve.text(), expectations, verdict).map(|(verdict, _)| verdict)
         }
+        None if length > Some(MAX_DOCUMENT_LENGTH) => Err(Error::TooLong),
+        None => sieve.whole().map_err(Error::Json).and_then(|text| verify(&text, expectations)),
     };
     verdict.map_err(|error| match error {
         Error::Json(error) if matches!(error.kind(), ErrorKind::TooLong(_)) => Error::TooLong,
@@ -47,9 +52,35 @@ pub fn verify_reader(
 
 /// The episode of the proof of record that begins with `head`, if it is one.
 fn episode_of_record(head: &str) -> Option<Uuid> {
-    let member = |name| json::from_str::<String>(json::member(head, name).ok()??).ok();
-    member("format").filter(|format| format == ProofOfRecord::FORMAT)?;
-    member("episode_id")?.parse().ok()
+    text_member(head, "format").filter(|format| format == ProofOfRecord::FORMAT)?;
+    text_member(head, "episode_id")?.parse().ok()
+}
+
+fn text_member(head: &str, name: &str) -> Option<String> {
+    json::from_str(json::member(head, name).ok()??).ok()
+}
+
+fn receipt(
+    sieve: &mut Sieve<impl Read>,
+    expectations: &Expectations,
+    verdict: &mut Verdict,
+) -> Result<Option<Proof>, Error> {
+    let mut outline = Outline::default();
+    let mut conversations = Vec::new();
+    let rest = sieve.read(|array| {
+        let keep = |run| outline.append(run);
+        match array.path()[..] {
+            ["entries"] => array.take(|run: Vec<_>| Outline::of_entries(&run), keep),
+            ["messages"] => array.take(|run: Vec<_>| Outline::of_messages(&run), keep),
+            ["log", "erasures"] => array.take(|run: Vec<_>| Outline::of_proofs(&run), keep),
+            ["conversations"] => gather(array, &mut conversations),
+            _ => {}
+        }
+    });
+    let mut rest: ErasureReceipt = accept(ErasureReceipt::FORMAT, rest, verdict)?;
+    put_back(conversations, Some(&mut rest.conversations));
+    receipt::check_after(outline, &rest, expectations, verdict);
+    Ok(Some(Proof::Receipt(rest.into())))
 }
 
 fn record(
@@ -57,15 +88,21 @@ fn record(
     episode_id: Uuid,
     expectations: &Expectations,
     verdict: &mut Verdict,
-) -> Result<Option<Episodic>, Error> {
+) -> Result<Option<Proof>, Error> {
     let mut entries = Outlines::default();
-    let (mut segments, mut messages, mut codicils, mut audit, mut logged) = Default::default();
+    let mut segments = Vec::new();
+    let mut messages = Vec::new();
+    let mut places = Vec::new();
+    let mut codicils = Vec::new();
+    let mut audit = Vec::new();
+    let mut logged = Vec::new();
     let rest = sieve.read(|array| match array.path()[..] {
         ["stored", "context_entries"] => {
             array.take(|run: Vec<Entry>| Outlines::of(episode_id, &run), |run| entries.append(run))
         }
         ["stored", "segments"] => gather(array, &mut segments),
         ["messages"] => gather(array, &mut messages),
+        ["places"] => gather(array, &mut places),
         ["codicils"] => gather(array, &mut codicils),
         ["audit"] => gather(array, &mut audit),
         ["log", "erasures"] => gather(array, &mut logged),
@@ -74,12 +111,13 @@ fn record(
     let mut proof: ProofOfRecord = accept(ProofOfRecord::FORMAT, rest, verdict)?;
     put_back(segments, proof.stored.as_mut().map(|stored| &mut stored.segments));
     put_back(messages, Some(&mut proof.messages));
+    put_back(places, Some(&mut proof.places));
     put_back(codicils, proof.codicils.as_mut());
     put_back(audit, proof.audit.as_mut());
     put_back(logged, proof.log.as_mut().map(|log| &mut log.erasures));
 
     proof_of_record::report(&proof, &proof.check_after(entries), expectations, verdict)?;
-    Ok(Some(Episodic::Record(proof.into())))
+    Ok(Some(Proof::Record(proof.into())))
 }
 
 /// Keeps the items of `array`, which take less room than their text.
