@@ -85,6 +85,11 @@ impl Server {
         self.run("pg_ctl", &["stop", "--mode", "immediate"])
     }
 
+    /// Has it read its settings again.
+    pub fn reload(&self) -> Result<()> {
+        self.run("pg_ctl", &["reload"])
+    }
+
     /// Takes a base backup, which [`Self::go_back`] returns to.
     pub fn back_up(&self) -> Result<()> {
         let url = self.admin_url();

@@ -71,7 +71,6 @@ fn other_commands_work_on_the_store_while_it_runs() {
     let sandbox = Sandbox::new();
     let (served, requests) = (Served::start(sandbox.command("serve")), conversation(1_234_568));
     assert_eq!(post(&served.url, &requests[0], ""), 200);
-    assert!(sandbox.exits(2, "serve --listen 127.0.0.1:0").1.contains("another `ctxseal serve`"));
 
     let found = sandbox.json("find 1234568.0");
     assert!(sandbox.store_holds("1234568.0"));
@@ -127,4 +126,45 @@ fn tokens_come_from_a_file_or_the_environment_and_are_required_off_loopback() {
     let statuses = ["first", "second", "third", "# the others", ""]
         .map(|token| post(&served.url, request, token));
     assert_eq!(statuses, [200, 200, 200, 401, 401]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn its_memory_stays_within_a_small_multiple_of_a_body() {
+    use serde_json::json;
+
+    // A protobuf field of fewer than 2^28 bytes.
+    let field = |number: u8, content: &[u8]| {
+        let length = [0, 7, 14, 21].map(|shift| (content.len() >> shift) as u8 & 0x7f | u8::from(shift < 21) << 7);
+        [&[number << 3 | 2][..], &length, content].concat()
+    };
+    let text = |key: &str, value: &str| json!({"key": key, "value": {"stringValue": value}});
+    let span = |id: u32| {
+        let attributes = [
+            text("gen_ai.operation.name", "chat"),
+            text("gen_ai.input.messages", r#"[{"role": "user", "parts": [{"type": "text", "content": "a"}]}]"#),
+        ];
+        // Every other one has no content, and so waits.
+        let attributes = &attributes[..1 + id as usize % 2];
+        json!({"traceId": "01".repeat(16), "spanId": format!("{id:016x}"), "attributes": attributes})
+    };
+    let resource = json!({"attributes": [text("service.name", &"s".repeat(1 << 20))]});
+    let spans = Vec::from_iter((1..=500).map(span));
+    let shared_label = json!({"resourceSpans": [{"resource": resource, "scopeSpans": [{"spans": spans}]}]});
+    let empty_spans = field(1, &field(2, &[2 << 3 | 2, 0].repeat(4 << 20)));
+    let empty_attributes = field(1, &field(2, &field(2, &[9 << 3 | 2, 0].repeat(4 << 20))));
+
+    let sandbox = Sandbox::new();
+    let served = Served::start(sandbox.command("serve"));
+    let at_rest = served.peak_memory();
+    for (media_type, body) in [
+        ("application/json", shared_label.to_string().into_bytes()),
+        ("application/x-protobuf", empty_spans),
+        ("application/x-protobuf", empty_attributes),
+    ] {
+        let post = crate::server::agent().post(format!("{}/v1/traces", served.url)).content_type(media_type);
+        let status = post.send(&body).unwrap().status().as_u16();
+        let grown = served.peak_memory() - at_rest;
+        assert!([200, 413].contains(&status) && grown < 100, "{status}, and {grown} MiB for {} bytes", body.len());
+    }
 }

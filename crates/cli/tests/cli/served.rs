@@ -24,6 +24,19 @@ impl Served {
         Self { url: line.strip_prefix("listening on ").expect(&line).into(), child }
     }
 
+    /// The most memory that it has held, in MiB.
+    #[cfg(target_os = "linux")]
+    pub(crate) fn peak_memory(&self) -> usize {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.child.id())).unwrap();
+        let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
+        peak.trim_end_matches("kB").trim().parse::<usize>().unwrap() >> 10
+    }
+
+    /// The status of `/healthz`.
+    pub(crate) fn health(&self) -> u16 {
+        agent().get(format!("{}/healthz", self.url)).call().unwrap().status().as_u16()
+    }
+
     /// Asks it to stop, requires a clean exit, and returns what it logged.
     pub(crate) fn stop(mut self) -> String {
         Command::new("sh")
@@ -58,10 +71,11 @@ fn attribute(key: &str, value: impl ToString) -> Value {
 
 /// The requests of conversation `n`, by each way in turn. Its four turns are `n.0` to `n.3`.
 pub(crate) fn conversation(n: usize) -> Vec<Request> {
-    let (role, session) = (|turn: usize| ["user", "assistant"][turn % 2], format!("s{n}"));
+    let role = |turn: usize| ["user", "assistant"][turn % 2];
+    let session = format!("s{n}");
     let record = |reply: usize, mut record: Value| {
-        (record["traceId"], record["spanId"]) =
-            (format!("{n:032x}").into(), format!("{reply:016x}").into());
+        record["traceId"] = format!("{n:032x}").into();
+        record["spanId"] = format!("{reply:016x}").into();
         record
     };
     let text = |turn: usize| format!("{n}.{turn}");

@@ -13,8 +13,8 @@ use crate::{
     store::Retention,
 };
 
-/// How many episodes are sealed, or waiting calls recorded, in one transaction.
-pub(super) const AT_ONCE: usize = 256;
+/// How many episodes are sealed in one transaction.
+const AT_ONCE: usize = 256;
 
 /// Does a piece of work, and says whether more is due at once.
 type Chore = fn(&mut Chores, &mut Committer) -> Result<bool>;
@@ -59,14 +59,12 @@ impl Chores {
     }
 
     fn record_overdue(&mut self, committer: &mut Committer) -> Result<bool> {
-        let waiting = committer.store.count_waiting()?;
-        committer.monitor.metrics.waiting.set(waiting.all as i64);
-        Ok(waiting.due > 0 && committer.stop_waiting(|batch| batch.take_due_waiting(AT_ONCE))? > 0)
+        committer.record_due(Duration::ZERO)
     }
 
     fn seal_idle(&mut self, committer: &mut Committer) -> Result<bool> {
         let Committer { store, options, monitor, .. } = committer;
-        let open = store.count_live_episodes()?;
+        let open = store.live_episode_count()?;
         monitor.metrics.open.set(open as i64);
         let excess = (open as usize).saturating_sub(options.max_conversations);
         let (idle, count) = if excess > 0 { (Duration::ZERO, excess.min(AT_ONCE)) } else { (options.idle, AT_ONCE) };
@@ -76,7 +74,7 @@ impl Chores {
         if episodes.is_empty() {
             return Ok(false);
         }
-        let seals = store.batch(|batch| {
+        let seals = store.batch_retrying(|batch| {
             let mut seals = Vec::new();
             for episode_id in batch.still_idle(&episodes, idle)? {
                 match batch.attempt(|| seal(batch, episode_id, options.posture)) {

@@ -1,8 +1,9 @@
 //! Storing the work of many callers in one commit, and telling the operator what came of it.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use super::{
+    clock::now,
     events::Events,
     monitor::Monitor,
     options::WriterOptions,
@@ -14,7 +15,7 @@ use super::{
 use crate::{
     error::{Error, Result},
     logs::otel::Records,
-    store::{self, Batch, Intake, IntakeOptions, Recorded, Store, astp_context::Report},
+    store::{Intake, IntakeOptions, Recorded, Store, astp_context::Report},
 };
 
 /// The writer's connection to the store.
@@ -25,7 +26,7 @@ pub(super) struct Committer {
     intake: Intake,
 }
 
-/// The work of one commit. Each list of `callers` says whose the values beside it are.
+/// The work of one commit. A number is the index of the caller whose work it is.
 #[derive(Default)]
 struct Group {
     reports: Vec<Report>,
@@ -103,19 +104,23 @@ impl Committer {
         Ok(done)
     }
 
-    /// Records the waiting calls that `take` gives as they are, with gaps for what has not come. Says how many.
-    pub(super) fn stop_waiting(
-        &mut self,
-        take: impl Fn(&Batch) -> Result<Vec<Vec<u8>>, store::Error>,
-    ) -> Result<usize> {
+    /// Records some of the waiting calls that are due `within` this time as they are, with gaps for what has
+    /// not come. Says whether there were any.
+    pub(super) fn record_due(&mut self, within: Duration) -> Result<bool> {
+        let waiting = self.store.waiting_totals()?;
+        self.monitor.metrics.waiting.set(waiting.calls as i64);
+        let horizon = now()?.saturating_add(within);
+        if waiting.first_due.is_none_or(|due| due > horizon) {
+            return Ok(false);
+        }
         let recorded = transact(&mut self.store, &mut self.intake, |transaction| {
-            let calls = waiting::read_all(take(transaction.batch)?)?;
+            let calls = waiting::take_due(transaction.batch, horizon)?;
             record_joined(transaction, &calls)
         })?;
         for (source, result) in &recorded {
             self.note(source, result);
         }
-        Ok(recorded.len())
+        Ok(!recorded.is_empty())
     }
 
     fn note(&self, source: &ItemSource, result: &Result<Recorded>) {

@@ -2,6 +2,7 @@
 //! may share one.
 
 mod chores;
+mod clock;
 mod commit;
 mod events;
 mod handle;
@@ -36,7 +37,7 @@ pub use waiting::adopt_waiting_file;
 use self::{commit::Committer, monitor::Monitor, queue::Message, worker::Worker};
 use crate::{
     error::{Error, Result},
-    store::{EpisodeSummary, Location, Notice, Selector, Store},
+    store::{self, EpisodeSummary, Location, Notice, Selector, Store},
 };
 
 /// How long the writer waits for a lock, or for the database to answer.
@@ -68,7 +69,7 @@ impl Writer {
         store.set_timeout(STORE_TIMEOUT)?;
         // A busy store will come free, but one that is read-only will not.
         if let Err(error) = store.probe()
-            && !error.is_unavailable()
+            && (matches!(error, store::Error::ReadOnly) || !error.is_unavailable())
         {
             return Err(error.into());
         }
@@ -112,7 +113,7 @@ impl Writer {
         selector.labels = options.labels;
         let episodes = store.select(&selector).collect::<Result<Vec<_>, _>>()?;
         store.set_timeout(SEAL_TIMEOUT)?;
-        store.batch(|batch| {
+        store.batch_retrying(|batch| {
             for episode in &episodes {
                 if batch.is_open(episode.episode_id)? {
                     seal::seal(batch, episode.episode_id, options.posture)?;

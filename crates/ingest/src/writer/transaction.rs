@@ -20,7 +20,7 @@ pub(super) fn transact<T>(
     intake: &mut Intake,
     write: impl Fn(&mut Transaction) -> Result<T>,
 ) -> Result<T> {
-    let mut run = |isolates| store.batch(|batch| write(&mut Transaction { batch, intake, isolates }));
+    let mut run = |isolates| store.batch_retrying(|batch| write(&mut Transaction { batch, intake, isolates }));
     match run(false) {
         Err(error) if !is_unavailable(&error) => run(true),
         result => result,

@@ -3,20 +3,30 @@
 
 use std::{collections::BTreeMap, fs, io, time::Duration};
 
+use super::clock::now;
 use crate::{
     error::{Error, Result},
     logs::{
         self,
         otel::{Awaited, Records},
     },
-    store::{self, Batch, Label, Location, Store, WaitingCall},
+    store::{self, Batch, Label, Location, Store, Waiting, astp_context::Timestamp},
 };
 
 /// Exporters send every few seconds, and a model may think for minutes.
-const WAIT_FOR_CONTENT: Duration = Duration::from_secs(30);
+pub(super) const WAIT_FOR_CONTENT: Duration = Duration::from_secs(30);
 const WAIT_FOR_REPLY: Duration = Duration::from_secs(10 * 60);
 /// A longer call is recorded as it is.
 const MAX_BYTES: usize = 32 << 20;
+/// How many calls are given up on in one transaction.
+const DUE_AT_ONCE: usize = 256;
+
+/// All that has come of one call.
+struct Arrived {
+    records: Records,
+    /// When the first of it came.
+    at: Timestamp,
+}
 
 /// Adds to each part what has been waiting for it. Returns the calls to record now, each with the index of
 /// its part, and leaves the others waiting for at most `idle`.
@@ -25,68 +35,71 @@ pub(super) fn join(batch: &Batch, parts: &[Records], idle: Duration) -> Result<V
         return Ok(Vec::new());
     }
     let (mut ready, partial): (Vec<_>, Vec<_>) =
-        take_with(batch, parts)?.into_iter().enumerate().partition(|(_, call)| call.awaits().is_none());
+        take_with(batch, parts)?.into_iter().enumerate().partition(|(_, call)| call.records.awaits().is_none());
 
     // A late part of a call that is on record has nothing to wait for, and may bring labels.
     let options = logs::Options::default();
-    let calls = Vec::from_iter(partial.iter().map(|(_, records)| records.read(&options).call));
-    let mut rows = Vec::new();
-    for ((index, records), is_recorded) in partial.into_iter().zip(batch.has_replies(&calls)?) {
-        let line = records.to_line();
-        if is_recorded || line.len() > MAX_BYTES || Records::from_line(&line).is_err() {
-            ready.push((index, records));
+    let calls = Vec::from_iter(partial.iter().map(|(_, call)| call.records.read(&options).call));
+    for ((index, call), is_recorded) in partial.into_iter().zip(batch.has_replies(&calls)?) {
+        let row = call.to_row(idle)?;
+        if is_recorded || row.bytes.len() > MAX_BYTES || read(&row).is_err() {
+            ready.push((index, call));
         } else {
-            rows.push(row(&records, line, idle));
+            batch.put_waiting(&row)?;
         }
     }
-    batch.put_waiting(&rows)?;
-    ready.sort_by_key(|(_, records)| records.started());
-    Ok(ready)
+    ready.sort_by_key(|(_, call)| call.records.started());
+    Ok(ready.into_iter().map(|(index, call)| (index, call.records)).collect())
 }
 
-/// Each of `parts`, which are of different calls, with what has been waiting for it.
-fn take_with(batch: &Batch, parts: &[Records]) -> Result<Vec<Records>> {
-    let names = Vec::from_iter(parts.iter().map(name));
-    let mut waiting = BTreeMap::new();
-    for records in read_all(batch.take_waiting(&names)?)? {
-        waiting.insert(records.id().to_owned(), records);
-    }
-    let mut calls = parts.to_vec();
-    for call in &mut calls {
-        if let Some(earlier) = waiting.remove(call.id()) {
-            call.absorb(earlier);
-        }
-    }
-    Ok(calls)
-}
-
-/// The calls in these rows, in the order of their start.
-pub(super) fn read_all(lines: Vec<Vec<u8>>) -> Result<Vec<Records>> {
-    let mut calls = Vec::new();
-    for line in lines {
-        let call = Records::from_line(&String::from_utf8_lossy(&line));
-        calls.push(call.map_err(|error| Error::from(io::Error::other(error)).at("a waiting call"))?);
-    }
+/// Takes some of the calls that are due by `time`, in the order of their start.
+pub(super) fn take_due(batch: &Batch, time: Timestamp) -> Result<Vec<Records>> {
+    let rows = batch.take_due_waiting(time, DUE_AT_ONCE)?;
+    let mut calls = rows.iter().map(read).collect::<Result<Vec<_>>>()?;
     calls.sort_by_key(Records::started);
     Ok(calls)
 }
 
-fn name(records: &Records) -> String {
-    format!("call {}", records.id())
+/// Each of `parts`, which are of different calls, with what has been waiting for it.
+fn take_with(batch: &Batch, parts: &[Records]) -> Result<Vec<Arrived>> {
+    let names = Vec::from_iter(parts.iter().map(|part| Waiting::name_of(part.id())));
+    let rows = BTreeMap::from_iter(batch.take_waiting(&names)?.into_iter().map(|row| (row.name, row)));
+    let mut calls = Vec::new();
+    for (part, name) in parts.iter().zip(names) {
+        let mut call = Arrived { records: part.clone(), at: now()? };
+        if let Some(row) = rows.get(&name) {
+            call.records.absorb(read(row)?);
+            call.at = row.arrived_at;
+        }
+        calls.push(call);
+    }
+    Ok(calls)
 }
 
-fn row(records: &Records, line: String, idle: Duration) -> WaitingCall {
-    let has_ended = records.awaits() != Some(Awaited::Reply);
-    let named = records.labels();
-    let mut labels = Vec::new();
-    for (key, value) in [("session", named.session), ("subject", named.subject), ("service", named.service)] {
-        // A value that cannot be a label is warned of when the call is recorded.
-        if let Some(Ok(label)) = value.map(|value| Label::new(key, &value)) {
-            labels.push(label);
+fn read(row: &Waiting) -> Result<Records> {
+    let records = Records::from_line(&String::from_utf8_lossy(&row.bytes));
+    records.map_err(|error| Error::from(io::Error::other(error)).at("a waiting call"))
+}
+
+impl Arrived {
+    fn to_row(&self, idle: Duration) -> Result<Waiting> {
+        let named = self.records.labels();
+        let mut labels = Vec::new();
+        for (key, value) in [("session", named.session), ("subject", named.subject), ("service", named.service)] {
+            // A value that cannot be a label is warned of when the call is recorded.
+            if let Some(Ok(label)) = value.map(|value| Label::new(key, &value)) {
+                labels.push(label);
+            }
         }
+        let wait = if self.records.awaits() == Some(Awaited::Reply) { WAIT_FOR_REPLY } else { WAIT_FOR_CONTENT };
+        Ok(Waiting {
+            name: Waiting::name_of(self.records.id()),
+            labels,
+            bytes: self.records.to_line().into_bytes(),
+            arrived_at: self.at,
+            due: now()?.saturating_add(wait.min(idle)),
+        })
     }
-    let wait = idle.min(if has_ended { WAIT_FOR_CONTENT } else { WAIT_FOR_REPLY });
-    WaitingCall { name: name(records), labels, bytes: line.into_bytes(), has_ended, wait }
 }
 
 /// Moves the calls of the `waiting.jsonl` that release 0.1.0 kept in a store's folder into the store, where
@@ -105,9 +118,10 @@ pub fn adopt_waiting_file(store: &mut Store, location: &Location) -> Result<()> 
             let records = Records::from_line(&String::from_utf8_lossy(line))?;
             calls.insert(records.id().to_owned(), records);
         }
-        let calls = take_with(batch, &Vec::from_iter(calls.into_values()))?;
-        let rows = Vec::from_iter(calls.iter().map(|call| row(call, call.to_line(), Duration::MAX)));
-        Ok(batch.put_waiting(&rows)?)
+        for call in take_with(batch, &Vec::from_iter(calls.into_values()))? {
+            batch.put_waiting(&call.to_row(Duration::MAX)?)?;
+        }
+        Ok(())
     });
     match adopted {
         Ok(()) => Ok(unless_missing(fs::remove_file(draft)).and(unless_missing(fs::remove_file(path)))?),

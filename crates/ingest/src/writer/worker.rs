@@ -6,11 +6,12 @@ use std::{
 };
 
 use super::{
-    chores::{AT_ONCE, Chores},
+    chores::Chores,
     commit::Committer,
     pace::Pace,
     queue::{Done, Job, Message},
     transaction::is_unavailable,
+    waiting::WAIT_FOR_CONTENT,
 };
 
 /// A full disk passes the probe, so a failed commit counts against health. It does so only for a while, or a
@@ -102,11 +103,11 @@ impl Worker {
     /// Records the calls that have ended, and wait for content that may now never come.
     fn record_ended(&mut self) {
         let committer = &mut self.committer;
-        while committer.store.count_waiting().is_ok_and(|waiting| waiting.all > 0) {
-            match committer.stop_waiting(|batch| batch.take_ended_waiting(AT_ONCE)) {
-                Ok(0) => break,
-                Ok(_) => {}
-                Err(error) => return committer.monitor.failed("record the calls that waited", &error),
+        loop {
+            match committer.record_due(WAIT_FOR_CONTENT) {
+                Ok(true) => {}
+                Ok(false) => break,
+                Err(error) => break committer.monitor.failed("record the calls that waited", &error),
             }
         }
     }

@@ -45,7 +45,7 @@ fn a_span_its_input_and_its_reply_make_one_call_in_any_order() {
             (service.conversations(), service.warnings()),
             (vec!["question answer".into()], vec![])
         );
-        assert_eq!(service.store().count_waiting().unwrap().all, 0);
+        assert_eq!(service.store().waiting_totals().unwrap().calls, 0);
     }
 }
 

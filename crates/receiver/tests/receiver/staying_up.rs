@@ -11,8 +11,7 @@ use crate::{JSON, Service, call, traces};
 
 /// Runs `work` while another connection has the store's lock.
 fn while_blocked<T>(mut store: ctxseal_store::Store, work: impl FnOnce() -> T) -> T {
-    let mut work = Some(work);
-    store.batch(|_| Ok::<_, ctxseal_store::Error>(work.take().unwrap()())).unwrap()
+    store.batch(|_| Ok::<_, ctxseal_store::Error>(work())).unwrap()
 }
 
 #[test]

@@ -8,10 +8,9 @@ use std::{
         atomic::{AtomicUsize, Ordering::SeqCst},
     },
     thread,
-    time::{Duration, Instant},
+    time::Duration,
 };
 
-use ctxseal_ingest::{Live, LiveOptions};
 use ctxseal_store::{Error, Posture, Selector};
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 
@@ -43,54 +42,27 @@ fn hosts_that_start_together_make_one_store_and_one_log() {
 #[ignore = "needs PostgreSQL"]
 fn hosts_that_record_one_conversation_at_once_make_one_episode() {
     const EPISODE: &str = "7d2f1c3e-5a4b-4c6d-8e9f-0a1b2c3d4e5f";
-    for (options, lock) in
-        [("--merge".into(), "merging"), (format!("--episode {EPISODE}"), EPISODE)]
-    {
+    for options in [String::new(), format!("--episode {EPISODE}")] {
         let site = Site::new(&[]);
-        let (sandbox, mut store) = (&site.sandbox, site.store());
-        sandbox.write("spans.json", &conversation(0)[0].1);
-        let record = format!("record spans.json {options}");
-        let start = |()| sandbox.command(&record).stdout(Stdio::null()).spawn().unwrap();
-        // Each host has begun its batch before any can go on.
-        let waiting = "SELECT count(*) FROM pg_locks WHERE NOT granted";
-        let hosts = store.batch(|batch| {
-            batch.lock_apart(lock)?;
-            let hosts = [(); 4].map(start);
-            wait_until(|| site.database.sql(waiting).unwrap() == "4");
-            // A service with a great many conversations in one commit waits for none of them.
-            let names = Vec::from_iter((0..1000).map(|n| format!("session={n}")));
-            site.store().batch(|other| other.lock(&names))?;
-            Ok::<_, Error>(hosts)
+        let store = site.store();
+        site.sandbox.write("spans.json", &conversation(0)[0].1);
+        // No host can write until all have begun, and one has found that the call is new.
+        let barrier = "DO $$ BEGIN
+            LOCK ctxseal.episodes IN SHARE MODE;
+            WHILE (SELECT count(*) FROM pg_locks WHERE NOT granted) < 4 LOOP PERFORM pg_sleep(0.01); END LOOP;
+        END $$";
+        let held = "SELECT count(*) FROM pg_locks WHERE mode = 'ShareLock' AND locktype = 'relation'";
+        thread::scope(|scope| {
+            scope.spawn(|| site.database.sql(barrier).unwrap());
+            wait_until(|| site.database.sql(held).unwrap() == "1");
+            for _ in 0..4 {
+                scope.spawn(|| site.sandbox.ok(format!("record spans.json {options}")));
+            }
         });
-        assert!(hosts.unwrap().iter_mut().all(|host| host.wait().unwrap().success()));
-        let episodes = Vec::from_iter(store.select(&Selector::default()).map(Result::unwrap));
+        let episodes = store.episodes().unwrap();
         assert_eq!(episodes.len(), 1);
         assert_eq!(store.conversation(episodes[0].episode_id).unwrap().len(), 2);
     }
-}
-
-#[test]
-#[ignore = "needs PostgreSQL"]
-fn of_two_hosts_that_record_one_call_at_once_one_is_told_to_try_again() {
-    let site = Site::new(&[]);
-    let (sandbox, store) = (&site.sandbox, site.store());
-    sandbox.write("spans.json", &conversation(0)[0].1);
-    // Each has found that the call is new before either can say that it is recorded.
-    let barrier = "DO $$ BEGIN
-        LOCK ctxseal.receipts IN SHARE MODE;
-        WHILE (SELECT count(*) FROM pg_locks WHERE NOT granted) < 2 LOOP PERFORM pg_sleep(0.01); END LOOP;
-    END $$";
-    let held = "SELECT count(*) FROM pg_locks WHERE mode = 'ShareLock' AND locktype = 'relation'";
-    let mut statuses = thread::scope(|scope| {
-        scope.spawn(|| site.database.sql(barrier).unwrap());
-        wait_until(|| site.database.sql(held).unwrap() == "1");
-        let record = || sandbox.command("record spans.json").output().unwrap().status.code();
-        [(); 2].map(|()| scope.spawn(record)).map(|host| host.join().unwrap())
-    });
-    statuses.sort();
-    assert_eq!(statuses, [Some(0), Some(2)]);
-    sandbox.ok("record spans.json");
-    assert_eq!(store.episodes().unwrap().len(), 1);
 }
 
 #[test]
@@ -107,10 +79,7 @@ fn a_conversation_whose_seal_a_restore_lost_is_not_taken_for_abandoned() {
     site.database.sql("DROP SCHEMA ctxseal CASCADE").unwrap();
     sandbox.ok("restore copy --log log");
 
-    let mut live = Live::open(site.store(), LiveOptions::default()).unwrap();
-    for hours in 0..3 {
-        assert_eq!(live.seal_idle(Instant::now() + Duration::from_hours(hours)).unwrap(), 0);
-    }
+    assert!(site.store().idle_episodes(Duration::ZERO, 10).unwrap().is_empty());
 }
 
 #[test]

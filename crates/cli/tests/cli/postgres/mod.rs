@@ -4,6 +4,7 @@ mod commands;
 mod connecting;
 mod erasure;
 mod hosts;
+mod outages;
 
 use ctxseal_store::{Location, Store};
 use scratch_postgres::{Database, Server};
