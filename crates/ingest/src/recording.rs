@@ -16,6 +16,9 @@ use crate::{
     store::{self, Batch, Intake, IntakeOptions, Posture, Store, TurnKind},
 };
 
+/// How many episodes are loaded and sealed together.
+const CLOSED_AT_ONCE: usize = 256;
+
 /// Logs that are being read, and wait for a store.
 pub struct Recording {
     options: Options,
@@ -66,12 +69,8 @@ impl Recording {
             }
             sent = receive(&rest)?;
         };
-        for &episode_id in &tally.episodes {
-            // A line that cannot be read does not say which conversation it is of.
-            if ending.has_unknown && batch.is_open(episode_id)? {
-                batch.note_unread_input(episode_id)?;
-            }
-            tally.outcome.episodes.push(close(batch, episode_id, options.seal)?);
+        for episode_ids in tally.episodes.chunks(CLOSED_AT_ONCE) {
+            tally.outcome.episodes.extend(close(batch, episode_ids, ending.has_unknown, options.seal)?);
         }
         Ok(summarize(tally.outcome, ending, &options))
     }
@@ -133,25 +132,46 @@ fn add<'a>(totals: &mut BTreeMap<String, u64>, counts: impl IntoIterator<Item = 
     }
 }
 
-/// Counts what an episode's agents put in it, and seals it if that was asked for.
-fn close(batch: &Batch, episode_id: Uuid, posture: Option<Posture>) -> Result<RecordedEpisode> {
+/// Counts what the agents put in each episode, and seals the open ones if that was asked for.
+fn close(
+    batch: &Batch,
+    episode_ids: &[Uuid],
+    has_unknown: bool,
+    posture: Option<Posture>,
+) -> Result<Vec<RecordedEpisode>> {
+    batch.load(episode_ids)?;
+    let mut episodes = episode_ids.iter().map(|&id| describe(batch, id)).collect::<Result<Vec<_>>>()?;
+    let open = Vec::from_iter(episodes.iter_mut().filter(|episode| episode.episode_root_hash.is_none()));
+    // A line that cannot be read does not say which conversation it is of.
+    if has_unknown {
+        for episode in &open {
+            batch.note_unread_input(episode.episode_id)?;
+        }
+    }
+    if let Some(posture) = posture {
+        let claims = Vec::from_iter(open.iter().map(|episode| (episode.episode_id, posture)));
+        for (episode, seal) in open.into_iter().zip(batch.seal_all(&claims)?) {
+            episode.episode_root_hash = Some(seal.episode_root_hash);
+        }
+    }
+    Ok(episodes)
+}
+
+fn describe(batch: &Batch, episode_id: Uuid) -> Result<RecordedEpisode> {
     let episode = batch.episode(episode_id)?;
     let mut segments = episode.segments;
-    let mut seal = episode.seal;
-    if seal.is_some() {
+    if episode.seal.is_some() {
         // Its count includes what the store itself wrote at the seal and after it.
         let turns = batch.conversation(episode_id)?;
         let is_segment = |turn: &&store::Turn| turn.kind == TurnKind::Message && turn.sequence_index.is_some();
         segments = turns.iter().filter(is_segment).count() as u64;
-    } else if let Some(posture) = posture {
-        seal = Some(batch.seal(episode_id, posture)?);
     }
     Ok(RecordedEpisode {
         episode_id,
         entries: episode.entries,
         segments,
         messages: episode.messages,
-        episode_root_hash: seal.map(|seal| seal.episode_root_hash),
+        episode_root_hash: episode.seal.map(|seal| seal.episode_root_hash),
     })
 }
 

@@ -7,9 +7,9 @@ use std::{
 
 use encoding::Uuid;
 
-use super::{commit::Committer, seal::seal, transaction::is_unavailable};
+use super::{commit::Committer, seal::seal_open, transaction::is_unavailable};
 use crate::{
-    error::{Error, Result},
+    error::Result,
     store::Retention,
 };
 
@@ -74,22 +74,23 @@ impl Chores {
         if episodes.is_empty() {
             return Ok(false);
         }
-        let seals = store.batch_retrying(|batch| {
-            let mut seals = Vec::new();
-            for episode_id in batch.still_idle(&episodes, idle)? {
-                match batch.attempt(|| seal(batch, episode_id, options.posture)) {
-                    Err(error) if is_unavailable(&error) => return Err(error),
-                    result => seals.push((episode_id, result)),
+        let mut seal = |episodes: &[Uuid]| {
+            let sealed =
+                store.batch_retrying(|batch| seal_open(batch, &batch.still_idle(episodes, idle)?, options.posture))?;
+            monitor.metrics.sealed.inc_by(sealed as u64);
+            Ok(())
+        };
+        match seal(&episodes) {
+            Err(error) if !is_unavailable(&error) => {}
+            result => return result.map(|()| episodes.len() == count),
+        }
+        for &episode_id in &episodes {
+            match seal(&[episode_id]) {
+                Err(error) if !is_unavailable(&error) => {
+                    monitor.failed(&format!("seal episode {episode_id}"), &error);
+                    self.unsealable.insert(episode_id);
                 }
-            }
-            Ok::<_, Error>(seals)
-        })?;
-        for (episode_id, result) in seals {
-            if let Err(error) = result {
-                monitor.failed(&format!("seal episode {episode_id}"), &error);
-                self.unsealable.insert(episode_id);
-            } else {
-                monitor.metrics.sealed.inc();
+                result => result?,
             }
         }
         Ok(episodes.len() == count)

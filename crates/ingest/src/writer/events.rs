@@ -5,7 +5,7 @@ use std::{collections::HashMap, fmt};
 use encoding::{Uuid, sha3};
 use serde::Serialize;
 
-use super::{monitor::Metrics, seal::seal};
+use super::{clock::now, monitor::Metrics, seal::seal_open};
 use crate::{
     error::{Error, Result},
     logs::{self, Format, Found, Reader},
@@ -90,10 +90,8 @@ impl Events {
         let mut warnings = self.warnings.clone();
         let mut episode_root_hash = None;
         if let Some(posture) = self.seal {
-            let sealed = match batch.episode(episode_id)?.seal {
-                Some(sealed) => sealed,
-                None => seal(batch, episode_id, posture)?,
-            };
+            seal_open(batch, &[episode_id], posture)?;
+            let sealed = batch.episode(episode_id)?.seal.ok_or(Error::NothingToSeal)?;
             if sealed.capture_posture != posture {
                 warnings.push(format!("the episode is sealed as {}, and not as {posture}", sealed.capture_posture));
             }
@@ -181,17 +179,20 @@ impl fmt::Debug for Events {
     }
 }
 
+/// For retention a turn ages from its arrival, whatever time its sender gave it.
 fn write_turn(recorder: &mut Recorder, turn: &LoggedTurn) -> Result<Uuid> {
+    let arrived_at = now()?;
     Ok(match turn {
         LoggedTurn::Given(Given { provision, content }) => recorder.provide(&match content {
-            Content::Bytes(bytes) => Prepared::captured(provision.clone(), bytes.clone())?,
-            Content::Missing => Prepared::incomplete(provision.clone())?,
+            Content::Bytes(bytes) => Prepared::captured(provision.clone(), bytes.clone())?.aged_from(arrived_at),
+            Content::Missing => Prepared::incomplete(provision.clone())?.aged_from(arrived_at),
             Content::File(_) => return Err(Error::NamesFile),
         })?,
         LoggedTurn::Written { author, text, kind, at } => {
             let mut message = NewMessage::new(author, text);
             message.kind = *kind;
             message.at = *at;
+            message.aged_from = Some(arrived_at);
             recorder.message(&message)?
         }
     })

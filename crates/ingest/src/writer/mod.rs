@@ -8,7 +8,6 @@ mod events;
 mod handle;
 mod monitor;
 mod options;
-mod pace;
 mod queue;
 mod seal;
 mod telemetry;
@@ -113,14 +112,8 @@ impl Writer {
         selector.labels = options.labels;
         let episodes = store.select(&selector).collect::<Result<Vec<_>, _>>()?;
         store.set_timeout(SEAL_TIMEOUT)?;
-        store.batch_retrying(|batch| {
-            for episode in &episodes {
-                if batch.is_open(episode.episode_id)? {
-                    seal::seal(batch, episode.episode_id, options.posture)?;
-                }
-            }
-            Ok::<_, Error>(())
-        })?;
+        let episode_ids = Vec::from_iter(episodes.iter().map(|episode| episode.episode_id));
+        store.batch_retrying(|batch| seal::seal_open(batch, &episode_ids, options.posture))?;
         store.number_leaves()?;
         Ok(store.select(&selector).collect::<Result<_, _>>()?)
     }

@@ -8,7 +8,6 @@ use std::{
 use super::{
     chores::Chores,
     commit::Committer,
-    pace::Pace,
     queue::{Done, Job, Message},
     transaction::is_unavailable,
     waiting::WAIT_FOR_CONTENT,
@@ -36,14 +35,9 @@ impl Worker {
     /// Writes until it is told to stop.
     pub(super) fn run(mut self, queue: &Receiver<Message>) -> Committer {
         let mut chores = self.committer.options.tends_store.then(Chores::new);
-        // Only in a folder do other writers wait for this one.
-        let mut pace = (!self.committer.store.is_shared()).then(Pace::new);
         let mut wait = Duration::ZERO;
         loop {
-            let (jobs, is_last) = match &mut pace {
-                Some(pace) => pace.rest(|| take(queue, wait)),
-                None => take(queue, wait),
-            };
+            let (jobs, is_last) = take(queue, wait);
             self.answer(jobs);
             if is_last {
                 break;
@@ -52,7 +46,7 @@ impl Worker {
             wait = chores.as_mut().map_or(UNHEALTHY_FOR, |chores| chores.run_one(&mut self.committer));
         }
         // In a shared store other hosts go on, and may yet receive the content.
-        if chores.is_some() && pace.is_some() {
+        if chores.is_some() && !self.committer.store.is_shared() {
             self.record_ended();
         }
         self.committer
