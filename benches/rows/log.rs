@@ -86,7 +86,7 @@ pub(crate) fn run() -> Result<()> {
         5,
         [
             &|| lab.ctxseal("log verify log --policy policy --since kept"),
-            &|| lab.ctxseal("log verify log --policy policy"),
+            &|| lab.ctxseal("log verify log --policy policy --ids"),
             &bare_hashing,
         ],
     )?;

@@ -1,7 +1,6 @@
 #![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
 
-mod as_base64;
 mod call;
 mod chain_proof;
 mod changes;

@@ -38,7 +38,7 @@ pub struct MessageProof {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub salt: Option<Salt>,
     /// The text, if disclosed; base64 in JSON.
-    #[serde(default, skip_serializing_if = "Option::is_none", with = "crate::as_base64")]
+    #[serde(default, skip_serializing_if = "Option::is_none", with = "astp_core::as_base64")]
     pub content: Option<Vec<u8>>,
     /// The message's tombstone, if erased. The root does not bind it.
     #[serde(skip_serializing_if = "Option::is_none")]

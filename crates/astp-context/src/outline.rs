@@ -2,7 +2,7 @@
 
 use encoding::{Text, Timestamp, Uuid};
 
-use crate::{Capture, Entry, EntrySet, EntryType, Role};
+use crate::{Capture, Entry, EntrySet, EntryType, Role, TimeSource};
 
 /// The fields of an [`Entry`] that the rest of a proof of record, or its verdict, depends on.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -24,8 +24,8 @@ pub struct Outline {
     pub is_erased: bool,
     /// Whether it has a title.
     pub has_title: bool,
-    /// Whether it says where its time comes from.
-    pub has_time_source: bool,
+    /// Where its time comes from, if it says.
+    pub time_source: Option<TimeSource>,
     /// See [`SideChannel::role`](crate::SideChannel::role).
     pub role: Option<Role>,
 }
@@ -42,7 +42,7 @@ impl Entry {
             capture: self.capture,
             is_erased: self.is_erased(),
             has_title: self.side.title.is_some(),
-            has_time_source: self.side.time_source.is_some(),
+            time_source: self.side.time_source,
             role: self.side.role,
         }
     }

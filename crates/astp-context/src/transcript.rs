@@ -25,7 +25,7 @@ pub struct Opening {
     /// Its salt.
     pub salt: Option<Salt>,
     /// Its bytes; base64 in JSON.
-    #[serde(with = "crate::as_base64::required")]
+    #[serde(with = "astp_core::as_base64::required")]
     pub content: Vec<u8>,
 }
 

@@ -150,6 +150,41 @@ pub struct Logged {
     /// The leaf of each erasure that the proof shows.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub erasures: Vec<LoggedErasure>,
+    /// The earliest stamped and the earliest cosigned checkpoint that hold the seal, or a receipt's erasures.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stamps: Vec<DatedCheckpoint>,
+}
+
+/// A checkpoint that an authority stamped, or else that the log's witnesses cosigned.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct DatedCheckpoint {
+    /// A `c2sp.org/tlog-checkpoint`.
+    pub checkpoint: String,
+    /// An RFC 3161 token over the SHA-256 of the checkpoint's text; base64 in JSON.
+    #[serde(default, skip_serializing_if = "Option::is_none", with = "crate::as_base64")]
+    pub token: Option<Vec<u8>>,
+    /// What ties it to each checkpoint of another size in the same `log` member.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub consistency: Vec<Consistency>,
+}
+
+impl DatedCheckpoint {
+    /// How many sizes of checkpoint share a file in an exported log.
+    pub const SIZES_IN_A_FILE: u64 = 256;
+
+    /// The file of an exported log that holds those of this size, as a line of JSON each.
+    pub fn file(size: u64) -> String {
+        format!("stamps/{}.jsonl", size / Self::SIZES_IN_A_FILE)
+    }
+}
+
+/// An RFC 6962 consistency proof between a [`DatedCheckpoint`] and an older or newer one.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Consistency {
+    /// The size of the other.
+    pub size: u64,
+    /// The proof's hashes.
+    pub path: Vec<Digest>,
 }
 
 /// A seal's leaf, opened.

@@ -2,6 +2,8 @@
 #![forbid(unsafe_code)]
 
 pub mod anchor;
+#[doc(hidden)]
+pub mod as_base64;
 mod crystallization;
 pub mod episode;
 pub mod legacy;

@@ -6,7 +6,7 @@ use serde_json::json;
 use crate::{
     app::{App, Status},
     input::Input,
-    log, progress,
+    progress, trusted,
 };
 
 /// Verify the whole store again: seals, content, audit chains, erasures and the log
@@ -21,7 +21,7 @@ pub(crate) struct Check {
 impl Check {
     pub(crate) fn run(self, app: &App) -> Result<Status> {
         let store = app.store()?;
-        let since = self.since.as_ref().map(log::checkpoint).transpose()?;
+        let since = self.since.as_ref().map(trusted::checkpoint).transpose()?;
         let found = progress::during("checking", || match &since {
             Some(kept) => store.check_since(kept),
             None => store.check(),

@@ -36,6 +36,7 @@ mod seal;
 mod selectors;
 mod serve;
 mod settings;
+mod trusted;
 mod verify;
 mod witness;
 

@@ -10,9 +10,9 @@ use crate::{
     app::{App, Status, now},
     input::Input,
     keys::{self, Extension},
-    log,
     output::{self, Report},
     progress,
+    trusted::{self, TimeRootFiles},
 };
 
 /// Verify documents offline, with no store
@@ -62,6 +62,8 @@ pub(crate) struct Expected {
     #[arg(long, value_name = "AGE", requires = "keys", value_parser = humantime::parse_duration)]
     max_age: Option<std::time::Duration>,
     #[command(flatten)]
+    time_roots: TimeRootFiles,
+    #[command(flatten)]
     extension: Extension,
 }
 
@@ -75,9 +77,11 @@ pub(crate) fn root(text: &str) -> Result<Digest> {
 impl Expected {
     /// Runs `verify` with these expectations.
     pub(crate) fn with<T>(&self, verify: impl FnOnce(Expectations) -> Result<T>) -> Result<T> {
-        let mut expectations = Expectations::new().extension_id(&self.extension.extension_id);
-        let policy = self.policy.as_ref().map(log::policy).transpose()?;
-        let exported = self.log.as_deref().map(log::exported).transpose()?;
+        let time_roots = self.time_roots.read()?;
+        let mut expectations =
+            Expectations::new().extension_id(&self.extension.extension_id).time_roots(&time_roots);
+        let policy = self.policy.as_ref().map(trusted::policy).transpose()?;
+        let exported = self.log.as_deref().map(trusted::exported).transpose()?;
         expectations = policy.iter().fold(expectations, Expectations::policy);
         expectations = exported.iter().fold(expectations, Expectations::log);
         for key in &self.keys {

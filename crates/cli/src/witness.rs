@@ -15,10 +15,11 @@ use crate::{
     verify,
 };
 
-/// Verify a proof and sign its root, or take others' signatures into the store
+/// Verify one episode's proof and sign it as its witness, or take such signatures into the store
 ///
-/// A witness needs no store. Without --state it remembers nothing, and would sign a second root of
-/// the same episode if asked.
+/// An episode's witness is a person or firm with a key, and needs no store. Without --state it remembers
+/// nothing, and would sign a second root of the same episode if asked. The log's witnesses are another
+/// thing: see `ctxseal log cosign`.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Example:
@@ -55,18 +56,22 @@ pub(crate) struct Witness {
 impl Witness {
     pub(crate) fn run(self, app: &App) -> Result<Status> {
         let document = self.file.named(Input::text)?;
-        let expectations = self.root.into_iter().fold(Expectations::new(), Expectations::root);
+        let expectations = Expectations::new().roots(self.root);
         let (Some(key), Some(name)) = (&self.key, &self.name) else {
             return self.file.named(|file| import(app, file, &document, &expectations));
         };
-        let (output, key) = (self.output.updating(&self.file), keys::private(key)?);
+        let output = self.output.updating(&self.file);
+        let key = keys::private(key)?;
         let is_public = attested_context::PublicKey::from(key.verifying_key()).is_test_key();
         ensure!(!is_public, attested_context::Error::TestKey);
-        let signer = ctxseal_verifier::Witness::new(name, key).role(self.role);
-        let signer = self.role_detail.iter().fold(signer, |signer, detail| signer.detail(detail));
+        let mut signer = ctxseal_verifier::Witness::new(name, key).role(self.role);
+        if let Some(detail) = &self.role_detail {
+            signer = signer.detail(detail);
+        }
         let signed = ctxseal_verifier::witness(&document, &expectations, &signer, now()?)
             .with_context(|| self.file.to_string())?;
-        let (claim, fingerprint) = (&signed.record.claim, signed.record.public_key_fingerprint);
+        let claim = &signed.record.claim;
+        let fingerprint = signed.record.public_key_fingerprint;
         if let Some(folder) = &self.state {
             output::protect(folder);
             output.check()?;

@@ -125,7 +125,7 @@ pub(crate) fn side_channel(entries: &[Outline]) -> Vec<&'static str> {
     if entries.iter().any(|entry| entry.role.is_some()) {
         members.push("role");
     }
-    if entries.iter().any(|entry| entry.has_time_source) {
+    if entries.iter().any(|entry| entry.time_source.is_some()) {
         members.push("time_source");
     }
     members

@@ -5,7 +5,7 @@ use std::{num::NonZeroUsize, path::Path, time::Duration};
 use attested_context::{PublicKey, Timestamp};
 use encoding::Digest;
 
-use crate::{ExportedLog, Policy, content::Content};
+use crate::{ExportedLog, Policy, TimeRoots, content::Content};
 
 /// What the verifier brings to a document. Each expectation that a document cannot meet fails it.
 #[derive(Debug, Clone, Default)]
@@ -21,6 +21,8 @@ pub struct Expectations<'a> {
     pub(crate) freshness: Option<(Duration, Timestamp)>,
     pub(crate) policy: Option<&'a Policy>,
     pub(crate) log: Option<&'a ExportedLog>,
+    pub(crate) time_roots: Option<&'a TimeRoots>,
+    pub(crate) takes_any_time_root: bool,
     pub(crate) extension_id: Option<&'a str>,
     pub(crate) file_name: Option<&'a str>,
 }
@@ -72,6 +74,27 @@ impl<'a> Expectations<'a> {
     /// This log must hold the document's seal, and no erasure that the document hides.
     pub fn log(self, log: &'a ExportedLog) -> Self {
         Self { log: Some(log), ..self }
+    }
+
+    /// Time stamps count under these roots, and not only under the pinned ones.
+    pub fn time_roots(self, roots: &'a TimeRoots) -> Self {
+        Self { time_roots: Some(roots), ..self }
+    }
+
+    /// Time stamps count whoever made them, to show what the sender of a page claims.
+    #[cfg(feature = "report")]
+    #[expect(dead_code, reason = "the heading of a sent page is to use it")]
+    pub(crate) fn any_time_root(self) -> Self {
+        Self { takes_any_time_root: true, ..self }
+    }
+
+    /// The roots that a time stamp must be under, unless any will do.
+    pub(crate) fn trusted_time_roots(&self) -> Option<&TimeRoots> {
+        if self.takes_any_time_root {
+            None
+        } else {
+            Some(self.time_roots.unwrap_or(TimeRoots::pinned()))
+        }
     }
 
     /// An attested result must have been signed, under a key given, within `max_age` of `now`.

@@ -59,6 +59,10 @@ impl Finding {
                     | "absence"
                     | "declared_incomplete"
                     | "erased"
+                    | "dated"
+                    | "delay"
+                    | "revocation"
+                    | "unknown_time_root"
             )
     }
 }

@@ -13,7 +13,9 @@ impl Verdict {
                 episode_id: (*id).into(),
                 root: part.root(),
                 vouchers: part.vouchers().to_vec(),
+                existed_by: part.existed_by(),
             });
+            self.dates.append(&mut part.dates);
             self.intact &= part.intact;
             self.explanation.append(&mut part.explanation);
             for field in part.not_checked.iter_mut().flat_map(|finding| &mut finding.fields) {

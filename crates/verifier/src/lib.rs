@@ -7,6 +7,7 @@ mod attested;
 mod chain;
 mod content;
 mod contexts;
+mod dating;
 mod disguise;
 mod document;
 mod entry_proof;
@@ -14,6 +15,7 @@ mod episode;
 mod error;
 mod evidence;
 mod expectations;
+mod exported_log;
 mod find_copy;
 mod finding;
 mod gather;
@@ -43,19 +45,22 @@ pub use astp_core::{
     witness::{Role, SigningKey, Witness},
 };
 pub use attested_context::PublicKey;
+pub use dating::Dating;
 pub use document::verify;
 pub use encoding::Digest;
 pub use error::{Error, MAX_DOCUMENT_LENGTH};
 pub use evidence::Evidence;
 pub use expectations::Expectations;
+pub use exported_log::{ExportedLog, Fetch, LogError};
 pub use finding::Finding;
-pub use log::{ErasedLeaf, ExportedLog, Fetch, LogError, LogVerdict, SealedLeaf, verify_log};
+pub use log::{LeafCounts, ListedLeaf, LogAudit, LogVerdict, verify_log};
 #[cfg(feature = "report")]
 pub use report::{Report, report};
 pub use roots::{RootError, parse_roots};
 #[cfg(feature = "report")]
 pub use sent::receipt_page;
 pub use stream::verify_reader;
+pub use timestamp::Roots as TimeRoots;
 pub use tlog::{self, Policy};
 pub use verdict::{ContextVerdict, EpisodeVerdict, Step, Verdict};
 pub use voucher::{Voucher, VoucherKind};

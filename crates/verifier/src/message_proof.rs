@@ -26,8 +26,11 @@ pub(crate) fn check(
         verdict.skip("content", "content: this proof holds the commitment, not the text");
     }
     let tombstone = proof.tombstone.as_ref().map(|tombstone| tombstone.hash().into());
-    let is_logged =
-        log::check(&Shown::one(proof.log.as_ref(), id, tombstone), expectations, verdict);
+    let is_logged = log::check(
+        &Shown::one(proof.log.as_ref(), id, tombstone).with_turns(&[], proof.message.as_slice()),
+        expectations,
+        verdict,
+    );
     if verdict.intact() {
         if proof.message.is_none() {
             verdict.skip("author", "who wrote it, and when: a plain segment binds neither");

@@ -5,7 +5,10 @@ use astp_core::witness::{Subject, Valid};
 use encoding::Digest;
 use serde::{Serialize, Serializer, ser::SerializeMap};
 
-use crate::{Finding, Voucher, VoucherKind};
+use crate::{
+    Finding, Voucher, VoucherKind,
+    dating::{self, Dates, Dating},
+};
 
 /// One of the episodes of a document that can hold several.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -17,6 +20,8 @@ pub struct EpisodeVerdict {
     pub root: Option<Digest>,
     /// Who or what vouches for it.
     pub vouchers: Vec<Voucher>,
+    /// See [`Verdict::existed_by`].
+    pub existed_by: Option<Dating>,
 }
 
 /// What the proof of one reply says of the call that it answered.
@@ -54,6 +59,8 @@ pub struct Verdict {
     pub(crate) root: Option<Digest>,
     pub(crate) subject: Option<Subject>,
     pub(crate) witnesses: Vec<Valid>,
+    /// One for each episode or receipt that was checked.
+    pub(crate) dates: Vec<Dates>,
     pub(crate) checks: Vec<Finding>,
     pub(crate) not_checked: Vec<Finding>,
     pub(crate) warnings: Vec<Finding>,
@@ -92,6 +99,18 @@ impl Verdict {
     /// Who or what makes it trusted. Empty if it is not.
     pub fn vouchers(&self) -> &[Voucher] {
         if self.ok() { &self.vouchers } else { &[] }
+    }
+
+    /// By when a time-stamping authority under a trusted root says that all of it existed.
+    ///
+    /// Anyone can have anything stamped, so this never makes a document trusted.
+    pub fn existed_by(&self) -> Option<Dating> {
+        dating::of_all(self.dates.iter().map(|dates| dates.stamped.as_ref())).filter(|_| self.ok())
+    }
+
+    /// As [`Self::existed_by`], but by the word of the log's witnesses where that came first.
+    pub fn dating(&self) -> Option<Dating> {
+        dating::of_all(self.dates.iter().map(|dates| dates.earliest.as_ref())).filter(|_| self.ok())
     }
 
     /// The kind of document.
@@ -153,6 +172,7 @@ impl Verdict {
             root: None,
             subject: None,
             witnesses: Vec::new(),
+            dates: Vec::new(),
             checks: Vec::new(),
             not_checked: Vec::new(),
             warnings: Vec::new(),
@@ -291,6 +311,7 @@ impl Serialize for Verdict {
         map.serialize_entry("format", &(self.format != UNKNOWN).then_some(self.format))?;
         map.serialize_entry("root", &self.root())?;
         map.serialize_entry("vouchers", self.vouchers())?;
+        map.serialize_entry("existed_by", &self.existed_by())?;
         if let Some(context) = self.context() {
             map.serialize_entry("context", context)?;
         }

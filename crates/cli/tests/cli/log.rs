@@ -68,7 +68,7 @@ fn an_auditor_follows_the_log_from_one_checkpoint_to_the_next() {
     assert_eq!(audit["sealed"], json!([{"index": 1, "episode_id": second}]));
     assert_eq!(audit["erased"], json!([{"index": 2, "episode_id": first, "erased_id": erased}]));
     assert_eq!(audit["forgotten"][0]["erased_id"], erased);
-    let listing = sandbox.ok("log verify log --policy policy");
+    let listing = sandbox.ok("log verify log --policy policy --ids");
     assert!(
         listing.contains(&first)
             && listing.contains(&second)

@@ -69,6 +69,18 @@ pub struct Period {
     pub(crate) last: Timestamp,
 }
 
+impl Period {
+    /// Its first instant.
+    pub fn first(self) -> Timestamp {
+        self.first
+    }
+
+    /// Its last instant.
+    pub fn last(self) -> Timestamp {
+        self.last
+    }
+}
+
 impl From<Timestamp> for Period {
     fn from(instant: Timestamp) -> Self {
         Self { first: instant, last: instant }

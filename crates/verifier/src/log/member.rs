@@ -6,17 +6,18 @@ use astp_core::{
     anchor::{Anchor, Leaf, Logged},
     witness::Subject,
 };
-use tlog::{Checkpoint, Policy, Proof, Untrusted, Vouched};
+use encoding::{Digest, Uuid};
+use tlog::{Checkpoint, Divergence, Policy, Proof, Untrusted, Vouched};
 
-use super::{ExportedLog, code, shown::erasure};
-use crate::Verdict;
+use super::{dates::Position, vouching::code};
+use crate::{Verdict, exported_log::ExportedLog};
 
-/// A `log` member whose leaves are the document's own, and whose proofs lead from them.
+/// A `log` member whose leaves are the document's, and whose proofs lead from them.
 pub(super) struct Member {
-    /// The seal's first, if there is one. Each has the position of its checkpoint in `checkpoints`.
-    leaves: Vec<(Leaf, usize)>,
+    /// The seal's first, if there is one.
+    pub leaves: Vec<(Leaf, Position)>,
     /// Most leaves share one, whose signatures are then verified once.
-    checkpoints: Vec<Checkpoint>,
+    pub checkpoints: Vec<Checkpoint>,
 }
 
 impl Member {
@@ -46,17 +47,20 @@ impl Member {
         proofs: impl Iterator<Item = (Leaf, &'a str)>,
         verdict: &mut Verdict,
     ) -> Option<Self> {
-        let (mut leaves, mut checkpoints, mut positions) = (Vec::new(), Vec::new(), HashMap::new());
+        let mut leaves = Vec::new();
+        let mut checkpoints = Vec::new();
+        let mut numbers = HashMap::new();
         for (leaf, text) in proofs {
             let mut fail = |cause: String| {
                 verdict.broken("bad_log_proof", format_args!("a log proof: {cause}"))
             };
             let proof = text.parse::<Proof>().map_err(|error| fail(error.to_string())).ok()?;
             proof.leads_from(&leaf.to_bytes()).map_err(|error| fail(error.to_string())).ok()?;
-            let position =
-                *positions.entry(proof.checkpoint.to_string()).or_insert(checkpoints.len());
-            checkpoints.extend((position == checkpoints.len()).then_some(proof.checkpoint));
-            leaves.push((leaf, position));
+            let number = *numbers.entry(proof.checkpoint.to_string()).or_insert(checkpoints.len());
+            if number == checkpoints.len() {
+                checkpoints.push(proof.checkpoint);
+            }
+            leaves.push((leaf, Position { index: proof.index, checkpoint: number }));
         }
         Some(Self { leaves, checkpoints })
     }
@@ -78,11 +82,11 @@ impl Member {
         let of_exported = of_exported
             .map_err(|error| verdict.unmet(code(&error), format_args!("the log given: {error}")))
             .ok()?;
-        let own =
+        let judged =
             Vec::from_iter(self.checkpoints.iter().map(|checkpoint| policy.verify(checkpoint)));
         let mut each = Vec::<&Vouched>::new();
         for (leaf, position) in &self.leaves {
-            let vouched = match (&own[*position], &of_exported) {
+            let vouched = match (&judged[position.checkpoint], &of_exported) {
                 (Ok(vouched), _) => vouched,
                 (Err(Untrusted::NoQuorum { .. }), Some(vouched)) if in_exported.contains(leaf) => {
                     vouched
@@ -129,21 +133,25 @@ impl Member {
 
     /// Checks that each checkpoint is one that the exported log has had.
     pub(super) fn compare_history(&self, exported: &ExportedLog, verdict: &mut Verdict) {
-        let heads = self.checkpoints.iter().map(|own| (own, exported.head_at(own.head().size)));
-        let heads = Vec::from_iter(heads);
-        let origin = exported.checkpoint().origin();
-        if heads.iter().any(|(own, head)| {
-            own.origin() != origin || head.is_some_and(|head| head != own.head())
-        }) {
+        let differences =
+            self.checkpoints.iter().filter_map(|earlier| exported.extends(earlier).err());
+        let differences = Vec::from_iter(differences);
+        if differences.iter().any(|difference| !matches!(difference, Divergence::CutShort { .. })) {
             verdict.unmet(
                 "log_forked",
                 "the log given and this document's checkpoint are different histories",
             );
-        } else if heads.iter().any(|(_, head)| head.is_none()) {
+        } else if !differences.is_empty() {
             verdict.warn(
                 "log_outdated",
                 "the log given is older than this document, so it lacks any later erasure",
             );
         }
     }
+}
+
+/// The id and the tombstone's hash in an erasure's leaf.
+pub(super) fn erasure(leaf: Leaf) -> Option<(Uuid, Digest)> {
+    let Leaf::Erasure { erased_id, tombstone_hash, .. } = leaf else { return None };
+    Some((erased_id, tombstone_hash))
 }

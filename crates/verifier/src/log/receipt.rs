@@ -6,8 +6,12 @@ use astp_context::{ErasureReceipt, LeafChain, Statement};
 use tlog::{Key, Note, Vouched};
 
 pub(crate) use super::receipt_outline::Outline;
-use super::{member::Member, shown::erasure, vouchers, who_vouches};
-use crate::{Expectations, Verdict, verdict::count};
+use super::{
+    dates::Claim,
+    member::{Member, erasure},
+    vouching::{vouchers, who_vouches},
+};
+use crate::{Expectations, Verdict, dating::Event, verdict::count};
 
 pub(crate) fn check(receipt: &ErasureReceipt, expectations: &Expectations, verdict: &mut Verdict) {
     check_after(Outline::default(), receipt, expectations, verdict);
@@ -52,7 +56,17 @@ pub(crate) fn check_after(
         let why = "the recorder's old files can yield the bytes until it destroys a key";
         verdict.warn("erasure_pending", format_args!("{pending} pending: {why}"));
     }
-    check_log(&member, &outline, signer, expectations, verdict);
+    let vouched = check_log(&member, &outline, signer, expectations, verdict);
+    let claim = Claim {
+        checkpoints: &member.checkpoints,
+        leaves: &Vec::from_iter(member.leaves.iter().map(|(_, position)| *position)),
+        erasures: &[],
+        event: Event::Erasure,
+        events: outline.times,
+        vouched: vouched.as_ref(),
+    };
+    let dates = claim.date(&receipt.log.stamps, expectations, verdict);
+    verdict.dates.push(dates);
     verdict.skip(
         "destruction",
         "that the bytes are gone: a receipt is the recorder's statement of it",
@@ -132,13 +146,14 @@ fn signer_of(statement: &Statement, text: &str) -> Option<Key> {
     (note.text() == text && note.verify(&key).is_ok()).then_some(key)
 }
 
+/// Holds the erasures to the log and the policy that were given, and says who vouches for them all.
 fn check_log(
     member: &Member,
     outline: &Outline,
     signer: Option<Key>,
     expectations: &Expectations,
     verdict: &mut Verdict,
-) {
+) -> Option<Vouched> {
     let mut in_exported = HashSet::new();
     if let Some(exported) = expectations.log {
         let episodes: HashSet<_> = outline.leaves().map(|leaf| leaf.episode_id()).collect();
@@ -155,17 +170,19 @@ fn check_log(
     }
     let Some(policy) = expectations.policy else {
         verdict.skip("log_signature", "who signed the log's checkpoint: no policy was given");
-        return;
+        return None;
     };
     let each = member.trust_each(policy, expectations.log, &in_exported, verdict);
-    let Some(vouched) = each.and_then(|each| each.into_iter().reduce(for_both)) else { return };
+    let vouched = each?.into_iter().reduce(for_both)?;
     if signer.is_some_and(|signer| signer.public() != vouched.log.public()) {
-        return verdict.unmet("unknown_log", "the receipt is signed by another key than its log's");
+        verdict.unmet("unknown_log", "the receipt is signed by another key than its log's");
+        return None;
     }
     for voucher in vouchers(&vouched) {
         verdict.vouch(voucher);
     }
     verdict.pass("trusted_log", who_vouches("each erasure", &vouched));
+    Some(vouched)
 }
 
 /// The witnesses who cosigned both checkpoints, each at its later time.

@@ -1,10 +1,13 @@
 //! What is kept of a receipt's long lists, so that a receipt need not be held whole.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ops::RangeInclusive,
+};
 
 use astp_context::{ErasureReceipt, HashedTombstone, LeafChain, MessageTombstone};
 use astp_core::anchor::{Leaf, LoggedErasure};
-use encoding::nfc;
+use encoding::{Timestamp, nfc};
 use tlog::Proof;
 
 /// The lists of a receipt, or a run of items from one of them.
@@ -16,6 +19,8 @@ pub(crate) struct Outline {
     messages: Vec<Leaf>,
     /// The requests that the tombstones name, in NFC.
     pub(super) requests: BTreeSet<String>,
+    /// When the first erasure and the last were made.
+    pub(super) times: Option<RangeInclusive<Timestamp>>,
     /// Whether a stated `tombstone_hash` is not the hash of its fields.
     pub(super) has_wrong_hash: bool,
     /// The leaves of the `log` member that are not in `proven` yet.
@@ -37,6 +42,7 @@ impl Outline {
             outline.has_wrong_hash |=
                 !matches!(leaf, Leaf::Erasure { tombstone_hash, .. } if tombstone_hash == stated);
             outline.entries.push(leaf);
+            outline.note_time(entry.tombstone.erased_at);
             outline.requests.insert(nfc(&entry.tombstone.erasure_request_id).into());
         }
         outline
@@ -46,6 +52,7 @@ impl Outline {
         let mut outline = Self::default();
         for message in run {
             outline.messages.push(message.leaf());
+            outline.note_time(message.erased_at);
             outline.requests.insert(nfc(&message.erasure_request_id).into());
         }
         outline
@@ -68,6 +75,10 @@ impl Outline {
         self.entries.extend(run.entries);
         self.messages.extend(run.messages);
         self.requests.extend(run.requests);
+        if let Some(times) = run.times {
+            self.note_time(*times.start());
+            self.note_time(*times.end());
+        }
         self.has_wrong_hash |= run.has_wrong_hash;
         self.proven.extend(run.logged);
         for (checkpoint, (index, logged)) in run.last_under {
@@ -86,6 +97,11 @@ impl Outline {
     /// As [`ErasureReceipt::leaves`].
     pub(super) fn leaves(&self) -> impl Iterator<Item = Leaf> {
         self.entries.iter().chain(&self.messages).copied()
+    }
+
+    fn note_time(&mut self, time: Timestamp) {
+        let (first, last) = self.times.take().map_or((time, time), RangeInclusive::into_inner);
+        self.times = Some(first.min(time)..=last.max(time));
     }
 
     fn note_last(&mut self, checkpoint: String, index: u64, logged: &LoggedErasure) {

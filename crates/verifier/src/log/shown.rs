@@ -1,14 +1,25 @@
 //! What a log adds to the verdict on a document about an episode.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
+    ops::RangeInclusive,
+};
 
-use astp_context::{Codicil, Outline, ProofOfRecord};
+use astp_context::{Codicil, Message, Outline, ProofOfRecord};
 use astp_core::anchor::{Leaf, Logged};
-use encoding::{Digest, Uuid};
+use encoding::{Digest, Timestamp, Uuid};
 use tlog::Vouched;
 
-use super::{member::Member, vouchers, who_vouches};
-use crate::{Expectations, Verdict, verdict::count};
+use super::{
+    dates::{Claim, turn_times},
+    member::{Member, erasure},
+    vouching::{vouchers, who_vouches},
+};
+use crate::{
+    Expectations, Verdict,
+    dating::{Dates, Event},
+    verdict::count,
+};
 
 /// Of which of an episode's entries and messages a document says whether they are erased.
 #[derive(Clone, Copy)]
@@ -24,15 +35,29 @@ pub(crate) struct Shown<'a> {
     scope: Scope,
     /// What it marks as erased, with the hash of each tombstone that it carries for that.
     erased: BTreeMap<Uuid, Vec<Digest>>,
+    /// When the turns that it shows began and ended.
+    times: Option<RangeInclusive<Timestamp>>,
 }
 
 /// Checks a document that was otherwise recomputed. Says whether its tombstones are trusted.
 pub(crate) fn check(shown: &Shown, expectations: &Expectations, verdict: &mut Verdict) -> bool {
-    let (policy, exported) = (expectations.policy, expectations.log);
-    let (is_asked, failures_before) =
-        (policy.is_some() || exported.is_some(), verdict.failures().len());
+    let (is_trusted, dates) = judge(shown, expectations, verdict).unwrap_or_default();
+    verdict.dates.push(dates);
+    is_trusted
+}
+
+/// Says whether a policy trusts the document, and what dates it, unless its log is missing or fails.
+fn judge(
+    shown: &Shown,
+    expectations: &Expectations,
+    verdict: &mut Verdict,
+) -> Option<(bool, Dates)> {
+    let policy = expectations.policy;
+    let exported = expectations.log;
+    let is_asked = policy.is_some() || exported.is_some();
+    let failures_before = verdict.failures().len();
     if !verdict.intact() {
-        return false;
+        return None;
     }
     let subject = verdict.subject.clone();
     let of_episode =
@@ -50,15 +75,15 @@ pub(crate) fn check(shown: &Shown, expectations: &Expectations, verdict: &mut Ve
                 "a policy or log was given, but this proof has no `log` member; ask for a new one";
             verdict.unmet("not_logged", message);
         }
-        return false;
+        return None;
     };
-    let Some(member) = Member::open(logged, &subject, verdict) else { return false };
+    let member = Member::open(logged, &subject, verdict)?;
     if let Some(id) = shown.hides(member.leaves()).first() {
         verdict.broken(
             "hidden_erasure",
             format_args!("{id} is shown as present, beside the proof of its erasure"),
         );
-        return false;
+        return None;
     }
     verdict.pass("log_inclusion", "each log proof leads from its leaf to its checkpoint");
 
@@ -69,7 +94,7 @@ pub(crate) fn check(shown: &Shown, expectations: &Expectations, verdict: &mut Ve
         member.trust_each(policy, exported, &in_exported, verdict)?.into_iter().next()
     });
     if is_asked {
-        // With no policy, the member's own leaves prove nothing.
+        // With no policy, the member's leaves prove nothing.
         let logged = member.leaves().filter(|_| policy.is_some()).chain(in_exported);
         for id in shown.invents(logged) {
             let message = format!("{id} is shown as erased, but that erasure is not in the log");
@@ -77,10 +102,21 @@ pub(crate) fn check(shown: &Shown, expectations: &Expectations, verdict: &mut Ve
         }
     }
     if verdict.failures().len() > failures_before {
-        return false;
+        return None;
     }
     report(shown, vouched.as_ref(), exported.is_some(), verdict);
-    vouched.is_some()
+
+    let erasures = member.leaves.iter().filter_map(|(leaf, at)| Some((erasure(*leaf)?.0, *at)));
+    let erasures = HashMap::<_, _>::from_iter(erasures);
+    let claim = Claim {
+        checkpoints: &member.checkpoints,
+        leaves: &[member.leaves[0].1],
+        erasures: &Vec::from_iter(shown.erased.keys().map(|id| erasures.get(id).copied())),
+        event: Event::Turn,
+        events: shown.times.clone(),
+        vouched: vouched.as_ref(),
+    };
+    Some((vouched.is_some(), claim.date(&logged.stamps, expectations, verdict)))
 }
 
 fn report(shown: &Shown, vouched: Option<&Vouched>, was_compared: bool, verdict: &mut Verdict) {
@@ -94,7 +130,9 @@ fn report(shown: &Shown, vouched: Option<&Vouched>, was_compared: bool, verdict:
         verdict.skip("log_signature", "who signed the log's checkpoint: no policy was given");
         return;
     };
-    vouchers(vouched).for_each(|voucher| verdict.vouch(voucher));
+    for voucher in vouchers(vouched) {
+        verdict.vouch(voucher);
+    }
     verdict.pass("trusted_log", who_vouches("this episode", vouched));
     if !shown.erased.is_empty() {
         let erasures = count(shown.erased.len(), "erasure is", "erasures are");
@@ -112,12 +150,17 @@ impl<'a> Shown<'a> {
     /// For the proof of one entry or message, which is erased if it has a tombstone.
     pub(crate) fn one(log: Option<&'a Logged>, id: Uuid, tombstone: Option<Digest>) -> Self {
         let erased = tombstone.map(|hash| (id, vec![hash])).into_iter().collect();
-        Self { log, scope: Scope::One(id), erased }
+        Self { log, scope: Scope::One(id), erased, times: None }
+    }
+
+    /// The same, for a document that shows these turns.
+    pub(crate) fn with_turns(self, entries: &[Outline], messages: &[Message]) -> Self {
+        Self { times: turn_times(entries, messages), ..self }
     }
 
     /// For a proof that shows nothing but an episode's seal.
     pub(crate) fn seal(log: Option<&'a Logged>) -> Self {
-        Self { log, scope: Scope::None, erased: BTreeMap::new() }
+        Self { log, scope: Scope::None, erased: BTreeMap::new(), times: None }
     }
 
     pub(crate) fn record(proof: &'a ProofOfRecord, entries: &[Outline]) -> Self {
@@ -129,7 +172,7 @@ impl<'a> Shown<'a> {
             erased.entry(id).or_default().push(hash);
         }
         let scope = if proof.stored.is_some() { Scope::All } else { Scope::None };
-        Self { log: proof.log.as_ref(), scope, erased }
+        Self { log: proof.log.as_ref(), scope, erased, times: turn_times(entries, &proof.messages) }
     }
 
     /// What `leaves` say was erased, and the document shows as present.
@@ -152,10 +195,4 @@ impl<'a> Shown<'a> {
         };
         self.erased.keys().copied().filter(|id| !is_logged(id)).collect()
     }
-}
-
-/// The id and the tombstone's hash in an erasure's leaf.
-pub(super) fn erasure(leaf: Leaf) -> Option<(Uuid, Digest)> {
-    let Leaf::Erasure { erased_id, tombstone_hash, .. } = leaf else { return None };
-    Some((erased_id, tombstone_hash))
 }

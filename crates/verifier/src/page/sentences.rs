@@ -164,6 +164,11 @@ const SENTENCES: &[(&str, &str, Advice)] = &[
     ("bad_provenance", "A value does not say where it came from.", Ask),
     // The log.
     ("bad_log_proof", "The steps that tie this record to the public log do not fit together.", Ask),
+    (
+        "bad_stamp",
+        "Its time stamp is damaged, is of another record, or is by someone who may not stamp.",
+        Ask,
+    ),
     ("foreign_log_leaf", "Its place in the public log was taken from another record.", Ask),
     ("not_logged", "It is not shown to be in the public log.", CheckYourKey),
     ("unknown_log", "It is in a log that the policy does not name.", CheckYourKey),

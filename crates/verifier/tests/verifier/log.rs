@@ -7,7 +7,8 @@ use astp_context::{
     astp_core::anchor::{Anchor, Leaf, Logged, LoggedErasure, LoggedSeal},
 };
 use ctxseal_verifier::{
-    Expectations, ExportedLog, Fetch, LogVerdict, Policy, VoucherKind, verify_log,
+    Expectations, ExportedLog, Fetch, LogAudit, LogVerdict, Policy, Timestamp, VoucherKind,
+    verify_log,
 };
 use encoding::sha3;
 use tlog::{
@@ -22,12 +23,12 @@ fn recorder() -> Signer {
     Signer::new("example.com/log", key(0)).unwrap()
 }
 
-fn witness(number: u8) -> Cosigner {
+pub(crate) fn witness(number: u8) -> Cosigner {
     Cosigner::new(&format!("w{number}"), key(number)).unwrap()
 }
 
 /// It knows the witnesses 1 and 2.
-fn policy(quorum: &str) -> Policy {
+pub(crate) fn policy(quorum: &str) -> Policy {
     let (log, one, two) = (recorder(), witness(1), witness(2));
     let (log, one, two) = (log.key(), one.key(), two.key());
     format!("log {log}\nwitness a {one}\nwitness b {two}\ngroup both all a b\nquorum {quorum}")
@@ -37,7 +38,7 @@ fn policy(quorum: &str) -> Policy {
 
 fn anchor(conversation: &Conversation) -> Anchor {
     Anchor {
-        node_id: EPISODE,
+        node_id: conversation.episode.episode_id,
         node_type: Anchor::EPISODE.into(),
         workspace_id: "default".into(),
         root: conversation.seal().episode_root_hash.0,
@@ -48,7 +49,7 @@ fn anchor(conversation: &Conversation) -> Anchor {
     }
 }
 
-fn another_seal(number: u128) -> Leaf {
+pub(crate) fn another_seal(number: u128) -> Leaf {
     Leaf::Seal { episode_id: Uuid::from_u128(0x1000 + number), commitment: sha3("another").into() }
 }
 
@@ -57,7 +58,7 @@ fn erasures(export: &ProofOfRecord) -> Vec<Leaf> {
 }
 
 /// A conversation, the same after its input and its reply were erased, and the ids of those two.
-fn before_and_after() -> (Conversation, Conversation, [Uuid; 2]) {
+pub(crate) fn before_and_after() -> (Conversation, Conversation, [Uuid; 2]) {
     let mut before = Conversation::new();
     let ids = [before.user("I am Zoë."), before.reply("Hello, Zoë.")];
     let mut after = before.clone();
@@ -66,37 +67,46 @@ fn before_and_after() -> (Conversation, Conversation, [Uuid; 2]) {
 }
 
 #[derive(Clone)]
-struct Log {
+pub(crate) struct Log {
     leaves: Vec<Leaf>,
     cosigners: &'static [u8],
+    cosigned_at: Timestamp,
 }
 
 impl Log {
     /// The conversation's seal and erasures, after another episode's seal.
-    fn of(conversation: &Conversation) -> Self {
+    pub(crate) fn of(conversation: &Conversation) -> Self {
         let seals = vec![another_seal(0), anchor(conversation).leaf()];
-        Self { leaves: [seals, erasures(&conversation.export())].concat(), cosigners: &[1, 2] }
+        Self {
+            leaves: [seals, erasures(&conversation.export())].concat(),
+            cosigners: &[1, 2],
+            cosigned_at: at(),
+        }
     }
 
-    fn cosigned_by(&self, cosigners: &'static [u8]) -> Self {
+    pub(crate) fn cosigned_by(&self, cosigners: &'static [u8]) -> Self {
         Self { cosigners, ..self.clone() }
     }
 
-    fn edited(&self, edit: impl FnOnce(&mut Vec<Leaf>)) -> Self {
+    pub(crate) fn cosigning_at(&self, cosigned_at: Timestamp) -> Self {
+        Self { cosigned_at, ..self.clone() }
+    }
+
+    pub(crate) fn edited(&self, edit: impl FnOnce(&mut Vec<Leaf>)) -> Self {
         let mut log = self.clone();
         edit(&mut log.leaves);
         log
     }
 
-    fn tree(&self) -> Tree {
+    pub(crate) fn tree(&self) -> Tree {
         self.leaves.iter().map(|leaf| leaf_hash(&leaf.to_bytes())).collect()
     }
 
-    fn checkpoint(&self) -> Checkpoint {
+    pub(crate) fn checkpoint(&self) -> Checkpoint {
         let mut checkpoint =
             Checkpoint::sign(self.tree().head(self.leaves.len() as u64).unwrap(), &recorder());
         for &number in self.cosigners {
-            checkpoint.add(witness(number).cosign(&checkpoint, at()));
+            checkpoint.add(witness(number).cosign(&checkpoint, self.cosigned_at));
         }
         checkpoint
     }
@@ -108,7 +118,7 @@ impl Log {
     }
 
     /// The conversation's export, with a proof of each of its leaves that this log has.
-    fn export(&self, conversation: &Conversation) -> ProofOfRecord {
+    pub(crate) fn export(&self, conversation: &Conversation) -> ProofOfRecord {
         let (mut export, mut logged, anchor) =
             (conversation.export(), Logged::default(), anchor(conversation));
         logged.seal = self.proof(anchor.leaf()).map(|proof| LoggedSeal { anchor, proof });
@@ -128,7 +138,7 @@ impl Log {
         export
     }
 
-    fn files(&self) -> impl Fetch + use<> {
+    pub(crate) fn files(&self) -> impl Fetch + use<> {
         let tree = self.tree();
         let entries = |positions: std::ops::Range<u64>| {
             Ok(positions.map(|at| self.leaves[at as usize].to_bytes()).collect())
@@ -141,7 +151,10 @@ impl Log {
     }
 
     fn audit(&self, since: Option<&Checkpoint>) -> LogVerdict {
-        verify_log(self.files(), &policy("both"), since).unwrap()
+        let policy = policy("both");
+        let mut audit = LogAudit::new(&policy);
+        audit.kept = since;
+        verify_log(self.files(), &audit).unwrap()
     }
 }
 
@@ -291,7 +304,7 @@ fn an_audit_lists_what_came_after_the_checkpoint_kept() {
         Vec::from_iter(audit.sealed.iter().map(|own| (own.index, own.episode_id))),
         [(4, another_seal(1).episode_id())]
     );
-    assert_eq!(Vec::from_iter(audit.erased.iter().map(|own| own.erased_id)), ids);
+    assert_eq!(Vec::from_iter(audit.erased.iter().flat_map(|leaf| leaf.erased_id)), ids);
     assert_eq!(log.audit(None).sealed.len(), 3);
     assert_eq!(log.audit(Some(&log.edited(Vec::clear).checkpoint())).sealed.len(), 3);
     assert!(log.audit(Some(&log.checkpoint())).sealed.is_empty());
@@ -315,11 +328,11 @@ fn a_log_that_was_cut_short_or_forked_is_caught() {
     let (mut honest, mut other) =
         (log.files(), log.edited(|leaves| leaves[0] = another_seal(1)).files());
     let mixed = |path: &str| if path == "checkpoint" { honest(path) } else { other(path) };
-    let audit = verify_log(mixed, &policy("both"), None).unwrap();
+    let audit = verify_log(mixed, &LogAudit::new(&policy("both"))).unwrap();
     assert_eq!((codes(&audit.failures), audit.sealed), (vec!["bad_log"], Vec::new()));
 }
 
-fn receipt(log: &Log, conversation: &Conversation) -> ErasureReceipt {
+pub(crate) fn receipt(log: &Log, conversation: &Conversation) -> ErasureReceipt {
     let (export, mut receipt) = (log.export(conversation), ErasureReceipt::new(None));
     receipt
         .entries

@@ -14,3 +14,4 @@ mod pages;
 mod protocol;
 mod readings;
 mod roots;
+mod time;

@@ -1,0 +1,178 @@
+//! By when a document existed on an outsider's word, and how long after its last turn that was.
+
+use std::{collections::BTreeSet, ops::RangeInclusive};
+
+use encoding::Timestamp;
+use serde::{Serialize, Serializer, ser::SerializeStruct};
+
+const MINUTE: i64 = 60;
+const HOUR: i64 = 60 * MINUTE;
+const DAY: i64 = 24 * HOUR;
+/// How far the recorder's clock may run ahead of the outsider's.
+const CLOCK_SKEW: i64 = 10 * MINUTE;
+/// More names than these are counted, not listed.
+const NAMED: usize = 3;
+
+/// What a document's delay is counted from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Event {
+    Turn,
+    Erasure,
+}
+
+/// An outside party's word that a document existed by some time.
+///
+/// As JSON it has `time`, `authority` and `delay_seconds`. Of several episodes it says what holds of all.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Dating {
+    time: Timestamp,
+    names: BTreeSet<String>,
+    event: Event,
+    /// Seconds from the last event and from the first, if the document shows any.
+    delays: Option<(i64, i64)>,
+    erased_since: bool,
+}
+
+impl Dating {
+    /// The word of `names` that a document whose events span `events` existed by `time`.
+    pub(crate) fn new(
+        time: Timestamp,
+        names: BTreeSet<String>,
+        event: Event,
+        events: Option<&RangeInclusive<Timestamp>>,
+    ) -> Self {
+        let since = |earlier: &Timestamp| (time.millis() as i64 - earlier.millis() as i64) / 1000;
+        let delays = events.map(|events| (since(events.end()), since(events.start())));
+        Self { time, names, event, delays, erased_since: false }
+    }
+
+    /// The same, of a document that shows an erasure which that word does not cover.
+    pub(crate) fn with_later_erasure(self, erased_since: bool) -> Self {
+        Self { erased_since, ..self }
+    }
+
+    /// When, by the outsider's clock.
+    pub fn time(&self) -> Timestamp {
+        self.time
+    }
+
+    /// The time-stamping authority, or the log's witnesses. It is text from the document, so escape it.
+    pub fn authority(&self) -> String {
+        let names = Vec::from_iter(self.names.iter().map(String::as_str));
+        match &*names {
+            [first, second, others @ ..] if names.len() > NAMED => {
+                format!("{first}, {second} and {} others", others.len())
+            }
+            [others @ .., last] if !others.is_empty() => {
+                format!("{} and {last}", others.join(", "))
+            }
+            _ => names.concat(),
+        }
+    }
+
+    /// How long after the last turn that was, if the document shows the time of any turn.
+    pub fn delay_seconds(&self) -> Option<i64> {
+        self.delays.map(|(after_last, _)| after_last)
+    }
+
+    /// Whether it came within a day of the last turn. Only then may a page be green on this word.
+    pub fn is_prompt(&self) -> bool {
+        self.delay_seconds().is_some_and(|delay| (-CLOCK_SKEW..=DAY).contains(&delay))
+    }
+
+    /// Since when and by whose word, with no full stop. It is plain text.
+    pub fn headline(&self) -> String {
+        let claim = match (self.event, self.erased_since) {
+            (Event::Turn, false) => "Unchanged since",
+            (Event::Turn, true) => "Sealed by",
+            (Event::Erasure, _) => "On record by",
+        };
+        let time = self.time.to_string();
+        format!(
+            "{claim} {} {} UTC, on the word of {}",
+            &time[..10],
+            &time[11..19],
+            self.authority()
+        )
+    }
+
+    /// Sentences to follow the headline: how long after the conversation that was, and what it leaves open.
+    pub fn detail(&self) -> String {
+        let event = match self.event {
+            Event::Turn => "turn",
+            Event::Erasure => "erasure",
+        };
+        let mut detail = match self.delays {
+            None => format!(
+                "This proof shows the time of no {event}, so it may have been made long after the events."
+            ),
+            Some((delay, _)) if delay < -CLOCK_SKEW => format!(
+                "That is {} before the time that it gives for its last {event}, so its times are wrong.",
+                in_words(-delay)
+            ),
+            Some((delay, _)) if delay > DAY => format!(
+                "That is {0} after the last {event}, so the record could have been changed for {0}.",
+                in_words(delay)
+            ),
+            Some((delay, first)) if first > DAY => format!(
+                "That is {} after the last {event}, and {} after the first.",
+                in_words(delay),
+                in_words(first)
+            ),
+            Some((delay, _)) => format!("That is {} after the last {event}.", in_words(delay)),
+        };
+        if self.erased_since {
+            detail.push_str(" Some of its content was erased later, and is marked as erased.");
+        }
+        detail
+    }
+
+    /// What holds of both: the later time, and the worse delay.
+    fn and(mut self, other: &Self) -> Self {
+        let badness = |dating: &Self| (!dating.is_prompt(), dating.delay_seconds().map(i64::abs));
+        let other_is_worse = badness(other) > badness(&self);
+        self.delays = self.delays.zip(other.delays).map(|(ours, theirs)| {
+            (if other_is_worse { theirs.0 } else { ours.0 }, ours.1.max(theirs.1))
+        });
+        self.time = self.time.max(other.time);
+        self.names.extend(other.names.iter().cloned());
+        self.erased_since |= other.erased_since;
+        self
+    }
+}
+
+/// `under a minute`, `1 minute`, `26 hours`, `89 days`: rounded down.
+fn in_words(seconds: i64) -> String {
+    let (count, unit) = match seconds {
+        ..MINUTE => return "under a minute".into(),
+        _ if seconds < 2 * HOUR => (seconds / MINUTE, "minute"),
+        _ if seconds < 2 * DAY => (seconds / HOUR, "hour"),
+        _ => (seconds / DAY, "day"),
+    };
+    format!("{count} {unit}{}", if count == 1 { "" } else { "s" })
+}
+
+impl Serialize for Dating {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut members = serializer.serialize_struct("Dating", 3)?;
+        members.serialize_field("time", &self.time)?;
+        members.serialize_field("authority", &self.authority())?;
+        members.serialize_field("delay_seconds", &self.delay_seconds())?;
+        members.end()
+    }
+}
+
+/// What dates one episode, or one receipt.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(crate) struct Dates {
+    /// The earliest stamp under a trusted root.
+    pub stamped: Option<Dating>,
+    /// The earliest of that and the quorums of the log's witnesses.
+    pub earliest: Option<Dating>,
+}
+
+/// What holds of all, if there are any and each is dated.
+pub(crate) fn of_all<'a>(mut each: impl Iterator<Item = Option<&'a Dating>>) -> Option<Dating> {
+    let first = each.next()??.clone();
+    each.try_fold(first, |all, dating| Some(all.and(dating?)))
+}
