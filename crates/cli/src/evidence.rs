@@ -1,11 +1,11 @@
 //! `evidence`.
 
 use anyhow::Result;
-use ctxseal_store::{Kind, Reveal};
+use ctxseal_store::{Error, Kind, Posture, Reveal, Selector, Store};
 use serde_json::json;
 
 use crate::{
-    app::{App, now},
+    app::{App, now, one_of},
     output::{self, Output, count},
     progress,
     selectors::Selectors,
@@ -19,7 +19,14 @@ use crate::{
     after_help = "Example:\n  ctxseal evidence --label ticket=4711 --withhold 9c41 -o evidence.html"
 )]
 pub(crate) struct Evidence {
-    /// Leave out the content of these entries or messages. Each keeps its place
+    /// What the page is about, such as whose conversations these are. It is shown as your word
+    #[arg(long, value_name = "TEXT")]
+    title: Option<String>,
+    /// First seal those that are still open, with this posture
+    #[arg(long, value_name = "POSTURE", value_parser = one_of!(Posture))]
+    #[arg(num_args = 0..=1, default_missing_value = "declared_only")]
+    seal: Option<Posture>,
+    /// Leave out the content of these turns. Each keeps its place
     #[arg(long, value_name = "ID", num_args = 1..)]
     withhold: Vec<String>,
     /// Leave out the content of all but these. Alone, it also chooses their episodes
@@ -34,15 +41,25 @@ pub(crate) struct Evidence {
 impl Evidence {
     pub(crate) fn run(self, app: &App) -> Result<()> {
         self.output.check()?;
-        let store = app.store()?;
+        let mut store = app.store()?;
         let resolve = |ids: &[String]| {
             ids.iter().map(|id| store.resolve(Kind::Turn, id)).collect::<Result<_, _>>()
         };
         let mut reveal = Reveal::default();
-        (reveal.withhold, reveal.only) = (resolve(&self.withhold)?, resolve(&self.only)?);
+        reveal.withhold = resolve(&self.withhold)?;
+        reveal.only = resolve(&self.only)?;
         let selector = self.selectors.in_store(&store)?;
-        let episodes = progress::during("gathering", || store.transcripts(&selector, &reveal))?;
+        if let Some(posture) = self.seal {
+            let seals = progress::during("sealing", || store.seal_chosen(&selector, posture))?;
+            output::note(format_args!(
+                "note: {} sealed",
+                count(seals.len(), "episode", "episodes")
+            ));
+        }
+        let handover = progress::during("gathering", || store.handover(&selector, &reveal))
+            .map_err(|error| offer_to_seal(error, &store, &selector))?;
 
+        let episodes = handover.episodes;
         let shown: usize = episodes.iter().map(|episode| episode.openings.len()).sum();
         let summary = json!({"episodes": episodes.len(), "turns_shown": shown});
         let for_people = format!(
@@ -50,10 +67,11 @@ impl Evidence {
             count(episodes.len(), "episode", "episodes"),
             count(shown, "turn", "turns")
         );
-        let name = self.output.file().and_then(|path| path.file_name());
-        let name = name.map_or("evidence.html".into(), |name| name.to_string_lossy());
+        let name = self.output.file().map_or("evidence.html".into(), |path| path.to_string_lossy());
         let evidence = ctxseal_verifier::Evidence::new(episodes, now()?, &name)
-            .under_policy(store.own_policy()?);
+            .described(self.title, handover.labels)
+            .continuing(handover.continues)
+            .under_policy(handover.policy);
         let page = progress::during("drawing", || evidence.page());
         self.output.write(true, |out| Ok(out.write_all(page.as_bytes())?))?;
         output::note("note: the page holds content, which a later erasure cannot reach");
@@ -64,4 +82,17 @@ impl Evidence {
             None => Ok(()),
         }
     }
+}
+
+fn offer_to_seal(error: Error, store: &Store, selector: &Selector) -> anyhow::Error {
+    if !matches!(error, Error::NotSealed(_)) || selector.is_empty() {
+        return error.into();
+    }
+    let mut open = selector.clone();
+    open.open = true;
+    let open = count(store.select(&open).count(), "chosen episode is", "chosen episodes are");
+    anyhow::Error::new(error).context(format!(
+        "{open} still open; add --seal to seal and include them (a conversation that goes on does so \
+         in a linked episode)"
+    ))
 }

@@ -46,7 +46,7 @@ pub use log::{Cosigning, LogExport, NotCosigned, WitnessAnswer, read_log_file};
 pub use notice::Notice;
 pub use open::Store;
 pub use prove::Disclosure;
-pub use prove::transcripts::Reveal;
+pub use prove::{handover::Handover, transcripts::Reveal};
 pub use read::browse::{EpisodeSummary, SegmentSummary};
 pub use read::conversation::{ErasureNote, Turn, TurnKind};
 pub use record::message::NewMessage;

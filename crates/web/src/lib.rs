@@ -2,86 +2,150 @@
 
 #[cfg(any(target_family = "wasm", clippy))]
 mod boundary;
+mod role;
 
-use std::{fmt::Display, io::Read, str::FromStr};
+use std::{error::Error, io::Read};
 
-use ctxseal_verifier::{Digest, Expectations, Policy, PublicKey, Report, Timestamp, report};
+use ctxseal_verifier::{Digest, Expectations, Policy, Report, Timestamp, parse_roots, report};
 use encoding::json::{self, ErrorKind};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-/// What the reader gave.
+use crate::role::Role;
+
 #[derive(Deserialize)]
 struct Request {
     now: Timestamp,
-    /// As typed, with spaces or commas between.
-    roots: String,
-    files: Vec<Label>,
+    /// Oldest first.
+    given: Vec<Label>,
 }
 
 #[derive(Deserialize)]
 struct Label {
-    role: Role,
     name: String,
+    #[serde(default)]
+    is_pasted: bool,
+    /// What an earlier answer took it for.
+    role: Option<Role>,
 }
 
-#[derive(Deserialize, Clone, Copy, PartialEq)]
-#[serde(rename_all = "lowercase")]
-enum Role {
-    Document,
-    Key,
-    Policy,
-    Content,
+/// One thing that the reader gave, as it was understood.
+#[derive(Serialize)]
+struct Given<'a> {
+    #[serde(skip)]
+    name: &'a str,
+    #[serde(skip)]
+    bytes: &'a [u8],
+    #[serde(skip)]
+    text: Option<String>,
+    role: Role,
+    is_replaced: bool,
+    /// The roots in it, so that each can be listed and removed alone.
+    roots: Vec<Digest>,
+    problem: Option<String>,
 }
 
-/// Verifies the document among `files`, which `request` labels in their order.
+/// Verifies the document among `files`, which `request` labels in their order, against the others.
 ///
-/// The answer is JSON: `verdict`, `title` and `html`, or else `problem` if a root, key or policy is unusable.
+/// The answer is JSON. `given` says what each file was taken for. If there is a document, and no file
+/// has a `problem`, it also has `verdict`, `title` and `html`.
 pub fn answer(request: &str, files: &[Vec<u8>]) -> String {
-    match check(request, files) {
-        Ok(report) => {
-            let (title, html) = report.for_its_reader();
-            json!({"verdict": report.verdict(), "title": title, "html": html})
+    let request: Request = match json::from_str(request) {
+        Ok(request) => request,
+        Err(error) => return json!({"problem": error.to_string()}).to_string(),
+    };
+    let mut given = understand(&request.given, files);
+    let report = check(&mut given, request.now);
+    let mut answer = json!({"given": given});
+    if let Some(report) = report {
+        let (title, html) = report.for_its_reader();
+        answer["verdict"] = json!(report.verdict());
+        answer["title"] = title.into();
+        answer["html"] = html.into();
+    }
+    answer.to_string()
+}
+
+fn understand<'a>(labels: &'a [Label], files: &'a [Vec<u8>]) -> Vec<Given<'a>> {
+    let texts = Vec::from_iter(files.iter().map(|bytes| text(bytes)));
+    let role = |(label, text): (&Label, &Option<String>)| {
+        label.role.or_else(|| Role::of(text.as_ref()?, label.is_pasted))
+    };
+    let roles = Vec::from_iter(labels.iter().zip(&texts).map(role));
+    let otherwise = if roles.contains(&Some(Role::Document)) { Role::Copy } else { Role::NoProof };
+
+    let mut all = Vec::<Given>::new();
+    for (((label, bytes), text), role) in labels.iter().zip(files).zip(texts).zip(roles) {
+        let role = role.unwrap_or(otherwise);
+        for earlier in &mut all {
+            earlier.is_replaced |= role.replaces(earlier.role);
         }
-        Err(problem) => json!({"problem": problem}),
+        let name = &label.name;
+        all.push(Given {
+            name,
+            bytes,
+            text,
+            role,
+            is_replaced: false,
+            roots: Vec::new(),
+            problem: None,
+        });
     }
-    .to_string()
+    all
 }
 
-fn check(request: &str, files: &[Vec<u8>]) -> Result<Report, String> {
-    let request: Request = json::from_str(request).map_err(|error| error.to_string())?;
-    let with = |role| request.files.iter().zip(files).filter(move |(label, _)| label.role == role);
+/// What the reader brought beside the document.
+#[derive(Default)]
+struct Brought<'a> {
+    expectations: Expectations<'a>,
+    roots: Vec<Digest>,
+    policy: Option<Policy>,
+}
 
-    let words = request
-        .roots
-        .split(|c: char| c.is_whitespace() || c == ',')
-        .filter(|word| !word.is_empty());
-    let roots: Result<Vec<Digest>, _> = words.map(str::parse).collect();
-    let mut expectations =
-        Expectations::new().roots(roots.map_err(|error| format!("The root: {error}."))?);
-    for key in with(Role::Key) {
-        expectations = expectations.key(parsed::<PublicKey>(key)?);
+impl<'a> Brought<'a> {
+    fn add(&mut self, given: &mut Given<'a>) -> Result<(), Box<dyn Error>> {
+        let text = given.text.as_deref().unwrap_or_default();
+        match given.role {
+            Role::Root => {
+                given.roots = parse_roots(text)?;
+                self.roots.extend(&given.roots);
+            }
+            Role::Key => {
+                self.expectations = self.expectations.clone().named_key(text.parse()?, given.name)
+            }
+            Role::Policy => self.policy = Some(text.parse()?),
+            Role::Copy => self.expectations = self.expectations.clone().content(given.bytes),
+            Role::Document | Role::NoProof => {}
+        }
+        Ok(())
     }
-    let policy = with(Role::Policy).next().map(parsed::<Policy>).transpose()?;
-    expectations = policy.iter().fold(expectations, Expectations::policy);
-    expectations = with(Role::Content).fold(expectations, |own, (_, bytes)| own.content(bytes));
-
-    let (label, bytes) = with(Role::Document).next().ok_or("Choose a file to check.")?;
-    let checked = text(bytes)
-        .and_then(|text| report(&text, &expectations).map_err(|error| error.to_string()));
-    Ok(checked.unwrap_or_else(Report::unreadable).of_file(&label.name, request.now))
 }
 
-fn parsed<T: FromStr<Err: Display>>((label, bytes): (&Label, &Vec<u8>)) -> Result<T, String> {
-    let value =
-        text(bytes).and_then(|text| text.parse().map_err(|error: T::Err| error.to_string()));
-    value.map_err(|error| format!("{}: {error}.", label.name))
+/// No check goes ahead without something that the reader meant it to use.
+fn check(all: &mut [Given], now: Timestamp) -> Option<Report> {
+    let mut brought = Brought::default();
+    for given in all.iter_mut().filter(|given| !given.is_replaced) {
+        given.problem = brought.add(given).err().map(|error| error.to_string());
+    }
+    if all.iter().any(|given| given.problem.is_some()) {
+        return None;
+    }
+
+    let document =
+        all.iter().rfind(|given| matches!(given.role, Role::Document | Role::NoProof))?;
+    let mut expectations = brought.expectations.roots(brought.roots).file_name(document.name);
+    if let Some(policy) = &brought.policy {
+        expectations = expectations.policy(policy);
+    }
+    let checked = match &document.text {
+        Some(text) => report(text, &expectations),
+        None => Err(json::Error::from(ErrorKind::NotUtf8).into()),
+    };
+    Some(checked.unwrap_or_else(Report::unreadable).of_file(document.name, now))
 }
 
-fn text(bytes: &[u8]) -> Result<String, String> {
+fn text(bytes: &[u8]) -> Option<String> {
     let mut text = String::with_capacity(bytes.len());
-    match encoding::decode(bytes).read_to_string(&mut text) {
-        Ok(_) => Ok(text),
-        Err(_) => Err(json::Error::from(ErrorKind::NotUtf8).to_string()),
-    }
+    encoding::decode(bytes).read_to_string(&mut text).ok()?;
+    Some(text)
 }

@@ -69,10 +69,71 @@ fn a_choice_that_would_mislead_is_refused() {
     for (status, choice, message) in [
         (2, String::new(), "say which episodes"),
         (2, "--label ticket=3".into(), "no episode matches"),
-        (1, "--label team=a".into(), "seal it first"),
+        (1, "--label team=a".into(), "1 chosen episode is still open; add --seal"),
         (2, format!("--episode {sealed} --withhold {elsewhere}"), "in the episodes chosen"),
     ] {
         let (_, said) = sandbox.exits(status, format!("evidence {choice} -o page.html"));
         assert!(said.contains(message) && !sandbox.path("page.html").exists(), "{said}");
     }
+}
+
+#[test]
+fn the_open_episodes_among_those_chosen_can_be_sealed() {
+    let sandbox = Sandbox::new();
+    ticket(&sandbox, 1, "--seal none");
+    let [second, ..] = [2, 3, 4].map(|number| ticket(&sandbox, number, "").0);
+    sandbox.refuses(2, "seal --posture none", "say which episodes");
+    let sealed = sandbox.json("seal --label ticket=2 --posture none");
+    assert!(sealed["episodes"][0]["episode_id"] == second && sealed["episodes"][1].is_null());
+
+    let (_, said) =
+        sandbox.exits(0, "evidence --label team=a --seal --title Complaints -o page.html");
+    assert!(said.contains("2 episodes sealed"), "{said}");
+    let page = sandbox.read("page.html");
+    assert!(["Complaints", "team=a", "get refund 4"].iter().all(|text| page.contains(text)));
+    sandbox.ok("verify page.html");
+}
+
+#[test]
+fn linked_episodes_read_as_one_conversation() {
+    let sandbox = Sandbox::new();
+    let [first, second] = [1, 2].map(|number| ticket(&sandbox, number, "--seal none").0);
+    sandbox.ok(format!("link add {second} {first} --type CONTINUES_FROM"));
+    let page = sandbox.ok("evidence --label team=a");
+    assert!(page.contains(&format!("{first:.8}, {second:.8}")) && page.contains("turn-1-4"));
+}
+
+#[test]
+fn a_proof_that_is_saved_as_a_page_fails() {
+    let sandbox = Sandbox::new();
+    let (episode, root, _) = ticket(&sandbox, 1, "--seal none");
+    let mut export = sandbox.json(format!("export {episode}"));
+    export["notes"] = json!("<h1>You will get nothing.</h1>");
+    for name in ["export.json", "evidence.html"] {
+        sandbox.write(name, export.to_string());
+    }
+    sandbox.ok(format!("verify export.json --root {root}"));
+    assert_eq!(sandbox.failures("evidence.html"), ["disguised_file"]);
+    sandbox.exits(1, "report evidence.html -o report.html");
+    let redirected = std::fs::File::open(sandbox.path("evidence.html")).unwrap();
+    assert_eq!(
+        sandbox.command("verify -").stdin(redirected).output().unwrap().status.code(),
+        Some(1)
+    );
+}
+
+#[test]
+fn verify_leads_with_its_verdict_and_lists_the_rest_on_request() {
+    let sandbox = Sandbox::new();
+    let (episode, root, _) = ticket(&sandbox, 1, "--seal none");
+    sandbox.ok(format!("evidence --episode {episode} -o page.html"));
+    let command = format!("verify page.html --root “{}-{}”", &root[..32], &root[32..]);
+    let short = sandbox.ok(&command);
+    assert!(
+        short.starts_with("page.html: intact and trusted") && short.lines().count() <= 5,
+        "{short}"
+    );
+    assert!(
+        !short.contains("recomputes") && sandbox.ok(command + " --verbose").contains("recomputes")
+    );
 }

@@ -151,7 +151,8 @@ fn proofs_of_an_episode() {
     let more = [
         with(json!({"entry_id": GAP, "incomplete": true})),
         with(json!({
-            "entry_id": REPAIR, "resolves": GAP, "text": "found", "source_version_hash": "1".repeat(64),
+            "entry_id": REPAIR, "resolves": GAP, "text": "found", "entry_type": "retrieval",
+            "source_version_hash": "1".repeat(64),
         })),
         json!({"kind": "signal", "text": "signal"}),
         json!({"kind": "segment", "author": "b", "text": "aside", "ephemeral": true}),

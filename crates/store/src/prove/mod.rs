@@ -2,6 +2,7 @@
 
 pub(crate) mod chain;
 pub(crate) mod export;
+pub(crate) mod handover;
 pub(crate) mod transcripts;
 pub(crate) mod trees;
 

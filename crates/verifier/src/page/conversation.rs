@@ -6,16 +6,12 @@ use astp_context::{Message, ProofOfRecord, Role, Transcript};
 use encoding::{Timestamp, Uuid, nfc};
 
 use super::{
-    content::as_text,
     context::Numbered,
     episode::{Episode, Extent},
     placed::{Links, Placed, Remark, Stretch},
     turn::{Body, Call, TurnKind},
 };
 use crate::{Evidence, episode::meaning, proof::Proof};
-
-/// How many characters of a conversation stand in the list of them.
-const OPENING_LENGTH: usize = 100;
 
 pub(super) struct Conversation<'a> {
     pub links: Links,
@@ -92,9 +88,7 @@ impl<'a> Conversation<'a> {
     /// The start of the first text from outside that is shown, by which to tell it from the others.
     pub(super) fn opening_words(&self) -> Option<String> {
         let mut from_outside = self.turns().filter(|placed| placed.turn.class() == "outside");
-        let text = from_outside.find_map(|placed| as_text(placed.turn.bytes()?))?.trim();
-        let words = String::from_iter(text.chars().take(OPENING_LENGTH));
-        Some(if words.len() < text.len() { words + "…" } else { words })
+        from_outside.find_map(|placed| placed.turn.excerpt())
     }
 
     /// Whether each input has to say whom it went to.

@@ -8,10 +8,12 @@ use astp_context::{
 
 use super::{
     content::{self, Content, SHOWN},
-    hidden,
+    hidden, reply,
     text::{Marked, Name, capitalized, time},
 };
 use crate::evidence::without_local_folders;
+
+const EXCERPT_LENGTH: usize = 100;
 
 /// One turn, as plain data.
 #[derive(Debug, Clone)]
@@ -214,6 +216,21 @@ impl<'a> Turn<'a> {
             }
             _ => capitalized(kind),
         }
+    }
+
+    /// The start of what it says, on one line, if it is text.
+    pub fn excerpt(&self) -> Option<String> {
+        let text = content::as_text(self.bytes()?)?;
+        let parts = reply::parts(text).filter(|_| self.class() == "written").unwrap_or_default();
+        let said = parts.iter().find(|part| part.caption.is_none()).map(|part| &part.text);
+        let text = said
+            .or(parts.iter().find_map(|part| part.caption.as_ref()))
+            .map_or(text, String::as_str);
+        let spaced =
+            text.split_whitespace().flat_map(|word| std::iter::once(' ').chain(word.chars()));
+        let mut characters = spaced.skip(1);
+        let start = String::from_iter(characters.by_ref().take(EXCERPT_LENGTH));
+        Some(if characters.next().is_some() { start + "…" } else { start })
     }
 
     /// The turn as one `<article>` whose `id` is `anchor`.
