@@ -9,13 +9,15 @@ const ENCODING: &str = "ctxseal-encoding";
 const MERKLE: &str = "ctxseal-merkle";
 const PROTOCOL: &str = "astp-protocol";
 const TLOG: &str = "ctxseal-tlog";
+const TIMESTAMP: &str = "ctxseal-timestamp";
 const CORE: &[&str] = &[ENCODING, MERKLE, PROTOCOL, "astp-core"];
 const ASTP: &[&str] =
-    &[ENCODING, MERKLE, TLOG, PROTOCOL, "astp-core", "astp-context", "astp-links"];
+    &[ENCODING, MERKLE, TLOG, TIMESTAMP, PROTOCOL, "astp-core", "astp-context", "astp-links"];
 const PURE: &[&str] = &[
     ENCODING,
     MERKLE,
     TLOG,
+    TIMESTAMP,
     PROTOCOL,
     "astp-core",
     "astp-context",
@@ -32,19 +34,21 @@ const LAYERS: &[(&str, Names, &[Names])] = &[
     (ENCODING, &[], &[IMPURE]),
     (MERKLE, &[ENCODING], &[IMPURE]),
     (PROTOCOL, &[ENCODING, MERKLE], &[IMPURE, &["ed25519-dalek"]]),
-    (TLOG, &[ENCODING, MERKLE], &[IMPURE, &["sha3", "keccak"]]),
+    (TLOG, &[ENCODING, MERKLE], &[IMPURE, &["sha3"]]),
+    (TIMESTAMP, &[ENCODING], &[IMPURE, &["sha3", "keccak"]]),
     ("astp-core", CORE, &[IMPURE]),
     ("astp-context", CORE, &[IMPURE]),
     ("astp-links", CORE, &[IMPURE, &["ed25519-dalek"]]),
     ("ctxseal-arp", &[ENCODING, MERKLE], &[IMPURE, &["sha3", "keccak", "ed25519-dalek"]]),
     ("attested-context", &[ENCODING], &[IMPURE, &["sha3", "keccak"]]),
-    ("ctxseal-http", &[], &[&["rusqlite", "clap", "ureq"]]),
+    ("ctxseal-http", &[ENCODING], &[&["rusqlite", "clap", "ureq"]]),
     (
         "ctxseal-mcp",
         &[ENCODING, "attested-context", "ctxseal-http"],
         &[&["sha3", "rusqlite", "clap"]],
     ),
-    ("ctxseal-store", ASTP, &[&["tokio", "clap"]]),
+    ("ctxseal-db", ASTP, &[&["tokio", "clap"]]),
+    ("ctxseal-store", &["ctxseal-db"], &[&["tokio", "clap"]]),
     ("ctxseal-agent-logs", PURE, &[IMPURE]),
     ("ctxseal-verifier", PURE, &[IMPURE]),
     ("ctxseal-ingest", &["ctxseal-agent-logs", "ctxseal-store"], &[&["tokio", "clap"]]),
@@ -66,7 +70,11 @@ pub(crate) fn libraries() -> impl Iterator<Item = &'static str> {
 /// Whether `name` is one of `allowed`, or something that one of them may use.
 fn reaches(allowed: Names, name: &str) -> bool {
     let mut layers = LAYERS.iter().filter(|layer| allowed.contains(&layer.0));
-    allowed.contains(&name) || layers.any(|layer| layer.1.contains(&name))
+    let below = |layer: &(&str, Names, _)| match layer.1.contains(&layer.0) {
+        true => layer.1.contains(&name),
+        false => reaches(layer.1, name),
+    };
+    allowed.contains(&name) || layers.any(below)
 }
 
 /// The generic layer names no Episode (ASTP §3.1, G-6), but for the field that §8.1 calls `episode_time`.

@@ -1,7 +1,6 @@
 #![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
 
-mod as_base64;
 mod call;
 mod chain_proof;
 mod changes;
@@ -57,7 +56,7 @@ pub use places::{ListedPlace, Places};
 pub use position::Positions;
 pub use proof_of_record::ProofOfRecord;
 pub use provision::{Classification, Provision, check_random};
-pub use receipt::ErasureReceipt;
+pub use receipt::{ErasedConversation, ErasureReceipt, LeafChain, Statement, reference};
 pub use reply::{Reply, ReplyPart, exact_json};
 pub use role::Role;
 pub use seal::{Episode, Seal, preimage_v3};

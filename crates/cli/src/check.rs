@@ -6,7 +6,7 @@ use serde_json::json;
 use crate::{
     app::{App, Status},
     input::Input,
-    log, progress,
+    progress, trusted,
 };
 
 /// Verify the whole store again: seals, content, audit chains, erasures and the log
@@ -14,14 +14,14 @@ use crate::{
 #[command(after_help = "Example:\n  ctxseal check")]
 pub(crate) struct Check {
     /// A checkpoint that was kept outside the store, which the log must still extend
-    #[arg(long, value_name = "CHECKPOINT")]
+    #[arg(long = "checkpoint", alias = "since", value_name = "FILE")]
     since: Option<Input>,
 }
 
 impl Check {
     pub(crate) fn run(self, app: &App) -> Result<Status> {
         let store = app.store()?;
-        let since = self.since.as_ref().map(log::checkpoint).transpose()?;
+        let since = self.since.as_ref().map(trusted::checkpoint).transpose()?;
         let found = progress::during("checking", || match &since {
             Some(kept) => store.check_since(kept),
             None => store.check(),
@@ -62,14 +62,17 @@ impl Check {
             report.row(&[&"  ledger entries", &found.ledger_entries]);
             report.row(&[&"  log leaves", &found.log_leaves]);
             if since.is_none() {
-                let unchecked = "whether the log itself was rewritten or cut short; give --since";
+                let unchecked =
+                    "whether the log itself was rewritten or cut short; give --checkpoint";
                 report.row(&[&"  not checked", &unchecked]);
             }
             report.row(&[&"  consistency window", &"zero: every write is synchronous"]);
             for episode_id in &found.lost_episodes {
                 report.row(&[&"  lost in a restore", &format_args!("episode {episode_id}")]);
             }
-            found.failures.iter().for_each(|failure| report.row(&[&"  FAILED", &failure.message]));
+            for failure in &found.failures {
+                report.row(&[&"  FAILED", &failure.message]);
+            }
         })?;
         Ok(Status::refused_if(!ok))
     }

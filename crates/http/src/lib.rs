@@ -4,10 +4,15 @@
 
 #[cfg(feature = "client")]
 mod client;
+#[cfg(any(feature = "client", feature = "server"))]
+mod crypto;
 #[cfg(feature = "server")]
 mod server;
 
 #[cfg(feature = "client")]
-pub use client::{client, post};
+pub use client::{client, client_tls, post};
 #[cfg(feature = "server")]
-pub use server::{Caller, Limits, Sites, Tokens, read_body, serve, stop_signal};
+pub use server::{
+    Denied, Holder, Limits, Listener, Role, Sites, Tls, Tokens, TokensError, bearer, read_body,
+    serve, stop_signal,
+};

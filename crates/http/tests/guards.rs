@@ -9,7 +9,7 @@ use std::{
 };
 
 use axum::{Router, body::Body, http::HeaderMap, routing::post};
-use ctxseal_http::{Caller, Limits, Sites, Tokens, read_body, serve};
+use ctxseal_http::{Limits, Sites, read_body, serve};
 use tokio::sync::oneshot;
 
 const SHORT: Duration = Duration::from_millis(100);
@@ -84,6 +84,27 @@ fn silence_and_unfinished_headers_are_timed_out_also_after_an_answer() {
     let [silent, slow, answered] = ["", &HEAD[..20], &kept_alive].map(|text| echo.send(text));
     assert_eq!([rest(silent), rest(slow)], ["", ""]);
     assert!(rest(answered).ends_with("ping"));
+}
+
+#[test]
+fn a_pause_in_an_answer_is_not_timed_and_keeps_its_place() {
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+    let address = listener.local_addr().unwrap();
+    // It answers with the request's body, as that comes.
+    let router = Router::new().route("/", post(async |body: Body| body));
+    let mut limits = Limits::default();
+    limits.connections = 1;
+    limits.idle = Duration::from_secs(1);
+    runtime.spawn(serve(listener, router, limits, std::future::pending()));
+
+    let mut stream = TcpStream::connect(address).unwrap();
+    stream.write_all(format!("{HEAD}pi").as_bytes()).unwrap();
+    stream.peek(&mut [0]).unwrap();
+    thread::sleep(limits.idle * 2 + SHORT);
+    assert!(rest(TcpStream::connect(address).unwrap()).starts_with("HTTP/1.1 503"));
+    stream.write_all(b"ng").unwrap();
+    assert!(rest(stream).ends_with("ping"));
 }
 
 #[test]
@@ -181,25 +202,5 @@ fn only_its_own_and_the_listed_sites_pass() {
         "localhost:8750",
     ] {
         assert!(!passes(origin), "{origin}");
-    }
-}
-
-#[test]
-fn a_caller_is_known_only_by_one_exact_bearer_token() {
-    let mut tokens = Tokens::default();
-    assert_eq!(
-        ["first", " second\n", "first ", " "].map(|token| tokens.add(token)),
-        [true, true, false, false]
-    );
-    let caller = |values: &[&str]| {
-        tokens
-            .caller(&headers(&Vec::from_iter(values.iter().map(|value| ("authorization", *value)))))
-    };
-    assert_eq!(caller(&[]), Caller::Anonymous);
-    assert_eq!(caller(&["bearer second"]), Caller::Known(1));
-    for values in
-        [&["Bearer firs"][..], &["Bearer "], &["Basic first"], &["first"], &["Bearer first"; 2]]
-    {
-        assert_eq!(caller(values), Caller::Unknown, "{values:?}");
     }
 }

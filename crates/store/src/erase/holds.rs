@@ -1,0 +1,196 @@
+//! Legal holds. A hold's selectors may name a person, so they are erasable, and are audited only as a salted hash.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use astp_context::{Digest, Timestamp};
+use astp_core::protocol::audit::Event;
+use ctxseal_db::{Db, EpisodeRow, from_json, random, to_json};
+use encoding::{Preimage, json::Value, nfc, object};
+use serde::{Deserialize, Serialize};
+
+use super::request::READER_TIMEOUT;
+use crate::{Batch, CheckReport, Error, Label, Result, Selector, Store, audit};
+
+const PLACED: &str = "HOLD_PLACED";
+const RELEASED: &str = "HOLD_RELEASED";
+
+/// An order to erase nothing in some episodes, among them any that are recorded later.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Hold {
+    /// Its name.
+    pub name: String,
+    /// The episodes that it covers.
+    pub selector: Selector,
+    /// When it was placed.
+    pub placed_at: Timestamp,
+    /// By whom.
+    pub placed_by: String,
+}
+
+/// A hold as it is stored.
+#[derive(Serialize)]
+struct Salted {
+    #[serde(flatten)]
+    hold: Hold,
+    /// It goes with the hold, after which the audited hash confirms no guess.
+    salt: Digest,
+}
+
+/// `SHA3-256("CTXSEAL_HOLD:v1:" ‖ stored)`, where `stored` is the JSON of a [`Salted`].
+fn commitment(stored: &[u8]) -> Digest {
+    Preimage::new("CTXSEAL_HOLD:v1:").raw(stored).finish()
+}
+
+/// The holds in force, oldest first.
+pub(crate) fn in_force(db: &Db) -> Result<Vec<Hold>> {
+    db.holds()?.iter().map(|stored| from_json(stored)).collect()
+}
+
+/// Copies the holds byte for byte, as they were audited.
+pub(crate) fn copy(from: &Db, to: &Db) -> Result<()> {
+    for stored in from.holds()? {
+        to.insert_hold(&from_json::<Hold>(&stored)?.name, &stored)?;
+    }
+    Ok(())
+}
+
+/// The holds in force, read once for many episodes.
+pub(crate) struct Holds(Vec<Hold>);
+
+impl Holds {
+    pub(crate) fn of(db: &Db) -> Result<Self> {
+        in_force(db).map(Self)
+    }
+
+    /// The names of those that cover `episode`.
+    pub(crate) fn on(&self, db: &Db, episode: &EpisodeRow) -> Result<Vec<String>> {
+        let mut names = Vec::new();
+        for hold in &self.0 {
+            if hold.selector.covers(db, episode)? {
+                names.push(hold.name.clone());
+            }
+        }
+        Ok(names)
+    }
+
+    /// Whether one would cover an episode that `agent` began at `time` with these labels.
+    #[expect(dead_code, reason = "the recording of calls asks this")]
+    pub(crate) fn would_cover(&self, labels: &[Label], agent: &str, time: Timestamp) -> bool {
+        self.0.iter().any(|hold| hold.selector.would_cover(labels, agent, time))
+    }
+
+    /// Runs `change`, and gives the names of the holds that it took `episode` out of.
+    pub(crate) fn lost_through(
+        db: &Db,
+        episode: &EpisodeRow,
+        change: impl FnOnce() -> Result<()>,
+    ) -> Result<Vec<String>> {
+        let holds = Self::of(db)?;
+        let mut lost = holds.on(db, episode)?;
+        change()?;
+        let still = holds.on(db, episode)?;
+        lost.retain(|name| !still.contains(name));
+        Ok(lost)
+    }
+}
+
+/// Refuses to touch an episode that is under these holds, if there are any.
+pub(crate) fn refuse(episode: &EpisodeRow, holds: Vec<String>) -> Result<()> {
+    if holds.is_empty() { Ok(()) } else { Err(Error::Held(episode.episode_id, holds)) }
+}
+
+fn checked_name(name: &str, by: &str) -> Result<String> {
+    if name.trim().is_empty() || by.trim().is_empty() {
+        return Err(Error::BadName("a hold needs a name, and who places or releases it"));
+    }
+    Ok(nfc(name.trim()).into())
+}
+
+impl Batch<'_> {
+    fn audit_hold(&self, event: &'static str, delta: Value, by: &str) -> Result<()> {
+        self.append(&Event::new(audit::STORE_CHAIN, event, delta), by).map(drop)
+    }
+
+    fn insert_hold(&self, hold: &Hold, by: &str) -> Result<()> {
+        let stored = to_json(&Salted { hold: hold.clone(), salt: Digest(random::bytes()?) });
+        self.db.insert_hold(&hold.name, &stored)?;
+        self.audit_hold(
+            PLACED,
+            object! { "hold" => &hold.name, "commitment" => commitment(&stored) },
+            by,
+        )
+    }
+
+    pub(crate) fn release_hold(&self, name: &str, by: &str) -> Result<()> {
+        let hold = in_force(self.db)?.into_iter().find(|hold| hold.name == name);
+        self.db.destroy_hold(&hold.ok_or_else(|| Error::NoHold(name.into()))?.name)?;
+        self.has_destroyed.set(true);
+        self.audit_hold(RELEASED, object! { "hold" => name }, by)
+    }
+}
+
+impl Store {
+    /// Places a hold. Its name and `by` go into an audit record, and can never be erased.
+    pub fn place_hold(&mut self, name: &str, selector: &Selector, by: &str) -> Result<Hold> {
+        let name = checked_name(name, by)?;
+        if selector.is_empty() {
+            return Err(Error::BadValue(
+                "say which episodes the hold covers; for all, choose those since 1970-01-01",
+            ));
+        }
+        self.batch_alone(|batch| {
+            if in_force(batch.db)?.iter().any(|hold| hold.name == name) {
+                return Err(Error::HoldExists(name));
+            }
+            for &episode_id in &selector.episodes {
+                EpisodeRow::get(batch.db, episode_id)?;
+            }
+            let hold = Hold {
+                name,
+                selector: selector.clone(),
+                placed_at: batch.now(),
+                placed_by: by.into(),
+            };
+            batch.insert_hold(&hold, by).map(|()| hold)
+        })
+    }
+
+    /// Releases a hold. It succeeds only once the hold's selectors are in no file of the store.
+    pub fn release_hold(&mut self, name: &str, by: &str) -> Result<()> {
+        let name = checked_name(name, by)?;
+        self.batch_alone(|batch| batch.release_hold(&name, by))?;
+        self.db.finish_erasures(READER_TIMEOUT)
+    }
+
+    /// The holds in force, oldest first.
+    pub fn holds(&self) -> Result<Vec<Hold>> {
+        self.read(in_force)
+    }
+}
+
+/// Checks that the holds in force are those that were placed and not released, and as they were placed.
+pub(crate) fn check(db: &Db, report: &mut CheckReport) -> Result<()> {
+    let mut audited = BTreeMap::new();
+    for record in db.chain(audit::STORE_CHAIN)? {
+        let delta = record.forward();
+        match (&*record.delta_type, delta["hold"].as_str()) {
+            (PLACED, Some(name)) => audited.insert(name.to_owned(), delta["commitment"].clone()),
+            (RELEASED, Some(name)) => audited.remove(name),
+            _ => continue,
+        };
+    }
+    let mut changed = BTreeSet::new();
+    for stored in db.holds()? {
+        let name = from_json::<Hold>(&stored)?.name;
+        // Schema 2 audited only the name.
+        let agrees = |hash: Value| hash.is_null() || hash == commitment(&stored).into();
+        if !audited.remove(&name).is_some_and(agrees) {
+            changed.insert(name);
+        }
+    }
+    for name in changed.iter().chain(audited.keys()) {
+        report.fail("audit_disagrees", format!("the hold {name} is not as the audit chain says"));
+    }
+    Ok(())
+}
