@@ -1,7 +1,5 @@
 use encoding::json;
 
-use crate::Format;
-
 /// Why a log cannot be recorded. The message names the place, and never repeats content.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -10,7 +8,11 @@ pub enum Error {
     #[error(transparent)]
     Malformed(#[from] json::Error),
     /// It is JSON of no format that we read.
-    #[error("not a log that ctxseal recognizes; it reads {}", Format::list())]
+    #[error(
+        "not a log that ctxseal recognizes; it reads messages and calls of OpenAI Chat Completions and \
+         Responses, Anthropic, Gemini and Bedrock Converse, the files of Claude Code and Codex, \
+         OpenTelemetry, MCP traffic, ARP envelopes and its own events"
+    )]
     Unrecognized,
     /// It holds nothing.
     #[error("the log holds no conversation")]
@@ -28,7 +30,7 @@ pub enum Error {
     /// An ARP envelope fails.
     #[error(
         "line {line}: the ARP envelope {}is refused",
-        .record_ref.as_ref().map_or(String::new(), |own| format!("{own:.200} "))
+        .record_ref.as_ref().map_or(String::new(), |name| format!("{name:.200} "))
     )]
     #[non_exhaustive]
     Envelope {
@@ -49,7 +51,7 @@ pub enum Error {
     /// It is in a dialect that we know and do not read.
     #[error(
         "line {line}: this log is from {dialect}, whose format ctxseal does not read; \
-         export the agent's calls with OpenTelemetry, or write them as ctxseal events"
+         record the agent with `ctxseal run` or over OpenTelemetry, or write ctxseal events"
     )]
     #[non_exhaustive]
     Foreign {
@@ -67,6 +69,11 @@ pub enum Error {
         /// That line.
         line: usize,
     },
+    /// An export request would take far more memory than its length warrants.
+    #[error(
+        "too many spans, log records or attributes for a request of this length; send smaller batches"
+    )]
+    TooLarge,
 }
 
 impl Error {
@@ -77,6 +84,7 @@ impl Error {
             Self::Unrecognized => "log_unrecognized",
             Self::Foreign { .. } => "log_foreign",
             Self::Truncated { .. } => "log_truncated",
+            Self::TooLarge => "too_many_values",
             Self::Empty => "log_empty",
             Self::Attestation { .. } => "attestation_refused",
             Self::Envelope { .. } => "envelope_refused",
@@ -104,8 +112,9 @@ impl Error {
         self.map_place(|place| place.within(key))
     }
 
+    /// The same error, on `line` unless it names a line already.
     pub(crate) fn on_line(self, line: usize) -> Self {
-        self.map_place(|place| place.from_line(line))
+        self.map_place(|place| if place.line().is_some() { place } else { place.from_line(line) })
     }
 
     fn map_place(self, change: impl FnOnce(json::Error) -> json::Error) -> Self {

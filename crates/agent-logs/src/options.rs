@@ -1,9 +1,21 @@
-use std::path::PathBuf;
-
 use astp_context::{Classification, Text};
 use attested_context::{DEFAULT_EXTENSION_ID, PublicKey};
 
-use crate::Format;
+encoding::vocabulary! {
+    /// A kind of log.
+    Format {
+        /// ctxseal's own, one event a line.
+        Events = "events",
+        /// Messages, calls to a model, and coding agents' files.
+        Conversation = "conversation",
+        /// MCP JSON-RPC traffic, and Attested Context results.
+        Mcp = "mcp",
+        /// ARP envelopes.
+        Arp = "arp",
+        /// OpenTelemetry traces and logs, in OTLP/JSON.
+        Otel = "otel",
+    }
+}
 
 /// How to read a log.
 #[derive(Debug, Clone)]
@@ -13,8 +25,6 @@ pub struct Options {
     pub agent: Text,
     /// The format; recognized by shape if absent.
     pub format: Option<Format>,
-    /// The log's own folder, beneath which an event's `path` must lie. Without it, none may be used.
-    pub folder: Option<PathBuf>,
     /// The classification of each entry that the log does not classify.
     pub classification: Option<Classification>,
     /// With any, each attested result must verify under one of them.
@@ -23,7 +33,7 @@ pub struct Options {
     pub extension_id: String,
     /// Whether an attested result's bundle hash, or the snapshot root of the log's ARP envelopes,
     /// becomes the `source_version_hash`. That is unsalted and outlives erasure, so it can confirm a
-    /// guess. From the first envelope on, events wait in memory for the end of the log.
+    /// guess. From the first envelope on, turns wait in memory for the end of the log.
     pub bind_source_version: bool,
     /// Whether a last line that was cut off becomes a declared gap, in place of an error.
     pub allow_truncated: bool,
@@ -34,7 +44,6 @@ impl Default for Options {
         Self {
             agent: "assistant".into(),
             format: None,
-            folder: None,
             classification: None,
             keys: Vec::new(),
             extension_id: DEFAULT_EXTENSION_ID.into(),

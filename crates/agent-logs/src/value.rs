@@ -1,17 +1,26 @@
 //! Small questions that every reader asks of JSON.
 
-use encoding::json::Value;
+use std::{
+    collections::BTreeMap,
+    hash::{BuildHasher, Hash, Hasher, RandomState},
+    sync::LazyLock,
+};
 
-use crate::Error;
+use encoding::json::{self, Object, Value};
 
 /// The `type` of a line, an item or a part, or nothing.
 pub(crate) fn kind(value: &Value) -> &str {
-    value["type"].as_str().unwrap_or_default()
+    text(&value["type"])
 }
 
 /// The `role` of a message, or nothing.
 pub(crate) fn role(value: &Value) -> &str {
-    value["role"].as_str().unwrap_or_default()
+    text(&value["role"])
+}
+
+/// The text of a string, or nothing.
+pub(crate) fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
 }
 
 /// The items of an array, or none.
@@ -19,13 +28,26 @@ pub(crate) fn items(value: &Value) -> &[Value] {
     value.as_array().unwrap_or_default()
 }
 
+/// The items of an array, or else the value itself unless it is null.
+pub(crate) fn one_or_more(value: &Value) -> &[Value] {
+    match value {
+        Value::Null => &[],
+        Value::Array(items) => items,
+        one => std::slice::from_ref(one),
+    }
+}
+
 pub(crate) fn integer(value: &Value) -> Option<i64> {
     if let Value::Number(number) = value { number.as_safe_integer() } else { None }
 }
 
+pub(crate) fn is_true(value: &Value) -> bool {
+    *value == Value::Bool(true)
+}
+
 /// The members of an object, or none.
 pub(crate) fn members(value: &Value) -> impl Iterator<Item = (&str, &Value)> {
-    value.as_object().into_iter().flat_map(|object| object.iter())
+    value.as_object().into_iter().flat_map(Object::iter)
 }
 
 /// Whether `value` is more than null, `[]` or `{}`, which SDKs write for what is absent.
@@ -38,8 +60,22 @@ pub(crate) fn is_present(value: &Value) -> bool {
     }
 }
 
+/// Whether `value` is present, and more than an empty string.
+pub(crate) fn is_filled(value: &Value) -> bool {
+    is_present(value) && value.as_str() != Some("")
+}
+
+/// Whether `value` could be content. A number or a flag is a setting.
+pub(crate) fn could_be_content(value: &Value) -> bool {
+    is_filled(value) && !matches!(value, Value::Number(_) | Value::NotFinite(_) | Value::Bool(_))
+}
+
 pub(crate) fn has_any(holder: &Value, keys: &[&str]) -> bool {
     keys.iter().any(|key| holder.get(key).is_some())
+}
+
+pub(crate) fn is_listed(key: &str, lists: &[&[&str]]) -> bool {
+    lists.iter().any(|list| list.contains(&key))
 }
 
 /// The value at a `path` such as `metadata/user_id`, or null.
@@ -62,6 +98,11 @@ pub(crate) fn name(holder: &Value, paths: &[&str]) -> Option<String> {
     })
 }
 
+/// At most the first `length` bytes of `text`.
+pub(crate) fn shortened(text: &str, length: usize) -> &str {
+    &text[..text.floor_char_boundary(length)]
+}
+
 /// Sets the member `key`, making `holder` an object if it is none.
 pub(crate) fn set(holder: &mut Value, key: &str, value: impl Into<Value>) {
     match holder {
@@ -73,21 +114,57 @@ pub(crate) fn set(holder: &mut Value, key: &str, value: impl Into<Value>) {
 /// Takes out the value at `path`.
 pub(crate) fn take(holder: &mut Value, path: &str) -> Value {
     let Value::Object(object) = holder else { return Value::Null };
-    match path.split_once('/') {
+    let taken = match path.split_once('/') {
         Some((key, rest)) => object.get_mut(key).map(|inner| take(inner, rest)),
         None => object.remove(path),
-    }
-    .unwrap_or_default()
+    };
+    taken.unwrap_or_default()
 }
 
-/// Reads each item of the array `items`.
-pub(crate) fn each(
-    items: &Value,
-    mut read: impl FnMut(&Value) -> Result<(), Error>,
-) -> Result<(), Error> {
-    let items = items.as_array().ok_or_else(|| Error::shape("expected an array"))?;
-    items
-        .iter()
-        .enumerate()
-        .try_for_each(|(index, item)| read(item).map_err(|error| error.within(index)))
+/// An object of these members. Of two with one key the last counts.
+pub(crate) fn object_of<K: Into<String>>(members: impl IntoIterator<Item = (K, Value)>) -> Value {
+    let unique = BTreeMap::from_iter(members.into_iter().map(|(key, value)| (key.into(), value)));
+    Object::from_members(Vec::from_iter(unique)).map(Value::from).unwrap_or_default()
+}
+
+/// An object of those members that are not null.
+pub(crate) fn without_nulls<const N: usize>(members: [(&str, Value); N]) -> Value {
+    object_of(members.into_iter().filter(|(_, value)| !value.is_null()))
+}
+
+/// The array or object that `value` holds as text, if it does.
+pub(crate) fn embedded_json(value: &Value) -> Option<Value> {
+    let text = value.as_str().filter(|text| text.trim_start().starts_with(['[', '{']))?;
+    json::parse_lenient(text).ok().map(|parsed| parsed.value)
+}
+
+/// Stands for `value` in memory. Its key is random, so no log can make two of them collide.
+pub(crate) fn fingerprint(value: impl Hash) -> u64 {
+    static KEY: LazyLock<RandomState> = LazyLock::new(RandomState::new);
+    KEY.hash_one(value)
+}
+
+/// JSON, for a [`fingerprint`].
+pub(crate) struct Hashed<'a>(pub &'a Value);
+
+impl Hash for Hashed<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::mem::discriminant(self.0).hash(state);
+        match self.0 {
+            Value::String(text) => text.hash(state),
+            Value::Array(items) => {
+                items.len().hash(state);
+                for item in items {
+                    Hashed(item).hash(state);
+                }
+            }
+            Value::Object(object) => {
+                object.iter().len().hash(state);
+                for (key, member) in object.iter() {
+                    (key, Hashed(member)).hash(state);
+                }
+            }
+            other => other.to_string().hash(state),
+        }
+    }
 }

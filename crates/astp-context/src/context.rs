@@ -50,6 +50,8 @@ encoding::vocabulary! {
         Failed = "failed",
         /// The request is on its way. The same call is reported again once it has ended.
         Pending = "pending",
+        /// A log has the request, and says nothing of what came of it.
+        Unanswered = "unanswered",
     }
 }
 

@@ -93,10 +93,15 @@ fn a_struct_refuses_duplicates_among_known_and_unknown_members() {
 }
 
 #[test]
-fn a_lone_surrogate_spoils_only_its_own_string_when_lenient() {
-    let value = json::parse_lenient(r#"["\ud83e","kept"]"#).unwrap();
-    assert_eq!(value, Value::Array(vec![Value::Undecodable, "kept".into()]));
-    assert_eq!(canonical::jcs(&value).unwrap_err().pointer(), "/0");
+fn only_the_lenient_reader_takes_half_a_character_and_pythons_numbers() {
+    let text = r#"["kept\ud83e",NaN,-Infinity,-1]"#;
+    let read = json::parse_lenient(text).unwrap();
+    assert!(read.has_replacement && !json::parse_lenient(r#""\ufffd""#).unwrap().has_replacement);
+    assert_eq!(read.value.to_string(), "[\"kept\u{fffd}\",NaN,-Infinity,-1]");
+    assert_eq!(canonical::jcs(&read.value).unwrap_err().pointer(), "/1");
+    for text in [text, "NaN", "Infinity", "-Infinity"] {
+        assert!(json::parse(text).is_err(), "{text}");
+    }
 }
 
 #[test]

@@ -2,16 +2,17 @@
 //! seeded mutations of `seeds/`.
 #![forbid(unsafe_code)]
 
+mod logs;
 mod otlp;
 mod stream;
 mod token;
 
-use ctxseal_agent_logs::{Format, Log, Options};
 use ctxseal_verifier::Expectations;
 use encoding::{
     canonical,
-    json::{self, ErrorKind, Split, Value},
+    json::{self, ErrorKind, Lenient, Split, Value},
 };
+pub use logs::{logs, wire};
 pub use otlp::otlp;
 use serde::de::IgnoredAny;
 pub use stream::stream;
@@ -68,8 +69,7 @@ fn is_same(ours: &Value, theirs: &serde_json::Value) -> bool {
 
 /// Each canonical form is JSON and its own canonical form, and L0 is a subset of JCS.
 pub fn canonical(bytes: &[u8]) {
-    let Some(value) = str::from_utf8(bytes).ok().and_then(|text| json::parse_lenient(text).ok())
-    else {
+    let Ok(Ok(Lenient { value, .. })) = str::from_utf8(bytes).map(json::parse_lenient) else {
         return;
     };
     for form in [canonical::jcs, canonical::l0, canonical::astp] {
@@ -79,27 +79,6 @@ pub fn canonical(bytes: &[u8]) {
     }
     if let Ok(l0) = canonical::l0(&value) {
         assert_eq!(canonical::jcs(&value), Ok(l0));
-    }
-}
-
-/// Under any format, a log starts with a conversation, ends at its first error, and counts truly.
-pub fn logs(bytes: &[u8]) {
-    use ctxseal_agent_logs::Event::{Context, Conversation, Segment, Signal};
-    for format in Format::ALL.iter().copied().map(Some).chain([None, None]).enumerate() {
-        let mut options = Options::default();
-        (options.format, options.bind_source_version) = (format.1, format.0 % 2 == 1);
-        let mut log = Log::new(bytes, options);
-        let Ok(items) = log.by_ref().collect::<Result<Vec<_>, _>>() else {
-            assert!(log.next().is_none());
-            continue;
-        };
-        assert_eq!(items[0].event, Conversation);
-        let recorded = items
-            .iter()
-            .filter(|item| matches!(item.event, Context { .. } | Segment { .. } | Signal(_)));
-        let counts =
-            log.summary().recorded.values().chain(log.summary().declared_incomplete.values());
-        assert_eq!(recorded.count() as u64, counts.sum::<u64>());
     }
 }
 

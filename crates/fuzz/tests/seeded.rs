@@ -2,7 +2,11 @@
 
 use std::fs;
 
-use ctxseal_agent_logs::otel::{Export, Signal};
+use ctxseal_agent_logs::{
+    Reader,
+    otel::{Export, Signal},
+    wire::{Answer, Protocol, Request},
+};
 use encoding::json::Value;
 use rand::{RngExt, SeedableRng, rngs::StdRng, seq::IndexedRandom};
 
@@ -15,6 +19,8 @@ const TOKENS: &[&str] = &[
     "-0",
     "1e400",
     "0.1",
+    "NaN",
+    "\"[REDACTED]\"",
     "18446744073709551615",
     "9007199254740993",
     "\"\\ud800\"",
@@ -69,14 +75,22 @@ fn each_seed_is_accepted() {
         encoding::json::parse(&seed).unwrap();
     }
     for seed in seeds("logs") {
-        let mut log = ctxseal_agent_logs::Log::new(seed.as_bytes(), Default::default());
-        assert!(log.all(|item| item.is_ok()), "{seed}");
+        let mut reader = Reader::new(Default::default());
+        assert!(reader.read(seed.as_bytes(), None).all(|step| step.is_ok()), "{seed}");
+    }
+    for seed in seeds("wire") {
+        let (request, body) = seed.split_once('\n').unwrap();
+        let protocols = [Protocol::OpenAiChat, Protocol::OpenAiResponses, Protocol::Gemini];
+        let request =
+            protocols.iter().find_map(|protocol| Request::read(*protocol, request.as_bytes()).ok());
+        let reading =
+            request.unwrap().answer(Answer { status: 200, body: body.as_bytes(), is_whole: true });
+        assert!(reading.call.replies.len() == 1 && reading.warnings.is_empty(), "{seed}");
     }
     for seed in seed_bytes("otlp") {
         let text = String::from_utf8_lossy(&seed);
-        let read = |signal| {
-            [Export::from_json(&text, signal), Export::from_protobuf(seed.clone(), signal)]
-        };
+        let read =
+            |signal| [Export::from_json(&seed, signal), Export::from_protobuf(&seed, signal)];
         let mut exports = [Signal::Traces, Signal::Logs].into_iter().flat_map(read).flatten();
         assert!(exports.any(|export| !export.calls.is_empty() && export.rejected == 0), "{text}");
     }
@@ -106,6 +120,11 @@ fn the_canonical_forms() {
 #[test]
 fn the_log_readers() {
     holds_on_mutations("logs", ctxseal_fuzz::logs);
+}
+
+#[test]
+fn the_readers_of_http_bodies() {
+    holds_on_mutations("wire", ctxseal_fuzz::wire);
 }
 
 #[test]

@@ -3,100 +3,116 @@
 use encoding::json::Value;
 
 use super::{
-    exchange::{DROPPED, Exchange, HELD_BY_PROVIDER, messages},
+    account::{Account, DROPPED, choices, messages},
     record::Record,
 };
-use crate::value::{first, is_present};
+use crate::{
+    value::{first, items, kind, members},
+    warning::{Cause, Loss},
+};
 
 pub(super) const DETAILS: &str = "gen_ai.client.inference.operation.details";
-const INPUT: &str = "gen_ai.input.messages";
+pub(super) const INPUT: &str = "gen_ai.input.messages";
 const OUTPUT: &str = "gen_ai.output.messages";
 
-pub(super) const CAPTURE_OFF: &str = "content capture is off; in the agent, set \
-    OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT to span_only with \
-    OTEL_SEMCONV_STABILITY_OPT_IN=gen_ai_latest_experimental, or else to true and export logs too";
-const PYDANTIC_OFF: &str =
-    "content capture is off; give Pydantic AI's InstrumentationSettings include_content=True";
+pub(super) const CAPTURE_OFF: Loss = Loss(
+    Cause::CaptureOff,
+    "content capture is off; in the agent, set OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT to span_only \
+     with OTEL_SEMCONV_STABILITY_OPT_IN=gen_ai_latest_experimental, or else to true and export logs too",
+);
+
+/// The instrumentations that have a setting of their own, by the start of their scope's name.
+const OWN_SETTINGS: &[(&str, &str)] = &[
+    (
+        "pydantic-ai",
+        "content capture is off; give Pydantic AI's InstrumentationSettings include_content=True",
+    ),
+    ("litellm", "content capture is off; see LiteLLM's `turn_off_message_logging`"),
+    (
+        "com.anthropic.sdk",
+        "content capture is off; set ANTHROPIC_OPEN_TELEMETRY_TRACES_CONTENT_MODE=content",
+    ),
+    ("gen_ai", "content capture is off; leave the AI SDK's recordInputs and recordOutputs on"),
+];
 const OPENLLMETRY_OFF: &str =
     "content capture is off; set TRACELOOP_TRACE_CONTENT=true in the agent";
-const OLD_DIALECT: &str = "its messages are in gen_ai.prompt, an old form that ctxseal does not read; \
-    upgrade the agent's instrumentation to one that writes gen_ai.input.messages";
-const NO_OUTPUT: &str = "the call ended well, but has no gen_ai.output.messages";
 
-/// Words in the names of operations that may have messages and a model, and are no call to it.
-#[rustfmt::skip]
-const NO_CALLS: &[&str] = &[
-    "agent", "tool", "workflow", "task", "step", "plan", "chain", "memory", "retriev", "embed", "rank",
-    "moderat", "guardrail", "eval",
-];
-
-pub(super) fn is_call(record: &Record) -> bool {
-    let attributes = &record.attributes;
-    let names_model = !attributes["gen_ai.request.model"].is_null();
-    let is_to_a_model = names_model && (has_input(record) || is_old(record));
-    let operation = first(
-        attributes,
-        &["gen_ai.operation.name", "llm.request.type", "openinference.span.kind"],
-    );
-    match operation.as_str().map(str::to_ascii_lowercase).as_deref() {
-        Some("chat" | "text_completion" | "generate_content" | "completion") => true,
-        None | Some("llm") => has_input(record) || is_to_a_model,
-        // The convention allows other names, such as `acompletion` or `responses`.
-        Some(other) => is_to_a_model && !NO_CALLS.iter().any(|word| other.contains(word)),
-    }
-}
-
-fn is_old(record: &Record) -> bool {
-    !first(&record.attributes, &["gen_ai.prompt", "gen_ai.prompt.0.content"]).is_null()
-}
+const ONLY_THE_REPLY: Loss = Loss(
+    Cause::MissingRequest,
+    "the span has the reply and no gen_ai.input.messages, so its instrumentation failed to write them, as some \
+     do for a list of parts; upgrade it, or record the agent with `ctxseal run`",
+);
+const NO_OUTPUT: Loss =
+    Loss(Cause::MissingReply, "the call ended well, but has no gen_ai.output.messages");
 
 pub(super) fn has_input(record: &Record) -> bool {
     !record.attributes[INPUT].is_null()
 }
 
+pub(super) fn has_attributes(record: &Record) -> bool {
+    members(&record.attributes)
+        .any(|(key, _)| key.starts_with("gen_ai.") || key == "llm.request.type")
+}
+
 /// A span with no input looks the same whether capture is off or its content went to log records.
 pub(super) fn is_final(record: &Record) -> bool {
-    has_input(record) || !record.is_span || why_empty(record) != CAPTURE_OFF
+    has_input(record)
+        || !record.is_span
+        || !record.attributes[OUTPUT].is_null()
+        || why_empty(record) != CAPTURE_OFF
 }
 
-fn why_empty(record: &Record) -> &'static str {
-    if record.scope == "pydantic-ai" {
-        PYDANTIC_OFF
-    } else if is_old(record) {
-        OLD_DIALECT
-    } else if !record.attributes["gen_ai.is_streaming"].is_null() {
-        OPENLLMETRY_OFF
-    } else {
-        CAPTURE_OFF
+fn why_empty(record: &Record) -> Loss<'static> {
+    match OWN_SETTINGS.iter().find(|(scope, _)| record.scope.starts_with(scope)) {
+        Some((_, why)) => Loss(Cause::CaptureOff, why),
+        None if !record.attributes["gen_ai.is_streaming"].is_null() => {
+            Loss(Cause::CaptureOff, OPENLLMETRY_OFF)
+        }
+        None => CAPTURE_OFF,
     }
 }
 
-pub(super) fn read(record: &Record, exchange: &mut Exchange) {
+pub(super) fn read(record: &Record) -> Account {
     let attributes = &record.attributes;
-    let input = messages(exchange.given(&attributes[INPUT]), "user");
-    let output = messages(exchange.written(&attributes[OUTPUT]), "assistant");
+    let mut account = Account::default();
+    let input = messages(account.given(&attributes[INPUT]), "user");
+    let output = messages(account.written(&attributes[OUTPUT]), "assistant");
+    if is_hollow(&input) {
+        account.lose(why_empty(record));
+        return account;
+    }
     if record.has_dropped_attributes {
-        exchange.gap(DROPPED);
-    } else if !has_input(record) || is_hollow(&input) {
-        return exchange.gap(why_empty(record));
+        account.lose(DROPPED);
+    } else if !has_input(record) && attributes["gen_ai.input.messages_ref"].is_null() {
+        account.lose(if attributes[OUTPUT].is_null() { why_empty(record) } else { ONLY_THE_REPLY });
+    } else if items(&input).is_empty()
+        && account.losses.is_empty()
+        && has_input(record)
+        && !names_history(record)
+    {
+        account.lose(Loss(
+            Cause::EmptyTurn,
+            "gen_ai.input.messages is empty; its instrumentation dropped them",
+        ));
     }
-    let previous = ["gen_ai.request.previous_response.id", "gen_ai.request.previous_response_id"];
-    if !first(attributes, &previous).is_null() {
-        exchange.gap(HELD_BY_PROVIDER);
+    if has_input(record) && attributes[OUTPUT].is_null() {
+        account.lost_reply = Some(NO_OUTPUT);
     }
-    let has_ended_well = is_present(&attributes["gen_ai.response.finish_reasons"])
-        && attributes["error.type"].is_null();
-    if has_ended_well && attributes[OUTPUT].is_null() {
-        exchange.lost_reply = Some(NO_OUTPUT);
-    }
-    (exchange.input, exchange.output) = (input, output);
-    exchange.system = exchange.given(&attributes["gen_ai.system_instructions"]);
-    exchange.tools(&attributes["gen_ai.tool.definitions"]);
+    account.set("messages", input);
+    account.response = choices(&output);
+    account
+}
+
+pub(super) const PREVIOUS_RESPONSE: &[&str] =
+    &["gen_ai.request.previous_response.id", "gen_ai.request.previous_response_id"];
+
+fn names_history(record: &Record) -> bool {
+    !first(&record.attributes, PREVIOUS_RESPONSE).is_null()
 }
 
 /// With capture off, some instrumentations still send the outline of each message.
-fn is_hollow(messages: &[Value]) -> bool {
-    let parts = messages.iter().filter_map(|message| message["parts"].as_array()).flatten();
-    let mut texts = parts.filter(|part| part["type"].as_str() == Some("text")).peekable();
-    texts.peek().is_some() && texts.all(|text| text.get("content").or(text.get("text")).is_none())
+fn is_hollow(messages: &Value) -> bool {
+    let parts = items(messages).iter().flat_map(|message| items(&message["parts"]));
+    let mut texts = parts.filter(|part| kind(part) == "text").peekable();
+    texts.peek().is_some() && texts.all(|text| first(text, &["content", "text"]).is_null())
 }

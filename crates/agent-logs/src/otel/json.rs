@@ -1,22 +1,20 @@
 //! OTLP/JSON. As in protobuf's own mapping, a null member is an absent one and an unknown one is ignored.
 
-use std::str::FromStr;
+use std::sync::Arc;
 
 use encoding::json::{Error, Value};
 
 use super::{
-    Signal,
-    export::Gatherer,
-    record::{Labels, Record, attributes, span_key},
+    gatherer::Gatherer,
+    record::{self, Record, Signal, labels_of, span_key, whole_number},
 };
+use crate::value::{self, object_of};
 
-impl Signal {
-    /// The members that hold the resources, their scopes and their records.
-    pub(super) fn members(self) -> [&'static str; 3] {
-        match self {
-            Self::Traces => ["resourceSpans", "scopeSpans", "spans"],
-            Self::Logs => ["resourceLogs", "scopeLogs", "logRecords"],
-        }
+/// The members that hold the resources, their scopes and their records.
+pub(super) fn members(signal: Signal) -> [&'static str; 3] {
+    match signal {
+        Signal::Traces => ["resourceSpans", "scopeSpans", "spans"],
+        Signal::Logs => ["resourceLogs", "scopeLogs", "logRecords"],
     }
 }
 
@@ -24,56 +22,69 @@ pub(super) fn read(
     mut export: Value,
     signal: Signal,
     gatherer: &mut Gatherer,
-) -> Result<(), Error> {
-    let [resources, scopes, records] = signal.members();
+) -> Result<(), crate::error::Error> {
+    let [resources, scopes, records] = members(signal);
     for (resource_index, mut resource) in list(&mut export, resources)?.into_iter().enumerate() {
         let in_resource = |error: Error| error.within(resource_index).within(resources);
-        let own = key_values(&mut take(&mut resource, "resource"), "attributes");
+        let attributes = key_values(&mut take(&mut resource, "resource"), "attributes");
         gatherer.resource =
-            Labels::of(&own.map_err(|error| in_resource(error.within("resource")))?);
-        for (scope_index, mut scope) in
-            list(&mut resource, scopes).map_err(in_resource)?.into_iter().enumerate()
-        {
+            labels_of(&attributes.map_err(|error| in_resource(error.within("resource")))?);
+        let listed = list(&mut resource, scopes).map_err(in_resource)?;
+        for (scope_index, mut scope) in listed.into_iter().enumerate() {
             let in_scope = |error: Error| in_resource(error.within(scope_index).within(scopes));
-            let name = scope["scope"]["name"].as_str().unwrap_or_default().to_owned();
+            let name = record::scope(value::text(&scope["scope"]["name"]));
             for (index, value) in
                 list(&mut scope, records).map_err(in_scope)?.into_iter().enumerate()
             {
                 let read = record(value, signal, &name);
-                gatherer.add(read.map_err(|error| in_scope(error.within(index).within(records))));
+                gatherer
+                    .add(read.map_err(|error| in_scope(error.within(index).within(records))))?;
             }
         }
     }
     Ok(())
 }
 
-/// A record, and its events if it is a span.
-fn record(mut value: Value, signal: Signal, scope: &str) -> Result<(Record, Vec<Record>), Error> {
+/// A record, and those of its events that may be of a call.
+fn record(
+    mut value: Value,
+    signal: Signal,
+    scope: &Arc<str>,
+) -> Result<(Record, Vec<Record>), Error> {
     let number =
-        |value: &Value, key| integer::<u64>(&value[key]).map_err(|error| error.within(key));
+        |value: &Value, key| whole_number::<u64>(&value[key]).map_err(|error| error.within(key));
     let trace = text(&mut value, "traceId")?;
+    let status = &value["status"]["code"];
     let mut record = Record {
         is_span: signal == Signal::Traces,
+        has_failed: value::integer(status) == Some(2) || value::text(status) == "STATUS_CODE_ERROR",
         id: span_key(&trace, &text(&mut value, "spanId")?),
         parent: span_key(&trace, &text(&mut value, "parentSpanId")?),
-        scope: scope.into(),
+        scope: scope.clone(),
         attributes: key_values(&mut value, "attributes")?,
         has_dropped_attributes: number(&value, "droppedAttributesCount")? > 0,
+        has_dropped_events: number(&value, "droppedEventsCount")? > 0,
         ..Record::default()
     };
-    if record.is_span {
-        record.name = text(&mut value, "name")?;
-        (record.start, record.end) =
-            (number(&value, "startTimeUnixNano")?, number(&value, "endTimeUnixNano")?);
-    } else {
-        record.name = text(&mut value, "eventName")?;
-        (record.start, record.end) =
-            (number(&value, "timeUnixNano")?, number(&value, "observedTimeUnixNano")?);
-        record.body = any_value(take(&mut value, "body")).map_err(|error| error.within("body"))?;
-    }
-    let events = each(&mut value, "events", |mut event| {
+    let [name, start, end] = match signal {
+        Signal::Traces => ["name", "startTimeUnixNano", "endTimeUnixNano"],
+        Signal::Logs => ["eventName", "timeUnixNano", "observedTimeUnixNano"],
+    };
+    record.name = text(&mut value, name)?;
+    record.start = number(&value, start)?;
+    record.end = number(&value, end)?;
+    record.body = any_value(take(&mut value, "body")).map_err(|error| error.within("body"))?;
+
+    let mut events = Vec::new();
+    each(&mut value, "events", |mut event| {
         let time = number(&event, "timeUnixNano")?;
-        Ok(record.event(text(&mut event, "name")?, time, key_values(&mut event, "attributes")?))
+        let name = text(&mut event, "name")?;
+        if name.starts_with("gen_ai.") {
+            let has_dropped_attributes = number(&event, "droppedAttributesCount")? > 0;
+            let attributes = key_values(&mut event, "attributes")?;
+            events.push(Record { has_dropped_attributes, ..record.event(name, time, attributes) });
+        }
+        Ok(())
     })?;
     Ok((record, events))
 }
@@ -105,21 +116,10 @@ fn list(holder: &mut Value, key: &str) -> Result<Vec<Value>, Error> {
 fn each<T>(
     holder: &mut Value,
     key: &str,
-    read: impl Fn(Value) -> Result<T, Error>,
+    mut read: impl FnMut(Value) -> Result<T, Error>,
 ) -> Result<Vec<T>, Error> {
     let items = list(holder, key)?.into_iter().enumerate();
     items.map(|(index, item)| read(item).map_err(|error| error.within(index).within(key))).collect()
-}
-
-/// An integer of 64 bits, which may be written as a string.
-pub(super) fn integer<T: FromStr + Default>(value: &Value) -> Result<T, Error> {
-    let parsed = match value {
-        Value::Null => Some(T::default()),
-        Value::String(digits) => digits.parse().ok(),
-        Value::Number(number) => number.to_string().parse().ok(),
-        _ => None,
-    };
-    parsed.ok_or_else(|| Error::shape("expected a whole number of 64 bits"))
 }
 
 fn key_values(holder: &mut Value, key: &str) -> Result<Value, Error> {
@@ -127,7 +127,7 @@ fn key_values(holder: &mut Value, key: &str) -> Result<Value, Error> {
         let value = any_value(take(&mut pair, "value")).map_err(|error| error.within("value"))?;
         Ok((text(&mut pair, "key")?, value))
     };
-    each(holder, key, pair).map(attributes)
+    each(holder, key, pair).map(object_of)
 }
 
 /// An `AnyValue` as plain JSON. Bytes stay in base64, and a double that is not finite stays a string.
@@ -147,7 +147,7 @@ fn any_value(mut value: Value) -> Result<Value, Error> {
     };
     let mut inner = take(&mut value, kind);
     let plain = match kind {
-        "intValue" => integer::<i64>(&inner).map(Value::from),
+        "intValue" => whole_number::<i64>(&inner).map(Value::from),
         "kvlistValue" => key_values(&mut inner, "values"),
         "arrayValue" => each(&mut inner, "values", any_value).map(Value::Array),
         _ => Ok(inner),

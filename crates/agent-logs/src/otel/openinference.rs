@@ -3,240 +3,231 @@
 //! The flattened input leaves out files and sound, and loses messages to the limit on attributes. So it is
 //! read only when `input.value` is missing, cut, or of a shape that we do not know.
 
-use std::collections::BTreeMap;
-
 use encoding::{json::Value, object};
 
 use super::{
-    exchange::{CUT_SHORT, DROPPED, Exchange, HELD_BY_PROVIDER, messages, present},
+    account::{Account, CUT_SHORT, DROPPED, choices, messages, unflatten},
     record::Record,
 };
-use crate::{dialects::foreign, value};
+use crate::{
+    calls::{SETTINGS, request, response},
+    message::{
+        self,
+        placeholder::{HIDDEN_BY_OPENINFERENCE, placeholder},
+    },
+    value::{self, at, first, is_present, items, members, role, text, without_nulls},
+    warning::{Cause, Loss},
+};
 
-const REDACTED: &str = "__REDACTED__";
-const HIDDEN: &str = "OpenInference hid it; unset the OPENINFERENCE_HIDE_* variables in the agent, \
-    and for an image raise OPENINFERENCE_BASE64_IMAGE_MAX_LENGTH";
-const NO_MESSAGES: &str = "its span holds no messages in a shape that ctxseal reads; \
-    have the agent set llm.input_messages and llm.output_messages";
+const NO_MESSAGES: Loss = Loss(
+    Cause::Unreadable,
+    "its span holds no messages in a shape that ctxseal reads; have the agent set llm.input_messages and \
+     llm.output_messages",
+);
+const SKIPPED: Loss = Loss(
+    Cause::Dropped,
+    "llm.input_messages skips a message or a part, as it does for files, and input.value does not have the request",
+);
 
-/// What else of a request a model is given, or the provider fetches for it.
+/// What else of a request may be among `llm.invocation_parameters`, beside its settings.
 #[rustfmt::skip]
-const BESIDE_THE_TURNS: [&str; 9] = [
-    "functions", "response_format", "text", "output_config", "output_format", "prediction", "prompt",
-    "mcp_servers", "container",
+const BESIDE_THE_TURNS: &[&str] = &[
+    "model", "functions", "prompt", "mcp_servers", "container", "previous_response_id", "conversation", "thread",
 ];
 
-pub(super) fn read(record: &Record, exchange: &mut Exchange) {
+pub(super) fn read(record: &Record) -> Account {
     let attributes = &record.attributes;
-    let [request, response] = ["input.value", "output.value"]
-        .map(|key| exchange.decode(&attributes[key]).unwrap_or_default());
-    let flat = Vec::from_iter(attributes.as_object().into_iter().flat_map(|own| own.iter()));
+    let mut account = Account::default();
+    let input = account.decode(&attributes["input.value"]).unwrap_or_default();
+    let output = account.decode(&attributes["output.value"]).unwrap_or_default();
+    let parameters = account.decode(&attributes["llm.invocation_parameters"]).unwrap_or_default();
 
-    if let Some(input) = request_messages(&request) {
-        exchange.input = input;
-        exchange.system = request.get("system").unwrap_or(&request["instructions"]).clone();
-    } else {
-        let (input, loss) = flat_messages(&flat, "llm.input_messages.", exchange);
-        exchange.input = input;
-        exchange.input.extend(prompts(attributes, &flat));
-        let unexplained =
-            exchange.input.is_empty().then(|| why_none(&attributes["input.value"], exchange));
-        let loss = loss.or(record.has_dropped_attributes.then_some(DROPPED)).or(unexplained);
-        loss.inspect(|why| exchange.gap(why));
+    match whole_request(input, attributes) {
+        Some(request) => account.request = request,
+        None => flat_input(record, &mut account),
     }
-    // The Agents SDK has only the turns in `input.value`, and the rest of the request here.
-    let settings = exchange.decode(&attributes["llm.invocation_parameters"]).unwrap_or_default();
-    let setting = |key| request.get(key).or(settings.get(key)).filter(|own| !own.is_null());
-    if ["previous_response_id", "conversation"].into_iter().any(|key| setting(key).is_some()) {
-        exchange.gap(HELD_BY_PROVIDER);
-    }
-
-    let listed = || {
-        numbered(&flat, "llm.tools.")
-            .iter()
-            .map(|tool| member(tool, "tool.json_schema").clone())
-            .collect()
-    };
-    exchange.tools(&setting("tools").cloned().unwrap_or_else(listed));
-    for key in BESIDE_THE_TURNS {
+    for (key, member) in members(&parameters) {
         // A `prompt` that is text is the input itself, and not a stored one.
-        if let Some(setting) = setting(key).filter(|own| own.as_str().is_none()) {
-            value::set(&mut exchange.settings, key, setting.clone());
+        let is_wanted = SETTINGS.contains(&key)
+            || BESIDE_THE_TURNS.contains(&key)
+                && (key, member.as_str().is_some()) != ("prompt", true);
+        if is_wanted && account.request[key].is_null() {
+            account.set(key, member.clone());
         }
     }
-
-    let (output, loss) = flat_messages(&flat, "llm.output_messages.", exchange);
-    let whole = &attributes["output.value"];
-    let loss = loss.or((output.is_empty() && !whole.is_null()).then(|| why_none(whole, exchange)));
-    match response_messages(&response) {
-        Some(whole) => exchange.output = whole,
-        None if loss.is_none() => exchange.output = output,
-        None => exchange.lost_reply = loss,
-    }
-}
-
-/// Why there are no messages, beside this `input.value` or `output.value`.
-fn why_none(whole: &Value, exchange: &Exchange) -> &'static str {
-    match whole.as_str() {
-        _ if exchange.is_cut(whole) => CUT_SHORT,
-        None | Some(REDACTED) => HIDDEN,
-        Some(_) => NO_MESSAGES,
-    }
-}
-
-/// The messages of a request to Chat Completions, Anthropic, Responses or a LangChain model.
-fn request_messages(request: &Value) -> Option<Vec<Value>> {
-    let is_known =
-        |message: &Value| message["role"].as_str().is_some() && !foreign::is_message(message);
-    match request["messages"].as_array() {
-        Some([Value::Array(serialized)]) => serialized.iter().map(langchain_message).collect(),
-        Some(list) => (!list.is_empty() && list.iter().all(is_known)).then(|| list.to_vec()),
-        None => request
-            .get("model")
-            .and(request.get("input"))
-            .map(|input| messages(input.clone(), "user")),
-    }
-}
-
-fn response_messages(response: &Value) -> Option<Vec<Value>> {
-    if let Some(choices) = response["choices"].as_array() {
-        let message = |choice: &Value| match choice.get("message") {
-            Some(message) => Some(message.clone()),
-            None => {
-                Some(object! { "role" => "assistant", "content" => choice.get("text")?.clone() })
-            }
+    if first(&account.request, &["tools", "toolConfig/tools"]).is_null() {
+        let listed = unflatten(attributes, "llm.tools.");
+        let listed = items(&listed).iter().map(|tool| at(tool, "tool/json_schema").clone());
+        let tools = if is_present(&parameters["tools"]) {
+            parameters["tools"].clone()
+        } else {
+            listed.collect()
         };
-        choices.iter().map(message).collect()
-    } else if let Some([Value::Array(generations)]) = response["generations"].as_array() {
-        generations.iter().map(|generation| langchain_message(&generation["message"])).collect()
-    } else if value::kind(response) == "message" && response["content"].as_array().is_some() {
-        Some(vec![response.clone()])
-    } else {
-        response["output"].as_array().map(<[Value]>::to_vec)
+        account.set_tools(&tools);
     }
+
+    match whole_response(output) {
+        Some(response) => account.response = response,
+        None => flat_output(attributes, &mut account),
+    }
+    account
+}
+
+/// A request to a provider or to a LangChain model. The Agents SDK has only the turns there.
+fn whole_request(mut input: Value, attributes: &Value) -> Option<Value> {
+    let are_turns =
+        |turns: &Value| !items(turns).is_empty() && items(turns).iter().all(is_known_turn);
+    if let [Value::Array(serialized)] = items(&input["messages"]) {
+        let messages: Option<Value> = serialized.iter().map(langchain_message).collect();
+        return Some(object! { "messages" => messages? });
+    }
+    if are_turns(&input) {
+        let has_system = items(&input).iter().any(|turn| role(turn) == "system");
+        let opening = |key| &attributes[&*format!("llm.input_messages.0.message.{key}")];
+        let is_apart = !has_system && text(opening("role")) == "system";
+        return Some(without_nulls([
+            ("input", input),
+            ("system", if is_apart { opening("content").clone() } else { Value::Null }),
+        ]));
+    }
+    // Google's SDK takes all but the turns in one argument.
+    for (key, member) in members(&value::take(&mut input, "config")) {
+        value::set(&mut input, key, member.clone());
+    }
+    let is_known = input["messages"].is_null() || are_turns(&input["messages"]);
+    (request::is_request(&input) && is_known).then_some(input)
+}
+
+fn is_known_turn(turn: &Value) -> bool {
+    let roles = ["", "system", "developer", "user", "assistant", "model", "tool", "function"];
+    (message::is_turn(turn) || value::kind(turn) == "item_reference") && roles.contains(&role(turn))
+}
+
+fn whole_response(output: Value) -> Option<Value> {
+    if let [Value::Array(generations)] = items(&output["generations"]) {
+        let messages: Option<Value> =
+            generations.iter().map(|choice| langchain_message(&choice["message"])).collect();
+        let mut response = choices(&messages?);
+        let id = first(generations.first()?, &["message/kwargs/response_metadata/id"]);
+        value::set(&mut response, "id", id.clone());
+        return Some(response);
+    }
+    let is_anthropics = value::kind(&output) == "message" && output["content"].as_array().is_some();
+    (response::is_response(&output) || is_anthropics).then_some(output)
 }
 
 /// A message as LangChain serializes it, in the shape of Chat Completions.
 fn langchain_message(serialized: &Value) -> Option<Value> {
-    let (class, fields) = (serialized["id"].as_array()?.last()?.as_str()?, &serialized["kwargs"]);
-    let role = match class.trim_end_matches("Chunk") {
+    let fields = &serialized["kwargs"];
+    let role = match items(&serialized["id"]).last()?.as_str()?.trim_end_matches("Chunk") {
         "SystemMessage" => "system",
         "HumanMessage" => "user",
         "AIMessage" => "assistant",
-        "ToolMessage" => "tool",
+        "ToolMessage" | "FunctionMessage" => "tool",
         _ => fields["role"].as_str()?,
     };
-    let calls = fields["tool_calls"].as_array().unwrap_or_default().iter();
-    let calls =
-        calls.map(|call| tool_call(&call["id"], &call["name"], &call["args"].to_string().into()));
-    Some(chat_message(
-        role.into(),
-        fields["content"].clone(),
-        calls.collect(),
-        &fields["tool_call_id"],
-    ))
+    let calls = items(&fields["tool_calls"]).iter().chain(items(&fields["invalid_tool_calls"]));
+    Some(without_nulls([
+        ("role", role.into()),
+        ("content", fields["content"].clone()),
+        ("reasoning_content", at(fields, "additional_kwargs/reasoning_content").clone()),
+        ("refusal", at(fields, "additional_kwargs/refusal").clone()),
+        ("tool_calls", calls.cloned().collect()),
+        ("tool_call_id", fields["tool_call_id"].clone()),
+        ("finish_reason", at(fields, "response_metadata/finish_reason").clone()),
+    ]))
 }
 
-fn tool_call(id: &Value, name: &Value, arguments: &Value) -> Value {
-    let function = present([("name", name.clone()), ("arguments", arguments.clone())]);
-    present([("id", id.clone()), ("type", "function".into()), ("function", function)])
+fn flat_input(record: &Record, account: &mut Account) {
+    let attributes = &record.attributes;
+    let (mut turns, loss) = flat_messages(attributes, "llm.input_messages.", account);
+    // A model that completes text has prompts, in an array or flattened.
+    let prompts = unflatten(attributes, "llm.prompts.");
+    let prompts = items(&prompts)
+        .iter()
+        .map(|prompt| at(prompt, "prompt/text"))
+        .chain(items(&attributes["llm.prompts"]));
+    turns.extend(prompts.map(|prompt| object! { "role" => "user", "content" => prompt.clone() }));
+
+    if record.has_dropped_attributes {
+        account.lose(DROPPED);
+    } else if let Some(loss) = loss {
+        account.lose(loss);
+    } else if turns.is_empty() {
+        let loss = why_none(&attributes["input.value"], account);
+        account.lose(loss);
+        // What did arrive is kept.
+        if loss == NO_MESSAGES {
+            turns = items(&messages(attributes["input.value"].clone(), "user")).to_vec();
+        }
+    }
+    account.set("messages", Value::Array(turns));
 }
 
-fn chat_message(
-    role: Value,
-    content: Value,
-    tool_calls: Vec<Value>,
-    tool_call_id: &Value,
-) -> Value {
-    let tool_calls = if tool_calls.is_empty() { Value::Null } else { Value::Array(tool_calls) };
-    present([
-        ("role", role),
-        ("content", content),
-        ("tool_calls", tool_calls),
-        ("tool_call_id", tool_call_id.clone()),
+fn flat_output(attributes: &Value, account: &mut Account) {
+    let (turns, loss) = flat_messages(attributes, "llm.output_messages.", account);
+    account.lost_reply =
+        if turns.is_empty() { Some(why_none(&attributes["output.value"], account)) } else { loss };
+    account.response = object! { "output" => Value::Array(turns) };
+}
+
+/// Why there are no messages, beside this `input.value` or `output.value`.
+fn why_none(whole: &Value, account: &Account) -> Loss<'static> {
+    match whole.as_str() {
+        _ if account.is_cut(whole) => CUT_SHORT,
+        None => HIDDEN_BY_OPENINFERENCE,
+        Some(text) => placeholder(text).unwrap_or(NO_MESSAGES),
+    }
+}
+
+/// The flattened messages, and why any is not whole.
+fn flat_messages(
+    attributes: &Value,
+    prefix: &str,
+    account: &Account,
+) -> (Vec<Value>, Option<Loss<'static>>) {
+    let is_cut =
+        members(attributes).any(|(key, value)| key.starts_with(prefix) && account.is_cut(value));
+    let mut loss = is_cut.then_some(CUT_SHORT);
+    let mut turns = Vec::new();
+    for flat in items(&unflatten(attributes, prefix)) {
+        let message = &flat["message"];
+        if message["role"].is_null() || items(&message["contents"]).contains(&Value::Null) {
+            loss = loss.or(Some(SKIPPED));
+        }
+        if !message["role"].is_null() {
+            turns.push(flat_message(message));
+        }
+    }
+    (turns, loss)
+}
+
+fn flat_message(message: &Value) -> Value {
+    let contents = items(&message["contents"]).iter().filter(|part| !part.is_null());
+    let mut parts = Vec::from_iter(contents.map(|part| flat_part(&part["message_content"])));
+    // Text may be there twice, as `content` and again among `contents`.
+    let words = &message["content"];
+    if !words.is_null() && !parts.is_empty() && parts.iter().all(|part| value::kind(part) != "text")
+    {
+        parts.insert(0, object! { "type" => "text", "text" => words.clone() });
+    }
+    // Anthropic's instrumentation has each call among `contents` too.
+    parts.retain(|part| value::kind(part) != "tool_use");
+    let calls = items(&message["tool_calls"]).iter().map(|call| call["tool_call"].clone());
+    without_nulls([
+        ("role", message["role"].clone()),
+        ("content", if parts.is_empty() { words.clone() } else { Value::Array(parts) }),
+        ("tool_calls", calls.collect()),
+        ("tool_call_id", message["tool_call_id"].clone()),
     ])
 }
 
-/// Attributes, by what is left of their keys.
-type Flat<'a> = [(&'a str, &'a Value)];
-
-/// The attributes `PREFIX N.REST`, grouped and ordered by `N`.
-fn numbered<'a>(flat: &Flat<'a>, prefix: &str) -> Vec<Vec<(&'a str, &'a Value)>> {
-    let mut groups = BTreeMap::<u64, Vec<_>>::new();
-    for (key, value) in flat {
-        if let Some((index, rest)) = key.strip_prefix(prefix).and_then(|rest| rest.split_once('.'))
-            && let Ok(index) = index.parse()
-        {
-            groups.entry(index).or_default().push((rest, *value));
-        }
-    }
-    groups.into_values().collect()
-}
-
-fn member<'a>(flat: &Flat<'a>, key: &str) -> &'a Value {
-    flat.iter().find(|(own, _)| *own == key).map_or(&Value::Null, |(_, value)| value)
-}
-
-/// The flattened messages that are whole, and why any other is not.
-fn flat_messages(
-    flat: &Flat,
-    prefix: &str,
-    exchange: &Exchange,
-) -> (Vec<Value>, Option<&'static str>) {
-    let (mut whole, mut loss) = (Vec::new(), None);
-    for message in numbered(flat, prefix) {
-        if message.iter().any(|(_, value)| value.as_str() == Some(REDACTED)) {
-            loss = Some(HIDDEN);
-        } else if message.iter().any(|(_, value)| exchange.is_cut(value)) {
-            loss = Some(CUT_SHORT);
-        } else if member(&message, "message.role").is_null() {
-            loss = Some(DROPPED);
-        } else {
-            whole.push(flat_message(&message));
-        }
-    }
-    (whole, loss)
-}
-
-fn flat_message(flat: &Flat) -> Value {
-    let call = |call: Vec<_>| {
-        let [id, name, arguments] =
-            ["tool_call.id", "tool_call.function.name", "tool_call.function.arguments"]
-                .map(|key| member(&call, key));
-        tool_call(id, name, arguments)
-    };
-    let calls = numbered(flat, "message.tool_calls.").into_iter().map(call).collect();
-    // Text may be there twice, as `content` and again among `contents`.
-    let text = member(flat, "message.content");
-    let mut parts =
-        Vec::from_iter(numbered(flat, "message.contents.").iter().map(|part| flat_part(part)));
-    if !text.is_null() && parts.iter().all(|part| part["text"].is_null()) && !parts.is_empty() {
-        parts.insert(0, object! { "type" => "text", "text" => text.clone() });
-    }
-    let content = if parts.is_empty() { text.clone() } else { Value::Array(parts) };
-    chat_message(
-        member(flat, "message.role").clone(),
-        content,
-        calls,
-        member(flat, "message.tool_call_id"),
-    )
-}
-
-fn flat_part(flat: &Flat) -> Value {
-    match member(flat, "message_content.image.image.url") {
+fn flat_part(part: &Value) -> Value {
+    match at(part, "image/image/url") {
         Value::Null => {
-            let [kind, text] = ["message_content.type", "message_content.text"]
-                .map(|key| member(flat, key).clone());
-            present([("type", if kind.is_null() { "text".into() } else { kind }), ("text", text)])
+            let kind = part["type"].as_str().unwrap_or("text");
+            without_nulls([("type", kind.into()), ("text", part["text"].clone())])
         }
         url => object! { "type" => "image_url", "image_url" => object! { "url" => url.clone() } },
     }
-}
-
-/// The prompts of a model that completes text, which are in an array or flattened.
-fn prompts(attributes: &Value, flat: &Flat) -> Vec<Value> {
-    let flattened =
-        numbered(flat, "llm.prompts.").into_iter().map(|prompt| member(&prompt, "prompt.text"));
-    let texts = attributes["llm.prompts"].as_array().unwrap_or_default().iter().chain(flattened);
-    texts.map(|text| object! { "role" => "user", "content" => text.clone() }).collect()
 }

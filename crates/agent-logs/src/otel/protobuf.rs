@@ -1,223 +1,263 @@
 //! OTLP in protobuf: the fields that we read, under the numbers that `opentelemetry-proto` gives them.
 //!
-//! The two signals nest alike down to their records. Each level is decoded only when it is reached, so
-//! one bad record spoils no other.
+//! Fields are read one at a time, since a decoded list can take a hundred times the room of its bytes. The
+//! two signals nest alike down to their records, and one bad record spoils no other.
+
+use std::sync::Arc;
 
 use base64::{Engine, engine::general_purpose::STANDARD};
-use encoding::json::{Error, Value};
-use prost::{Message, Oneof, bytes::Bytes};
+use encoding::json::{self, Value};
+use prost::encoding::{WireType, decode_key, decode_varint};
 
 use super::{
-    Signal,
-    export::Gatherer,
-    record::{Labels, Record, attributes, span_key},
+    gatherer::Gatherer,
+    record::{self, Record, Signal, labels_of, span_key},
 };
+use crate::{error::Error, value::object_of};
 
-#[derive(Message)]
-struct Request {
-    #[prost(bytes = "bytes", repeated, tag = "1")]
-    resources: Vec<Bytes>,
+/// How deep values may nest. A call that waits is kept as JSON, with its values some levels down.
+const MAX_DEPTH: usize = 64;
+
+#[derive(Clone, Copy)]
+enum Field<'a> {
+    Number(u64),
+    Bytes(&'a [u8]),
 }
+use Field::{Bytes, Number};
 
-#[derive(Message)]
-struct ResourceRecords {
-    #[prost(message, tag = "1")]
-    resource: Option<KeyValues>,
-    #[prost(bytes = "bytes", repeated, tag = "2")]
-    scopes: Vec<Bytes>,
-}
-
-#[derive(Message)]
-struct ScopeRecords {
-    #[prost(message, tag = "1")]
-    scope: Option<Scope>,
-    #[prost(bytes = "bytes", repeated, tag = "2")]
-    records: Vec<Bytes>,
-}
-
-#[derive(Message)]
-struct Scope {
-    #[prost(string, tag = "1")]
-    name: String,
-}
-
-#[derive(Message)]
-struct Span {
-    #[prost(bytes = "bytes", tag = "1")]
-    trace_id: Bytes,
-    #[prost(bytes = "bytes", tag = "2")]
-    span_id: Bytes,
-    #[prost(bytes = "bytes", tag = "4")]
-    parent_span_id: Bytes,
-    #[prost(string, tag = "5")]
-    name: String,
-    #[prost(fixed64, tag = "7")]
-    start_time: u64,
-    #[prost(fixed64, tag = "8")]
-    end_time: u64,
-    #[prost(message, repeated, tag = "9")]
-    attributes: Vec<KeyValue>,
-    #[prost(uint32, tag = "10")]
-    dropped_attributes: u32,
-    #[prost(message, repeated, tag = "11")]
-    events: Vec<SpanEvent>,
-}
-
-#[derive(Message)]
-struct SpanEvent {
-    #[prost(fixed64, tag = "1")]
-    time: u64,
-    #[prost(string, tag = "2")]
-    name: String,
-    #[prost(message, repeated, tag = "3")]
-    attributes: Vec<KeyValue>,
-}
-
-#[derive(Message)]
-struct LogRecord {
-    #[prost(fixed64, tag = "1")]
-    time: u64,
-    #[prost(message, tag = "5")]
-    body: Option<AnyValue>,
-    #[prost(message, repeated, tag = "6")]
-    attributes: Vec<KeyValue>,
-    #[prost(uint32, tag = "7")]
-    dropped_attributes: u32,
-    #[prost(bytes = "bytes", tag = "9")]
-    trace_id: Bytes,
-    #[prost(bytes = "bytes", tag = "10")]
-    span_id: Bytes,
-    #[prost(fixed64, tag = "11")]
-    observed_time: u64,
-    #[prost(string, tag = "12")]
-    event_name: String,
-}
-
-/// A `KeyValueList`, or a `Resource`.
-#[derive(Message)]
-struct KeyValues {
-    #[prost(message, repeated, tag = "1")]
-    values: Vec<KeyValue>,
-}
-
-#[derive(Message)]
-struct KeyValue {
-    #[prost(string, tag = "1")]
-    key: String,
-    #[prost(message, tag = "2")]
-    value: Option<AnyValue>,
-}
-
-#[derive(Message)]
-struct AnyValues {
-    #[prost(message, repeated, tag = "1")]
-    values: Vec<AnyValue>,
-}
-
-#[derive(Message)]
-struct AnyValue {
-    #[prost(oneof = "Kind", tags = "1, 2, 3, 4, 5, 6, 7")]
-    kind: Option<Kind>,
-}
-
-#[derive(Oneof)]
-enum Kind {
-    /// Read as bytes, so that one string cut inside a character does not lose its whole span.
-    #[prost(bytes, tag = "1")]
-    String(Vec<u8>),
-    #[prost(bool, tag = "2")]
-    Bool(bool),
-    #[prost(int64, tag = "3")]
-    Int(i64),
-    #[prost(double, tag = "4")]
-    Double(f64),
-    #[prost(message, tag = "5")]
-    Array(AnyValues),
-    #[prost(message, tag = "6")]
-    Object(KeyValues),
-    #[prost(bytes = "bytes", tag = "7")]
-    Bytes(Bytes),
-}
-
-pub(super) fn read(body: Bytes, signal: Signal, gatherer: &mut Gatherer) -> Result<(), Error> {
-    for resource in decode::<Request>(body)?.resources {
-        let ResourceRecords { resource, scopes } = decode(resource)?;
-        gatherer.resource = Labels::of(&object(resource.unwrap_or_default().values));
-        for scope in scopes {
-            let ScopeRecords { scope, records } = decode(scope)?;
-            let scope = scope.unwrap_or_default().name;
-            for record in records {
-                gatherer.add(match signal {
-                    Signal::Traces => decode(record).map(|record| span(record, &scope)),
-                    Signal::Logs => decode(record).map(|record| (log(record, &scope), Vec::new())),
-                });
+/// Calls `read` with the number and the value of each field of `message`.
+fn each_field<'a>(
+    mut message: &'a [u8],
+    mut read: impl FnMut(u32, Field<'a>) -> Result<(), Error>,
+) -> Result<(), Error> {
+    while !message.is_empty() {
+        let (number, wire_type) = decode_key(&mut message).map_err(Error::shape)?;
+        let length = match wire_type {
+            WireType::Varint => {
+                read(number, Number(decode_varint(&mut message).map_err(Error::shape)?))?;
+                continue;
             }
+            WireType::SixtyFourBit => 8,
+            WireType::ThirtyTwoBit => 4,
+            WireType::LengthDelimited => decode_varint(&mut message).map_err(Error::shape)?,
+            WireType::StartGroup | WireType::EndGroup => {
+                return Err(Error::shape("OTLP has no protobuf groups"));
+            }
+        };
+        let bytes = usize::try_from(length).ok().and_then(|length| message.split_off(..length));
+        let bytes = bytes
+            .ok_or_else(|| Error::shape("a protobuf field runs past the end of its message"))?;
+        match (wire_type, bytes.first_chunk()) {
+            (WireType::SixtyFourBit, Some(bytes)) => {
+                read(number, Number(u64::from_le_bytes(*bytes)))?
+            }
+            (WireType::LengthDelimited, _) => read(number, Bytes(bytes))?,
+            _ => {}
         }
     }
     Ok(())
 }
 
-fn decode<T: Message + Default>(bytes: Bytes) -> Result<T, Error> {
-    T::decode(bytes).map_err(Error::shape)
+/// Calls `read` with each message in the field `number`.
+fn each_message<'a>(
+    message: &'a [u8],
+    number: u32,
+    mut read: impl FnMut(&'a [u8]) -> Result<(), Error>,
+) -> Result<(), Error> {
+    each_field(message, |found, field| match field {
+        Bytes(inner) if found == number => read(inner),
+        Number(_) if found == number => Err(Error::shape("a protobuf field has the wrong type")),
+        _ => Ok(()),
+    })
 }
 
-fn key(trace: &[u8], span: &[u8]) -> String {
-    span_key(&const_hex::encode(trace), &const_hex::encode(span))
+/// Reads a request, and says whether it has any resource.
+pub(super) fn read(body: &[u8], signal: Signal, gatherer: &mut Gatherer) -> Result<bool, Error> {
+    let mut has_resources = false;
+    each_message(body, 1, |resource| {
+        has_resources = true;
+        let mut decoder = Decoder::new(gatherer);
+        let mut attributes = Value::Null;
+        each_message(resource, 1, |described| {
+            decoder.object(described, 1, 0).map(|read| attributes = read)
+        })?;
+        gatherer.resource = labels_of(&attributes);
+        gatherer.charge(RESOURCE_COST)?;
+        each_message(resource, 2, |scope| read_scope(scope, signal, gatherer))
+    })?;
+    Ok(has_resources)
 }
 
-fn span(span: Span, scope: &str) -> (Record, Vec<Record>) {
-    let record = Record {
-        is_span: true,
-        id: key(&span.trace_id, &span.span_id),
-        parent: key(&span.trace_id, &span.parent_span_id),
-        name: span.name,
-        scope: scope.into(),
-        start: span.start_time,
-        end: span.end_time,
-        attributes: object(span.attributes),
-        has_dropped_attributes: span.dropped_attributes > 0,
-        ..Record::default()
-    };
-    let events = span
-        .events
-        .into_iter()
-        .map(|event| record.event(event.name, event.time, object(event.attributes)));
-    let events = events.collect();
-    (record, events)
+/// What a resource or a scope is charged, so that a flood of empty ones is refused early.
+const RESOURCE_COST: usize = 64;
+
+fn read_scope(scope: &[u8], signal: Signal, gatherer: &mut Gatherer) -> Result<(), Error> {
+    gatherer.charge(RESOURCE_COST)?;
+    let mut name: &[u8] = &[];
+    each_message(scope, 1, |described| {
+        each_message(described, 1, |bytes| {
+            name = bytes;
+            Ok(())
+        })
+    })?;
+    let name = record::scope(&String::from_utf8_lossy(name));
+    each_message(scope, 2, |record| {
+        let mut decoder = Decoder::new(gatherer);
+        let read = decoder.record(record, signal, &name);
+        gatherer.has_replacement = decoder.has_replacement;
+        gatherer.add(match read {
+            Err(Error::Malformed(error)) => Err(error),
+            other => Ok(other?),
+        })
+    })
 }
 
-fn log(log: LogRecord, scope: &str) -> Record {
-    Record {
-        id: key(&log.trace_id, &log.span_id),
-        name: log.event_name,
-        scope: scope.into(),
-        start: log.time,
-        end: log.observed_time,
-        attributes: object(log.attributes),
-        has_dropped_attributes: log.dropped_attributes > 0,
-        body: plain(log.body.unwrap_or_default()),
-        ..Record::default()
+/// Reads one record or resource, within the memory that the request has left.
+struct Decoder {
+    room: usize,
+    has_replacement: bool,
+}
+
+impl Decoder {
+    fn new(gatherer: &Gatherer) -> Self {
+        Self { room: gatherer.room, has_replacement: false }
     }
-}
 
-fn object(pairs: Vec<KeyValue>) -> Value {
-    attributes(pairs.into_iter().map(|pair| (pair.key, plain(pair.value.unwrap_or_default()))))
-}
+    fn charge(&mut self, bytes: usize) -> Result<(), Error> {
+        self.room = self.room.checked_sub(bytes).ok_or(Error::TooLarge)?;
+        Ok(())
+    }
 
-/// The value that the same `AnyValue` gives in OTLP/JSON.
-fn plain(value: AnyValue) -> Value {
-    match value.kind {
-        None => Value::Null,
-        Some(Kind::String(bytes)) => {
-            String::from_utf8(bytes).map_or(Value::Undecodable, Value::from)
+    /// One string that was cut inside a character must not lose its whole span.
+    fn text(&mut self, bytes: &[u8]) -> String {
+        self.has_replacement |= str::from_utf8(bytes).is_err();
+        String::from_utf8_lossy(bytes).into_owned()
+    }
+
+    /// A record, and those of its events that may be of a call.
+    fn record(
+        &mut self,
+        message: &[u8],
+        signal: Signal,
+        scope: &Arc<str>,
+    ) -> Result<(Record, Vec<Record>), Error> {
+        use Signal::{Logs, Traces};
+        let mut record =
+            Record { is_span: signal == Traces, scope: scope.clone(), ..Record::default() };
+        let [mut trace, mut span, mut parent]: [&[u8]; 3] = Default::default();
+        each_field(message, |number, field| {
+            match (signal, number, field) {
+                (Traces, 1, Bytes(id)) | (Logs, 9, Bytes(id)) => trace = id,
+                (Traces, 2, Bytes(id)) | (Logs, 10, Bytes(id)) => span = id,
+                (Traces, 4, Bytes(id)) => parent = id,
+                (Traces, 5, Bytes(name)) | (Logs, 12, Bytes(name)) => record.name = self.text(name),
+                (Traces, 7, Number(time)) | (Logs, 1, Number(time)) => record.start = time,
+                (Traces, 8, Number(time)) | (Logs, 11, Number(time)) => record.end = time,
+                (Traces, 10, Number(count)) | (Logs, 7, Number(count)) => {
+                    record.has_dropped_attributes = count > 0
+                }
+                (Traces, 12, Number(count)) => record.has_dropped_events = count > 0,
+                (Traces, 15, Bytes(status)) => each_field(status, |number, field| {
+                    record.has_failed |= matches!((number, field), (3, Number(2)));
+                    Ok(())
+                })?,
+                (Logs, 5, Bytes(body)) => record.body = self.any_value(body, 0)?,
+                _ => {}
+            }
+            Ok(())
+        })?;
+        let hex = |id: &[u8]| const_hex::encode(&id[..id.len().min(32)]);
+        record.id = span_key(&hex(trace), &hex(span));
+        record.parent = span_key(&hex(trace), &hex(parent));
+        record.attributes = self.object(message, if signal == Traces { 9 } else { 6 }, 0)?;
+        let mut events = Vec::new();
+        if signal == Traces {
+            each_message(message, 11, |event| {
+                self.event(event, &record).map(|event| events.extend(event))
+            })?;
         }
-        Some(Kind::Bool(flag)) => flag.into(),
-        Some(Kind::Int(integer)) => integer.into(),
-        Some(Kind::Double(double)) => double
-            .try_into()
-            .unwrap_or_else(|_| double.to_string().replace("inf", "Infinity").into()),
-        Some(Kind::Array(array)) => array.values.into_iter().map(plain).collect(),
-        Some(Kind::Object(pairs)) => object(pairs.values),
-        Some(Kind::Bytes(bytes)) => STANDARD.encode(bytes).into(),
+        Ok((record, events))
+    }
+
+    fn event(&mut self, message: &[u8], span: &Record) -> Result<Option<Record>, Error> {
+        self.charge(2 * size_of::<Record>())?;
+        let mut time = 0;
+        let mut name = String::new();
+        let mut has_dropped_attributes = false;
+        each_field(message, |number, field| {
+            match (number, field) {
+                (1, Number(nanoseconds)) => time = nanoseconds,
+                (2, Bytes(bytes)) => name = self.text(bytes),
+                (4, Number(count)) => has_dropped_attributes = count > 0,
+                _ => {}
+            }
+            Ok(())
+        })?;
+        if !name.starts_with("gen_ai.") {
+            return Ok(None);
+        }
+        Ok(Some(Record {
+            has_dropped_attributes,
+            ..span.event(name, time, self.object(message, 3, 0)?)
+        }))
+    }
+
+    /// The `KeyValue`s in the field `number` of `message`.
+    fn object(&mut self, message: &[u8], number: u32, depth: usize) -> Result<Value, Error> {
+        let mut pairs = Vec::new();
+        each_message(message, number, |pair| {
+            // The list may be half empty, and is copied once.
+            self.charge(3 * size_of::<(String, Value)>())?;
+            let mut key = String::new();
+            let mut value = Value::Null;
+            each_field(pair, |number, field| {
+                match (number, field) {
+                    (1, Bytes(bytes)) => key = self.text(bytes),
+                    (2, Bytes(bytes)) => value = self.any_value(bytes, depth + 1)?,
+                    _ => {}
+                }
+                Ok(())
+            })?;
+            pairs.push((key, value));
+            Ok(())
+        })?;
+        Ok(object_of(pairs))
+    }
+
+    /// The value that the same `AnyValue` gives in OTLP/JSON.
+    fn any_value(&mut self, message: &[u8], depth: usize) -> Result<Value, Error> {
+        if depth > MAX_DEPTH {
+            return Err(json::Error::shape(format_args!(
+                "values nest deeper than the limit of {MAX_DEPTH}"
+            ))
+            .into());
+        }
+        self.charge(2 * size_of::<Value>())?;
+        let mut value = Value::Null;
+        each_field(message, |number, field| {
+            value = match (number, field) {
+                (1, Bytes(text)) => self.text(text).into(),
+                (2, Number(flag)) => (flag != 0).into(),
+                (3, Number(integer)) => integer.cast_signed().into(),
+                (4, Number(bits)) => {
+                    let double = f64::from_bits(bits);
+                    double
+                        .try_into()
+                        .unwrap_or_else(|_| double.to_string().replace("inf", "Infinity").into())
+                }
+                (5, Bytes(array)) => {
+                    let mut items = Vec::new();
+                    each_message(array, 1, |item| {
+                        self.any_value(item, depth + 1).map(|item| items.push(item))
+                    })?;
+                    Value::Array(items)
+                }
+                (6, Bytes(pairs)) => self.object(pairs, 1, depth)?,
+                (7, Bytes(bytes)) => STANDARD.encode(bytes).into(),
+                _ => return Ok(()),
+            };
+            Ok(())
+        })?;
+        Ok(value)
     }
 }

@@ -1,11 +1,16 @@
 //! A span or a log record, whichever encoding it came in.
 
-use std::collections::BTreeMap;
+use std::{str::FromStr, sync::Arc};
 
-use astp_context::Timestamp;
+use astp_context::{CallLabels, Timestamp};
 use encoding::{
-    json::{self, Object, Value},
+    json::{Error, Value},
     object,
+};
+
+use crate::{
+    labels::label,
+    value::{is_true, members, shortened},
 };
 
 const SESSION: &[&str] = &[
@@ -14,6 +19,8 @@ const SESSION: &[&str] = &[
     "ai.telemetry.metadata.sessionId",
     "traceloop.association.properties.session_id",
     "traceloop.association.properties.thread_id",
+    "langfuse.session.id",
+    "conversation.id",
 ];
 const SUBJECT: &[&str] = &[
     "user.id",
@@ -21,8 +28,18 @@ const SUBJECT: &[&str] = &[
     "enduser.pseudo.id",
     "ai.telemetry.metadata.userId",
     "traceloop.association.properties.user_id",
+    "langfuse.user.id",
 ];
 const SERVICE: &[&str] = &["service.name"];
+
+/// What an export request carries.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Signal {
+    /// Spans.
+    Traces,
+    /// Log records.
+    Logs,
+}
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(super) struct Record {
@@ -33,105 +50,128 @@ pub(super) struct Record {
     /// The span's name, or the event's.
     pub name: String,
     /// The instrumentation that wrote it.
-    pub scope: String,
+    pub scope: Arc<str>,
     /// Nanoseconds since 1970, or 0.
     pub start: u64,
     pub end: u64,
     pub attributes: Value,
-    pub has_dropped_attributes: bool,
     pub body: Value,
-    pub labels: Labels,
+    pub labels: CallLabels,
+    pub has_dropped_attributes: bool,
+    pub has_dropped_events: bool,
+    /// Whether the span's status is an error.
+    pub has_failed: bool,
+    /// Whether text in it was no Unicode, and was mended.
+    pub has_replacement: bool,
 }
 
-/// What a record says of its conversation.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub(super) struct Labels {
-    pub session: Option<String>,
-    pub subject: Option<String>,
-    pub service: Option<String>,
+pub(super) fn labels_of(attributes: &Value) -> CallLabels {
+    CallLabels {
+        session: label(attributes, SESSION),
+        subject: label(attributes, SUBJECT),
+        service: label(attributes, SERVICE),
+    }
 }
 
-impl Labels {
-    pub(super) fn of(attributes: &Value) -> Self {
-        let first = |keys: &[&str]| {
-            keys.iter().find_map(|key| match &attributes[key] {
-                Value::String(text) if !text.is_empty() => Some(text.clone()),
-                Value::Number(number) => Some(number.to_string()),
-                _ => None,
-            })
-        };
-        Self { session: first(SESSION), subject: first(SUBJECT), service: first(SERVICE) }
+/// The attributes that [`labels_of`] reads as `labels`.
+pub(super) fn as_attributes(labels: &CallLabels) -> Value {
+    object! {
+        SESSION[0] => labels.session.as_deref(),
+        SUBJECT[0] => labels.subject.as_deref(),
+        SERVICE[0] => labels.service.as_deref(),
     }
+}
 
-    /// Takes from `other` what it lacks.
-    pub(super) fn or(self, other: &Self) -> Self {
-        Self {
-            session: self.session.or_else(|| other.session.clone()),
-            subject: self.subject.or_else(|| other.subject.clone()),
-            service: self.service.or_else(|| other.service.clone()),
-        }
-    }
+pub(super) fn scope(name: &str) -> Arc<str> {
+    shortened(name, 128).into()
 }
 
 /// The trace's id and the span's, in hex. It is empty if there is no span, which zeros also mean.
 pub(super) fn span_key(trace: &str, span: &str) -> String {
     if span.bytes().all(|digit| digit == b'0') {
-        String::new()
-    } else {
-        [trace, span].concat().to_ascii_lowercase()
+        return String::new();
     }
-}
-
-/// An object of attributes. Of two with one key the last counts, as it does in the SDKs.
-pub(super) fn attributes(pairs: impl IntoIterator<Item = (String, Value)>) -> Value {
-    let unique = Vec::from_iter(BTreeMap::from_iter(pairs));
-    Object::from_members(unique).map(Value::from).unwrap_or_default()
+    [shortened(trace, 64), shortened(span, 32)].concat().to_ascii_lowercase()
 }
 
 pub(super) fn timestamp(nanoseconds: u64) -> Option<Timestamp> {
     Timestamp::from_millis(nanoseconds / 1_000_000).ok().filter(|_| nanoseconds > 0)
 }
 
+/// An integer of 64 bits, which may be written as a string.
+pub(super) fn whole_number<T: FromStr + Default>(value: &Value) -> Result<T, Error> {
+    let parsed = match value {
+        Value::Null => Some(T::default()),
+        Value::String(digits) => digits.parse().ok(),
+        Value::Number(number) => number.to_string().parse().ok(),
+        _ => None,
+    };
+    parsed.ok_or_else(|| Error::shape("expected a whole number of 64 bits"))
+}
+
+/// About how many bytes `value` takes.
+pub(super) fn size(value: &Value) -> usize {
+    size_of::<Value>()
+        + match value {
+            Value::String(text) => text.len(),
+            Value::Array(items) => items.iter().map(size).sum(),
+            _ => members(value)
+                .map(|(key, member)| size_of::<String>() + key.len() + size(member))
+                .sum(),
+        }
+}
+
 impl Record {
     /// An event on this span, as the log record that stands for it elsewhere.
     pub(super) fn event(&self, name: String, time: u64, attributes: Value) -> Self {
-        let (id, scope) = (self.id.clone(), self.scope.clone());
-        Self { id, name, scope, start: time, end: time, attributes, ..Self::default() }
+        Self {
+            id: self.id.clone(),
+            name,
+            scope: self.scope.clone(),
+            start: time,
+            end: time,
+            attributes,
+            ..Self::default()
+        }
     }
 
     /// All that a call needs of it, to keep while the call waits.
     pub(super) fn to_value(&self) -> Value {
-        let Labels { session, subject, service } = self.labels.clone();
         object! {
             "is_span" => self.is_span,
             "id" => &self.id,
+            "parent" => &self.parent,
             "name" => &self.name,
-            "scope" => &self.scope,
+            "scope" => &*self.scope,
             "start" => self.start,
             "end" => self.end,
             "attributes" => self.attributes.clone(),
-            "has_dropped_attributes" => self.has_dropped_attributes,
             "body" => self.body.clone(),
-            "labels" => object! { SESSION[0] => session, SUBJECT[0] => subject, SERVICE[0] => service },
+            "labels" => as_attributes(&self.labels),
+            "has_dropped_attributes" => self.has_dropped_attributes,
+            "has_dropped_events" => self.has_dropped_events,
+            "has_failed" => self.has_failed,
+            "has_replacement" => self.has_replacement,
         }
     }
 
-    pub(super) fn from_value(value: &Value) -> Result<Self, json::Error> {
-        let text = |key| {
-            value[key].as_str().map(String::from).ok_or(json::Error::shape("expected a record"))
-        };
+    pub(super) fn from_value(value: &Value) -> Result<Self, Error> {
+        let text = |key| value[key].as_str().ok_or_else(|| Error::shape("expected a record"));
         Ok(Self {
-            is_span: value["is_span"] == true.into(),
-            id: text("id")?,
-            parent: String::new(),
-            name: text("name")?,
-            scope: text("scope")?,
-            start: super::json::integer(&value["start"])?,
-            end: super::json::integer(&value["end"])?,
+            is_span: is_true(&value["is_span"]),
+            id: text("id")?.into(),
+            parent: text("parent").unwrap_or_default().into(),
+            name: text("name")?.into(),
+            scope: text("scope")?.into(),
+            start: whole_number(&value["start"])?,
+            end: whole_number(&value["end"])?,
             attributes: value["attributes"].clone(),
-            has_dropped_attributes: value["has_dropped_attributes"] == true.into(),
             body: value["body"].clone(),
-            labels: Labels::of(&value["labels"]),
+            labels: labels_of(&value["labels"]),
+            has_dropped_attributes: is_true(&value["has_dropped_attributes"]),
+            has_dropped_events: is_true(&value["has_dropped_events"]),
+            has_failed: is_true(&value["has_failed"]),
+            has_replacement: is_true(&value["has_replacement"]),
         })
     }
 }

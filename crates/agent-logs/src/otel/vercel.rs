@@ -1,60 +1,74 @@
-//! The Vercel AI SDK's `experimental_telemetry`.
+//! The Vercel AI SDK's `experimental_telemetry`, up to its version 6.
 
 use encoding::{json::Value, object};
 
 use super::{
-    exchange::{CUT_SHORT, DROPPED, Exchange, messages},
+    account::{Account, CUT_SHORT, DROPPED, choices, messages},
     record::Record,
 };
+use crate::{
+    value::{is_filled, items, set},
+    warning::{Cause, Loss},
+};
 
-const INPUTS_OFF: &str = "content capture is off; leave recordInputs on in experimental_telemetry";
-const OUTPUTS_OFF: &str =
-    "content capture is off; leave recordOutputs on in experimental_telemetry";
+const INPUTS_OFF: Loss = Loss(
+    Cause::CaptureOff,
+    "content capture is off; leave recordInputs on in experimental_telemetry",
+);
+const OUTPUTS_OFF: Loss = Loss(
+    Cause::CaptureOff,
+    "content capture is off; leave recordOutputs on in experimental_telemetry",
+);
 
-pub(super) fn is_call(record: &Record) -> bool {
-    let operation = record.attributes["ai.operationId"].as_str().unwrap_or(&record.name);
-    operation.starts_with("ai.")
-        && (operation.ends_with(".doGenerate") || operation.ends_with(".doStream"))
+/// The name of its operation, if `record` is one of its spans.
+pub(super) fn operation(record: &Record) -> Option<&str> {
+    Some(record.attributes["ai.operationId"].as_str().unwrap_or(&record.name))
+        .filter(|name| name.starts_with("ai."))
 }
 
-pub(super) fn read(record: &Record, exchange: &mut Exchange) {
+/// An outer span, such as `ai.generateText`, may stand for several calls.
+pub(super) fn is_call(operation: &str) -> bool {
+    operation.ends_with(".doGenerate") || operation.ends_with(".doStream")
+}
+
+pub(super) fn read(record: &Record) -> Account {
     let attributes = &record.attributes;
     let prompt = &attributes["ai.prompt.messages"];
+    let mut account = Account::default();
     if record.has_dropped_attributes {
-        exchange.gap(DROPPED);
+        account.lose(DROPPED);
     } else if prompt.is_null() {
-        exchange.gap(INPUTS_OFF);
+        account.lose(INPUTS_OFF);
     }
-    exchange.input = messages(exchange.given(prompt), "user");
-    exchange.tools(&attributes["ai.prompt.tools"]);
+    let input = messages(account.given(prompt), "user");
+    account.set("messages", input);
+    account.set_tools(&attributes["ai.prompt.tools"]);
+    let tool_choice = account.given(&attributes["ai.prompt.toolChoice"]);
+    account.set("tool_choice", tool_choice);
 
     // The reply is put together as the SDK will repeat it in the next prompt.
+    let tool_calls = account.written(&attributes["ai.response.toolCalls"]);
     let mut parts = Vec::new();
-    let tool_calls = exchange.written(&attributes["ai.response.toolCalls"]);
-    for (key, kind) in [
-        ("ai.response.reasoning", "reasoning"),
-        ("ai.response.text", "text"),
-        ("ai.response.object", "text"),
-    ] {
-        let text = &attributes[key];
-        if exchange.is_cut(text) {
-            exchange.lost_reply = Some(CUT_SHORT);
-        } else if text.as_str().is_some_and(|text| !text.is_empty()) {
+    for (key, kind) in [("reasoning", "reasoning"), ("text", "text"), ("object", "text")] {
+        let text = &attributes[&*format!("ai.response.{key}")];
+        if account.is_cut(text) {
+            account.lost_reply = Some(CUT_SHORT);
+        }
+        if is_filled(text) {
             parts.push(object! { "type" => kind, "text" => text.clone() });
         }
     }
-    for mut call in messages(tool_calls, "assistant") {
-        if let Value::Object(members) = &mut call {
-            members.insert("type", "tool-call");
-        }
+    for call in items(&tool_calls) {
+        let mut call = call.clone();
+        set(&mut call, "type", "tool-call");
+        crate::value::take(&mut call, "toolCallType");
         parts.push(call);
     }
-    let has_ended =
-        attributes["ai.response.finishReason"].as_str().is_some_and(|reason| reason != "error");
-    if parts.is_empty() && has_ended && attributes["ai.response.text"].is_null() {
-        exchange.lost_reply.get_or_insert(OUTPUTS_OFF);
+    if parts.is_empty() && attributes["ai.response.text"].is_null() {
+        account.lost_reply.get_or_insert(OUTPUTS_OFF);
+    } else {
+        account.response =
+            choices(&object! { "role" => "assistant", "content" => Value::Array(parts) });
     }
-    if !parts.is_empty() && exchange.lost_reply.is_none() {
-        exchange.output.push(object! { "role" => "assistant", "content" => Value::Array(parts) });
-    }
+    account
 }

@@ -20,7 +20,7 @@ pub use deserialize::{from_str, from_str_noting_unknown};
 pub use error::{Error, ErrorKind};
 pub use number::Number;
 pub use object::Object;
-pub use read::{items, member, members, parse, parse_lenient};
+pub use read::{Lenient, items, member, members, parse, parse_lenient};
 pub use sieve::{Array, Sieve};
 pub use split::{Piece, Split};
 pub use value::Value;

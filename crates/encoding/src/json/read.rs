@@ -6,13 +6,25 @@ use super::{Error, ErrorKind, Object, Value, token::Tokens};
 
 /// Reads `text` as exactly one JSON value.
 pub fn parse(text: &str) -> Result<Value, Error> {
-    whole(text, &|| Err(ErrorKind::LoneSurrogate.into()))
+    Tokens::over(text, |tokens| whole(tokens, false))
 }
 
-/// As [`parse`], but a lone surrogate spoils only its own string, which becomes
-/// [`Value::Undecodable`].
-pub fn parse_lenient(text: &str) -> Result<Value, Error> {
-    whole(text, &|| Ok(Value::Undecodable))
+/// What [`parse_lenient`] read.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Lenient {
+    /// The value.
+    pub value: Value,
+    /// Whether a lone surrogate in it was replaced with U+FFFD.
+    pub has_replacement: bool,
+}
+
+/// As [`parse`], but for what Python and JavaScript write into logs: a lone surrogate is replaced, and
+/// `NaN` and the infinities become [`Value::NotFinite`]. Never read a proof with it.
+pub fn parse_lenient(text: &str) -> Result<Lenient, Error> {
+    Tokens::over(text, |tokens| {
+        tokens.replacements = Some(0);
+        Ok(Lenient { value: whole(tokens, true)?, has_replacement: tokens.replacements != Some(0) })
+    })
 }
 
 /// The text of the member `key`, if `text` is an object that has it.
@@ -71,26 +83,28 @@ pub fn items(text: &str) -> Result<Vec<&str>, Error> {
     })
 }
 
-type OnUndecodable = dyn Fn() -> Result<Value, Error>;
-
-fn whole(text: &str, undecodable: &OnUndecodable) -> Result<Value, Error> {
-    Tokens::over(text, |tokens| {
-        let value = value(tokens, undecodable)?;
-        tokens.end().map(|()| value)
-    })
+fn whole(tokens: &mut Tokens, is_lenient: bool) -> Result<Value, Error> {
+    let value = value(tokens, is_lenient)?;
+    tokens.end().map(|()| value)
 }
 
-fn value(tokens: &mut Tokens, undecodable: &OnUndecodable) -> Result<Value, Error> {
+fn value(tokens: &mut Tokens, is_lenient: bool) -> Result<Value, Error> {
     tokens.count_value()?;
     match tokens.peek() {
         Some(b'n') => tokens.literal("null").map(|()| Value::Null),
         Some(b't') => tokens.literal("true").map(|()| true.into()),
         Some(b'f') => tokens.literal("false").map(|()| false.into()),
-        Some(b'"') => {
-            tokens.string()?.map_or_else(undecodable, |text| Ok(text.into_owned().into()))
+        Some(b'"') => Ok(tokens.string()?.ok_or(ErrorKind::LoneSurrogate)?.into_owned().into()),
+        Some(b'[') => array(tokens, |tokens| value(tokens, is_lenient)).map(Value::Array),
+        Some(b'{') => object(tokens, is_lenient),
+        Some(b'N' | b'I' | b'-') if is_lenient => {
+            let word =
+                ["NaN", "Infinity", "-Infinity"].into_iter().find(|word| tokens.eat_word(word));
+            word.map_or_else(
+                || tokens.number().map(Value::Number),
+                |word| Ok(Value::NotFinite(word)),
+            )
         }
-        Some(b'[') => array(tokens, |tokens| value(tokens, undecodable)).map(Value::Array),
-        Some(b'{') => object(tokens, undecodable),
         _ => tokens.number().map(Value::Number),
     }
 }
@@ -116,19 +130,15 @@ fn push<T>(tokens: &mut Tokens, items: &mut Vec<T>, item: T) {
     items.push(item);
 }
 
-fn object(tokens: &mut Tokens, undecodable: &OnUndecodable) -> Result<Value, Error> {
+fn object(tokens: &mut Tokens, is_lenient: bool) -> Result<Value, Error> {
     tokens.open()?;
-    let (mut members, mut spoiled) = (Vec::new(), None);
+    let mut members = Vec::new();
     while tokens.has_item(members.len(), b'}')? {
-        let key = tokens.key()?;
-        if key.is_none() {
-            spoiled = Some(undecodable()?);
-        }
-        let key = key.unwrap_or_default().into_owned();
-        let value = value(tokens, undecodable).map_err(|error| error.within(&key))?;
+        let key = tokens.key()?.ok_or(ErrorKind::LoneSurrogate)?.into_owned();
+        let value = value(tokens, is_lenient).map_err(|error| error.within(&key))?;
         push(tokens, &mut members, (key, value));
     }
-    spoiled.map_or_else(|| Object::from_members(members).map(Value::Object), Ok)
+    Object::from_members(members).map(Value::Object)
 }
 
 /// Checks one value as strictly as [`parse`] does, without keeping it.

@@ -37,6 +37,8 @@ pub(super) struct Tokens<'a> {
     depth: usize,
     /// How many values were built.
     values: usize,
+    /// How many lone surrogates were replaced with U+FFFD, if they are to be.
+    pub(super) replacements: Option<usize>,
 }
 
 impl<'a> Tokens<'a> {
@@ -56,7 +58,7 @@ impl<'a> Tokens<'a> {
 
     /// Starts at the byte `at`, inside `depth` brackets.
     pub(super) fn resume(text: &'a str, at: usize, depth: usize) -> Self {
-        Self { text, at, depth, values: 0 }
+        Self { text, at, depth, values: 0, replacements: None }
     }
 
     pub(super) fn at(&self) -> usize {
@@ -150,11 +152,15 @@ impl<'a> Tokens<'a> {
 
     #[inline(always)]
     pub(super) fn literal(&mut self, word: &'static str) -> Result<(), Error> {
-        if !self.rest().starts_with(word.as_bytes()) {
-            return Err(self.expected("a value"));
-        }
-        self.at += word.len();
-        Ok(())
+        if self.eat_word(word) { Ok(()) } else { Err(self.expected("a value")) }
+    }
+
+    /// Steps over `word` if that is next.
+    #[inline(always)]
+    pub(super) fn eat_word(&mut self, word: &str) -> bool {
+        let found = self.rest().starts_with(word.as_bytes());
+        self.at += if found { word.len() } else { 0 };
+        found
     }
 
     /// Steps into the array or object whose bracket was just peeked.
@@ -218,9 +224,13 @@ impl<'a> Tokens<'a> {
                     self.expected("a closing quote before the line break or control character")
                 );
             }
-            match self.escape()? {
-                Some(character) => text.push(character),
-                None => decodable = false,
+            match (self.escape()?, &mut self.replacements) {
+                (Some(character), _) => text.push(character),
+                (None, Some(replacements)) => {
+                    *replacements += 1;
+                    text.push(char::REPLACEMENT_CHARACTER);
+                }
+                (None, None) => decodable = false,
             }
             text.push_str(self.run());
         }

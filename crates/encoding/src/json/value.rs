@@ -21,9 +21,9 @@ pub enum Value {
     Array(Vec<Value>),
     /// An object.
     Object(Object),
-    /// What [`parse_lenient`](super::parse_lenient) leaves in place of a string with a lone
-    /// surrogate, or of an object with such a key. Every canonical form refuses it.
-    Undecodable,
+    /// `NaN`, `Infinity` or `-Infinity`, which only [`parse_lenient`](super::parse_lenient) reads.
+    /// Every canonical form refuses it.
+    NotFinite(&'static str),
 }
 
 impl Value {
@@ -111,7 +111,7 @@ impl Serialize for Value {
             Self::String(text) => text.serialize(serializer),
             Self::Array(items) => items.serialize(serializer),
             Self::Object(object) => object.serialize(serializer),
-            Self::Undecodable => Err(S::Error::custom(ErrorKind::LoneSurrogate)),
+            Self::NotFinite(_) => Err(S::Error::custom(ErrorKind::NumberOutOfRange)),
         }
     }
 }

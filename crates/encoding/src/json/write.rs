@@ -23,7 +23,7 @@ fn canonical<F: Form>(value: &Value, depth: usize, out: &mut String) -> Result<(
         Value::Bool(flag) => out.push_str(if *flag { "true" } else { "false" }),
         Value::Number(number) => F::number(number, out)?,
         Value::String(text) => string(text, out),
-        Value::Undecodable => Err(ErrorKind::LoneSurrogate)?,
+        Value::NotFinite(_) => Err(ErrorKind::NumberOutOfRange)?,
         Value::Array(_) | Value::Object(_) if depth == MAX_DEPTH => Err(ErrorKind::TooDeep)?,
         Value::Array(items) => {
             out.push('[');
@@ -96,7 +96,7 @@ pub(super) fn faithful(value: &Value, level: Option<usize>, out: &mut String) {
             out.extend([digits.as_str(), if reads_as_integer { ".0" } else { "" }]);
         }
         Value::String(text) => string(text, out),
-        Value::Undecodable => out.push_str(r#""\ud800""#),
+        Value::NotFinite(word) => out.push_str(word),
         Value::Array(items) => {
             out.push('[');
             for (index, item) in items.iter().enumerate() {

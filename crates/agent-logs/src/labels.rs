@@ -1,0 +1,86 @@
+//! Where a log names the conversation that a line belongs to, and the person whom it is with.
+
+use std::sync::Arc;
+
+use astp_context::CallLabels;
+use encoding::json::Value;
+
+use crate::value::{embedded_json, items, name, shortened, text};
+
+/// The members in which a logger names a session. They are bookkeeping wherever they stand.
+#[rustfmt::skip]
+pub(crate) const SESSION: &[&str] = &[
+    "session_id", "sessionId", "conversation_id", "conversationId", "thread_id", "threadId",
+    "chat_id", "chatId", "litellm_session_id",
+];
+
+/// The members of a call that name its subject.
+pub(crate) const SUBJECT: &[&str] = &["user", "user_id", "safety_identifier", "metadata/user_id"];
+
+/// A store takes a label of up to 4,096 bytes with its key.
+const MAX_LENGTH: usize = 4080;
+
+/// The first name at these paths, as a label.
+pub(crate) fn label(holder: &Value, paths: &[&str]) -> Option<Arc<str>> {
+    let name = name(holder, paths)?;
+    if name.len() <= MAX_LENGTH {
+        return Some(name.into());
+    }
+    // The hash keeps two long names apart.
+    Some(format!("{}…{}", shortened(&name, 64), encoding::sha3(name.as_bytes())).into())
+}
+
+/// The session of a message, a call, or a line that wraps one.
+pub(crate) fn session(line: &Value) -> Option<Arc<str>> {
+    label(line, SESSION)
+        .or_else(|| label(line, &["conversation", "conversation/id", "session"]))
+        .or_else(|| label(&line["metadata"], SESSION))
+}
+
+/// Whether `value` is an array whose items name more than one session.
+pub(crate) fn has_several_sessions(value: &Value) -> bool {
+    let mut sessions = items(value).iter().filter_map(session);
+    sessions.next().is_some_and(|first| sessions.any(|other| other != first))
+}
+
+/// What a request, or a logger's wrapper around one, says of its conversation.
+pub(crate) fn of_call(call: &Value) -> CallLabels {
+    let stated =
+        CallLabels { session: session(call), subject: label(call, SUBJECT), service: None };
+    match of_claude_code(&call["metadata"]["user_id"]) {
+        Some(packed) => CallLabels { session: stated.session.or(packed.session), ..packed },
+        None => filled(stated, &of_codex(&call["client_metadata"])),
+    }
+}
+
+/// `labels`, with what it lacks taken from `other`.
+pub(crate) fn filled(labels: CallLabels, other: &CallLabels) -> CallLabels {
+    CallLabels {
+        session: labels.session.or_else(|| other.session.clone()),
+        subject: labels.subject.or_else(|| other.subject.clone()),
+        service: labels.service.or_else(|| other.service.clone()),
+    }
+}
+
+/// Claude Code packs three ids into one: as JSON, or earlier as `user_DEVICE_account_ID_session_ID`.
+/// With an API key there is no account, and the device stands for the person.
+fn of_claude_code(user_id: &Value) -> Option<CallLabels> {
+    let ids = embedded_json(user_id).or_else(|| {
+        let (device, rest) = text(user_id).strip_prefix("user_")?.split_once("_account_")?;
+        let (account, session) = rest.split_once("_session_")?;
+        Some(encoding::object! { "device_id" => device, "account_uuid" => account, "session_id" => session })
+    })?;
+    Some(CallLabels {
+        session: Some(label(&ids, &["session_id"])?),
+        subject: label(&ids, &["account_uuid", "user_id", "device_id"]),
+        service: None,
+    })
+}
+
+fn of_codex(metadata: &Value) -> CallLabels {
+    CallLabels {
+        session: label(metadata, &["thread_id", "session_id"]),
+        subject: label(metadata, &["user_id", "x-codex-installation-id"]),
+        service: None,
+    }
+}

@@ -1,0 +1,168 @@
+//! Prompts that were typed while the agent worked.
+//!
+//! `enqueue` then `remove` is a delivered prompt, unless a `queued_command` attachment carries it too.
+//! After `dequeue` a `user` line repeats it, and `popAll` takes it back. The attachment may come after the
+//! next reply, so from a `remove` on the session's turns are held until it is clear.
+
+use std::collections::VecDeque;
+
+use astp_context::Role;
+use encoding::json::Value;
+
+use crate::{
+    logs::finding::{Finding, Findings, Place, Turn},
+    message::{self, Origin},
+    value::{items, text},
+    warning::{Cause, Loss, Note},
+};
+
+/// How far into a queue a prompt is looked for.
+const DEPTH: usize = 64;
+
+/// For how many turns an attachment is waited for.
+const MOST_HELD: usize = 512;
+
+const NO_CONTENT: Loss = Loss(Cause::EmptyTurn, "the log omits a queued prompt");
+
+#[derive(Default)]
+pub(super) struct Queue {
+    waiting: VecDeque<Prompt>,
+    taken: Vec<Taking>,
+    held: Findings,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Way {
+    /// It began a turn, as a `user` line.
+    Dequeued,
+    /// It joined the running turn.
+    Removed,
+}
+
+struct Prompt {
+    place: Place,
+    content: Value,
+    text: String,
+    /// The way that another line shows it to have gone. That line records it.
+    repeated: Option<Way>,
+}
+
+struct Taking {
+    place: Place,
+    way: Way,
+    text: String,
+    /// With no pieces.
+    turn: Turn,
+    /// Where among the held turns the agent's next reply is.
+    next_reply: Option<usize>,
+}
+
+/// The text in a prompt, which is a string or blocks.
+pub(super) fn prompt_text(content: &Value) -> String {
+    let texts = items(content).iter().filter_map(|block| block["text"].as_str());
+    content.as_str().into_iter().chain(texts).collect()
+}
+
+impl Queue {
+    /// Takes a `queue-operation` line. `turn` has its session and time.
+    pub(super) fn operation(&mut self, line: &Value, place: Place, turn: Turn) -> Findings {
+        let content = &line["content"];
+        let prompt = || Prompt {
+            place,
+            content: content.clone(),
+            text: prompt_text(content),
+            repeated: None,
+        };
+        match text(&line["operation"]) {
+            "enqueue" => self.waiting.push_back(prompt()),
+            // The prompts that were taken before it are still to be settled.
+            "popAll" => self.waiting.truncate(self.taken.len()),
+            operation @ ("dequeue" | "remove") => {
+                if self.waiting.len() <= self.taken.len() && !content.is_null() {
+                    self.waiting.push_back(prompt());
+                }
+                let way = if operation == "remove" { Way::Removed } else { Way::Dequeued };
+                self.taken.push(Taking {
+                    place,
+                    way,
+                    text: prompt_text(content),
+                    turn,
+                    next_reply: None,
+                });
+            }
+            other => return place.note(Note::unknown("queue operation", other)),
+        }
+        Findings::new()
+    }
+
+    /// Notes that a line of its own holds this prompt.
+    pub(super) fn note_repeat(&mut self, content: &Value, way: Way) {
+        if self.waiting.is_empty() {
+            return;
+        }
+        let text = prompt_text(content);
+        // A prompt with an image is queued without its content.
+        let is_repeated = |prompt: &&mut Prompt| match prompt.content {
+            Value::Null => way == Way::Removed,
+            _ => prompt.text.trim() == text.trim(),
+        };
+        let mut open =
+            self.waiting.iter_mut().filter(|prompt| prompt.repeated.is_none()).take(DEPTH);
+        if let Some(prompt) = open.find(is_repeated) {
+            prompt.repeated = Some(way);
+        }
+    }
+
+    /// Takes the session's next findings, and returns those that need wait no longer.
+    pub(super) fn pass(&mut self, findings: Findings, is_reply: bool) -> Findings {
+        if is_reply {
+            for taking in
+                self.taken.iter_mut().rev().take_while(|taking| taking.next_reply.is_none())
+            {
+                taking.next_reply = Some(self.held.len());
+            }
+        }
+        self.held.extend(findings);
+        let count = |way| self.waiting.iter().filter(|prompt| prompt.repeated == Some(way)).count();
+        let removed = self.taken.iter().filter(|taking| taking.way == Way::Removed).count();
+        let is_full = self.held.len().max(self.taken.len()) > MOST_HELD;
+        if is_full || is_reply && !self.taken.is_empty() && removed <= count(Way::Removed) {
+            self.settle()
+        } else if removed == 0 {
+            std::mem::take(&mut self.held)
+        } else {
+            Findings::new()
+        }
+    }
+
+    /// All that is held, with each prompt that was removed and that no other line holds.
+    pub(super) fn settle(&mut self) -> Findings {
+        let mut delivered = Vec::new();
+        for taking in std::mem::take(&mut self.taken) {
+            let Some(prompt) = self.take_prompt(&taking) else { continue };
+            if taking.way == Way::Removed && prompt.repeated.is_none() {
+                let pieces = match &prompt.content {
+                    Value::Null => Origin::of(Role::User).gap(NO_CONTENT),
+                    content => message::content(content, Origin::of(Role::User)),
+                };
+                let turn = Turn { is_dated_loosely: true, ..taking.turn.with(pieces) };
+                delivered.push((taking.next_reply.unwrap_or(self.held.len()), taking.place, turn));
+            }
+        }
+        for (position, place, turn) in delivered.into_iter().rev() {
+            self.held.insert(position, (place, Finding::Turn(turn)));
+        }
+        std::mem::take(&mut self.held)
+    }
+
+    fn take_prompt(&mut self, taking: &Taking) -> Option<Prompt> {
+        let queued =
+            || self.waiting.iter().take(DEPTH).take_while(|prompt| prompt.place <= taking.place);
+        let position = queued()
+            .position(|prompt| !taking.text.is_empty() && prompt.text == taking.text)
+            .or_else(|| queued().position(|prompt| prompt.repeated == Some(taking.way)))
+            .or_else(|| queued().position(|prompt| prompt.repeated.is_none()))
+            .or_else(|| queued().position(|_| true))?;
+        self.waiting.remove(position)
+    }
+}

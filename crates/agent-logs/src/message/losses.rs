@@ -1,0 +1,114 @@
+//! Signs that a logger did not keep a turn as it was: a placeholder, a mark of a cut, or nothing at all.
+
+use astp_context::{Content, EntryType, Given, ReplyPart, Role};
+
+use super::{
+    piece::{Origin, Piece},
+    placeholder::placeholder,
+};
+use crate::{
+    value::{kind, members},
+    warning::{Cause, Loss},
+};
+
+/// How far a source is taken at its word.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Trust {
+    /// An instrumentation's account, which may be emptied, redacted or cut.
+    Telemetry,
+    /// A coding agent's file, which may lack a turn's content. What it cut, the model saw cut.
+    CodingAgent,
+    /// Any other log, which may be redacted.
+    Log,
+    /// The very bytes that were sent.
+    Wire,
+}
+
+const EMPTIED: Loss = Loss(
+    Cause::EmptyTurn,
+    "a turn has no content; whatever logged it drops content that is a list of parts, or that is too long: \
+     upgrade it, or record the agent with `ctxseal run`",
+);
+const CUT_BY_LITELLM: Loss =
+    Loss(Cause::LengthLimit, "LiteLLM cut a long text; raise its MAX_STRING_LENGTH_PROMPT_IN_DB");
+const MARKED_AS_CUT: Loss = Loss(
+    Cause::LengthLimit,
+    "a text ends in a mark that it was cut; raise the instrumentation's limit on length",
+);
+
+/// The loss that a mark inside `text` shows.
+fn cut(text: &str, trust: Trust) -> Option<Loss<'static>> {
+    if text.contains("(litellm_truncated ") {
+        return Some(CUT_BY_LITELLM);
+    }
+    let end = text[text.floor_char_boundary(text.len().saturating_sub(48))..]
+        .trim_end()
+        .to_ascii_lowercase();
+    let marks = ["[truncated", "<truncated", "(truncated", "...truncated"];
+    let is_marked =
+        end.ends_with([']', '>', ')', 'd']) && marks.iter().any(|mark| end.contains(mark));
+    (trust == Trust::Telemetry && is_marked).then_some(MARKED_AS_CUT)
+}
+
+/// `pieces`, with a gap in place of each placeholder or emptied turn, and after each text that was cut.
+/// What is missing of the model's words is a gap in the role `missing_words`.
+pub(crate) fn declare(pieces: Vec<Piece>, trust: Trust, missing_words: Role) -> Vec<Piece> {
+    if trust == Trust::Wire {
+        return pieces;
+    }
+    let mut declared = Vec::with_capacity(pieces.len());
+    for piece in pieces {
+        let (origin, text) = match &piece {
+            Piece::Given(given) => (origin_of(given), text_of(given)),
+            Piece::Written(part) => (Origin::of(missing_words), words_of(part)),
+            _ => (Origin::of(missing_words), None),
+        };
+        // A file may be empty, a tool may return nothing, and a coding agent's model may say nothing.
+        let needs_content = match &piece {
+            Piece::Given(_) => {
+                origin.role == Role::User
+                    && origin.entry_type == EntryType::External
+                    && trust <= Trust::CodingAgent
+            }
+            _ => trust == Trust::Telemetry,
+        };
+        let replaced = if text == Some("") && needs_content {
+            Some(EMPTIED)
+        } else {
+            text.and_then(placeholder)
+        };
+        if let Some(loss) = replaced {
+            declared.extend(origin.gap(loss));
+        } else {
+            let gap = text.and_then(|text| cut(text, trust)).map(|loss| origin.gap(loss));
+            declared.push(piece);
+            declared.extend(gap.unwrap_or_default());
+        }
+    }
+    declared
+}
+
+fn origin_of(given: &Given) -> Origin<'_> {
+    let provision = &given.provision;
+    let origin = Origin::of(provision.role.unwrap_or(Role::User)).typed(provision.entry_type);
+    Origin { source: provision.source_ref.as_deref(), ..origin }
+}
+
+fn text_of(given: &Given) -> Option<&str> {
+    match &given.content {
+        Content::Bytes(bytes) => str::from_utf8(bytes).ok(),
+        _ => None,
+    }
+}
+
+/// The text of a part, a call's arguments if they are no JSON, or a placeholder among its members.
+fn words_of(part: &ReplyPart) -> Option<&str> {
+    match part {
+        ReplyPart::Text(text) => Some(text),
+        ReplyPart::Other(call) if kind(call) == "tool_call" => {
+            call["arguments"].as_str().filter(|arguments| !arguments.is_empty())
+        }
+        ReplyPart::Other(part) | ReplyPart::Aside(part) => members(part)
+            .find_map(|(_, member)| member.as_str().filter(|text| placeholder(text).is_some())),
+    }
+}

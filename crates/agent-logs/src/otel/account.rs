@@ -1,0 +1,199 @@
+//! What a dialect makes of a call: a request and a response as an API would have them, and what is lost.
+
+use std::collections::BTreeMap;
+
+use encoding::{
+    json::{self, Value},
+    object,
+};
+
+use super::cut_json;
+use crate::{
+    value::{self, is_present, items, members, object_of, one_or_more},
+    warning::{Cause, Loss},
+};
+
+pub(super) const CUT_SHORT: Loss = Loss(
+    Cause::LengthLimit,
+    "a length limit cut it short; unset OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT and \
+     OTEL_SPAN_ATTRIBUTE_VALUE_LENGTH_LIMIT in the agent, or raise them",
+);
+pub(super) const DROPPED: Loss = Loss(
+    Cause::Dropped,
+    "the agent's SDK dropped some of the call's attributes; raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT there",
+);
+const TOO_MANY_PARTS: Loss = Loss(
+    Cause::Unreadable,
+    "an attribute has more parts than its length allows, and is kept as one text",
+);
+
+#[derive(Debug, Default)]
+pub(super) struct Account {
+    pub request: Value,
+    pub response: Value,
+    /// Why some of what the model was given is missing.
+    pub losses: Vec<Loss<'static>>,
+    /// Why some or all of what it wrote is missing.
+    pub lost_reply: Option<Loss<'static>>,
+    pub has_replacement: bool,
+    /// The length limit, in characters, once an attribute has shown it by being cut.
+    limit: Option<usize>,
+}
+
+impl Account {
+    pub(super) fn lose(&mut self, loss: Loss<'static>) {
+        if !self.losses.contains(&loss) {
+            self.losses.push(loss);
+        }
+    }
+
+    /// Sets a member of the request, unless `member` is absent.
+    pub(super) fn set(&mut self, key: &str, member: Value) {
+        if is_present(&member) {
+            value::set(&mut self.request, key, member);
+        }
+    }
+
+    /// The value of an attribute that is structured or holds JSON, or else why it cannot be used whole.
+    pub(super) fn decode(&mut self, attribute: &Value) -> Result<Value, Loss<'static>> {
+        let Some(text) =
+            attribute.as_str().filter(|text| text.trim_start().starts_with(['[', '{']))
+        else {
+            return Ok(attribute.clone());
+        };
+        match json::parse_lenient(text) {
+            // A part takes far more room than its shortest text.
+            Ok(parsed) if count_parts(&parsed.value) > 256 + text.len() / 24 => Err(TOO_MANY_PARTS),
+            Ok(parsed) => {
+                self.has_replacement |= parsed.has_replacement;
+                Ok(parsed.value)
+            }
+            Err(_) if is_prose(text) => Ok(attribute.clone()),
+            Err(error) if *error.kind() == json::ErrorKind::TooManyValues => Err(TOO_MANY_PARTS),
+            Err(_) if text.trim_end().ends_with(['}', ']']) && text.contains("{'") => Err(Loss(
+                Cause::Unreadable,
+                "an attribute holds a Python literal where JSON belongs, and is kept as one text",
+            )),
+            Err(_) => {
+                self.limit = Some(text.chars().count());
+                Err(CUT_SHORT)
+            }
+        }
+    }
+
+    /// As much as can be used of something that the model was given.
+    pub(super) fn given(&mut self, attribute: &Value) -> Value {
+        self.decode(attribute).unwrap_or_else(|loss| {
+            self.lose(loss);
+            if loss == CUT_SHORT { salvage(attribute) } else { attribute.clone() }
+        })
+    }
+
+    /// As much as can be used of something that the model wrote.
+    pub(super) fn written(&mut self, attribute: &Value) -> Value {
+        self.decode(attribute).unwrap_or_else(|loss| {
+            self.lost_reply = Some(loss);
+            if loss == CUT_SHORT { salvage(attribute) } else { Value::Null }
+        })
+    }
+
+    /// Sets the tool definitions: an array, in which each may be JSON of its own.
+    pub(super) fn set_tools(&mut self, attribute: &Value) {
+        let tools = match self.given(attribute) {
+            Value::Array(tools) => {
+                tools.iter().map(|tool| self.given(tool)).filter(is_present).collect()
+            }
+            other => other,
+        };
+        self.set("tools", tools);
+    }
+
+    /// Plain text is cut with no mark, but then it is as long as JSON that was cut by the same limit.
+    pub(super) fn is_cut(&self, text: &Value) -> bool {
+        self.limit
+            .is_some_and(|limit| text.as_str().is_some_and(|text| text.chars().count() == limit))
+    }
+}
+
+fn salvage(attribute: &Value) -> Value {
+    let saved = cut_json::salvage(value::text(attribute));
+    if count_parts(&saved) > 256 + value::text(attribute).len() / 24 { Value::Null } else { saved }
+}
+
+/// How many messages, items and parts `value` may come to.
+fn count_parts(value: &Value) -> usize {
+    #[rustfmt::skip]
+    const LISTS: &[&str] = &[
+        "messages", "input", "contents", "system", "instructions", "content", "parts", "tool_calls", "choices",
+        "candidates", "message", "output", "results", "kwargs", "generations", "mcp_servers", "source", "value",
+    ];
+    let listed = items(value)
+        .iter()
+        .filter(|item| !matches!(item, Value::Number(_)) || items(value).len() > 1 << 16);
+    let inner = members(value)
+        .filter(|(key, _)| LISTS.contains(key))
+        .map(|(_, member)| count_parts(member));
+    listed.map(|item| 1 + count_parts(item)).chain(inner).sum()
+}
+
+/// Whether text that opens with brackets goes on as words do, and not with a quoted key: `[1] See…`.
+fn is_prose(text: &str) -> bool {
+    let rest = text.trim_start_matches(|first: char| first.is_whitespace() || "[{".contains(first));
+    !rest.is_empty() && !rest.starts_with(['"', '\''])
+}
+
+/// The messages in `value`, where bare text is one message of `role`.
+pub(super) fn messages(value: Value, role: &str) -> Value {
+    let message = |value: Value| match value {
+        Value::Object(_) => value,
+        text => object! { "role" => role, "content" => text },
+    };
+    match value {
+        Value::Null => Value::Array(Vec::new()),
+        Value::Array(all) => all.into_iter().map(message).collect(),
+        one => Value::Array(vec![message(one)]),
+    }
+}
+
+/// A response in which each of these messages is a choice.
+pub(super) fn choices(messages: &Value) -> Value {
+    let choice = |message: &Value| object! { "message" => message.clone(), "finish_reason" => message["finish_reason"].clone() };
+    object! { "choices" => Value::from_iter(one_or_more(messages).iter().map(choice)) }
+}
+
+/// The attributes whose keys begin with `prefix`, nested by the rest of their keys. Numbered keys make an
+/// array, which has a null where numbers are skipped.
+pub(super) fn unflatten(attributes: &Value, prefix: &str) -> Value {
+    let entries =
+        members(attributes).filter_map(|(key, value)| Some((key.strip_prefix(prefix)?, value)));
+    nest(entries.filter(|(key, _)| key.matches('.').count() < 16).collect())
+}
+
+fn nest(entries: Vec<(&str, &Value)>) -> Value {
+    let mut groups = BTreeMap::<(Option<u64>, &str), Vec<_>>::new();
+    for (key, value) in entries {
+        if key.is_empty() {
+            return value.clone();
+        }
+        let (first, rest) = key.split_once('.').unwrap_or((key, ""));
+        groups.entry((first.parse().ok(), first)).or_default().push((rest, value));
+    }
+    if groups.is_empty() {
+        return Value::Null;
+    }
+    if groups.keys().all(|(number, _)| number.is_none()) {
+        return object_of(groups.into_iter().map(|((_, key), group)| (key, nest(group))));
+    }
+    let mut items = Vec::new();
+    let mut next = None;
+    for ((number, _), group) in groups {
+        let Some(number) = number else { continue };
+        // Some instrumentations count from 1.
+        if number > next.unwrap_or(1) {
+            items.push(Value::Null);
+        }
+        next = Some(number.saturating_add(1));
+        items.push(nest(group));
+    }
+    Value::Array(items)
+}
