@@ -47,7 +47,7 @@ fn seal(store: &mut Store, round: usize) -> Result<f64> {
         Provision::new(EntryType::External, "agent"),
         content(round).as_bytes(),
     )?;
-    store.write(episode, "agent", b"done")?;
+    store.message(episode, "agent", b"done")?;
     let start = Instant::now();
     store.seal(episode, Posture::AllExternal)?;
     Ok(start.elapsed().as_secs_f64())

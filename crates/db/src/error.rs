@@ -227,6 +227,18 @@ impl Error {
         }
     }
 
+    /// Whether the store could not be reached or written to just now, so that the same may succeed later.
+    pub fn is_unavailable(&self) -> bool {
+        matches!(
+            self,
+            Self::Busy
+                | Self::Unreachable(_)
+                | Self::CommitUnknown
+                | Self::ReadOnly
+                | Self::KeyFolder(..)
+        )
+    }
+
     /// Whether a rule said no, as opposed to the operation being unable to run.
     pub fn is_refusal(&self) -> bool {
         match self {

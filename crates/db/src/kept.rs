@@ -3,25 +3,46 @@
 use astp_context::{Capture, Committer, ContentHash, Entry, Salt, Text, Uuid, Verifiability};
 
 use crate::{
-    Error, Result,
-    rows::{CHUNK, Db, EntryRow, EpisodeKey, Handle, NodeRow, Secret, Shelf},
+    CHUNK, Db, EntryRow, EpisodeKey, Error, Handle, NodeRow, Result, Secret, Shelf,
+    compression::{compress, decompress},
 };
+
+/// Content in its stored form. Making it needs no database, so another thread can.
+pub struct Compressed {
+    length: u32,
+    /// Empty content still has one.
+    chunks: Vec<Vec<u8>>,
+}
+
+impl Compressed {
+    /// Compresses each chunk of `bytes`.
+    pub fn new(bytes: &[u8]) -> Result<Self> {
+        let length = bytes.len().try_into().or(Err(Error::TooLongToRetain))?;
+        let mut chunks = vec![compress(&bytes[..bytes.len().min(CHUNK)])?.into_owned()];
+        for chunk in bytes.chunks(CHUNK).skip(1) {
+            chunks.push(compress(chunk)?.into_owned());
+        }
+        Ok(Self { length, chunks })
+    }
+}
 
 /// Retained content.
 #[derive(Debug, Clone, Copy)]
 pub struct Content {
+    /// Where it lies.
     pub secret: Secret,
+    /// Its length before compression.
     pub length: u32,
 }
 
 impl Content {
-    /// Keeps `bytes`, which are within 512 MiB.
-    pub fn keep(db: &Db, episode: EpisodeKey, bytes: &[u8]) -> Result<Self> {
-        let secret = db.keep(episode, Shelf::Content, &bytes[..bytes.len().min(CHUNK)])?;
-        for (number, chunk) in bytes.chunks(CHUNK).enumerate().skip(1) {
+    /// Keeps content in an episode.
+    pub fn keep(db: &Db, episode: EpisodeKey, content: &Compressed) -> Result<Self> {
+        let secret = db.keep(episode, Shelf::Content, &content.chunks[0])?;
+        for (number, chunk) in content.chunks.iter().enumerate().skip(1) {
             db.keep_chunk(secret, number, chunk)?;
         }
-        Ok(Self { secret, length: bytes.len() as u32 })
+        Ok(Self { secret, length: content.length })
     }
 
     /// Empty content still has a chunk.
@@ -29,16 +50,21 @@ impl Content {
         (self.length as usize).div_ceil(CHUNK).max(1)
     }
 
+    /// Its bytes, a chunk at a time.
     pub fn chunks(self, db: &Db) -> impl Iterator<Item = Result<Vec<u8>>> {
-        (0..self.chunk_count()).map(move |number| chunk(db, self.secret, number))
+        (0..self.chunk_count()).map(move |number| {
+            let length = usize::min(self.length as usize - number * CHUNK, CHUNK);
+            decompress(stored_chunk(db, self.secret, number)?, length)
+        })
     }
 
+    /// All of its bytes.
     pub fn bytes(self, db: &Db) -> Result<Vec<u8>> {
         Ok(self.chunks(db).collect::<Result<Vec<_>>>()?.concat())
     }
 
     /// Whether it gives the commitment `hash`.
-    pub fn commits_to(
+    pub(crate) fn commits_to(
         self,
         db: &Db,
         mut committer: Committer,
@@ -51,7 +77,7 @@ impl Content {
     }
 }
 
-fn chunk(db: &Db, secret: Secret, number: usize) -> Result<Vec<u8>> {
+pub(crate) fn stored_chunk(db: &Db, secret: Secret, number: usize) -> Result<Vec<u8>> {
     let missing = || Error::Damaged("a content, salt, source or title is missing".into());
     db.chunk(secret, number)?.ok_or_else(missing)
 }
@@ -59,14 +85,18 @@ fn chunk(db: &Db, secret: Secret, number: usize) -> Result<Vec<u8>> {
 /// Where the erasable parts of one entry or message lie.
 #[derive(Debug, Clone, Copy)]
 pub struct Kept {
+    /// The turn's episode.
     pub episode: EpisodeKey,
     content: Option<(Handle, u32)>,
+    /// Its salt.
     pub salt: Option<Handle>,
     source: Option<Handle>,
+    /// Its title.
     pub title: Option<Handle>,
 }
 
 impl EntryRow {
+    /// Its erasable parts.
     pub fn kept(&self) -> Kept {
         let Self { salt, source, title, .. } = *self;
         let content = self.content.zip(self.content_length);
@@ -75,6 +105,7 @@ impl EntryRow {
 }
 
 impl NodeRow {
+    /// Its erasable parts.
     pub fn kept(&self) -> Kept {
         let content = self.content.zip(self.content_length);
         Kept { episode: self.place.episode, content, salt: self.salt, source: None, title: None }
@@ -82,49 +113,48 @@ impl NodeRow {
 }
 
 impl Kept {
-    fn on(&self, shelf: Shelf, handle: Handle) -> Secret {
-        Secret { episode: self.episode, shelf, handle }
-    }
-
-    pub fn content(&self) -> Option<Content> {
-        self.content
-            .map(|(handle, length)| Content { secret: self.on(Shelf::Content, handle), length })
-    }
-
-    /// The salt, source or title; of content, the first chunk.
-    pub fn value(&self, db: &Db, shelf: Shelf) -> Result<Option<Vec<u8>>> {
+    /// Where one part lies, if the turn has it.
+    pub fn secret(&self, shelf: Shelf) -> Option<Secret> {
         let handle = match shelf {
-            Shelf::Content => self.content.map(|(handle, _)| handle),
-            Shelf::Salt => self.salt,
-            Shelf::Source => self.source,
-            Shelf::Title => self.title,
+            Shelf::Content => self.content?.0,
+            Shelf::Salt => self.salt?,
+            Shelf::Source => self.source?,
+            Shelf::Title => self.title?,
         };
-        handle.map(|handle| chunk(db, self.on(shelf, handle), 0)).transpose()
+        Some(Secret { episode: self.episode, shelf, handle })
     }
 
+    /// Its content, if that is kept.
+    pub fn content(&self) -> Option<Content> {
+        Some(Content { secret: self.secret(Shelf::Content)?, length: self.content?.1 })
+    }
+
+    fn short_value(&self, db: &Db, shelf: Shelf) -> Result<Option<Vec<u8>>> {
+        self.secret(shelf).map(|secret| stored_chunk(db, secret, 0)).transpose()
+    }
+
+    /// Its salt.
     pub fn salt(&self, db: &Db) -> Result<Option<Salt>> {
-        let salt = self.value(db, Shelf::Salt)?.map(<[u8; 32]>::try_from).transpose();
-        Ok(salt.map_err(|_| Error::Damaged("a salt is not 32 bytes long".into()))?.map(Salt::from))
+        let Some(value) = self.short_value(db, Shelf::Salt)? else { return Ok(None) };
+        let salt = <[u8; 32]>::try_from(value)
+            .map_err(|_| Error::Damaged("a salt is not 32 bytes long".into()))?;
+        Ok(Some(salt.into()))
     }
 
+    /// Its source.
     pub fn source(&self, db: &Db) -> Result<Option<Text>> {
-        Ok(self.value(db, Shelf::Source)?.map(|bytes| Text::from_utf8_lossy(&bytes)))
+        Ok(self.short_value(db, Shelf::Source)?.map(|bytes| Text::from_utf8_lossy(&bytes)))
     }
 
+    /// Its title.
     pub fn title(&self, db: &Db) -> Result<Option<Text>> {
-        Ok(self.value(db, Shelf::Title)?.map(|bytes| Text::from_utf8_lossy(&bytes)))
+        Ok(self.short_value(db, Shelf::Title)?.map(|bytes| Text::from_utf8_lossy(&bytes)))
     }
-}
 
-/// The error for an entry or a message whose salt or content is not as its row says.
-pub fn not_as_recorded(part: &str, of: &str, id: Uuid) -> Error {
-    Error::Damaged(format!("the {part} of {of} {id} is not what was recorded"))
-}
-
-impl Kept {
     /// Gives `entry` its source and title.
     pub fn describe(&self, db: &Db, entry: &mut Entry) -> Result<()> {
-        (entry.side.source_ref, entry.side.title) = (self.source(db)?, self.title(db)?);
+        entry.side.source_ref = self.source(db)?;
+        entry.side.title = self.title(db)?;
         Ok(())
     }
 
@@ -140,7 +170,8 @@ impl Kept {
 
     /// Checks that the store holds just what `entry` says it does, and that a copy re-hashes (§4.8.4).
     pub fn confirm(&self, db: &Db, entry: &Entry) -> Result<()> {
-        let (capture, present) = (entry.capture, !entry.is_erased());
+        let capture = entry.capture;
+        let present = !entry.is_erased();
         let salt = self.salt(db)?;
         if salt.is_some() != (present && capture.salted()) {
             return Err(not_as_recorded("salt", "entry", entry.entry_id));
@@ -155,4 +186,9 @@ impl Kept {
         };
         if is_sound { Ok(()) } else { Err(not_as_recorded("content", "entry", entry.entry_id)) }
     }
+}
+
+/// The error for an entry or a message whose salt or content is not as its row says.
+pub(crate) fn not_as_recorded(part: &str, of: &str, id: Uuid) -> Error {
+    Error::Damaged(format!("the {part} of {of} {id} is not what was recorded"))
 }

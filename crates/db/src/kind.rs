@@ -23,6 +23,7 @@ pub enum Kind {
 }
 
 impl Kind {
+    /// The error for an id that nothing of this kind has.
     pub fn not_found(self, id: impl ToString) -> Error {
         Error::NotFound(self, id.to_string())
     }

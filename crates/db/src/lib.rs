@@ -1,27 +1,37 @@
 #![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
-#![allow(missing_docs)]
+#![cfg_attr(not(feature = "postgres"), allow(dead_code, reason = "SQLite has no keys or locks"))]
 
+mod cache;
+mod compression;
+mod copy;
+mod db;
+mod driver;
 mod error;
 mod json;
 mod kept;
 mod kind;
 mod label;
 mod location;
+mod migration;
 #[cfg_attr(not(feature = "postgres"), path = "no_postgres.rs")]
-pub mod postgres;
+mod postgres;
 pub mod private;
 pub mod random;
 mod rows;
+mod sql;
 mod sqlite;
 
+pub use compression::compress;
+pub use db::{Db, Transaction};
+pub use driver::Lock;
 pub use error::Error;
 pub use json::{from_json, to_json};
-pub use kept::{Content, Kept, not_as_recorded};
+pub use kept::{Compressed, Content, Kept};
 pub use kind::Kind;
 pub use label::Label;
 pub use location::Location;
+pub use migration::Progress;
 pub use rows::*;
-pub use sqlite::Sqlite;
 
 type Result<T, E = Error> = std::result::Result<T, E>;

@@ -5,13 +5,15 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use crate::Progress;
+
 /// A store's folder, or the `postgres://` URL of its database. Any path or string converts to one.
 /// It is printed without its password.
 #[derive(Clone)]
 pub struct Location {
     pub(crate) place: PathBuf,
-    #[cfg_attr(not(feature = "postgres"), expect(dead_code, reason = "SQLite has no keys"))]
     pub(crate) keys: Option<PathBuf>,
+    progress: fn(Progress),
 }
 
 impl Location {
@@ -19,6 +21,17 @@ impl Location {
     #[must_use]
     pub fn with_keys(self, folder: impl Into<PathBuf>) -> Self {
         Self { keys: Some(folder.into()), ..self }
+    }
+
+    /// Has `progress` told how far a migration has come, if opening the store takes one.
+    #[must_use]
+    pub fn with_progress(self, progress: fn(Progress)) -> Self {
+        Self { progress, ..self }
+    }
+
+    /// Who is told how far a migration has come.
+    pub fn progress(&self) -> fn(Progress) {
+        self.progress
     }
 
     /// The store's folder, unless it is a URL.
@@ -64,7 +77,6 @@ fn has_keywords(text: &str) -> bool {
 }
 
 /// `scheme://credentials@server?query`
-#[cfg_attr(not(feature = "postgres"), expect(dead_code, reason = "only a connection needs all"))]
 pub(crate) struct Url<'a> {
     pub scheme: &'a str,
     pub credentials: &'a str,
@@ -82,7 +94,7 @@ impl Url<'_> {
 
 impl<P: AsRef<Path>> From<P> for Location {
     fn from(place: P) -> Self {
-        Self { place: place.as_ref().into(), keys: None }
+        Self { place: place.as_ref().into(), keys: None, progress: drop }
     }
 }
 

@@ -6,6 +6,7 @@ use std::{
     path::Path,
 };
 
+/// Creates a folder and its parents, unless they exist.
 pub fn create_folder(folder: &Path) -> io::Result<()> {
     let mut builder = fs::DirBuilder::new();
     #[cfg(unix)]

@@ -6,12 +6,14 @@ use encoding::Uuid;
 
 use crate::Result;
 
+/// Bytes from the operating system.
 pub fn bytes<const N: usize>() -> Result<[u8; N]> {
     let mut bytes = [0; N];
     getrandom::fill(&mut bytes).map_err(io::Error::other)?;
     Ok(bytes)
 }
 
+/// A version 4 UUID.
 pub fn id() -> Result<Uuid> {
     Ok(uuid::Builder::from_random_bytes(bytes()?).into_uuid())
 }

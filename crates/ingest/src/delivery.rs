@@ -79,7 +79,6 @@ impl Delivery {
         let (passages, mut receipt) = (passages(mem::take(&mut self.steps))?, Receipt::default());
         joiner.scribe.tally = Tally::default();
         // Calls overlap and hosts' clocks differ, and an exporter cannot mend what is refused.
-        batch.drop_wrong_times(self.session.is_none());
         if self.session.is_some() {
             self.store_events(batch, joiner, passages, &mut receipt)?;
         } else {

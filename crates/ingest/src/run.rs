@@ -52,7 +52,6 @@ impl<'a> Run<'a> {
         names: &'a [String],
         only: Option<Uuid>,
     ) -> Result<Self> {
-        batch.drop_wrong_times(true);
         let scribe = Scribe {
             keeps_messages: true,
             keeps_session: options.merge,

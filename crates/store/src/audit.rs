@@ -2,7 +2,7 @@
 
 use astp_core::{
     episode::Operation,
-    protocol::audit::{CLOCK_RESET, Event, Record, Stamp},
+    protocol::audit::{CLOCK_RESET, Event, Record, RecordHash, Stamp},
 };
 use ctxseal_db::random;
 use encoding::{Uuid, nfc};
@@ -37,16 +37,19 @@ impl Batch<'_> {
     /// Appends `event` to its chain, logs any erasure in it, and returns the record's id.
     pub(crate) fn append(&self, event: &Event, agent_id: &str) -> Result<Uuid> {
         let key = nfc(&event.chain_key);
-        let head = self.db.last_record(&key)?;
+        let end = self.db.chain_end(&key)?;
         let steps_back = event.delta_type == CLOCK_RESET;
-        let at =
-            self.now_after(head.as_ref().filter(|_| !steps_back).map(|own| own.wall_clock_time));
+        let at = self.now_after(end.filter(|_| !steps_back).map(|end| end.at));
         let stamp = Stamp { audit_id: random::id()?, agent_id, session_id: self.session_id, at };
-        let record =
-            event.after(head.as_ref(), stamp).map_err(|error| Error::Database(error.into()))?;
+        let mut record = event.after(None, stamp).map_err(|error| Error::Database(error.into()))?;
+        if let Some(end) = end {
+            record.delta_sequence = end.sequence.saturating_add(1);
+            record.episode_time = record.delta_sequence;
+            record.prior_audit_hash = Some(RecordHash(end.hash));
+            record.record_hash = record.hash();
+        }
         self.db.insert_record(&key, &record)?;
         self.log_erasures(&record)?;
-        self.has_audited.set(true);
         Ok(record.audit_id)
     }
 }

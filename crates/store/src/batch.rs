@@ -3,47 +3,24 @@
 use std::{
     cell::{Cell, RefCell},
     collections::{BTreeMap, HashSet},
+    fmt,
     time::Duration,
 };
 
 use astp_context::{Timestamp, Uuid};
-use ctxseal_db::{Db, Lock};
+use ctxseal_db::{Db, Lock, Transaction};
 
-use crate::{Error, Notice, Result, Store, clock, hosts, record::writing::Writing};
+use crate::{Error, Notice, Result, Store, clock, log, record::writing::Writing};
 
-/// A transaction in progress. Dropping it undoes whatever was not committed.
-#[derive(Debug)]
-pub(crate) struct Transaction<'a>(&'a Db);
-
-impl<'a> Transaction<'a> {
-    pub(crate) fn to_read(db: &'a Db) -> Result<Self> {
-        db.begin_read().map(|()| Self(db))
-    }
-
-    pub(crate) fn to_keep_trees(db: &'a Db) -> Result<Self> {
-        db.begin_blocks().map(|()| Self(db))
-    }
-
-    pub(crate) fn to_write(db: &'a Db, notify: fn(Notice)) -> Result<Self> {
-        db.begin_write(&|| notify(Notice::Waiting)).map(|()| Self(db))
-    }
-}
-
-impl Drop for Transaction<'_> {
-    fn drop(&mut self) {
-        self.0.roll_back();
-    }
-}
+/// How often a batch that loses a race with another host is run in all.
+const MOST_RUNS: u32 = 5;
 
 /// Writes that are stored together, with their audit records, or not at all.
-#[derive(Debug)]
 pub struct Batch<'store> {
     pub(crate) db: &'store Db,
     pub(crate) session_id: Uuid,
     /// The latest time handed out, by this batch or any before it.
     pub(crate) clock: Cell<Timestamp>,
-    /// Whether an audit record was written, so that the clock must be stored.
-    pub(crate) has_audited: Cell<bool>,
     /// Whether an erasable value was destroyed, so that its copies must be removed.
     pub(crate) has_destroyed: Cell<bool>,
     /// Whether a leaf was queued for the log.
@@ -53,9 +30,8 @@ pub struct Batch<'store> {
     /// The open episodes whose latest writes have no audit record yet.
     pub(crate) writing: RefCell<BTreeMap<Uuid, Writing>>,
     /// The kinds of notice that were given.
-    pub(crate) noticed: RefCell<HashSet<&'static str>>,
-    pub(crate) drops_wrong_times: Cell<bool>,
-    notify: fn(Notice),
+    noticed: RefCell<HashSet<&'static str>>,
+    notify: &'store dyn Fn(Notice),
     failed: Cell<bool>,
 }
 
@@ -66,65 +42,89 @@ impl Store {
         &mut self,
         write: impl FnOnce(&Batch) -> Result<T, E>,
     ) -> Result<T, E> {
-        self.run_batch(None, write)
+        self.run_batch(self.begin_write()?, write)
     }
 
-    /// As [`Self::batch`], for what reaches beyond its episodes. Such batches take turns.
-    pub(crate) fn batch_alone<T>(&mut self, write: impl FnOnce(&Batch) -> Result<T>) -> Result<T> {
-        self.run_batch(Some(Lock::Records), write)
-    }
-
-    fn run_batch<T, E: From<Error>>(
+    /// As [`Self::batch`], but `write` is run again if the transaction gave way to another host's, as
+    /// in a deadlock. So it must change nothing outside the batch.
+    pub fn batch_retrying<T, E: From<Error>>(
         &mut self,
-        lock: Option<Lock>,
+        mut write: impl FnMut(&Batch) -> Result<T, E>,
+    ) -> Result<T, E> {
+        for _ in 1..MOST_RUNS {
+            match self.batch(&mut write) {
+                Err(_) if self.db.lost_a_race() => {}
+                result => return result,
+            }
+        }
+        self.batch(write)
+    }
+
+    /// As [`Self::batch_retrying`], for what reaches beyond its episodes. Such batches take turns.
+    pub(crate) fn batch_alone<T>(
+        &mut self,
+        mut write: impl FnMut(&Batch) -> Result<T>,
+    ) -> Result<T> {
+        self.batch_retrying(|batch| batch.db.lock(Lock::Records).and_then(|()| write(batch)))
+    }
+
+    pub(crate) fn begin_write(&self) -> Result<Transaction<'_>> {
+        self.db.begin_write(&|| (self.notify)(Notice::Waiting))
+    }
+
+    /// Runs `write` in `transaction`, and commits that.
+    pub(crate) fn run_batch<T, E: From<Error>>(
+        &self,
+        transaction: Transaction,
         write: impl FnOnce(&Batch) -> Result<T, E>,
     ) -> Result<T, E> {
-        let transaction = Transaction::to_write(&*self.db, self.notify)?;
-        lock.map_or(Ok(()), |lock| hosts::lock(&*self.db, lock))?;
         let clock = self.db.clock()?;
-        if !self.has_warned_of_clock && clock::is_ahead(clock) {
-            self.has_warned_of_clock = true;
+        if clock::is_ahead(clock) && !self.has_warned_of_clock.replace(true) {
             (self.notify)(Notice::ClockAhead(clock));
         }
         let batch = Batch {
-            db: &*self.db,
+            db: &self.db,
             session_id: self.session_id,
             clock: clock.into(),
-            has_audited: false.into(),
             has_destroyed: false.into(),
             has_queued: false.into(),
             begun: RefCell::default(),
             writing: RefCell::default(),
             noticed: RefCell::default(),
-            drops_wrong_times: false.into(),
-            notify: self.notify,
+            notify: &self.notify,
             failed: false.into(),
         };
         let value = write(&batch)?;
-        batch.commit()?;
-        drop(transaction);
-        if batch.has_queued.get() {
-            self.number_leaves_if_due();
-        }
+        batch.commit(transaction)?;
         Ok(value)
     }
 }
 
 impl Batch<'_> {
-    fn commit(&self) -> Result<()> {
+    fn commit(&self, transaction: Transaction) -> Result<()> {
         self.step(|| self.settle_all())?;
-        if self.has_audited.get() {
-            self.db.set_clock(self.clock.get())?;
+        // If another host has the lock, the leaves wait for the next seal, or for a reader of the log.
+        if self.has_queued.get() && self.db.try_lock(Lock::Log)? {
+            log::number_queued(self.db)?;
         }
         if self.has_destroyed.get() {
             self.db.note_erasure()?;
         }
-        self.db.commit()?;
+        transaction.commit()?;
         if self.has_destroyed.get() {
             // A caller who promises that the bytes are gone waits for it, and reports a failure.
             let _unfinished = self.db.finish_erasures(Duration::ZERO);
         }
         Ok(())
+    }
+
+    /// Reads and locks these episodes and their labels in two statements, so that writing to them takes
+    /// no more. Batches that each load all their episodes at once do not deadlock.
+    pub fn load(&self, episode_ids: &[Uuid]) -> Result<()> {
+        self.step(|| {
+            let rows = self.db.find_episodes(episode_ids)?;
+            self.db.labels_of(&Vec::from_iter(rows.iter().map(|row| row.key))).map(drop)
+        })
     }
 
     /// Runs `write` as a part that may fail alone: its writes are then undone, and the batch goes on.
@@ -162,7 +162,12 @@ impl Batch<'_> {
 
     /// What [`Self::remember`] last kept under `key`.
     pub fn recall(&self, key: &[u8; 16]) -> Result<Option<Vec<u8>>> {
-        self.db.receipt(key)
+        Ok(self.recall_all(&[*key])?.pop().flatten())
+    }
+
+    /// As [`Self::recall`], for each of these keys, in one statement.
+    pub fn recall_all(&self, keys: &[[u8; 16]]) -> Result<Vec<Option<Vec<u8>>>> {
+        self.db.receipts(keys)
     }
 
     /// Gives `notice`, unless this batch gave one of its `kind`.
@@ -180,9 +185,15 @@ impl Batch<'_> {
     ) -> Result<T, E> {
         if self.failed.get() {
             // An attempt may have met the loss, and its caller gone on.
-            self.db.shared().map_or(Ok(()), |shared| shared.require_connection())?;
+            self.db.require_connection()?;
             return Err(Error::BatchFailed.into());
         }
         step().inspect_err(|_| self.failed.set(true))
+    }
+}
+
+impl fmt::Debug for Batch<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Batch").finish_non_exhaustive()
     }
 }

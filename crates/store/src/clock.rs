@@ -26,8 +26,7 @@ impl Batch<'_> {
     /// The time, which never runs backwards in one store, even when the system clock does (§20 →11.5.3).
     pub(crate) fn now(&self) -> Timestamp {
         // Another host may have written since this batch began, by a clock that is ahead.
-        let locked = self.db.shared().and_then(|shared| shared.latest_time());
-        self.now_after(locked)
+        self.now_after(self.db.latest_time())
     }
 
     /// As [`Self::now`], and no earlier than `time`.
@@ -46,7 +45,7 @@ impl Store {
         if by.trim().is_empty() {
             return Err(Error::BadName("say who resets the clock"));
         }
-        self.has_warned_of_clock = true;
+        self.has_warned_of_clock.set(true);
         let reset = self.batch_alone(|batch| {
             let from = batch.clock.get();
             let Some(to) = system_time().filter(|&now| now < from) else { return Ok(None) };
@@ -63,7 +62,7 @@ impl Store {
             }
             Ok(Some(from))
         });
-        self.has_warned_of_clock = false;
+        self.has_warned_of_clock.set(false);
         reset
     }
 }

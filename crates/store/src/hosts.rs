@@ -2,18 +2,26 @@
 
 use std::time::Duration;
 
-use ctxseal_db::{Db, Lock, Overdue, Shared, Ticket};
-use encoding::sha3;
+use ctxseal_db::Waiting;
+use encoding::{Digest, sha3};
 
-use crate::{Batch, Error, Result, Store};
+use crate::{Batch, Result, Store, clock::system_time};
 
-pub(crate) fn shared(db: &Db) -> Result<&dyn Shared> {
-    db.shared().ok_or(Error::BadValue("this is only for a store in PostgreSQL"))
+/// Names a parked value.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Ticket(Digest);
+
+/// The parked values that are due.
+#[non_exhaustive]
+pub struct Overdue {
+    /// Some of them.
+    pub values: Vec<(Ticket, Vec<u8>)>,
+    /// How many values are parked in all.
+    pub parked: u64,
 }
 
-/// Takes `lock`, unless writers take turns anyway.
-pub(crate) fn lock(db: &Db, lock: Lock) -> Result<()> {
-    db.shared().map_or(Ok(()), |shared| shared.lock(lock))
+fn key(name: &str) -> [u8; 16] {
+    sha3(name).0.as_chunks().0[0]
 }
 
 impl Batch<'_> {
@@ -21,48 +29,60 @@ impl Batch<'_> {
     /// is for what has no episode yet, since a batch has each episode that it names to itself anyway.
     /// Lock all names in one call, before any episode, so that no two batches wait for each other.
     pub fn lock(&self, names: &[String]) -> Result<()> {
-        self.step(|| self.db.shared().map_or(Ok(()), |shared| shared.lock_names(names)))
+        self.step(|| self.db.lock_keys(&Vec::from_iter(names.iter().map(|name| key(name)))))
     }
 
     /// As [`Self::lock`], for a long batch, and a name that is never given to that. A batch that locks
     /// very many names waits for all who used that function, but not for this one.
     pub fn lock_apart(&self, name: &str) -> Result<()> {
-        self.step(|| self.db.shared().map_or(Ok(()), |shared| shared.lock_apart(name)))
+        self.step(|| self.db.lock_apart(&key(name)))
     }
 
-    /// As [`Self::remember`], for a key under which [`Self::recall`] found nothing. It fails with
-    /// [`Error::Busy`] if another host has got there first.
+    /// As [`Self::remember`], for a key under which [`Self::recall`] found nothing. The batch fails
+    /// with [`Error::Busy`](crate::Error::Busy) if another host has got there first.
     pub fn remember_first(&self, key: &[u8; 16], note: &[u8]) -> Result<()> {
-        let Some(shared) = self.db.shared() else { return self.remember(key, note) };
-        self.step(|| shared.insert_receipt(key, note)?.then_some(()).ok_or(Error::Busy))
+        self.step(|| self.db.insert_receipt(key, note))
     }
 
-    /// In a shared store, keeps a part of something for whichever host receives the rest. It is
-    /// encrypted, and overdue after `patience`. The hash of `name` is stored, so it must not be personal.
-    /// Lock the name, and take what it holds, first.
-    pub fn park(&self, name: &str, bytes: &[u8], patience: Duration) -> Result<Ticket> {
-        self.step(|| shared(self.db)?.park(&sha3(name).0, bytes, patience))
+    /// Keeps a part of something for whichever host receives the rest.
+    pub fn park(&self, name: &str, bytes: &[u8], wait: Duration) -> Result<Ticket> {
+        let name = sha3(name);
+        let now = self.now();
+        let due = now.saturating_add(wait);
+        self.put_waiting(&Waiting {
+            name,
+            labels: Vec::new(),
+            bytes: bytes.into(),
+            arrived_at: now,
+            due,
+        })?;
+        Ok(Ticket(name))
     }
 
     /// Removes and gives what is parked under `name`.
     pub fn take_parked(&self, name: &str) -> Result<Option<Vec<u8>>> {
-        self.step(|| shared(self.db)?.take_parked(&sha3(name).0))
+        Ok(self.take_waiting(&[sha3(name)])?.pop().map(|call| call.bytes))
     }
 
-    /// Removes these parked values, unless they have been replaced since.
+    /// Removes these parked values.
     pub fn unpark(&self, tickets: &[Ticket]) -> Result<()> {
-        self.step(|| shared(self.db)?.unpark(tickets))
+        self.take_waiting(&Vec::from_iter(tickets.iter().map(|ticket| ticket.0))).map(drop)
     }
 }
 
 impl Store {
-    /// Whether it is in PostgreSQL, where many hosts write at once and erasures begin as pending.
-    pub fn is_shared(&self) -> bool {
-        self.db.shared().is_some()
-    }
-
     /// What has been parked for too long.
     pub fn overdue(&self) -> Result<Overdue> {
-        self.read(|db| shared(db)?.overdue())
+        let mut overdue = Overdue { values: Vec::new(), parked: 0 };
+        self.read(|db| {
+            db.each_waiting(|call| {
+                overdue.parked += 1;
+                if Some(call.due) <= system_time() {
+                    overdue.values.push((Ticket(call.name), call.bytes));
+                }
+                Ok(())
+            })
+        })?;
+        Ok(overdue)
     }
 }

@@ -1,37 +1,36 @@
 //! Opening, creating and migrating a store.
 
-use std::time::{Duration, Instant};
+use std::{cell::Cell, fmt, time::Duration};
 
 use astp_context::Uuid;
-use ctxseal_db::{Db, Sqlite, postgres, random};
+use ctxseal_db::{Db, Progress, random};
 
-use crate::{Error, Location, Notice, Result, batch::Transaction};
+use crate::{Error, Location, Notice, Result};
 
 /// Episodes, in a folder or a PostgreSQL database.
-#[derive(Debug)]
 pub struct Store {
-    pub(crate) db: Box<Db>,
+    pub(crate) db: Db,
     pub(crate) session_id: Uuid,
-    pub(crate) notify: fn(Notice),
-    pub(crate) has_warned_of_clock: bool,
+    pub(crate) notify: Box<dyn Fn(Notice) + Send>,
+    pub(crate) has_warned_of_clock: Cell<bool>,
     /// Whether an erasure was still to be finished when it was opened.
     pub(crate) had_unfinished_erasure: bool,
-    /// When it last numbered the leaves that it had queued.
-    pub(crate) numbered_at: Option<Instant>,
 }
 
 impl Store {
     /// Opens the store at `location`, creating it if need be, readable by its owner only.
     pub fn open(location: impl Into<Location>) -> Result<Self> {
         let location = location.into();
-        create(&location, |_| Ok(()))?;
+        create(&location)?;
         Self::open_existing(location)
     }
 
     /// Creates a store, where there must be none yet.
     pub fn init(location: impl Into<Location>) -> Result<Self> {
         let location = location.into();
-        create(&location, |_| Ok(()))?.ok_or_else(|| Error::StoreExists(location.shown()))?;
+        if !create(&location)? {
+            return Err(Error::StoreExists(location.shown()));
+        }
         Self::open_existing(location)
     }
 
@@ -39,41 +38,26 @@ impl Store {
     /// [`Self::open_read_only`].
     pub fn open_existing(location: impl Into<Location>) -> Result<Self> {
         let location = location.into();
-        Self::over(match location.folder() {
-            Some(folder) => Box::new(Sqlite::open(folder)?),
-            None => postgres::open(&location, false)?,
-        })
+        Self::over(Db::open(&location)?, location.progress())
     }
 
     /// Opens the store without changing it, even to migrate it. Writes are refused.
     pub fn open_read_only(location: impl Into<Location>) -> Result<Self> {
         let location = location.into();
-        Self::over(match location.folder() {
-            Some(folder) => Box::new(Sqlite::open_read_only(folder)?),
-            None => postgres::open(&location, true)?,
-        })
+        Self::over(Db::open_read_only(&location)?, location.progress())
     }
 
-    pub(crate) fn over(db: Box<Db>) -> Result<Self> {
-        let session_id = random::id()?;
+    /// The store in `db`, which is migrated if need be.
+    pub(crate) fn over(db: Db, progress: fn(Progress)) -> Result<Self> {
         let mut store = Self {
             db,
-            session_id,
-            notify: drop,
-            has_warned_of_clock: false,
+            session_id: random::id()?,
+            notify: Box::new(drop),
+            has_warned_of_clock: false.into(),
             had_unfinished_erasure: false,
-            numbered_at: None,
         };
         if store.db.is_outdated()? {
-            store.batch(|batch| match batch.db.is_outdated()? {
-                true => {
-                    batch.db.migrate()?;
-                    batch.begin_ledger()?;
-                    batch.log_earlier_history()
-                }
-                // Another process was quicker.
-                false => Ok(()),
-            })?;
+            store.migrate(progress)?;
         }
         store.had_unfinished_erasure = store.db.has_unfinished_erasure()?;
         // Finish an erasure that was cut short. If a reader is still in the way, `check` says so.
@@ -81,27 +65,56 @@ impl Store {
         Ok(store)
     }
 
+    fn migrate(&self, progress: fn(Progress)) -> Result<()> {
+        let transaction = self.begin_write()?;
+        let version = self.db.migrate(progress)?;
+        self.run_batch(transaction, |batch| {
+            // Schema 1 had neither.
+            if version == 1 {
+                batch.begin_ledger()?;
+                batch.log_earlier_history()?;
+            }
+            Ok(())
+        })
+    }
+
     /// Has `notify` told of what a person should hear. By default nobody is.
-    pub fn on_notice(&mut self, notify: fn(Notice)) {
+    pub fn on_notice(&mut self, notify: impl Fn(Notice) + Send + 'static) {
+        self.notify = Box::new(notify);
         // A migration may have found the clock ahead while nobody listened.
-        (self.notify, self.has_warned_of_clock) = (notify, false);
+        self.has_warned_of_clock.set(false);
+    }
+
+    /// Bounds each wait for another writer, or for the server's answer. The default is ten minutes.
+    /// A wait that runs out gives an error that [is unavailable](Error::is_unavailable).
+    pub fn set_timeout(&mut self, timeout: Duration) -> Result<()> {
+        self.db.set_timeout(timeout)
+    }
+
+    /// Fails unless a write can be committed now. It changes nothing, and is cheap.
+    pub fn probe(&mut self) -> Result<()> {
+        self.db.probe()
+    }
+
+    /// Whether it is in PostgreSQL, where many hosts write at once and erasures begin as pending.
+    pub fn is_shared(&self) -> bool {
+        self.db.is_shared()
     }
 
     /// Runs `read` against one consistent snapshot.
     pub(crate) fn read<T>(&self, read: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
-        let _snapshot = Transaction::to_read(&*self.db)?;
-        read(&*self.db)
+        let _snapshot = self.db.begin_read()?;
+        read(&self.db)
     }
 }
 
-/// Creates a store unless there is one. Nothing can open it until `set_up` is done.
-pub(crate) fn create<T>(
-    location: &Location,
-    set_up: impl FnOnce(&mut Store) -> Result<T>,
-) -> Result<Option<T>> {
-    let set_up = |db: Box<Db>| set_up(&mut Store::over(db)?);
-    match location.folder() {
-        Some(folder) => Sqlite::create(folder, |db| set_up(Box::new(db))),
-        None => postgres::create(location, set_up),
+impl fmt::Debug for Store {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Store").finish_non_exhaustive()
     }
+}
+
+/// Creates a store unless there is one, and says whether it did.
+fn create(location: &Location) -> Result<bool> {
+    Ok(Db::create(location, |db| Store::over(db, drop).map(drop))?.is_some())
 }

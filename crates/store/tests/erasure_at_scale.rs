@@ -25,6 +25,7 @@ fn erasing_3500_of_5000_leaves_no_content_salt_or_source() -> Result<(), Box<dyn
 {
     let (folder, mut rng) = (tempfile::tempdir()?, StdRng::seed_from_u64(7));
     let (mut store, mut ids) = (Store::open(&folder)?, Vec::new());
+    let mut stored_forms = Vec::new();
     for number in 0..10 {
         let episode = store.begin("agent")?;
         store.record(episode, |recorder| {
@@ -36,10 +37,17 @@ fn erasing_3500_of_5000_leaves_no_content_salt_or_source() -> Result<(), Box<dyn
                 } else {
                     2_f32.powf(rng.random_range(0.0..12.5)) as usize
                 };
-                ids.push(
-                    recorder
-                        .provide(&Prepared::captured(provision, marker('c', n).repeat(repeats))?)?,
-                );
+                // Half of it compresses, so the stored form is neither the text nor short.
+                let word = |_| format!("{}{:08x}", marker('c', n), rng.random::<u32>());
+                let content = String::from_iter((0..repeats / 2 + 1).map(word));
+                let first_chunk = &content.as_bytes()[..content.len().min(ctxseal_db::CHUNK)];
+                let stored = ctxseal_db::compress(first_chunk)?;
+                // A long value lies in several pages, so each end is a chance to find it.
+                stored_forms.push([
+                    stored[..stored.len().min(48)].to_vec(),
+                    stored[stored.len() - 16..].to_vec(),
+                ]);
+                ids.push(recorder.provide(&Prepared::captured(provision, content)?)?);
             }
             Ok(())
         })?;
@@ -53,11 +61,18 @@ fn erasing_3500_of_5000_leaves_no_content_salt_or_source() -> Result<(), Box<dyn
         .prepare("SELECT bytes FROM salts ORDER BY id")?
         .query_map([], |row| row.get(0))?
         .collect::<Result<_, _>>()?;
-    let secrets = Vec::from_iter(
-        (0..5000).map(|n| [marker('c', n).into(), marker('s', n).into(), salts[n].clone()]),
-    );
+    let secrets = Vec::from_iter((0..5000).map(|n| {
+        let [start, end] = stored_forms[n].clone();
+        [start, end, marker('s', n).into(), salts[n].clone()]
+    }));
     let all: HashSet<_> = secrets.iter().flatten().map(Vec::as_slice).collect();
-    assert_eq!(on_disk(folder.path(), &all).len(), 15_000);
+    let before = on_disk(folder.path(), &all);
+    let is_found = |[start, end, source, salt]: &[Vec<u8>; 4]| {
+        (before.contains(start) || before.contains(end))
+            && before.contains(source)
+            && before.contains(salt)
+    };
+    assert!(secrets.iter().all(is_found));
 
     let mut order = Vec::from_iter(0..5000);
     order.shuffle(&mut rng);
@@ -73,7 +88,7 @@ fn erasing_3500_of_5000_leaves_no_content_salt_or_source() -> Result<(), Box<dyn
         store.erase(&batch, &erasure)?;
     }
     let expected: HashSet<_> = kept.iter().flat_map(|n| secrets[*n].clone()).collect();
-    assert!(on_disk(folder.path(), &all) == expected);
+    assert!(on_disk(folder.path(), &all) == &expected & &before);
     assert_eq!(store.check()?.failures, []);
     Ok(())
 }

@@ -85,7 +85,7 @@ fn a_writer_that_waits_says_so() {
 fn a_clock_at_2099_is_warned_of_until_it_is_reset() {
     let (sandbox, ..) = Sandbox::sealed();
     let database = Connection::open(sandbox.path(DATABASE)).unwrap();
-    database.execute_batch("UPDATE state SET clock = 4070908800000").unwrap();
+    database.execute_batch("UPDATE audit SET written_at = 4070908800000").unwrap();
     let warning = || sandbox.exits(0, "add refund.jsonl --to agent").1;
     assert!(warning().contains("2099-01-01"));
     assert!(sandbox.exits(1, "check").0.contains("ctxseal reset-clock"));

@@ -3,7 +3,7 @@
 use std::{env, time::Duration};
 
 use percent_encoding::percent_decode_str;
-use postgres::Config;
+use tokio_postgres::{Client, Config};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 use super::tls;
@@ -13,8 +13,8 @@ use crate::{
 };
 
 pub(super) struct Address {
-    pub config: Config,
-    pub tls: MakeRustlsConnect,
+    config: Config,
+    tls: MakeRustlsConnect,
 }
 
 /// The parser's own message could quote a part of the password.
@@ -69,5 +69,12 @@ impl Address {
         let (ssl_mode, tls) = tls::connector(mode.as_deref(), roots.as_deref())?;
         config.ssl_mode(ssl_mode);
         Ok(Self { config, tls })
+    }
+
+    /// Connects, and leaves the connection to the runtime.
+    pub(super) async fn connect(&self) -> Result<Client> {
+        let (client, connection) = self.config.connect(self.tls.clone()).await?;
+        tokio::spawn(connection);
+        Ok(client)
     }
 }

@@ -1,4 +1,4 @@
-//! One connection, made again when it is lost between transactions.
+//! One connection, made again when it is lost between transactions. No wait for it is unbounded.
 
 use std::{
     cell::{Cell, RefCell},
@@ -8,26 +8,30 @@ use std::{
     time::{Duration, Instant},
 };
 
-use postgres::{
-    Client, Row, Statement, error::SqlState, fallible_iterator::FallibleIterator, types::ToSql,
+use tokio::runtime::{self, Runtime};
+use tokio_postgres::{
+    Client, Statement,
+    error::{Severity, SqlState},
 };
 
 use super::address::Address;
-use crate::{Error, Result};
+use crate::{Error, Result, db::DEFAULT_TIMEOUT};
 
 /// How long after losing the server a caller waits for it. Later ones try once, and so fail quickly.
-const PATIENCE: Duration = Duration::from_secs(5);
+const RECONNECT_FOR: Duration = Duration::from_secs(5);
 const RETRY_AFTER: Duration = Duration::from_millis(100);
+/// How much longer than for a lock we wait for an answer, so that the server can say why it gave up.
+const GRACE: Duration = Duration::from_millis(500);
+/// How long a connection that gives no answer is kept. A commit that waits for a standby occupies its
+/// server process, so a new connection for each try would use them all up.
+const KEEP_STALLED: Duration = Duration::from_secs(60);
 
 /// Every query has an index, but one that is planned while a table is small would scan it for as long
 /// as the connection lasts. The keepalives free the locks of a host that vanishes.
 const SESSION: &str = "
     SET enable_seqscan = off; SET plan_cache_mode = force_generic_plan; SET jit = off;
-    SET lock_timeout = '10min';
     SET tcp_keepalives_idle = 20; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 4;
     SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'";
-
-pub(super) type Values<'a> = [&'a (dyn ToSql + Sync)];
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum State {
@@ -42,33 +46,30 @@ pub(super) struct Connection {
     address: Address,
     schema: &'static str,
     session: RefCell<Option<Session>>,
+    runtime: Runtime,
+    timeout: Cell<Duration>,
     lost_at: Cell<Option<Instant>>,
+    stalled_at: Cell<Option<Instant>>,
     /// Whether the server refused a write. After a failover its name may lead to another by now.
     was_read_only: Cell<bool>,
     may_reconnect: bool,
     pub state: Cell<State>,
+    /// Whether the last transaction met a deadlock, or a row that another had just added.
+    pub lost_a_race: Cell<bool>,
 }
 
-struct Session {
-    client: Client,
-    statements: HashMap<String, Statement>,
+pub(super) struct Session {
+    pub client: Client,
+    pub statements: HashMap<String, Statement>,
 }
+
+pub(super) type Answer<T> = Result<T, tokio_postgres::Error>;
 
 impl Session {
-    fn open(address: &Address, schema: &str) -> Result<Self> {
-        let mut client = address.config.connect(address.tls.clone()).map_err(|error| {
-            match Error::from(error) {
-                Error::Database(refusal) => Error::Unreachable(refusal.to_string()),
-                error => error,
-            }
-        })?;
-        client.batch_execute(&format!("SET search_path = {schema}; {SESSION}"))?;
-        Ok(Self { client, statements: HashMap::new() })
-    }
-
-    fn prepared(&mut self, sql: &str) -> Result<Statement> {
+    /// Prepares a statement the first time that it is used.
+    pub(super) async fn prepared(&mut self, sql: &str) -> Answer<Statement> {
         if !self.statements.contains_key(sql) {
-            self.statements.insert(sql.into(), self.client.prepare(sql)?);
+            self.statements.insert(sql.into(), self.client.prepare(&sql.replace('?', "$")).await?);
         }
         Ok(self.statements[sql].clone())
     }
@@ -78,11 +79,48 @@ fn lost() -> Error {
     Error::Unreachable("it was lost".into())
 }
 
+fn no_answer() -> Error {
+    Error::Unreachable("the server gave no answer in time".into())
+}
+
+fn lock_timeout(timeout: Duration) -> String {
+    format!("SET lock_timeout = {}", timeout.as_millis().clamp(1, i32::MAX as u128))
+}
+
 impl Connection {
     pub(super) fn open(address: Address, schema: &'static str) -> Result<Self> {
-        let session = Some(Session::open(&address, schema)?).into();
-        let (lost_at, was_read_only, state) = (None.into(), false.into(), State::Idle.into());
-        Ok(Self { address, schema, session, lost_at, was_read_only, may_reconnect: true, state })
+        let connection = Self {
+            address,
+            schema,
+            session: None.into(),
+            runtime: runtime::Builder::new_current_thread().enable_all().build()?,
+            timeout: DEFAULT_TIMEOUT.into(),
+            lost_at: None.into(),
+            stalled_at: None.into(),
+            was_read_only: false.into(),
+            may_reconnect: true,
+            state: State::Idle.into(),
+            lost_a_race: false.into(),
+        };
+        connection.session.replace(Some(connection.connect()?));
+        Ok(connection)
+    }
+
+    fn connect(&self) -> Result<Session> {
+        let settings = format!(
+            "SET search_path = {}; {}; {SESSION}",
+            self.schema,
+            lock_timeout(self.timeout.get())
+        );
+        let connected = self.within(self.timeout.get(), async {
+            let client = self.address.connect().await?;
+            client.batch_execute(&settings).await?;
+            Ok(Session { client, statements: HashMap::new() })
+        });
+        match connected.ok_or_else(no_answer)? {
+            Err(Error::Database(refusal)) => Err(Error::Unreachable(refusal.to_string())),
+            session => session,
+        }
     }
 
     /// The same, never to be made again, since a lock depends on it.
@@ -90,89 +128,133 @@ impl Connection {
         Self { may_reconnect: false, ..self }
     }
 
-    /// Fails if it is known to be lost.
+    /// Fails if it is known to be lost, or to give no answer.
     pub(super) fn require(&self) -> Result<()> {
+        if self.stalled_at.get().is_some() {
+            return Err(no_answer());
+        }
         self.session.borrow().as_ref().map(drop).ok_or_else(lost)
+    }
+
+    pub(super) fn timeout(&self) -> Duration {
+        self.timeout.get()
+    }
+
+    pub(super) fn set_timeout(&self, timeout: Duration) -> Result<()> {
+        self.timeout.set(timeout);
+        self.script(&lock_timeout(timeout))
     }
 
     /// Runs statements that have no parameters. Unless they begin a transaction, they are one.
     pub(super) fn script(&self, sql: &str) -> Result<()> {
-        self.run(|session| Ok(session.client.batch_execute(sql)?))
+        self.run(async |session| session.client.batch_execute(sql).await)
     }
 
-    pub(super) fn rows(&self, sql: &str, values: &Values) -> Result<Vec<Row>> {
-        self.run(|session| {
-            let statement = session.prepared(sql)?;
-            Ok(session.client.query(&statement, values)?)
-        })
+    /// Ends the transaction. To a server that gives no answer, this is only sent.
+    pub(super) fn roll_back(&self) {
+        if self.stalled_at.get().is_none() {
+            // It fails only if the connection is lost, and then the server rolls back.
+            let _lost = self.script("ROLLBACK");
+        } else if let Some(session) = &*self.session.borrow() {
+            self.within(Duration::from_millis(1), session.client.batch_execute("ROLLBACK"));
+        }
+        self.state.set(State::Idle);
     }
 
-    /// Visits rows as they arrive, within a transaction. `visit` cannot use this connection.
-    pub(super) fn each(&self, sql: &str, mut visit: impl FnMut(&Row) -> Result<()>) -> Result<()> {
-        self.run(|session| {
-            let mut rows = session.client.query_raw(sql, iter::empty::<i64>())?;
-            while let Some(row) = rows.next()? {
-                if let Err(error) = visit(&row) {
-                    return Ok(Err(error));
-                }
-            }
-            Ok(Ok(()))
-        })?
+    fn within<T>(&self, timeout: Duration, future: impl Future<Output = T>) -> Option<T> {
+        self.runtime.block_on(async { tokio::time::timeout(timeout, future).await.ok() })
     }
 
-    /// Outside a transaction a statement only reads or begins one, so it is safe to send it again.
-    fn run<T>(&self, mut statement: impl FnMut(&mut Session) -> Result<T>) -> Result<T> {
-        let mut session = self.session.borrow_mut();
+    /// Outside a transaction a request only reads or begins one, so it is safe to send it again.
+    pub(super) fn run<T>(
+        &self,
+        mut request: impl AsyncFnMut(&mut Session) -> Answer<T>,
+    ) -> Result<T> {
         let may_retry = self.may_reconnect && self.state.get() == State::Idle;
-        if may_retry && self.was_read_only.take() {
-            *session = None;
+        let has_stalled_long =
+            self.stalled_at.get().is_some_and(|then| then.elapsed() >= KEEP_STALLED);
+        if may_retry && (self.was_read_only.take() || has_stalled_long) {
+            self.session.take();
         }
         loop {
-            let result = match &mut *session {
-                Some(session) => statement(session),
-                None if may_retry => Session::open(&self.address, self.schema)
-                    .and_then(|new| statement(session.insert(new))),
-                None => Err(lost()),
-            };
-            if result.is_err() && self.state.get() != State::Idle {
-                self.state.set(State::Failed);
+            if may_retry && self.session.borrow().is_none() {
+                self.stalled_at.set(None);
+                match self.connect() {
+                    Err(Error::Unreachable(_)) if self.wait_to_retry() => continue,
+                    session => self.session.replace(Some(session?)),
+                };
             }
-            if matches!(result, Err(Error::ReadOnly)) {
-                self.was_read_only.set(true);
-            }
-            if !matches!(result, Err(Error::Unreachable(_))) {
-                self.lost_at.set(None);
+            let result = self.run_once(&mut request);
+            if !may_retry || self.session.borrow().is_some() || !self.wait_to_retry() {
                 return result;
             }
-            *session = None;
-            let lost_at = self.lost_at.get().unwrap_or_else(Instant::now);
-            self.lost_at.set(Some(lost_at));
-            if !may_retry || lost_at.elapsed() >= PATIENCE {
-                return result;
-            }
+        }
+    }
+
+    fn wait_to_retry(&self) -> bool {
+        let lost_at = self.lost_at.get().unwrap_or_else(Instant::now);
+        self.lost_at.set(Some(lost_at));
+        let is_worth_it = lost_at.elapsed() < RECONNECT_FOR.min(self.timeout.get());
+        if is_worth_it {
             thread::sleep(RETRY_AFTER);
         }
+        is_worth_it
+    }
+
+    /// As [`Self::run`], for what cannot be repeated.
+    pub(super) fn run_once<T>(
+        &self,
+        request: impl AsyncFnOnce(&mut Session) -> Answer<T>,
+    ) -> Result<T> {
+        let mut session = self.session.borrow_mut();
+        let answer = match &mut *session {
+            Some(session) => {
+                self.within(self.timeout.get().saturating_add(GRACE), request(session))
+            }
+            None => return Err(lost()),
+        };
+        if !matches!(answer, Some(Ok(_))) && self.state.get() != State::Idle {
+            self.state.set(State::Failed);
+        }
+        let Some(answer) = answer else {
+            self.stalled_at.update(|then| then.or(Some(Instant::now())));
+            return Err(no_answer());
+        };
+        self.stalled_at.set(None);
+        if answer.as_ref().is_err_and(is_a_race) {
+            self.lost_a_race.set(true);
+        }
+        let result = answer.map_err(Error::from);
+        match &result {
+            Err(Error::Unreachable(_)) => *session = None,
+            Err(Error::ReadOnly) => self.was_read_only.set(true),
+            _ => self.lost_at.set(None),
+        }
+        result
     }
 }
 
+fn is_a_race(error: &tokio_postgres::Error) -> bool {
+    matches!(error.code(), Some(&SqlState::T_R_DEADLOCK_DETECTED | &SqlState::UNIQUE_VIOLATION))
+}
+
 #[doc(hidden)]
-impl From<postgres::Error> for Error {
-    fn from(error: postgres::Error) -> Self {
+impl From<tokio_postgres::Error> for Error {
+    fn from(error: tokio_postgres::Error) -> Self {
         let causes = iter::successors(error.source(), |cause| (*cause).source());
         let described = || match error.as_db_error() {
             // Its detail may quote a row.
             Some(refusal) => refusal.message().to_owned(),
             None => causes.clone().fold(error.to_string(), |all, cause| format!("{all}: {cause}")),
         };
-        let is_fatal = error.as_db_error().is_some_and(|own| {
-            use postgres::error::Severity::{Fatal, Panic};
-            matches!(own.parsed_severity(), Some(Fatal | Panic))
-        });
+        let severity = error.as_db_error().and_then(|refusal| refusal.parsed_severity());
+        let is_fatal = matches!(severity, Some(Severity::Fatal | Severity::Panic));
         if is_fatal || error.is_closed() || causes.clone().any(|cause| cause.is::<io::Error>()) {
             return Self::Unreachable(described());
         }
         match error.code() {
-            Some(&SqlState::T_R_DEADLOCK_DETECTED | &SqlState::LOCK_NOT_AVAILABLE) => Self::Busy,
+            _ if is_a_race(&error) => Self::Busy,
+            Some(&SqlState::LOCK_NOT_AVAILABLE) => Self::Busy,
             Some(&SqlState::READ_ONLY_SQL_TRANSACTION) => Self::ReadOnly,
             _ => Self::Database(described().into()),
         }

@@ -3,23 +3,29 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use encoding::{Digest, Uuid};
-use postgres::Row;
 use zeroize::Zeroizing;
 
-use super::{
-    Postgres,
-    cipher::Key,
-    columns::{column, unreadable},
-    connection::State,
-    work::no_episode,
+use super::{Postgres, cipher::Key, connection::State};
+use crate::{
+    EpisodeKey, Error, Label, Result,
+    cache::no_episode,
+    driver::Sealed,
+    json::unreadable,
+    sql::{Row, Sql},
 };
-use crate::{Error, Label, Result, rows::EpisodeKey};
 
 /// One master key, or two while a rotation is unfinished.
 pub(super) struct Keyring {
     /// The number of the one under which values are written.
     pub current: i64,
     masters: BTreeMap<i64, Key>,
+}
+
+/// An episode's key, which is unwrapped when it is first used.
+#[derive(Clone)]
+pub(super) enum EpisodeSecret {
+    Wrapped(Uuid, Sealed),
+    Open(Key),
 }
 
 impl Key {
@@ -35,6 +41,11 @@ impl Key {
 
 fn place(table: &str, name: &[u8]) -> Vec<u8> {
     [table.as_bytes(), &[0], name].concat()
+}
+
+/// Reads a row whose second and third columns are `master` and `sealed`.
+pub(super) fn read_sealed(row: &Row) -> Result<Sealed> {
+    Ok(Sealed { master: row.get(1)?, sealed: row.get(2)? })
 }
 
 impl Keyring {
@@ -56,31 +67,36 @@ impl Keyring {
     }
 
     /// Encrypts the value that has this `name` in `table`.
-    pub(super) fn seal(&self, table: &str, name: &[u8], value: &[u8]) -> Result<Vec<u8>> {
-        self.master().seal(&place(table, name), value)
+    pub(super) fn seal(&self, table: &str, name: &[u8], value: &[u8]) -> Result<Sealed> {
+        Ok(Sealed { master: self.current, sealed: self.master().seal(&place(table, name), value)? })
     }
 
-    fn open_named(&self, table: &str, name: &[u8], row: &Row) -> Result<Vec<u8>> {
+    pub(super) fn open(&self, table: &str, name: &[u8], value: &Sealed) -> Result<Vec<u8>> {
         let retired =
             || Error::Damaged("a value lies under a master key that is not in use".into());
-        let master = self.masters.get(&column(row, "master")?).ok_or_else(retired)?;
-        master.open(&place(table, name), &column::<Vec<u8>>(row, "sealed")?)
+        self.masters
+            .get(&value.master)
+            .ok_or_else(retired)?
+            .open(&place(table, name), &value.sealed)
     }
 
-    /// Decrypts a row of `table` that has the columns `name`, `master` and `sealed`.
-    pub(super) fn open(&self, table: &str, row: &Row) -> Result<Vec<u8>> {
-        self.open_named(table, &column::<Vec<u8>>(row, "name")?, row)
+    /// Decrypts a row of `table` that begins with the columns `name`, `master` and `sealed`.
+    pub(super) fn open_row(&self, table: &str, row: &Row) -> Result<Vec<u8>> {
+        self.open(table, &row.get::<Vec<u8>>(0)?, &read_sealed(row)?)
     }
 
-    pub(super) fn wrap(&self, episode_id: Uuid, key: &Key) -> Result<Vec<u8>> {
+    pub(super) fn wrap(&self, episode_id: Uuid, key: &Key) -> Result<Sealed> {
         self.seal("episodes", episode_id.as_bytes(), key.expose())
     }
 
-    /// The key in a row that has an episode's `episode_id`, `master` and `sealed`.
-    pub(super) fn episode_key(&self, row: &Row) -> Result<Key> {
-        let episode_id: Uuid = column(row, "episode_id")?;
-        let secret = Zeroizing::new(self.open_named("episodes", episode_id.as_bytes(), row)?);
+    pub(super) fn unwrap(&self, episode_id: Uuid, wrapped: &Sealed) -> Result<Key> {
+        let secret = Zeroizing::new(self.open("episodes", episode_id.as_bytes(), wrapped)?);
         secret[..].try_into().map(Key::new).or(Err(unreadable()))
+    }
+
+    /// The key in a row that begins with an episode's `episode_id`, `master` and `sealed`.
+    pub(super) fn episode_key(&self, row: &Row) -> Result<Key> {
+        self.unwrap(row.get(0)?, &read_sealed(row)?)
     }
 }
 
@@ -93,7 +109,8 @@ impl Postgres {
         let sql = "SELECT master, fingerprint FROM masters WHERE NOT retired ORDER BY master";
         let last = self.keyring.borrow().clone();
         let masters = self.all(sql, &[], |row| {
-            let (number, fingerprint) = (column(row, "master")?, column(row, "fingerprint")?);
+            let number = row.get(0)?;
+            let fingerprint = row.get(1)?;
             let known = last.as_ref().and_then(|last| last.masters.get(&number));
             match known.filter(|key| key.fingerprint() == fingerprint) {
                 Some(key) => Ok((number, key.clone())),
@@ -115,21 +132,16 @@ impl Postgres {
         Ok(keyring)
     }
 
-    /// An episode's key. In a transaction that writes this locks the episode, or an erasure could
-    /// replace the key meanwhile.
+    /// The key of an episode that this transaction holds.
     pub(super) fn key_of(&self, episode: EpisodeKey) -> Result<Key> {
-        if self.is_writing() {
-            return self.locked(episode, |locked| locked.key.clone());
+        let noted = self.work.borrow().keys.get(&episode).cloned();
+        match noted.ok_or_else(no_episode)? {
+            EpisodeSecret::Open(key) => Ok(key),
+            EpisodeSecret::Wrapped(episode_id, wrapped) => {
+                let key = self.keyring()?.unwrap(episode_id, &wrapped)?;
+                self.work.borrow_mut().keys.insert(episode, EpisodeSecret::Open(key.clone()));
+                Ok(key)
+            }
         }
-        if let Some((_, key)) = self.work.borrow().last_key.as_ref().filter(|own| own.0 == episode)
-        {
-            return Ok(key.clone());
-        }
-        let (keyring, sql) =
-            (self.keyring()?, "SELECT episode_id, master, sealed FROM episodes WHERE id = $1");
-        let key =
-            self.first(sql, &[&episode], |row| keyring.episode_key(row))?.ok_or_else(no_episode)?;
-        self.work.borrow_mut().last_key = Some((episode, key.clone()));
-        Ok(key)
     }
 }

@@ -1,46 +1,40 @@
-//! The store in PostgreSQL. Each trait of [`crate::rows`] has the file of the same name here.
+//! The store in PostgreSQL.
 //!
 //! The server never sees an erasable value: `cipher.rs` has the construction. Transactions that write
-//! run at once, and lock the row of each episode that they name: see `work.rs`.
+//! run at once, and lock the row of each episode that they load.
 
 mod address;
-mod audit;
 mod cipher;
-mod columns;
 mod connection;
-mod episodes;
-mod erasures;
-mod groups;
-mod holds;
+mod driver;
 mod key_folder;
 mod keyring;
 mod labels;
-mod ledger;
-mod links;
-mod log;
-mod queries;
-mod receipts;
+mod locks;
 mod rotation;
 mod schema;
 mod secrets;
-mod settings;
-mod shared;
+mod statements;
 mod tls;
-mod transactions;
-mod trees;
-mod turns;
-mod unsent;
-mod witnesses;
-mod work;
+mod vault;
 
-use std::{cell::RefCell, fmt, sync::Arc};
+use std::{
+    cell::RefCell,
+    collections::{BTreeSet, HashMap},
+    sync::Arc,
+};
 
-use self::{connection::Connection, key_folder::KeyFolder, keyring::Keyring, work::Work};
-use crate::rows::{Backend, Shared};
+pub(crate) use self::schema::{create, open};
+use self::{
+    connection::Connection,
+    key_folder::KeyFolder,
+    keyring::{EpisodeSecret, Keyring},
+    secrets::Fetched,
+    statements::Unsent,
+};
+use crate::EpisodeKey;
 
-pub use self::schema::{create, open};
-
-pub(crate) struct Postgres {
+struct Postgres {
     connection: Connection,
     key_folder: KeyFolder,
     /// The master keys as last read, so that their files are read only when they change.
@@ -49,21 +43,26 @@ pub(crate) struct Postgres {
     read_only: bool,
 }
 
+/// What belongs to one transaction.
+#[derive(Default)]
+struct Work {
+    unsent: Unsent,
+    keyring: Option<Arc<Keyring>>,
+    /// The keys of the episodes that it holds.
+    keys: HashMap<EpisodeKey, EpisodeSecret>,
+    /// The episodes that lost a value, and so get a new key at the commit.
+    to_rekey: BTreeSet<EpisodeKey>,
+    fetched: Fetched,
+}
+
 impl Postgres {
     fn new(connection: Connection, key_folder: KeyFolder, read_only: bool) -> Self {
-        let (keyring, work) = Default::default();
-        Self { connection, key_folder, keyring, work, read_only }
-    }
-}
-
-impl Backend for Postgres {
-    fn shared(&self) -> Option<&dyn Shared> {
-        Some(self)
-    }
-}
-
-impl fmt::Debug for Postgres {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.debug_struct("Postgres").finish_non_exhaustive()
+        Self {
+            connection,
+            key_folder,
+            keyring: RefCell::default(),
+            work: RefCell::default(),
+            read_only,
+        }
     }
 }

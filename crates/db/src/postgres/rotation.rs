@@ -7,18 +7,18 @@ use encoding::Uuid;
 use super::{
     Postgres,
     cipher::Key,
-    columns::{column, value},
-    shared::{WRITERS, lock_key},
+    locks::{WRITERS, lock_key},
 };
 use crate::{
-    KeysDestroyed, Result, Rotation,
-    rows::{EpisodeKey, Shared},
+    EpisodeKey, KeysDestroyed, Result, Rotation,
+    driver::{Driver, Vault},
+    sql::{Sql, Value},
 };
 
 /// How long to leave rows that writers have locked.
 const PAUSE: Duration = Duration::from_millis(100);
 /// The tables whose values lie directly under a master key, beside `episodes`.
-const NAMED: [&str; 2] = ["holds", "parked"];
+const NAMED: [&str; 3] = ["holds", "store_secret", "waiting"];
 
 impl Postgres {
     /// Makes a master key. Its file precedes the commit, so that the store never names a key that is nowhere.
@@ -27,7 +27,7 @@ impl Postgres {
         let in_store: Option<i64> = self.one("SELECT max(master) FROM masters", &[])?;
         let number = in_store.max(self.key_folder.numbers()?.pop()).unwrap_or(0).saturating_add(1);
         let key = Key::random()?;
-        let sql = "INSERT INTO masters (master, fingerprint) VALUES ($1, $2)";
+        let sql = "INSERT INTO masters (master, fingerprint) VALUES (?1, ?2)";
         self.execute(sql, &[&number, &key.fingerprint()])?;
         self.key_folder.write(number, &key)
     }
@@ -57,25 +57,26 @@ impl Postgres {
 
     /// Moves some rows under the current key, and says how many were episodes. It waits for no lock.
     fn rewrap_some(&self) -> Result<u64> {
-        const OLD: &str = "WHERE master < $1 LIMIT 256 FOR UPDATE SKIP LOCKED";
+        const OLD: &str = "WHERE master < ?1 LIMIT 256 FOR UPDATE SKIP LOCKED";
         let keyring = self.keyring()?;
         for table in NAMED {
             let sql = format!("SELECT name, master, sealed FROM {table} {OLD}");
-            let read = |row: &_| Ok((column::<Vec<u8>>(row, "name")?, keyring.open(table, row)?));
+            let read =
+                |row: &crate::sql::Row| Ok((row.get::<Vec<u8>>(0)?, keyring.open_row(table, row)?));
             for (name, bytes) in self.all(&sql, &[&keyring.current], read)? {
-                let sql = format!("UPDATE {table} SET master = $1, sealed = $2 WHERE name = $3");
+                let sql = format!("UPDATE {table} SET master = ?1, sealed = ?2 WHERE name = ?3");
                 self.execute(
                     &sql,
-                    &[&keyring.current, &keyring.seal(table, &name, &bytes)?, &name],
+                    &[&keyring.current, &keyring.seal(table, &name, &bytes)?.sealed, &name],
                 )?;
             }
         }
-        let sql = format!("SELECT id, episode_id, master, sealed FROM episodes {OLD}");
+        let sql = format!("SELECT episode_id, master, sealed, id FROM episodes {OLD}");
         let episodes = self.all(&sql, &[&keyring.current], |row| {
             let key = keyring.episode_key(row)?;
             Ok(Rewrapped {
-                episode: column(row, "id")?,
-                episode_id: column(row, "episode_id")?,
+                episode: row.get(3)?,
+                episode_id: row.get(0)?,
                 old: key.clone(),
                 new: key,
             })
@@ -86,14 +87,16 @@ impl Postgres {
     /// Stores the new keys of locked episodes under the current master key, and renews their labels.
     pub(super) fn rewrap(&self, episodes: &[Rewrapped]) -> Result<()> {
         let keyring = self.keyring()?;
-        let keys = Vec::from_iter(episodes.iter().map(|own| own.episode));
-        let wrapped = episodes.iter().map(|own| keyring.wrap(own.episode_id, &own.new));
-        let sql = "UPDATE episodes SET master = $1, sealed = new.sealed
-                   FROM unnest($2::bigint[], $3::bytea[]) AS new (id, sealed) WHERE episodes.id = new.id";
-        self.execute(
-            sql,
-            &[&keyring.current, &&keys[..], &&wrapped.collect::<Result<Vec<_>>>()?[..]],
-        )?;
+        let mut keys = Vec::new();
+        let mut wrapped = Vec::new();
+        for change in episodes {
+            keys.push(Value::Integer(change.episode.0));
+            wrapped.push(Value::Bytes(keyring.wrap(change.episode_id, &change.new)?.sealed.into()));
+        }
+        let sql = "UPDATE episodes SET master = ?1, sealed = new.sealed
+                   FROM unnest(?2::bigint[], ?3::bytea[]) AS new (id, sealed) WHERE episodes.id = new.id";
+        let params = [Value::Integer(keyring.current), Value::List(keys), Value::List(wrapped)];
+        self.run(sql, &params, &mut |_| Ok(()))?;
         self.renew_labels(episodes)
     }
 
@@ -106,7 +109,7 @@ impl Postgres {
                 return Ok(None);
             }
         }
-        self.execute("UPDATE masters SET retired = true WHERE master < $1", &[&current])?;
+        self.execute("UPDATE masters SET retired = true WHERE master < ?1", &[&current])?;
         Ok(Some(current.unsigned_abs()))
     }
 
@@ -114,15 +117,14 @@ impl Postgres {
     pub(super) fn destroy_retired(&self) -> Result<KeysDestroyed> {
         self.writing(|| {
             let pending = || {
-                let sql = "SELECT count(*) FROM erasures WHERE master >= $1";
+                let sql = "SELECT count(*) FROM erasures WHERE master >= ?1";
                 self.one::<u64>(sql, &[&self.oldest_master()?])
             };
             // Reading the keys shows that this folder is the store's.
             let (needed, were_pending) = (self.keyring()?.oldest(), pending()?);
-            let retired = self.all(
-                "DELETE FROM masters WHERE master < $1 RETURNING master",
+            let retired = self.column::<i64>(
+                "DELETE FROM masters WHERE master < ?1 RETURNING master",
                 &[&needed],
-                value::<i64>,
             )?;
             let mut destroyed = [retired, self.key_folder.destroy_below(needed)?].concat();
             destroyed.sort_unstable();
@@ -135,12 +137,6 @@ impl Postgres {
                 other_keys: self.key_folder.others()?,
             })
         })
-    }
-
-    /// The lowest number of a master key that may still exist.
-    pub(super) fn oldest_master(&self) -> Result<i64> {
-        let in_store: i64 = self.one("SELECT min(master) FROM masters", &[])?;
-        Ok(self.key_folder.numbers()?.into_iter().fold(in_store, i64::min))
     }
 }
 

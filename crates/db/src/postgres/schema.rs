@@ -1,39 +1,54 @@
-//! Creating and opening the store's schema.
+//! Creating, opening and migrating the store's schema.
 
-use encoding::Uuid;
+use std::time::SystemTime;
+
+use encoding::{Timestamp, Uuid};
 
 use super::{
     Postgres,
     address::Address,
     connection::Connection,
     key_folder::KeyFolder,
-    shared::{SETUP, lock_key},
+    locks::{SETUP, lock_key},
 };
-use crate::{Error, Location, Result, random, rows::Db};
+use crate::{
+    Db, Error, Location, Result, Waiting, json::unreadable, migration::VERSION, random, sql::Sql,
+};
 
 const SCHEMA: &str = "ctxseal";
 /// A new store is built here and then renamed, so that it is whole from the moment it exists.
 const DRAFT: &str = "ctxseal_draft";
-/// The tables are those of SQLite's schema of this version.
-const VERSION: i64 = 2;
-const TABLES: &str = include_str!("schema.sql");
-const _: () = assert!(TABLES.is_ascii(), "the server converts even comments to its own encoding");
+/// The first version that PostgreSQL had. A new store begins with it, and migrates like any other.
+const FIRST_VERSION: u32 = 2;
+const FIRST_TABLES: &str = include_str!("schema/2.sql");
+const _: () =
+    assert!(FIRST_TABLES.is_ascii(), "the server converts even comments to its own encoding");
 
-pub fn open(location: &Location, read_only: bool) -> Result<Box<Db>> {
+pub(crate) fn open(location: &Location, read_only: bool) -> Result<Db> {
     let connection = Connection::open(Address::of(location)?, SCHEMA)?;
     let store_id =
         store_id(&connection, SCHEMA)?.ok_or_else(|| Error::NoStore(location.shown()))?;
     let mut store = Postgres::new(connection, KeyFolder::of(location, store_id)?, read_only);
     store.read_only |= !store.one::<bool>("SELECT has_table_privilege('audit', 'INSERT')", &[])?;
+    if store.schema_version()? < VERSION {
+        let sql = "SELECT pg_has_role(relowner, 'USAGE') AND NOT pg_is_in_recovery()
+                   FROM pg_class WHERE oid = 'audit'::regclass";
+        if store.read_only || !store.one::<bool>(sql, &[])? {
+            return Err(Error::BadValue(
+                "the store is of an earlier version; to migrate it, stop the old hosts and run `ctxseal config` \
+                 on the primary, as the role that owns the store",
+            ));
+        }
+    }
     store.keyring()?;
-    Ok(Box::new(store))
+    Ok(Db::over(store))
 }
 
 /// Creates a store unless there is one, and gives what `set_up` returned. Hosts that start together
 /// take turns, and the first makes it.
-pub fn create<T>(
+pub(crate) fn create<T>(
     location: &Location,
-    set_up: impl FnOnce(Box<Db>) -> Result<T>,
+    set_up: impl FnOnce(Db) -> Result<T>,
 ) -> Result<Option<T>> {
     let connect = || Connection::open(Address::of(location)?, DRAFT).map(Connection::for_good);
     // Closing it lets go of the lock.
@@ -49,12 +64,12 @@ pub fn create<T>(
     let key_folder = KeyFolder::of(location, store_id)?;
     discard_draft(&setup, location)?;
     setup.script(&format!(
-        "CREATE SCHEMA {DRAFT}; {TABLES} INSERT INTO state VALUES ({VERSION}, '{store_id}')"
+        "CREATE SCHEMA {DRAFT}; {FIRST_TABLES} INSERT INTO state VALUES ({FIRST_VERSION}, '{store_id}')"
     ))?;
     let build = || {
         let draft = Postgres::new(connect()?, key_folder, false);
         draft.add_master()?;
-        set_up(Box::new(draft))
+        set_up(Db::over(draft))
     };
     let built = build().inspect_err(|_| drop(discard_draft(&setup, location)))?;
     setup.script(&format!("ALTER SCHEMA {DRAFT} RENAME TO {SCHEMA}"))?;
@@ -70,22 +85,58 @@ fn discard_draft(setup: &Connection, location: &Location) -> Result<()> {
 
 /// The id of the store in `schema`, if that exists. Refuses one that is not a store of a known version.
 fn store_id(connection: &Connection, schema: &str) -> Result<Option<Uuid>> {
-    let sql =
+    let query = |sql: String| connection.run(async |session| session.client.query(&sql, &[]).await);
+    let found = query(format!(
         "SELECT EXISTS (SELECT FROM pg_class WHERE relnamespace = n.oid AND relname = 'masters')
-               FROM pg_namespace n WHERE nspname = $1::text";
-    match connection.rows(sql, &[&schema])?.first().map(|row| row.try_get(0)).transpose()? {
-        None => return Ok(None),
-        Some(false) => {
-            return Err(Error::BadValue(
-                "the database has a schema named ctxseal that is no store; use another database",
-            ));
-        }
-        Some(true) => {}
+         FROM pg_namespace n WHERE nspname = '{schema}'"
+    ))?;
+    let Some(is_a_store) = found.first() else { return Ok(None) };
+    if !is_a_store.try_get::<_, bool>(0)? {
+        return Err(Error::BadValue(
+            "the database has a schema named ctxseal that is no store; use another database",
+        ));
     }
-    let rows = connection.rows(&format!("SELECT version, store_id FROM {schema}.state"), &[])?;
+    let rows = query(format!("SELECT version, store_id FROM {schema}.state"))?;
     let [state] = &rows[..] else { return Err(Error::Damaged("its state is missing".into())) };
-    match state.try_get("version")? {
-        VERSION => Ok(Some(state.try_get("store_id")?)),
-        later => Err(Error::NewerSchema(u32::try_from(later).unwrap_or(u32::MAX))),
+    known(state.try_get("version")?)?;
+    Ok(Some(state.try_get("store_id")?))
+}
+
+fn known(version: i64) -> Result<u32> {
+    match u32::try_from(version).unwrap_or(u32::MAX) {
+        known @ FIRST_VERSION..=VERSION => Ok(known),
+        other => Err(Error::NewerSchema(other)),
+    }
+}
+
+impl Postgres {
+    pub(super) fn schema_version(&self) -> Result<u32> {
+        let lock = if self.is_writing() { "FOR UPDATE" } else { "" };
+        known(self.one(&format!("SELECT version FROM state {lock}"), &[])?)
+    }
+
+    /// Moves the calls that were waiting to the shared table, and sets the version.
+    pub(super) fn finish_migration(&self, db: &Db) -> Result<()> {
+        let keyring = self.keyring()?;
+        let now: Timestamp = SystemTime::now().try_into().or(Err(unreadable()))?;
+        let sql = "DELETE FROM parked WHERE id IN (SELECT id FROM parked LIMIT 32)
+                   RETURNING name, master, sealed, (extract(epoch FROM due) * 1000)::bigint";
+        loop {
+            let calls = self.all(sql, &[], |row| {
+                let bytes = keyring.open_row("parked", row)?;
+                Ok(Waiting {
+                    name: row.get(0)?,
+                    labels: Vec::new(),
+                    bytes,
+                    arrived_at: now,
+                    due: row.get(3)?,
+                })
+            })?;
+            if calls.is_empty() {
+                break;
+            }
+            calls.iter().try_for_each(|call| db.put_waiting(call))?;
+        }
+        self.connection.script(&format!("DROP TABLE parked; UPDATE state SET version = {VERSION}"))
     }
 }

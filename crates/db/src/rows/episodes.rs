@@ -1,103 +1,141 @@
-use astp_context::{Seal, Segment, TimeSource, Timestamp, Uuid};
+//! Episodes.
+
+use std::sync::Arc;
+
+use astp_context::{Seal, Segment, TimeSource};
 use astp_core::episode::Status;
+use encoding::{Digest, Timestamp, Uuid};
 
-use super::{Counts, Db, NodeRow, Track};
-use crate::{Error, Kind, Result};
+use super::{Counts, Edge, NodeRow, Track};
+use crate::{
+    Db, Error, Kind, Result,
+    cache::no_episode,
+    sql::{Sql, Value, stored_as, table},
+};
 
-/// The database's own name for an episode. Keys rise in the order that episodes were begun.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+/// The workspace of an episode that was begun with no `workspace_id` set.
+pub const DEFAULT_WORKSPACE: &str = "default";
+
+/// The database's name for an episode. Keys rise in the order that episodes were begun, with gaps.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct EpisodeKey(pub i64);
+stored_as!(EpisodeKey => |key| Value::Integer(key.0), |value| value.integer().map(Self));
 
+/// An episode, as it stood when it was read. The fields from `entries` on are its head: where each
+/// of its lists ends. Adding to a list moves the head.
 #[derive(Debug, Clone)]
 pub struct EpisodeRow {
+    /// Its key.
     pub key: EpisodeKey,
+    /// Its id.
     pub episode_id: Uuid,
+    /// Who began it.
     pub authored_by: String,
+    /// When.
     pub opened_at: Timestamp,
+    /// The time of its first turn.
     pub first_turn_at: Option<Timestamp>,
+    /// Where that time comes from.
     pub first_turn_source: Option<TimeSource>,
     /// None if it was begun before the store had a ledger.
     pub workspace_id: Option<String>,
+    /// Its seal, once its root is fixed.
     pub seal: Option<Seal>,
     /// Whether its root is fixed, but it has too few witnesses to be sealed (G-11).
     pub awaits_witnesses: bool,
     /// Whether the log has its seal, and the backup that the store was restored from did not.
     pub seal_is_lost: bool,
+    /// The first episode of its conversation.
+    pub conversation: Option<EpisodeKey>,
+    /// When a turn last arrived through a service, which is to seal it once it is idle.
+    pub active_at: Option<Timestamp>,
+    /// Whether its source held something that could not be read, and that a model may have been given.
+    pub has_unread_input: bool,
+    /// The version of the schema under which it was begun; 2 for any before 3.
+    pub begun_under: u32,
+    /// How many entries it has.
+    pub entries: u64,
+    /// How many segments.
+    pub segments: u64,
+    /// How many signals.
+    pub signals: u64,
+    /// How many of its segments and signals are messages.
+    pub messages: u64,
+    /// How many calls.
+    pub calls: u64,
+    /// How many operations its ledger has.
+    pub operations: u64,
+    /// The sequence number of its last audit record, or 0.
+    pub audit_sequence: u64,
+    /// That record's hash.
+    pub audit_hash: Option<Digest>,
+    /// That record's time.
+    pub audit_at: Option<Timestamp>,
+    /// What the next turn is checked against. None once it is sealed, or until a turn is written.
+    pub edge: Option<Arc<Edge>>,
+    /// The handle to propose for its next erasable value.
+    pub(crate) next_handle: i64,
+    /// In PostgreSQL, its key under this master key.
+    pub(crate) master: Option<i64>,
+    pub(crate) sealed: Option<Vec<u8>>,
 }
 
-pub trait Episodes {
-    /// Adds an open episode, unless the id is used.
-    fn insert_episode(
-        &self,
-        episode_id: Uuid,
-        authored_by: &str,
-        workspace_id: Option<&str>,
-        at: Timestamp,
-    ) -> Result<bool>;
-    /// In a transaction that writes, no other can then change the episode until this one ends.
-    fn find_episode(&self, episode_id: Uuid) -> Result<Option<EpisodeRow>>;
-    /// This keeps no other transaction from changing it.
-    fn episode_at(&self, key: EpisodeKey) -> Result<Option<EpisodeRow>>;
-    /// Every episode's key, oldest first.
-    fn episode_keys(&self) -> Result<Vec<EpisodeKey>>;
-    /// Those with no seal, oldest first.
-    fn unsealed_episodes(&self) -> Result<Vec<(EpisodeKey, Uuid)>>;
-    fn set_first_turn(
-        &self,
-        key: EpisodeKey,
-        at: Timestamp,
-        source: Option<TimeSource>,
-    ) -> Result<()>;
-    fn set_seal(&self, key: EpisodeKey, seal: &Seal) -> Result<()>;
-    fn set_awaits_witnesses(&self, key: EpisodeKey, awaits: bool) -> Result<()>;
-    fn set_seal_is_lost(&self, key: EpisodeKey) -> Result<()>;
-    /// Up to two ids of this kind from `low` to `high`.
-    fn ids_between(&self, kind: Kind, low: Uuid, high: Uuid) -> Result<Vec<Uuid>>;
-}
-
-impl Kind {
-    /// The tables that hold ids of this kind, and the column of each, in any database.
-    pub fn id_columns(self) -> &'static [(&'static str, &'static str)] {
-        const TURNS: &[(&str, &str)] =
-            &[("entries", "entry_id"), ("segments", "node_id"), ("signals", "node_id")];
-        match self {
-            Self::Episode => &[("episodes", "episode_id")],
-            Self::Entry => &TURNS[..1],
-            Self::Message => &TURNS[1..],
-            Self::Turn => TURNS,
-            Self::Link => &[("links", "link_id")],
-            Self::Proposal => &[("proposals", "proposal_id")],
-            Self::Membership => &[("memberships", "record_id")],
-        }
-    }
-}
-
-/// The workspace of an episode that was begun with no `workspace_id` set.
-pub const DEFAULT_WORKSPACE: &str = "default";
+table!(EpisodeRow in "episodes" {
+    key in id, episode_id, authored_by, opened_at, first_turn_at, first_turn_source, workspace_id, seal,
+    awaits_witnesses, seal_is_lost, conversation, active_at, has_unread_input, begun_under, entries, segments,
+    signals, messages, calls, operations, audit_sequence, audit_hash, audit_at, edge, next_handle, master, sealed,
+});
 
 impl EpisodeRow {
+    /// An open episode with nothing in it. [`Db::insert_episode`] gives it a key.
+    pub fn new(episode_id: Uuid, authored_by: &str, opened_at: Timestamp) -> Self {
+        Self {
+            key: EpisodeKey::default(),
+            episode_id,
+            authored_by: authored_by.into(),
+            opened_at,
+            first_turn_at: None,
+            first_turn_source: None,
+            workspace_id: None,
+            seal: None,
+            awaits_witnesses: false,
+            seal_is_lost: false,
+            conversation: None,
+            active_at: None,
+            has_unread_input: false,
+            begun_under: crate::migration::VERSION,
+            entries: 0,
+            segments: 0,
+            signals: 0,
+            messages: 0,
+            calls: 0,
+            operations: 0,
+            audit_sequence: 0,
+            audit_hash: None,
+            audit_at: None,
+            edge: None,
+            next_handle: 0,
+            master: None,
+            sealed: None,
+        }
+    }
+
+    /// The episode with this id. A transaction that writes locks it.
     pub fn get(db: &Db, episode_id: Uuid) -> Result<Self> {
         db.find_episode(episode_id)?.ok_or_else(|| Kind::Episode.not_found(episode_id))
     }
 
-    /// The episode that a row belongs to.
+    /// The episode that a row belongs to. It is not locked.
     pub fn at(db: &Db, key: EpisodeKey) -> Result<Self> {
-        let missing = || Error::Damaged("an entry or a message belongs to no episode".into());
-        db.episode_at(key)?.ok_or_else(missing)
+        db.episode_at(key)?.ok_or_else(no_episode)
     }
 
     /// The same episode, as it stands once no other writer can change it.
     pub fn locked(self, db: &Db) -> Result<Self> {
-        if db.shared().is_some() { Self::get(db, self.episode_id) } else { Ok(self) }
+        Self::get(db, self.episode_id)
     }
 
-    /// The episode, if it may still be written to (G-1).
-    pub fn open(db: &Db, episode_id: Uuid) -> Result<Self> {
-        Some(Self::get(db, episode_id)?)
-            .filter(|episode| episode.status().admits_content())
-            .ok_or(Error::Sealed(episode_id))
-    }
-
+    /// Its state (§4.4.1).
     pub fn status(&self) -> Status {
         match (&self.seal, self.awaits_witnesses) {
             (Some(_), true) => Status::Sealing,
@@ -110,10 +148,12 @@ impl EpisodeRow {
         }
     }
 
+    /// The workspace that it belongs to.
     pub fn workspace(&self) -> &str {
         self.workspace_id.as_deref().unwrap_or(DEFAULT_WORKSPACE)
     }
 
+    /// Whether it was begun before the store had a ledger.
     pub fn predates_the_ledger(&self) -> bool {
         self.workspace_id.is_none()
     }
@@ -132,6 +172,7 @@ impl EpisodeRow {
         self.seal.clone().ok_or(Error::NotSealed(self.episode_id))
     }
 
+    /// The error for rows that do not give its root.
     pub fn not_as_sealed(&self) -> Error {
         Error::Damaged(format!(
             "episode {} no longer gives the root that was sealed",
@@ -139,15 +180,16 @@ impl EpisodeRow {
         ))
     }
 
+    /// The time of its first turn; of its opening if it has none.
     pub fn time(&self) -> Timestamp {
         self.first_turn_at.unwrap_or(self.opened_at)
     }
 
+    /// The lengths of its tracks, as they stand now.
     pub fn counts(&self, db: &Db) -> Result<Counts> {
-        Ok(Counts {
-            entries: db.track_length(self.key, Track::Entries)?,
-            segments: db.track_length(self.key, Track::Segments)?,
-            signals: db.track_length(self.key, Track::Signals)?,
+        db.with_held(self.key, |held| {
+            let Self { entries, segments, signals, .. } = held.row;
+            Counts { entries, segments, signals }
         })
     }
 
@@ -163,5 +205,57 @@ impl EpisodeRow {
             ..Segment::new(row.node_id, row.place.position, row.content_hash).under(self.episode_id)
         };
         segments.iter().filter(|row| !row.ephemeral).map(leaf).collect()
+    }
+}
+
+const IS_LIVE: &str = "seal IS NULL AND active_at IS NOT NULL AND NOT seal_is_lost";
+
+impl Db {
+    /// Every episode's key, oldest first.
+    pub fn episode_keys(&self) -> Result<Vec<EpisodeKey>> {
+        self.column("SELECT id FROM episodes ORDER BY id", &[])
+    }
+
+    /// Those with no seal, oldest first.
+    pub fn unsealed_episodes(&self) -> Result<Vec<(EpisodeKey, Uuid)>> {
+        let sql = "SELECT id, episode_id FROM episodes WHERE seal IS NULL ORDER BY id";
+        self.all(sql, &[], |row| Ok((row.get(0)?, row.get(1)?)))
+    }
+
+    /// Up to `limit` open episodes that a service last wrote to by `time`, longest idle first.
+    pub fn idle_episodes(&self, time: Timestamp, limit: usize) -> Result<Vec<Uuid>> {
+        let sql = format!(
+            "SELECT episode_id FROM episodes WHERE {IS_LIVE} AND active_at <= ?1 ORDER BY active_at LIMIT ?2"
+        );
+        self.column(&sql, &[&time, &limit])
+    }
+
+    /// How many open episodes a service is to seal.
+    pub fn live_episode_count(&self) -> Result<u64> {
+        self.one(&format!("SELECT count(*) FROM episodes WHERE {IS_LIVE}"), &[])
+    }
+
+    /// Up to two ids of this kind from `low` to `high`.
+    pub fn ids_between(&self, kind: Kind, low: Uuid, high: Uuid) -> Result<Vec<Uuid>> {
+        const TURNS: &[(&str, &str)] =
+            &[("entries", "entry_id"), ("segments", "node_id"), ("signals", "node_id")];
+        let columns = match kind {
+            Kind::Episode => &[("episodes", "episode_id")],
+            Kind::Entry => &TURNS[..1],
+            Kind::Message => &TURNS[1..],
+            Kind::Turn => TURNS,
+            Kind::Link => &[("links", "link_id")],
+            Kind::Proposal => &[("proposals", "proposal_id")],
+            Kind::Membership => &[("memberships", "record_id")],
+        };
+        let mut ids = Vec::new();
+        for (table, id) in columns {
+            let sql = format!(
+                "SELECT {id} FROM {table} WHERE {id} BETWEEN ?1 AND ?2 ORDER BY {id} LIMIT 2"
+            );
+            ids.extend(self.column::<Uuid>(&sql, &[&low, &high])?);
+        }
+        ids.truncate(2);
+        Ok(ids)
     }
 }

@@ -1,22 +1,94 @@
-use astp_context::Uuid;
+//! Memberships and declarations. Lists come oldest first.
+
 use astp_links::{Declaration, Group, Membership};
+use encoding::{Digest, Uuid, sha3};
 
-use crate::Result;
+use crate::{
+    Db, Result,
+    sql::{Json, Sql},
+    to_json,
+};
 
-/// Memberships and declarations. Lists come oldest first.
-pub trait Groups {
-    fn insert_membership(&self, record: &Membership) -> Result<()>;
-    fn update_membership(&self, record: &Membership) -> Result<()>;
-    fn find_membership(&self, record_id: Uuid) -> Result<Option<Membership>>;
+/// A group's names may be too long for an index.
+pub(crate) fn group_hash(system: &str, id: &str) -> Digest {
+    sha3(to_json(&[system, id]))
+}
+
+fn hash(group: Group) -> Digest {
+    group_hash(group.system, group.id)
+}
+
+impl Db {
+    /// Adds a membership record, or stores it in place of what it was.
+    pub fn put_membership(&self, record: &Membership) -> Result<()> {
+        let sql = "INSERT INTO memberships (record_id, episode_id, in_group, active, record) VALUES (?1, ?2, ?3, ?4, ?5)
+                   ON CONFLICT (record_id) DO UPDATE SET active = excluded.active, record = excluded.record";
+        let is_active = record.superseded_by_record_id.is_none();
+        self.execute(
+            sql,
+            &[
+                &record.record_id,
+                &record.episode_id,
+                &hash(record.group()),
+                &is_active,
+                &Json(record),
+            ],
+        )
+    }
+
+    /// The record with this id.
+    pub fn find_membership(&self, record_id: Uuid) -> Result<Option<Membership>> {
+        Ok(self
+            .documents("SELECT record FROM memberships WHERE record_id = ?1", &[&record_id])?
+            .pop())
+    }
+
     /// The record of an episode in a group that names no successor.
-    fn active_membership(&self, episode_id: Uuid, group: Group) -> Result<Option<Membership>>;
-    /// The records of one episode, or of all.
-    fn memberships(&self, episode_id: Option<Uuid>) -> Result<Vec<Membership>>;
-    fn memberships_in(&self, group: Group) -> Result<Vec<Membership>>;
+    pub fn active_membership(&self, episode_id: Uuid, group: Group) -> Result<Option<Membership>> {
+        let sql =
+            "SELECT record FROM memberships WHERE active AND episode_id = ?1 AND in_group = ?2";
+        Ok(self.documents(sql, &[&episode_id, &hash(group)])?.pop())
+    }
 
-    fn insert_declaration(&self, declaration: &Declaration) -> Result<()>;
+    /// The records of one episode, or of all.
+    pub fn memberships(&self, episode_id: Option<Uuid>) -> Result<Vec<Membership>> {
+        match episode_id {
+            Some(id) => self.documents(
+                "SELECT record FROM memberships WHERE episode_id = ?1 ORDER BY id",
+                &[&id],
+            ),
+            None => self.documents("SELECT record FROM memberships ORDER BY id", &[]),
+        }
+    }
+
+    /// The records of one group.
+    pub fn memberships_in(&self, group: Group) -> Result<Vec<Membership>> {
+        self.documents(
+            "SELECT record FROM memberships WHERE in_group = ?1 ORDER BY id",
+            &[&hash(group)],
+        )
+    }
+
+    /// Adds a declaration.
+    pub fn insert_declaration(&self, declaration: &Declaration) -> Result<()> {
+        let sql = "INSERT INTO declarations (in_group, record) VALUES (?1, ?2)";
+        self.execute(sql, &[&hash(declaration.group()), &Json(declaration)])
+    }
+
     /// Replaces the latest declaration of the same group.
-    fn update_latest_declaration(&self, declaration: &Declaration) -> Result<()>;
+    pub fn update_latest_declaration(&self, declaration: &Declaration) -> Result<()> {
+        let sql = "UPDATE declarations SET record = ?2 WHERE id = (SELECT max(id) FROM declarations WHERE in_group = ?1)";
+        self.execute(sql, &[&hash(declaration.group()), &Json(declaration)])
+    }
+
     /// The declarations of one group, or of all.
-    fn declarations(&self, group: Option<Group>) -> Result<Vec<Declaration>>;
+    pub fn declarations(&self, group: Option<Group>) -> Result<Vec<Declaration>> {
+        match group.map(hash) {
+            Some(group) => self.documents(
+                "SELECT record FROM declarations WHERE in_group = ?1 ORDER BY id",
+                &[&group],
+            ),
+            None => self.documents("SELECT record FROM declarations ORDER BY id", &[]),
+        }
+    }
 }

@@ -1,24 +1,95 @@
-use astp_context::Uuid;
+//! Links and proposals. Lists come oldest first.
+
 use astp_links::{LinkType, Proposal, Tracked};
+use encoding::Uuid;
 
-use crate::Result;
+use crate::{
+    Db, Result,
+    sql::{Json, Sql, table},
+};
 
-/// Links and proposals. Lists come oldest first.
-pub trait Links {
-    fn insert_link(&self, link: &Tracked) -> Result<()>;
-    fn update_link(&self, link: &Tracked) -> Result<()>;
-    fn find_link(&self, link_id: Uuid) -> Result<Option<Tracked>>;
+/// The other columns are taken from the record.
+struct LinkRow {
+    link_id: Uuid,
+    source: Uuid,
+    target: Uuid,
+    link_type: LinkType,
+    has_deadline: bool,
+    record: Json<Tracked>,
+}
+table!(LinkRow in "links" { link_id, source, target, link_type, has_deadline, record });
+
+struct ProposalRow {
+    proposal_id: Uuid,
+    record: Json<Proposal>,
+}
+table!(ProposalRow in "proposals" { proposal_id, record });
+
+impl Db {
+    /// Adds a link, or stores it in place of what it was.
+    pub fn put_link(&self, tracked: &Tracked) -> Result<()> {
+        let row = LinkRow {
+            link_id: tracked.link.link_id,
+            source: tracked.link.source_episode,
+            target: tracked.link.target_episode,
+            link_type: tracked.link.link_type,
+            has_deadline: tracked.ttl_deadline.is_some(),
+            record: Json(tracked.clone()),
+        };
+        self.upsert(&row, "link_id")
+    }
+
+    /// The link with this id.
+    pub fn find_link(&self, link_id: Uuid) -> Result<Option<Tracked>> {
+        Ok(self.documents("SELECT record FROM links WHERE link_id = ?1", &[&link_id])?.pop())
+    }
+
     /// The links from one episode, or from all.
-    fn links(&self, source: Option<Uuid>) -> Result<Vec<Tracked>>;
-    /// The types of the links from `source` to `target`.
-    fn link_types(&self, source: Uuid, target: Uuid) -> Result<Vec<LinkType>>;
-    /// The links from one episode that have a deadline.
-    fn links_with_deadline(&self, source: Uuid) -> Result<Vec<Tracked>>;
-    /// The episodes that have such a link.
-    fn sources_with_deadline(&self) -> Result<Vec<Uuid>>;
+    pub fn links(&self, source: Option<Uuid>) -> Result<Vec<Tracked>> {
+        match source {
+            Some(source) => {
+                self.documents("SELECT record FROM links WHERE source = ?1 ORDER BY id", &[&source])
+            }
+            None => self.documents("SELECT record FROM links ORDER BY id", &[]),
+        }
+    }
 
-    fn insert_proposal(&self, proposal: &Proposal) -> Result<()>;
-    fn update_proposal(&self, proposal: &Proposal) -> Result<()>;
-    fn find_proposal(&self, proposal_id: Uuid) -> Result<Option<Proposal>>;
-    fn proposals(&self) -> Result<Vec<Proposal>>;
+    /// The types of the links from `source` to `target`.
+    pub fn link_types(&self, source: Uuid, target: Uuid) -> Result<Vec<LinkType>> {
+        let sql = "SELECT DISTINCT link_type FROM links WHERE source = ?1 AND target = ?2 ORDER BY link_type";
+        self.column(sql, &[&source, &target])
+    }
+
+    /// The links from one episode that have a deadline.
+    pub fn links_with_deadline(&self, source: Uuid) -> Result<Vec<Tracked>> {
+        self.documents(
+            "SELECT record FROM links WHERE source = ?1 AND has_deadline ORDER BY id",
+            &[&source],
+        )
+    }
+
+    /// The episodes that have such a link.
+    pub fn sources_with_deadline(&self) -> Result<Vec<Uuid>> {
+        self.column("SELECT DISTINCT source FROM links WHERE has_deadline ORDER BY source", &[])
+    }
+
+    /// Adds a proposal, or stores it in place of what it was.
+    pub fn put_proposal(&self, proposal: &Proposal) -> Result<()> {
+        self.upsert(
+            &ProposalRow { proposal_id: proposal.proposal_id, record: Json(proposal.clone()) },
+            "proposal_id",
+        )
+    }
+
+    /// The proposal with this id.
+    pub fn find_proposal(&self, proposal_id: Uuid) -> Result<Option<Proposal>> {
+        Ok(self
+            .documents("SELECT record FROM proposals WHERE proposal_id = ?1", &[&proposal_id])?
+            .pop())
+    }
+
+    /// Every proposal.
+    pub fn proposals(&self) -> Result<Vec<Proposal>> {
+        self.documents("SELECT record FROM proposals ORDER BY id", &[])
+    }
 }

@@ -1,63 +1,28 @@
-//! What the rules ask of a database: typed operations on rows, one small trait for each concern.
-//!
-//! Nothing above these traits knows SQL, and nothing below them knows a rule of the protocol.
+//! The tables. Each file has the rows of one concern, and the SQL that reads and writes them.
 
 mod audit;
-mod copies;
+mod calls;
+mod entries;
 mod episodes;
 mod erasures;
 mod groups;
-mod holds;
+mod heads;
 mod labels;
 mod ledger;
 mod links;
 mod log;
-mod messages;
+mod nodes;
 mod receipts;
-mod secrets;
+mod secret;
 mod settings;
-mod shared;
-mod transactions;
 mod trees;
 mod turns;
+mod values;
+mod waiting;
 mod witnesses;
 
+pub(crate) use self::{audit::AuditRow, groups::group_hash, receipts::ReceiptRow};
 pub use self::{
-    audit::*, copies::*, episodes::*, erasures::*, groups::*, holds::*, labels::*, ledger::*,
-    links::*, log::*, receipts::*, secrets::*, settings::*, shared::*, transactions::*, trees::*,
-    turns::*, witnesses::*,
+    audit::ChainEnd, calls::*, entries::*, episodes::*, erasures::*, heads::*, ledger::*, log::*,
+    nodes::*, turns::*, values::*, waiting::*,
 };
-
-/// A database that can hold a store.
-pub trait Backend:
-    Transactions
-    + Episodes
-    + Turns
-    + Trees
-    + Ledger
-    + Secrets
-    + Erasures
-    + Audit
-    + Labels
-    + Settings
-    + Receipts
-    + Witnesses
-    + Links
-    + Log
-    + Groups
-    + Holds
-    + std::fmt::Debug
-    + Send
-{
-    /// Present if many transactions write at once. Otherwise they take turns.
-    fn shared(&self) -> Option<&dyn Shared> {
-        None
-    }
-
-    /// Present if the database is a file that can be copied as it is.
-    fn copies(&self) -> Option<&dyn Copies> {
-        None
-    }
-}
-
-pub type Db = dyn Backend;

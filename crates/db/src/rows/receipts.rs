@@ -1,11 +1,36 @@
-use crate::Result;
+//! Notes that let a writer recognize a retry. They are never erased.
 
-pub type ReceiptVisitor<'a> = dyn FnMut(&[u8; 16], &[u8]) -> Result<()> + 'a;
+use crate::{
+    Db, Result,
+    sql::{List, Sql, table},
+};
 
-/// Notes that let a writer recognize a retry. They are never erased.
-pub trait Receipts {
+pub(crate) struct ReceiptRow {
+    key: [u8; 16],
+    note: Vec<u8>,
+}
+table!(ReceiptRow in "receipts" { key, note });
+
+impl Db {
     /// Keeps `note` under `key`, in place of any other.
-    fn set_receipt(&self, key: &[u8; 16], note: &[u8]) -> Result<()>;
-    fn receipt(&self, key: &[u8; 16]) -> Result<Option<Vec<u8>>>;
-    fn each_receipt(&self, visit: &mut ReceiptVisitor) -> Result<()>;
+    pub fn set_receipt(&self, key: &[u8; 16], note: &[u8]) -> Result<()> {
+        self.upsert(&ReceiptRow { key: *key, note: note.into() }, "key")
+    }
+
+    /// Keeps `note` under a key that has none. The transaction loses the race if another does too.
+    pub fn insert_receipt(&self, key: &[u8; 16], note: &[u8]) -> Result<()> {
+        self.insert(&ReceiptRow { key: *key, note: note.into() })
+    }
+
+    /// The note under each of these keys, in one statement.
+    pub fn receipts(&self, keys: &[[u8; 16]]) -> Result<Vec<Option<Vec<u8>>>> {
+        if keys.is_empty() {
+            return Ok(Vec::new());
+        }
+        let rows: Vec<ReceiptRow> =
+            self.select("WHERE key = ANY (?1) ORDER BY key", &[&List(keys)])?;
+        let note =
+            |key| Some(rows[rows.binary_search_by_key(key, |row| row.key).ok()?].note.clone());
+        Ok(keys.iter().map(note).collect())
+    }
 }

@@ -1,12 +1,34 @@
-use super::{EpisodeKey, Track};
-use crate::Result;
+//! The trees kept for large sealed episodes, in numbered blocks. They only save time, and may be lost.
 
-/// The trees kept for large sealed episodes, in numbered blocks. They only save time, and may be lost.
-pub trait Trees {
+use super::{EpisodeKey, Track};
+use crate::{
+    Db, Result,
+    sql::{Sql, table},
+};
+
+struct Block {
+    episode: EpisodeKey,
+    track: Track,
+    number: u64,
+    bytes: Vec<u8>,
+}
+table!(Block in "trees" { episode, track, number, bytes });
+
+impl Db {
     /// Adds or replaces a block of the tree over one track.
-    fn set_block(&self, episode: EpisodeKey, track: Track, number: u64, bytes: &[u8])
-    -> Result<()>;
-    fn block(&self, episode: EpisodeKey, track: Track, number: u64) -> Result<Option<Vec<u8>>>;
-    /// Begins a transaction that only sets blocks. Fails at once where it would have to wait.
-    fn begin_blocks(&self) -> Result<()>;
+    pub fn set_block(
+        &self,
+        episode: EpisodeKey,
+        track: Track,
+        number: u64,
+        bytes: Vec<u8>,
+    ) -> Result<()> {
+        self.upsert(&Block { episode, track, number, bytes }, "episode, track, number")
+    }
+
+    /// One block, if it is kept.
+    pub fn block(&self, episode: EpisodeKey, track: Track, number: u64) -> Result<Option<Vec<u8>>> {
+        let sql = "SELECT bytes FROM trees WHERE episode = ?1 AND track = ?2 AND number = ?3";
+        Ok(self.column(sql, &[&episode, &track, &number])?.pop())
+    }
 }

@@ -1,201 +1,183 @@
+//! What entries, segments and signals have in common.
+
 use std::{iter, ops::Range};
 
-use astp_context::{
-    Capture, Digest, Entry, EntryType, ErasureState, SideChannel, Text, TimeSource, Timestamp,
-    Uuid, Verifiability,
-};
-use encoding::{json::Value, object};
+use encoding::{json, object};
 
-use super::{Db, EpisodeKey, Handle};
-use crate::Result;
+use super::{EntryRow, EpisodeKey, ErasureRow, NodeRow, Shelf};
+use crate::{
+    Db, Result,
+    cache::{Held, MOST_TURNS, MOST_TURNS_EACH, Turns},
+    sql::{List, Sql, Value, stored_as},
+};
+
+/// The most bytes of content that are fetched ahead for one episode.
+const READ_AHEAD: u64 = 256 << 10;
 
 encoding::vocabulary! {
-    /// An episode's three lists, each numbered from zero in the order written.
+    /// An episode's three lists of turns, each numbered from zero in the order written.
     Track {
         Entries = "entries",
         Segments = "segments",
         Signals = "signals",
     }
 }
+stored_as!(Track => |track| Value::Text(track.as_str().as_bytes().into()), |value| value.text()?.parse().ok());
 
-/// A position in one of an episode's tracks.
+/// A position in one of an episode's lists.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Place {
+    /// The episode.
     pub episode: EpisodeKey,
+    /// The position, from 0.
     pub position: u64,
 }
 
-#[derive(Debug, Clone)]
-pub struct EntryRow {
-    pub place: Place,
-    pub entry_id: Uuid,
-    pub entry_type: EntryType,
-    pub provided_to: Text,
-    pub provided_at: Timestamp,
-    /// Unknown for an entry written under schema 1.
-    pub time_source: Option<TimeSource>,
-    /// How many segments had been written by then.
-    pub next_segment: u64,
-    /// None if it is declared incomplete.
-    pub content_hash: Option<Digest>,
-    pub salted: bool,
-    /// Whether a copy is held, or was at the seal.
-    pub verifiable: bool,
-    pub media_type: Option<Text>,
-    pub source_version_hash: Option<Digest>,
-    pub resolves: Option<Uuid>,
-    pub classification: Option<Text>,
-    pub erased: bool,
-    pub content: Option<Handle>,
-    pub content_length: Option<u32>,
-    pub salt: Option<Handle>,
-    pub source: Option<Handle>,
-    pub title: Option<Handle>,
-}
-
-/// A segment or a signal. It is a message if it has a `text_hash`.
-#[derive(Debug, Clone)]
-pub struct NodeRow {
-    pub place: Place,
-    pub node_id: Uuid,
-    pub signal: bool,
-    pub ephemeral: bool,
-    pub author: Text,
-    pub schema_version: Text,
-    pub content_hash: Digest,
-    /// Unknown, like `time_source`, for a node written under schema 1.
-    pub written_at: Option<Timestamp>,
-    pub time_source: Option<TimeSource>,
-    /// How many entries had been written by then; zero if unknown.
-    pub next_entry: u64,
-    /// How many segments had; zero if unknown.
-    pub next_segment: u64,
-    pub text_hash: Option<Digest>,
-    pub inputs_hash: Option<Digest>,
-    pub erased: bool,
-    pub content: Option<Handle>,
-    pub content_length: Option<u32>,
-    pub salt: Option<Handle>,
-}
-
-impl NodeRow {
-    pub fn track(&self) -> Track {
-        if self.signal { Track::Signals } else { Track::Segments }
-    }
-}
-
-/// Entries, segments and signals. Lists come in the order of their positions.
-pub trait Turns {
-    /// One more than the last position used.
-    fn track_length(&self, episode: EpisodeKey, track: Track) -> Result<u64>;
-    /// How many segments and signals are messages.
-    fn message_count(&self, episode: EpisodeKey) -> Result<u64>;
-    /// Each recipient of an entry and each author of a node.
-    fn agents(&self, episode: EpisodeKey) -> Result<Vec<String>>;
-
-    /// Adds an entry, unless its id is used.
-    fn insert_entry(&self, entry: &EntryRow) -> Result<bool>;
-    fn find_entry(&self, entry_id: Uuid) -> Result<Option<EntryRow>>;
-    fn entries(&self, episode: EpisodeKey, positions: Range<u64>) -> Result<Vec<EntryRow>>;
-    /// Stores what erasure changes: `erased`, `verifiable`, the handles and the length.
-    fn update_entry(&self, entry: &EntryRow) -> Result<()>;
-
-    fn insert_node(&self, node: &NodeRow) -> Result<()>;
-    fn find_node(&self, node_id: Uuid) -> Result<Option<NodeRow>>;
-    fn nodes(
-        &self,
-        episode: EpisodeKey,
-        track: Track,
-        positions: Range<u64>,
-    ) -> Result<Vec<NodeRow>>;
-    /// Stores what erasure changes: `erased`, the handles and the length.
-    fn update_node(&self, node: &NodeRow) -> Result<()>;
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
+/// A number for each of an episode's tracks.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Counts {
+    /// For its entries.
     pub entries: u64,
+    /// For its segments.
     pub segments: u64,
+    /// For its signals.
     pub signals: u64,
 }
 
-impl From<Counts> for Value {
+impl From<Counts> for json::Value {
     fn from(counts: Counts) -> Self {
         object! { "entries" => counts.entries, "segments" => counts.segments, "signals" => counts.signals }
     }
 }
 
-/// The sizes in which to read rows: a search that ends at once reads few, and a long one holds few.
-pub fn page_sizes() -> impl Iterator<Item = u64> {
-    iter::successors(Some(1), |size| Some(u64::min(size * 16, 4096)))
-}
-
-/// `positions`, a page at a time.
+/// `positions`, in pages that grow: a search that ends at once reads few rows, and a long one holds few.
 pub fn pages(mut positions: Range<u64>) -> impl Iterator<Item = Range<u64>> {
-    page_sizes().map_while(move |size| {
+    let sizes = iter::successors(Some(1), |size| Some(u64::min(size * 16, 4096)));
+    sizes.map_while(move |size| {
         let page = positions.start..positions.end.min(positions.start + size);
         positions.start = page.end;
         (!page.is_empty()).then_some(page)
     })
 }
 
-/// Visits an episode's entries from `first` on, in order.
-pub fn each_entry(
-    db: &Db,
-    episode: EpisodeKey,
-    first: u64,
-    mut visit: impl FnMut(EntryRow) -> Result<()>,
-) -> Result<()> {
-    const PAGE: u64 = 4096;
-    for start in (first..).step_by(PAGE as usize) {
-        let page = db.entries(episode, start..start + PAGE)?;
-        let is_last = page.len() < PAGE as usize;
-        page.into_iter().try_for_each(&mut visit)?;
-        if is_last {
-            break;
-        }
-    }
-    Ok(())
-}
-
-impl EntryRow {
-    /// The entry, not yet bound to a position, and without its source and title.
-    pub fn unbound(&self, episode_id: Uuid) -> Entry {
-        let mut side = SideChannel::default();
-        side.content_ref = self.kept().content().map(|_| Text::const_new("ctxseal:content"));
-        side.salt_ref = self.salt.map(|_| Text::const_new("ctxseal:salt"));
-        side.pii_classification = self.classification.clone();
-        side.time_source = self.time_source;
-        side.erasure_state =
-            if self.erased { ErasureState::Tombstoned } else { ErasureState::Present };
-        let verifiability =
-            if self.verifiable { Verifiability::Verifiable } else { Verifiability::Attested };
-        let capture = self.content_hash.map_or(Capture::DeclaredIncomplete, |hash| {
-            Capture::Captured { content_hash: hash.into(), salted: self.salted, verifiability }
-        });
-        Entry {
-            entry_id: self.entry_id,
-            episode_id,
-            entry_type: self.entry_type,
-            provided_to: self.provided_to.clone(),
-            provided_at: self.provided_at,
-            provided_before_sequence_index: None,
-            capture,
-            media_type: self.media_type.clone(),
-            source_version_hash: self.source_version_hash,
-            resolves: self.resolves,
-            side,
-        }
+impl Held {
+    fn turn_count(&self) -> u64 {
+        self.row.entries + self.row.segments + self.row.signals
     }
 }
 
-impl EntryRow {
-    pub fn has_content_to_erase(&self) -> bool {
-        self.content_hash.is_some() && !self.erased
+impl Db {
+    /// How many turns a track has.
+    pub fn track_length(&self, episode: EpisodeKey, track: Track) -> Result<u64> {
+        self.with_held(episode, |held| match track {
+            Track::Entries => held.row.entries,
+            Track::Segments => held.row.segments,
+            Track::Signals => held.row.signals,
+        })
     }
 
-    /// A gap has no content for its title to go with, so that goes with its source.
-    pub fn has_source_to_forget(&self) -> bool {
-        self.source.is_some() || self.title.is_some() && self.content_hash.is_none()
+    /// How many segments and signals are messages.
+    pub fn message_count(&self, episode: EpisodeKey) -> Result<u64> {
+        self.with_held(episode, |held| held.row.messages)
+    }
+
+    /// Each recipient of an entry and each author of a node.
+    pub fn agents(&self, episode: EpisodeKey) -> Result<Vec<String>> {
+        let mut agents = std::collections::BTreeSet::new();
+        for (column, table) in
+            [("provided_to", "entries"), ("author", "segments"), ("author", "signals")]
+        {
+            self.each_within(column, table, &[(episode, 0..u64::MAX)], |row| {
+                agents.insert(row.get::<String>(0)?);
+                Ok(())
+            })?;
+        }
+        Ok(agents.into_iter().collect())
+    }
+
+    /// Lets `add` move an episode's head past a new turn, and hold that turn.
+    pub(super) fn note_turn(&self, episode: EpisodeKey, add: impl FnOnce(&mut Held)) -> Result<()> {
+        let is_held = self.change_held(episode, |held| {
+            if held.turn_count() >= MOST_TURNS_EACH {
+                held.turns = None;
+            }
+            add(held);
+            held.turns.is_some()
+        })?;
+        if is_held {
+            self.cached().expect_turns(1);
+        }
+        Ok(())
+    }
+
+    /// Notes that a stored turn, or its erasure, is about to change.
+    pub(super) fn note_change(&self, episode: EpisodeKey) -> Result<()> {
+        self.with_held(episode, |held| held.turns = None)
+    }
+
+    /// Fetches the turns, erasures and values of the small ones among these episodes in five
+    /// statements, so that reading them takes no more. Gives how many of `episodes` it got through.
+    pub fn read_ahead(&self, episodes: &[EpisodeKey]) -> Result<usize> {
+        let episodes = &episodes[..episodes.len().min(256)];
+        self.hold_all(episodes)?;
+        let mut keys = Vec::new();
+        let mut turn_count = 0;
+        let mut covered = 0;
+        for &key in episodes {
+            let (count, is_held) =
+                self.with_held(key, |held| (held.turn_count(), held.turns.is_some()))?;
+            if !is_held && count <= MOST_TURNS_EACH && !keys.contains(&key) {
+                if turn_count + count > MOST_TURNS {
+                    break;
+                }
+                turn_count += count;
+                keys.push(key);
+            }
+            covered += 1;
+        }
+        if !keys.is_empty() {
+            self.cached().expect_turns(turn_count);
+            self.hold_turns(&keys)?;
+        }
+        Ok(covered)
+    }
+
+    fn hold_turns(&self, keys: &[EpisodeKey]) -> Result<()> {
+        let spans = Vec::from_iter(keys.iter().map(|&key| (key, 0..u64::MAX)));
+        let entries: Vec<EntryRow> = self.select_within("entries", &spans)?;
+        let mut nodes: Vec<NodeRow> = self.select_within("segments", &spans)?;
+        nodes.extend(self.select_within("signals", &spans)?);
+        let erasures: Vec<ErasureRow> = self
+            .select("WHERE episode = ANY (?1) ORDER BY episode, track, position", &[&List(keys)])?;
+
+        let mut all = std::collections::HashMap::<EpisodeKey, Turns>::new();
+        for entry in entries {
+            all.entry(entry.place.episode).or_default().entries.push(entry);
+        }
+        for node in nodes {
+            all.entry(node.place.episode).or_default().nodes.push(node);
+        }
+        for erasure in erasures {
+            all.entry(erasure.place.episode).or_default().erasures.push(erasure);
+        }
+        let mut secrets = Vec::new();
+        for &key in keys {
+            let turns = all.remove(&key).unwrap_or_default();
+            let kept = turns
+                .entries
+                .iter()
+                .map(EntryRow::kept)
+                .chain(turns.nodes.iter().map(NodeRow::kept));
+            let mut bytes = 0;
+            for kept in kept {
+                secrets.extend(kept.secret(Shelf::Salt));
+                bytes += kept.content().map_or(0, |content| u64::from(content.length));
+                if bytes <= READ_AHEAD {
+                    secrets.extend(kept.secret(Shelf::Content));
+                }
+            }
+            self.with_held(key, |held| held.turns = Some(turns))?;
+        }
+        self.driver.read_ahead(&secrets)
     }
 }

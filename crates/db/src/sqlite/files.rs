@@ -7,8 +7,8 @@ use std::{
 
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
-use super::{Sqlite, WRITE_PATIENCE};
-use crate::{Error, Result, private};
+use super::Sqlite;
+use crate::{Error, Result, driver::Driver, private, sql::Sql};
 
 const DATABASE: &str = "ctxseal.db";
 /// No SQLite database is shorter than one page of this size.
@@ -16,11 +16,14 @@ const SMALLEST_PAGE: u64 = 512;
 
 impl Sqlite {
     /// Creates a store in `folder`, readable by its owner only, unless one is there.
-    pub fn create<T>(folder: &Path, set_up: impl FnOnce(Self) -> Result<T>) -> Result<Option<T>> {
+    pub(crate) fn create<T>(
+        folder: &Path,
+        set_up: impl FnOnce(Self) -> Result<T>,
+    ) -> Result<Option<T>> {
         let create_tables = |draft: &Path| {
             let new = Self::connect(draft)?;
             new.db.execute_batch("PRAGMA page_size = 16384; BEGIN")?;
-            new.create_tables()?;
+            new.create_schema(1)?;
             Ok(new.db.execute_batch("COMMIT")?)
         };
         Self::create_with(folder, create_tables, set_up)
@@ -30,7 +33,7 @@ impl Sqlite {
     ///
     /// It is built under another name, and `set_up` runs on it, before it is moved into place. So a
     /// database is whole from the moment it exists, and an empty one can only be damaged.
-    pub fn create_with<T>(
+    pub(crate) fn create_with<T>(
         folder: &Path,
         fill: impl FnOnce(&Path) -> Result<()>,
         set_up: impl FnOnce(Self) -> Result<T>,
@@ -61,27 +64,25 @@ impl Sqlite {
     }
 
     /// Opens the store in `folder`: to write if it can be written to, else to read.
-    pub fn open(folder: &Path) -> Result<Self> {
+    pub(crate) fn open(folder: &Path) -> Result<Self> {
         let path = existing_database(folder)?;
         let store = Self::connect(&path)?;
         if store.db.is_readonly(rusqlite::MAIN_DB)? || store.cannot_make_its_log() {
             return Self::open_read_only(folder);
         }
-        store.pending_migrations()?;
+        store.version()?;
         store.tune()?;
         // A copy made by `VACUUM INTO` has lost the mode.
-        if store.one::<String>("PRAGMA journal_mode", [])? != "wal" {
+        if store.one::<String>("PRAGMA journal_mode", &[])? != "wal" {
             let _lock = setup_lock(&path)?;
             store.db.execute_batch("PRAGMA journal_mode = WAL")?;
         }
-        Ok(store)
+        Ok(Self { turnstile: lock_file(&path).ok(), ..store })
     }
 
     pub(super) fn connect(path: &Path) -> Result<Self> {
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-        let db = Connection::open_with_flags(path, flags)?;
-        db.busy_timeout(WRITE_PATIENCE)?;
-        Ok(Self { db, path: path.into(), read_only: false })
+        Self::new(Connection::open_with_flags(path, flags)?, path, false)
     }
 
     fn cannot_make_its_log(&self) -> bool {
@@ -138,7 +139,11 @@ fn private_file() -> fs::OpenOptions {
     options
 }
 
+fn lock_file(database: &Path) -> io::Result<fs::File> {
+    private_file().create(true).open(database.with_file_name("setup.lock"))
+}
+
 fn setup_lock(database: &Path) -> io::Result<fs::File> {
-    let file = private_file().create(true).open(database.with_file_name("setup.lock"))?;
+    let file = lock_file(database)?;
     file.lock().map(|()| file)
 }

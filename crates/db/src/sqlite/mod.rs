@@ -1,72 +1,71 @@
-//! The store in one SQLite file. Each trait of [`crate::rows`] has the file of the same name here.
+//! The store in one SQLite file. Writers take turns, and erasure overwrites bytes where they lie.
 
-mod audit;
-mod columns;
-mod copies;
-mod episodes;
-mod erasures;
+mod driver;
 mod files;
-mod groups;
-mod holds;
-mod labels;
-mod ledger;
-mod links;
-mod log;
+mod migration;
 mod packed;
 mod read_only;
-mod receipts;
-mod schema;
 mod scrub;
-mod secrets;
-mod settings;
-mod transactions;
-mod trees;
-mod turns;
-mod witnesses;
+mod statements;
+mod vault;
 
-use std::{path::PathBuf, time::Duration};
+use std::{
+    cell::{Cell, RefCell},
+    collections::BTreeMap,
+    fs::File,
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use rusqlite::{Connection, ErrorCode};
 
-use crate::{
-    Error,
-    rows::{Backend, Copies},
-};
+use crate::{Error, Result, db::DEFAULT_TIMEOUT};
 
-/// How long a write waits for other writers, who may be recording gigabytes.
-const WRITE_PATIENCE: Duration = Duration::from_secs(600);
-
-#[derive(Debug)]
-pub struct Sqlite {
+pub(crate) struct Sqlite {
     db: Connection,
     /// The database file, as an absolute path.
     path: PathBuf,
     read_only: bool,
+    timeout: Cell<Duration>,
+    /// The file that a writer locks while it waits, so that it is next.
+    turnstile: Option<File>,
+    /// The text of each kind of `INSERT` so far.
+    inserts: RefCell<BTreeMap<(&'static str, Option<&'static str>), String>>,
 }
 
-impl Backend for Sqlite {
-    fn copies(&self) -> Option<&dyn Copies> {
-        Some(self)
+impl Sqlite {
+    fn new(db: Connection, path: &Path, read_only: bool) -> Result<Self> {
+        db.busy_timeout(DEFAULT_TIMEOUT)?;
+        let timeout = DEFAULT_TIMEOUT.into();
+        Ok(Self {
+            db,
+            path: path.into(),
+            read_only,
+            timeout,
+            turnstile: None,
+            inserts: RefCell::default(),
+        })
+    }
+
+    /// Runs `run`, waiting only `timeout` for each lock.
+    fn with_timeout<T>(&self, timeout: Duration, run: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.db.busy_timeout(timeout.min(DEFAULT_TIMEOUT))?;
+        let result = run();
+        self.db.busy_timeout(self.timeout.get().min(DEFAULT_TIMEOUT))?;
+        result
     }
 }
 
 #[doc(hidden)]
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
-        use rusqlite::Error::{
-            FromSqlConversionFailure, IntegralValueOutOfRange, InvalidColumnType,
-        };
-        match (&error, error.sqlite_error_code()) {
-            (
-                FromSqlConversionFailure(..) | IntegralValueOutOfRange(..) | InvalidColumnType(..),
-                _,
-            ) => Self::Damaged(format!("a stored value cannot be read ({error})")),
-            (_, Some(ErrorCode::DatabaseCorrupt)) => {
+        match error.sqlite_error_code() {
+            Some(ErrorCode::DatabaseCorrupt) => {
                 Self::Damaged("the database file is cut short or corrupt".into())
             }
-            (_, Some(ErrorCode::NotADatabase)) => Self::NotAStore,
-            (_, Some(ErrorCode::ReadOnly)) => Self::ReadOnly,
-            (_, Some(ErrorCode::DatabaseBusy)) => Self::Busy,
+            Some(ErrorCode::NotADatabase) => Self::NotAStore,
+            Some(ErrorCode::ReadOnly) => Self::ReadOnly,
+            Some(ErrorCode::DatabaseBusy) => Self::Busy,
             _ => Self::Database(error.into()),
         }
     }

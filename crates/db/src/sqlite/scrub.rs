@@ -8,10 +8,13 @@ use std::{
 
 use super::{
     Sqlite,
-    columns::value,
-    secrets::{IS_ZEROED, erasable_tables},
+    vault::{IS_ZEROED, erasable_tables},
 };
-use crate::{Error, Result, rows::Transactions};
+use crate::{
+    Error, Result,
+    driver::{Access, Driver},
+    sql::Sql,
+};
 
 /// SQLite has one folder for temporary files in the whole process.
 static TEMPORARY_FOLDER: Mutex<()> = Mutex::new(());
@@ -19,32 +22,32 @@ static TEMPORARY_FOLDER: Mutex<()> = Mutex::new(());
 impl Sqlite {
     /// The number of the latest erasure, if copies of what it erased may remain.
     pub(super) fn unscrubbed(&self) -> Result<Option<i64>> {
-        self.first("SELECT erasures FROM state WHERE scrubbed < erasures", [], value)
+        Ok(self.column("SELECT erasures FROM state WHERE scrubbed < erasures", &[])?.pop())
     }
 
     /// SQLite's schema cookie, which every `VACUUM` raises by one.
     pub(super) fn cookie(&self) -> Result<i64> {
-        self.one("PRAGMA schema_version", [])
+        self.one("PRAGMA schema_version", &[])
     }
 
-    pub(super) fn mark_clean(&self, cookie: i64) -> Result<()> {
-        self.execute("UPDATE state SET clean_cookie = ?", [cookie])
+    fn mark_clean(&self, cookie: i64) -> Result<()> {
+        self.execute("UPDATE state SET clean_cookie = ?1", &[&cookie])
     }
 
-    pub(super) fn scrub(&self, patience: Duration) -> Result<()> {
+    pub(super) fn scrub(&self, timeout: Duration) -> Result<()> {
         let Some(erasure) = self.unscrubbed()? else { return Ok(()) };
         if self.read_only {
             return Err(Error::ReadOnly);
         }
         let scrub = || {
             // A `VACUUM` without `secure_delete` leaves copies of rows in the unused parts of pages.
-            if self.one::<Option<i64>>("SELECT clean_cookie FROM state", [])?
+            if self.one::<Option<i64>>("SELECT clean_cookie FROM state", &[])?
                 != Some(self.cookie()?)
             {
                 self.rebuild()?;
             }
-            self.empty_log(patience)?;
-            self.execute("UPDATE state SET scrubbed = max(scrubbed, ?)", [erasure])
+            self.empty_log(timeout)?;
+            self.execute("UPDATE state SET scrubbed = max(scrubbed, ?1)", &[&erasure])
         };
         scrub().map_err(|error| match error {
             Error::Busy => Error::ErasureUnfinished("another connection is using the store".into()),
@@ -53,12 +56,12 @@ impl Sqlite {
     }
 
     /// Moves the log's pages over the old ones in the database, and empties it.
-    pub(super) fn empty_log(&self, patience: Duration) -> Result<()> {
+    pub(super) fn empty_log(&self, timeout: Duration) -> Result<()> {
         let start = Instant::now();
-        self.within(patience, || {
+        self.with_timeout(timeout, || {
             // The checkpoint reports `busy` as a value, and does not wait for another checkpoint.
-            while self.one("PRAGMA wal_checkpoint(TRUNCATE)", [])? {
-                if start.elapsed() >= patience {
+            while self.one("PRAGMA wal_checkpoint(TRUNCATE)", &[])? {
+                if start.elapsed() >= timeout {
                     return Err(Error::Busy);
                 }
                 thread::sleep(Duration::from_millis(5));
@@ -70,7 +73,7 @@ impl Sqlite {
     /// Writes every page afresh, without the rows that erasure zeroed. The old pages are gone once
     /// the log is emptied.
     pub(super) fn rebuild(&self) -> Result<()> {
-        self.begin_write(&|| ())?;
+        self.begin(Access::Write, &|| ())?;
         let cookie = self.delete_zeroed_rows().inspect_err(|_| self.roll_back())?;
 
         // `VACUUM` makes a temporary copy of the whole store, which must stay in the store's folder.
@@ -88,11 +91,12 @@ impl Sqlite {
     /// Commits the deletions, and returns the cookie.
     fn delete_zeroed_rows(&self) -> Result<i64> {
         // Deleting moves other rows, so the file is not clean until it has been rebuilt.
-        self.execute("UPDATE state SET clean_cookie = NULL", [])?;
+        self.execute("UPDATE state SET clean_cookie = NULL", &[])?;
         for (table, held) in erasable_tables() {
             let sql = format!("DELETE FROM {table} WHERE id NOT IN ({held}) AND {IS_ZEROED}");
-            self.execute(&sql, [])?;
+            self.execute(&sql, &[])?;
         }
+        self.execute("DELETE FROM free_slots", &[])?;
         let cookie = self.cookie()?;
         self.commit().map(|()| cookie)
     }

@@ -1,17 +1,15 @@
 //! Copying a store that is in use. A backup is itself a store's folder.
 
 pub(crate) mod restore;
-pub(crate) mod transfer;
 
 use std::{
     io,
     path::{self, Component, Path, PathBuf},
 };
 
-use ctxseal_db::Sqlite;
 use serde::Serialize;
 
-use crate::{Error, Location, Result, Store, backup::transfer::transfer, log, open};
+use crate::{Error, Location, Result, Store, log};
 
 /// What a backup holds.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
@@ -31,16 +29,8 @@ pub(crate) fn copy<T>(
     target: &Location,
     finish: impl FnOnce(&mut Store) -> Result<T>,
 ) -> Result<T> {
-    let finished = match source.db.copies().zip(target.folder()) {
-        Some((file, folder)) => {
-            let finish = |copy| finish(&mut Store::over(Box::new(copy))?);
-            Sqlite::create_with(folder, |draft| file.write_copy(draft), finish)?
-        }
-        None => open::create(target, |copy| {
-            source.read_settled(|db| copy.batch(|batch| transfer(db, batch.db)))?;
-            finish(copy)
-        })?,
-    };
+    let finish = |copy| finish(&mut Store::over(copy, target.progress())?);
+    let finished = source.read_settled(|db| db.copy_to(target, finish))?;
     finished.ok_or_else(|| Error::FolderInUse(target.shown()))
 }
 
@@ -88,7 +78,7 @@ impl Store {
                 Ok(Backup {
                     episodes: db.episode_keys()?.len() as u64,
                     log_size: db.log_size()?,
-                    log_key_included: log::copy_key(&*self.db, db)?,
+                    log_key_included: log::copy_key(&self.db, db)?,
                 })
             })
         })

@@ -74,7 +74,7 @@ impl Store {
             let mut restored = store.batch(|batch| match log {
                 RestoredLog::Exported(exported) => {
                     let restored = batch.catch_up(exported)?;
-                    log::copy_key(&*backup.db, batch.db).map(|_| restored)
+                    log::copy_key(&backup.db, batch.db).map(|_| restored)
                 }
                 RestoredLog::New => batch.restart_log().map(|()| Restored::default()),
             })?;
@@ -82,7 +82,7 @@ impl Store {
             store.configure(Setting::Retention, Some(PAUSED), RECORDER)?;
             store.db.finish_erasures(READER_TIMEOUT)?;
             restored.episodes = store.db.episode_keys()?.len() as u64;
-            restored.can_sign = log::can_sign(&*store.db);
+            restored.can_sign = log::can_sign(&store.db);
             Ok(restored)
         })
     }
@@ -199,7 +199,7 @@ impl Batch<'_> {
             };
             self.redo(&episode, &leaves, &why, &mut restored)?;
             if leaves.iter().any(|leaf| matches!(leaf, Leaf::Seal { .. })) {
-                self.db.set_seal_is_lost(episode.key)?;
+                self.db.update_episode(episode.key, |row| row.seal_is_lost = true)?;
                 self.ledger_apart(&episode, &[Written::close(episode_id)])?;
                 restored.lost_episodes.push(episode_id);
             }

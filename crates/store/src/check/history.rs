@@ -62,6 +62,13 @@ pub(super) fn check_episode(
         ("root", sealed.map(|record| record.forward()["episode_root_hash"].clone()) == root),
         ("state", row.awaits_witnesses == (sealed.is_some() && completed.is_none())),
         ("number of witnesses", has_its_witnesses),
+        (
+            "head",
+            chain.last().is_none_or(|last| {
+                (row.audit_sequence, row.audit_hash)
+                    == (last.delta_sequence, Some(last.record_hash.0))
+            }),
+        ),
         ("time of sealing", is_sealed_on_time),
         ("list of witnesses", all(audit::WITNESS_ADDED).map(Record::forward).eq(witnesses)),
         // A sealed episode's erasures are checked with its proof.

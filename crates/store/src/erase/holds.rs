@@ -47,14 +47,6 @@ pub(crate) fn in_force(db: &Db) -> Result<Vec<Hold>> {
     db.holds()?.iter().map(|stored| from_json(stored)).collect()
 }
 
-/// Copies the holds byte for byte, as they were audited.
-pub(crate) fn copy(from: &Db, to: &Db) -> Result<()> {
-    for stored in from.holds()? {
-        to.insert_hold(&from_json::<Hold>(&stored)?.name, &stored)?;
-    }
-    Ok(())
-}
-
 /// The holds in force, read once for many episodes.
 pub(crate) struct Holds(Vec<Hold>);
 
@@ -141,13 +133,13 @@ impl Store {
         }
         self.batch_alone(|batch| {
             if in_force(batch.db)?.iter().any(|hold| hold.name == name) {
-                return Err(Error::HoldExists(name));
+                return Err(Error::HoldExists(name.clone()));
             }
             for &episode_id in &selector.episodes {
                 EpisodeRow::get(batch.db, episode_id)?;
             }
             let hold = Hold {
-                name,
+                name: name.clone(),
                 selector: selector.clone(),
                 placed_at: batch.now(),
                 placed_by: by.into(),

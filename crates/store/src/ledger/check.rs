@@ -6,8 +6,8 @@ use astp_core::{
 };
 use ctxseal_db::{Db, EpisodeRow, LedgerRow, Track};
 
-use super::{Written, history, tip_over, tip_row};
-use crate::{CheckReport, Result, audit, read::episode::Loaded};
+use super::{Written, history};
+use crate::{CheckReport, Result, audit, read::episode::Loaded, record::edge::OpenEdge};
 
 pub(super) fn beginning(db: &Db) -> Result<Option<Record>> {
     Ok(db
@@ -46,7 +46,8 @@ pub(crate) fn check_episode(
     let history = history::nodes_and_deltas(row, &segments, &ledger)?;
     if let Err(tampering) = history.gate() {
         report.fail("spine_disagrees", format!("episode {id}: {tampering}"));
-    } else if db.tip(row.key)?.is_some_and(|tip| tip != tip_row(row.key, &tip_over(id, &segments)))
+    } else if let Some(stored) = &row.edge
+        && **stored != OpenEdge::of_turns(db, row)?.into_stored()
     {
         report.fail("spine_disagrees", format!("episode {id}: its spine's stored edge is wrong"));
     }
@@ -63,16 +64,17 @@ pub(crate) fn check_episode(
     done.extend(row.seal_is_lost.then(|| Written::close(id)));
     let sealing = row.seal.iter().flat_map(|seal| Written::seal(id, seal));
     done.extend(
-        sealing.filter(|own| {
-            own.operation != Operation::EpisodeSeal || row.status() == Status::Sealed
+        sealing.filter(|step| {
+            step.operation != Operation::EpisodeSeal || row.status() == Status::Sealed
         }),
     );
     done.extend(audit::codicil_appends(chain).map(|record| Written::codicil(&record.forward())));
 
     for &operation in Operation::ALL {
-        let done = Vec::from_iter(done.iter().copied().filter(|own| own.operation == operation));
+        let done =
+            Vec::from_iter(done.iter().copied().filter(|entry| entry.operation == operation));
         let ledgered =
-            Vec::from_iter(ledger.iter().filter(|own| own.operation == operation).map(written));
+            Vec::from_iter(ledger.iter().filter(|entry| entry.operation == operation).map(written));
         // What was done before the ledger began has no entry, and never will.
         if !done.ends_with(&ledgered) || (ledgered.len() < done.len() && !row.predates_the_ledger())
         {
@@ -81,8 +83,7 @@ pub(crate) fn check_episode(
             report.fail("ledger_disagrees", message);
         }
     }
-    let has_a_gap =
-        ledger.last().is_some_and(|last| last.place.position + 1 != ledger.len() as u64);
+    let has_a_gap = !ledger.iter().map(|entry| entry.place.position).eq(0..row.operations);
     if has_a_gap || history.node.leaf_hash.is_some_and(|hash| hash != history.node.leaf().hash()) {
         report.fail("ledger_disagrees", format!("the ledger of episode {id} was changed (G-39)"));
     }

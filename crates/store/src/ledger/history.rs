@@ -11,7 +11,7 @@ use ctxseal_db::{EpisodeRow, LedgerRow, NodeRow, Track};
 use encoding::{json::Value, object};
 
 use super::Written;
-use crate::{Error, Result, Store, audit};
+use crate::{Error, NewMessage, Result, Store, audit};
 
 pub(super) fn create(leaf: Leaf, author: &str) -> Result<CognitiveNode> {
     REGISTRY.create(leaf, author).map_err(|error| Error::Damaged(error.to_string()))
@@ -111,7 +111,10 @@ impl Adapter for Store {
     }
 
     fn append(&mut self, episode_id: Uuid, author: &str, content: &[u8]) -> Result<u64> {
-        self.write(episode_id, author, content)
+        self.batch(|batch| {
+            batch.recorder(episode_id)?.message(&NewMessage::new(author, content))?;
+            Ok(EpisodeRow::get(batch.db, episode_id)?.segments - 1)
+        })
     }
 
     fn history(&self, episode_id: Uuid) -> Result<History> {

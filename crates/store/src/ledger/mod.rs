@@ -1,4 +1,4 @@
-//! The write intent log (§12) and the deltas (§7): one row for each operation, in its transaction.
+//! The write intent log (§12) and the deltas (§7): one entry for each operation, in its transaction.
 
 mod check;
 mod history;
@@ -6,12 +6,12 @@ mod history;
 use astp_context::{Digest, Seal, Uuid};
 use astp_core::{
     episode::Operation,
-    protocol::{Leaf, SpineTip, audit::Event},
+    protocol::{Leaf, audit::Event},
 };
-use ctxseal_db::{Db, EpisodeKey, EpisodeRow, LedgerRow, NodeRow, Place, TipRow, Track, random};
+use ctxseal_db::{EpisodeKey, EpisodeRow, LedgerRow, NodeRow, Place, random};
 use encoding::{json::Value, object};
 
-use crate::{Batch, Error, RECORDER, Result, audit, record::writing::Writing};
+use crate::{Batch, RECORDER, Result, audit};
 
 pub(crate) use self::check::{check_coverage, check_episode};
 
@@ -64,61 +64,15 @@ impl Written {
     }
 }
 
-/// Where an episode's ledger and spine end, as far as a batch has needed to know.
-#[derive(Debug, Default)]
-pub(crate) struct Tail {
-    length: Option<u64>,
-    /// The spine's right edge, and its root.
-    spine: Option<(SpineTip, Option<Digest>)>,
-}
-
-impl Tail {
-    /// Stores the spine's edge, if it moved.
-    pub(crate) fn store(&self, db: &Db, episode: EpisodeKey) -> Result<()> {
-        self.spine.as_ref().map_or(Ok(()), |(tip, _)| db.set_tip(&tip_row(episode, tip)))
-    }
-}
-
-fn tip_row(episode: EpisodeKey, tip: &SpineTip) -> TipRow {
-    let peaks = tip.peaks().iter().flat_map(|peak| peak.0).collect();
-    TipRow { episode, leaf_count: tip.leaf_count(), peaks }
-}
-
-/// The edge of the spine over an episode's first `count` segments.
-fn tip_before(db: &Db, episode: &Writing, count: u64) -> Result<SpineTip> {
-    if count == 0 {
-        return Ok(SpineTip::default());
-    }
-    let Some(row) = db.tip(episode.key)? else {
-        // Its segments predate the ledger.
-        return Ok(tip_over(
-            episode.episode_id,
-            &db.nodes(episode.key, Track::Segments, 0..count)?,
-        ));
-    };
-    SpineTip::resume(row.leaf_count, row.peaks.as_chunks().0.iter().copied().map(Digest).collect())
-        .ok_or_else(|| Error::Damaged("the edge of an episode's spine cannot be read".into()))
-}
-
-fn tip_over(episode_id: Uuid, segments: &[NodeRow]) -> SpineTip {
-    let mut tip = SpineTip::default();
-    tip.extend(
-        segments.iter().filter(|row| !row.ephemeral).map(|row| row.leaf(episode_id).hash().0),
-    );
-    tip
-}
-
 /// The leaf hash of a node that is about to be written, if its type is registered (G-5).
-fn leaf_hash(leaf: Leaf) -> Result<Option<Digest>> {
-    Ok(Some(history::create(leaf, "")?.leaf().hash().0))
+pub(crate) fn leaf_hash(leaf: Leaf) -> Result<Digest> {
+    Ok(history::create(leaf, "")?.leaf().hash().0)
 }
 
 impl Batch<'_> {
-    fn row(&self, episode: EpisodeKey, tail: &mut Tail, written: Written) -> Result<LedgerRow> {
-        let position = tail.length.map_or_else(|| self.db.ledger_length(episode), Ok)?;
-        tail.length = Some(position + 1);
+    fn next_operation(&self, episode: EpisodeKey, written: Written) -> Result<LedgerRow> {
         Ok(LedgerRow {
-            place: Place { episode, position },
+            place: Place { episode, position: self.db.ledger_length(episode)? },
             intent_id: random::id()?,
             operation: written.operation,
             node_id: written.node_id,
@@ -129,52 +83,46 @@ impl Batch<'_> {
         })
     }
 
-    pub(crate) fn ledger(&self, episode: &mut Writing, written: Written) -> Result<()> {
-        self.db.insert_operation(&self.row(episode.key, &mut episode.tail, written)?)
+    pub(crate) fn ledger(&self, episode: EpisodeKey, written: Written) -> Result<()> {
+        self.db.insert_operation(&self.next_operation(episode, written)?)
     }
 
-    /// Ledgers operations that need no open episode.
+    /// Ledgers operations that need no open episode, after the turns so far are on its audit chain.
     pub(crate) fn ledger_apart(&self, episode: &EpisodeRow, all: &[Written]) -> Result<()> {
         self.settle(episode.episode_id)?;
-        let mut tail = Tail::default();
-        all.iter().try_for_each(|&written| {
-            self.db.insert_operation(&self.row(episode.key, &mut tail, written)?)
+        all.iter().try_for_each(|&written| self.ledger(episode.key, written))
+    }
+
+    pub(crate) fn ledger_creation(
+        &self,
+        episode: EpisodeKey,
+        episode_id: Uuid,
+        workspace_id: &str,
+    ) -> Result<()> {
+        let leaf = history::episode_leaf(episode_id, workspace_id)?;
+        let row = self.next_operation(episode, history::creation(leaf))?;
+        self.db.insert_operation(&LedgerRow { leaf_hash: Some(leaf_hash(leaf)?), ..row })
+    }
+
+    pub(crate) fn ledger_signal(&self, signal: &NodeRow) -> Result<()> {
+        self.ledger(signal.place.episode, Written::signal(signal))
+    }
+
+    /// Ledgers a segment with its delta: the spine's root before it and after it.
+    pub(crate) fn ledger_segment(
+        &self,
+        segment: &NodeRow,
+        leaf_hash: Digest,
+        [before, after]: [Option<Digest>; 2],
+    ) -> Result<()> {
+        let written =
+            Written { operation: Operation::SegmentCommit, node_id: segment.node_id, state: after };
+        let row = self.next_operation(segment.place.episode, written)?;
+        self.db.insert_operation(&LedgerRow {
+            leaf_hash: Some(leaf_hash),
+            pre_state_hash: before,
+            ..row
         })
-    }
-
-    pub(crate) fn ledger_creation(&self, episode: &mut Writing, workspace_id: &str) -> Result<()> {
-        let leaf = history::episode_leaf(episode.episode_id, workspace_id)?;
-        let row = self.row(episode.key, &mut episode.tail, history::creation(leaf))?;
-        self.db.insert_operation(&LedgerRow { leaf_hash: leaf_hash(leaf)?, ..row })
-    }
-
-    /// Ledgers a signal, or a segment with its delta.
-    pub(crate) fn ledger_node(&self, episode: &mut Writing, node: &NodeRow) -> Result<()> {
-        if node.signal {
-            return self.ledger(episode, Written::signal(node));
-        }
-        let (mut tip, pre_root) = match episode.tail.spine.take() {
-            Some(known) => known,
-            None => tip_before(self.db, episode, node.place.position).map(|tip| {
-                let root = tip.root();
-                (tip, root)
-            })?,
-        };
-        let leaf_hash = leaf_hash(node.leaf(episode.episode_id))?;
-        tip.extend(leaf_hash.filter(|_| !node.ephemeral));
-        let state = tip.root();
-        episode.tail.spine = Some((tip, state));
-        let written = Written { operation: Operation::SegmentCommit, node_id: node.node_id, state };
-        let row = self.row(episode.key, &mut episode.tail, written)?;
-        self.db.insert_operation(&LedgerRow { leaf_hash, pre_state_hash: pre_root, ..row })
-    }
-
-    /// Lets go of the edge of a spine that no segment can follow.
-    pub(crate) fn end_spine(&self, episode: &EpisodeRow) -> Result<()> {
-        if let Some(writing) = self.writing.borrow_mut().get_mut(&episode.episode_id) {
-            writing.tail.spine = None;
-        }
-        self.db.remove_tip(episode.key)
     }
 
     /// Records, in a store that had episodes before it had a ledger, where coverage begins (§12.4.2).

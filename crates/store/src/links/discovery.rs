@@ -28,7 +28,7 @@ impl Batch<'_> {
         let mut proposal =
             found.ok_or_else(|| Violation::UnknownProposal(proposal_id.to_string()))?;
         let value = decide(&mut proposal)?;
-        self.db.update_proposal(&proposal)?;
+        self.db.put_proposal(&proposal)?;
         Ok(value)
     }
 }
@@ -52,7 +52,7 @@ impl Store {
                         by,
                     )?;
                     let proposal = Proposal::new(proposal_id, candidate.clone(), link_id);
-                    batch.db.insert_proposal(&proposal)?;
+                    batch.db.put_proposal(&proposal)?;
                     Ok(Routed::Proposed(proposal.into()))
                 }
                 _ => batch

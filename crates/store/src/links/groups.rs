@@ -40,7 +40,7 @@ impl Store {
             let active = batch.db.active_membership(new.episode_id, new.group)?;
             let (record, created) = new.assert(random::id()?, active.as_ref(), batch.act(by))?;
             batch.append(&created, by)?;
-            batch.db.insert_membership(&record).map(|()| record)
+            batch.db.put_membership(&record).map(|()| record)
         })
     }
 
@@ -63,9 +63,9 @@ impl Store {
             );
             let (record, events) =
                 new.supersede(&mut prior, random::id()?, reason, batch.act(by))?;
-            batch.db.update_membership(&prior)?;
+            batch.db.put_membership(&prior)?;
             events.iter().try_for_each(|event| batch.append(event, by).map(drop))?;
-            batch.db.insert_membership(&record).map(|()| record)
+            batch.db.put_membership(&record).map(|()| record)
         })
     }
 
@@ -78,8 +78,13 @@ impl Store {
         by: &str,
     ) -> Result<Declaration> {
         self.batch_alone(|batch| {
-            let declaration =
-                Declaration::new(random::id()?, group, version, capabilities, batch.act(by));
+            let declaration = Declaration::new(
+                random::id()?,
+                group,
+                version,
+                capabilities.clone(),
+                batch.act(by),
+            );
             declaration.register(batch.db.declarations(Some(group))?.last())?;
             batch.db.insert_declaration(&declaration).map(|()| declaration)
         })
@@ -95,7 +100,8 @@ impl Store {
         self.batch_alone(|batch| {
             let mut prior =
                 batch.db.declarations(Some(group))?.pop().ok_or(Violation::Undeclared)?;
-            let capabilities = step.capabilities.unwrap_or_else(|| prior.capabilities.clone());
+            let capabilities =
+                step.capabilities.clone().unwrap_or_else(|| prior.capabilities.clone());
             let new = Declaration::new(random::id()?, group, step.to, capabilities, batch.act(by));
             let (bump, event) =
                 prior.bump(step.from.unwrap_or(prior.declaration_version), &new, &step.changes)?;

@@ -62,7 +62,7 @@ impl Batch<'_> {
 
     pub(crate) fn insert_link(&self, (link, accepted): (Link, Event)) -> Result<Link> {
         let tracked = Tracked::from(link);
-        self.db.insert_link(&tracked)?;
+        self.db.put_link(&tracked)?;
         self.append(&accepted, &tracked.link.created_by).map(|_| tracked.link)
     }
 
@@ -77,7 +77,7 @@ impl Batch<'_> {
     }
 
     fn update_link(&self, tracked: &Tracked, event: &Event, by: &str) -> Result<()> {
-        self.db.update_link(tracked)?;
+        self.db.put_link(tracked)?;
         self.append(event, by).map(drop)
     }
 }
@@ -102,7 +102,8 @@ impl Store {
         by: &str,
         change: impl FnOnce(&mut Tracked, Act) -> Result<E, Violation>,
     ) -> Result<Tracked> {
-        self.batch_alone(|batch| {
+        self.batch(|batch| {
+            batch.db.lock(ctxseal_db::Lock::Records)?;
             let mut tracked = link(batch.db, link_id)?;
             let made_with = tracked.link.content_hash;
             if let Some(event) = change(&mut tracked, batch.act(by))?.into() {
@@ -159,7 +160,7 @@ impl Store {
 
     /// An episode's links that await resolution, soonest deadline first.
     pub fn quarantine_queue(&self, episode_id: Uuid) -> Result<Vec<Tracked>> {
-        queue(&*self.db, episode_id)
+        queue(&self.db, episode_id)
     }
 
     /// The episodes to load when `episode_id` resumes; see [`astp_links::resume`].

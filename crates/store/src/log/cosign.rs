@@ -98,7 +98,7 @@ impl Store {
         let has_quorum = match signatures.is_empty() {
             true => self.cosigned_checkpoint()?.as_ref() == Some(&checkpoint),
             false => self.batch_alone(|batch| {
-                batch.keep_cosignatures(&mut checkpoint, signatures, &policy)
+                batch.keep_cosignatures(&mut checkpoint, signatures.clone(), &policy)
             })?,
         };
         Ok(Cosigning { checkpoint, has_quorum, answers })

@@ -12,7 +12,7 @@ use ed25519_dalek::pkcs8::{
 use tlog::{Key, Signer, SigningKey};
 use zeroize::Zeroizing;
 
-use crate::{Error, Result, Settings, Store, hosts};
+use crate::{Error, Result, Settings, Store};
 
 /// The log's verifier key, if it has one yet.
 pub(crate) fn public(db: &Db) -> Result<Option<Key>> {
@@ -85,7 +85,7 @@ pub(crate) fn make(db: &Db) -> Result<()> {
     if !db.is_writable() {
         return Err(Error::ReadOnly);
     }
-    hosts::lock(db, Lock::Log)?;
+    db.lock(Lock::Log)?;
     if db.log_identity()?.is_some() {
         return Ok(());
     }

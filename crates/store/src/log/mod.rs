@@ -83,13 +83,6 @@ pub(crate) fn erasure_leaves(record: &Record) -> Vec<Leaf> {
 impl Batch<'_> {
     /// Anchors a seal, within the transaction that makes it (G-14).
     pub(crate) fn log_seal(&self, episode: &EpisodeRow, seal: &Seal) -> Result<()> {
-        let episode_id = episode.episode_id;
-        // A second seal would fail every later audit of the log.
-        if self.db.leaves_of(episode_id)?.iter().any(LeafRow::is_seal) {
-            return Err(Error::LogConflict(format!(
-                "the log holds a seal of episode {episode_id} already; record into a new episode"
-            )));
-        }
         let anchor = anchor(episode, seal, self.now());
         self.append_leaf(anchor.leaf(), Some(anchor.anchored_at))
     }
@@ -99,10 +92,8 @@ impl Batch<'_> {
     }
 
     pub(crate) fn append_leaf(&self, leaf: Leaf, anchored_at: Option<Timestamp>) -> Result<()> {
-        let row = LeafRow::queued(leaf, anchored_at)?;
-        let Some(shared) = self.db.shared() else { return sequencer::number(self.db, vec![row]) };
         self.has_queued.set(true);
-        shared.queue_leaf(&row)
+        self.db.queue_leaf(&LeafRow::queued(leaf, anchored_at)?)
     }
 
     /// Logs the seals and erasures of a store that had no log. What is damaged is left for `check`.

@@ -82,7 +82,7 @@ impl Store {
         episode: &EpisodeRow,
         codicils: &[Codicil],
     ) -> Result<Option<Logged>> {
-        let (mut prover, mut logged) = (Prover::new(&*self.db)?, Logged::default());
+        let (mut prover, mut logged) = (Prover::new(&self.db)?, Logged::default());
         match prover.seal(episode).and_then(|seal| Ok((Some(seal), prover.erasures(codicils)?))) {
             Err(error @ Error::NoLogKey(..)) => {
                 (self.notify)(Notice::NotLogged(error.to_string()));

@@ -8,7 +8,7 @@ use ctxseal_db::{Db, EpisodeRow};
 use serde::{Serializer, ser::SerializeSeq};
 use serde_json::ser::{Formatter, PrettyFormatter};
 
-use crate::{Error, Result, Store, prove::without_entries, read::episode::Loaded, record::strict};
+use crate::{Error, Result, Store, prove::without_entries, read::episode::Loaded};
 
 /// An episode with up to this many entries is held, and so checked by every rule, before it is written.
 const MOST_HELD: u64 = 4096;
@@ -62,7 +62,7 @@ fn write_entries(db: &Db, row: &EpisodeRow, out: impl Write) -> Result<()> {
     let mut list = serializer.serialize_seq(None).map_err(io::Error::from)?;
     Loaded::visiting(db, row, |mut entry, kept| {
         kept.describe(db, &mut entry)?;
-        strict::locate_source(&mut entry);
+        super::locate_source(&mut entry);
         Ok(list.serialize_element(&entry).map_err(io::Error::from)?)
     })?;
     Ok(list.end().map_err(io::Error::from)?)

@@ -7,15 +7,14 @@ pub(crate) mod transcripts;
 pub(crate) mod trees;
 
 use astp_context::{
-    EntryHash, EntryProof, Findings, MessageProof, ProofOfRecord, Tombstone, Uuid, entry_hashes,
-    proof_of_record::Profile,
+    Entry, EntryHash, EntryProof, Findings, MessageProof, ProofOfRecord, SideChannel, Text,
+    Tombstone, Uuid, entry_hashes, proof_of_record::Profile,
 };
 use ctxseal_db::{Db, EpisodeRow, ErasureRow, NodeRow, Track};
 
 use crate::{
     Error, Kind, Result, Store,
     read::{entry::Binder, episode::Loaded},
-    record::strict,
 };
 
 /// What a proof discloses beyond the sealed fields of its entry or message.
@@ -126,7 +125,7 @@ pub(crate) fn full_proof(db: &Db, row: &EpisodeRow, mut loaded: Loaded) -> Resul
     let hashes = if has_tombstones { entry_hashes(row.episode_id, &entries)? } else { Vec::new() };
     let mut proof = without_entries(db, row, &loaded, &hashes)?;
     entries.iter_mut().zip(loaded.kept).try_for_each(|(entry, kept)| kept.describe(db, entry))?;
-    entries.iter_mut().for_each(strict::locate_source);
+    entries.iter_mut().for_each(locate_source);
     proof.stored.get_or_insert_default().context_entries = entries;
     Ok(proof)
 }
@@ -165,4 +164,18 @@ pub(crate) fn intact(findings: &Findings) -> Result<()> {
         .violations()
         .first()
         .map_or(Ok(()), |violation| Err(Error::Damaged(violation.to_string())))
+}
+
+/// Puts a gap's source behind a fixed locator, so that forgetting it changes no field of ASTP's
+/// entry (G-41). The text is then shown in the title, which is ours.
+pub(crate) fn locate_source(entry: &mut Entry) {
+    if entry.capture.content_hash().is_none() {
+        let source = entry.side.source_ref.replace(Text::const_new(SideChannel::SOURCE_LOCATOR));
+        entry.side.title = match (entry.side.title.take(), source) {
+            (Some(title), Some(source)) if title != source => {
+                Some(format!("{title} ({source})").into())
+            }
+            (title, source) => title.or(source),
+        };
+    }
 }

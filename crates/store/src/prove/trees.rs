@@ -12,7 +12,6 @@ use merkle::{Astp, Path, Tree};
 
 use crate::{
     Result, Store,
-    batch::Transaction,
     read::{entry::Binder, episode::Loaded},
 };
 
@@ -63,7 +62,7 @@ impl Leaves {
         for (number, block) in (0..).zip([&index[..]].into_iter().chain(self.hashes.chunks(BLOCK)))
         {
             let bytes = Vec::from_iter(block.iter().flat_map(|digest| digest.0));
-            db.set_block(episode, self.track, number, &bytes)?;
+            db.set_block(episode, self.track, number, bytes)?;
         }
         Ok(())
     }
@@ -174,9 +173,10 @@ impl Store {
         let proof = self.read_log(|db| prove(db, &mut paths))?;
         if let Some((episode, leaves)) = paths.built
             && Leaves::are_worth_keeping(leaves.hashes.len())
-            && let Ok(_transaction) = Transaction::to_keep_trees(&*self.db)
+            && let Ok(transaction) = self.db.begin_write_if_free()
         {
-            let _only_saves_time = leaves.keep(&*self.db, episode).and_then(|()| self.db.commit());
+            let _only_saves_time =
+                leaves.keep(&self.db, episode).and_then(|()| transaction.commit());
         }
         Ok(proof)
     }

@@ -87,13 +87,13 @@ impl Loaded {
         messages.retain(NodeRow::is_message);
         erased.extend(messages.iter().filter(|row| row.erased).map(|row| (row.track(), row.place)));
 
-        let entry_erasures = db.erasures(stored.key, Track::Entries)?;
-        let message_erasures =
-            [db.erasures(stored.key, Track::Segments)?, db.erasures(stored.key, Track::Signals)?]
-                .concat();
+        let (entry_erasures, message_erasures): (Vec<_>, Vec<_>) =
+            db.erasures(stored.key)?.into_iter().partition(|row| row.track == Track::Entries);
         let recorded =
             entry_erasures.iter().chain(&message_erasures).map(|row| (row.track, row.place));
-        if found != stored.counts(db)? || !recorded.eq(erased) {
+        let has_its_messages = messages.iter().filter(|row| row.text_hash.is_some()).count() as u64
+            == db.message_count(stored.key)?;
+        if found != stored.counts(db)? || !has_its_messages || !recorded.eq(erased) {
             return Err(Error::Damaged(format!(
                 "episode {} lacks an entry, segment, signal or erasure record",
                 stored.episode_id

@@ -1,20 +1,18 @@
-//! What agents write: segments and signals, as messages or as plain hashes.
+//! What agents write: segments and signals, as salted messages.
 
 use std::fmt;
 
 use astp_context::{
-    InputsHash, Message, MessageKind, Salt, Segment, TimeSource, Timestamp, commit_message,
+    InputsHash, Message, MessageKind, Salt, SealedCall, Segment, Timestamp, Uuid, commit_message,
 };
-use ctxseal_db::{
-    Content, Db, EntryRow, EpisodeKey, NodeRow, Place, Shelf, Track, each_entry, page_sizes, random,
-};
-use encoding::{nfc, sha3};
+use ctxseal_db::{Compressed, Content, NodeRow, Shelf, random};
+use encoding::sha3;
 
-use crate::{
-    Batch, Error, MAX_RETAINED_LENGTH, Result,
-    clock::system_time,
-    record::{prepared::check_name, writing::Writing},
+use super::{
+    prepared::{MAX_RETAINED_LENGTH, check_name},
+    writing::Writing,
 };
+use crate::{Batch, Error, Result, clock::system_time};
 
 /// What an agent wrote. By default it is a segment, written now, and kept.
 #[derive(Clone, Copy)]
@@ -28,14 +26,29 @@ pub struct NewMessage<'a> {
     pub kind: MessageKind,
     /// When it was written; the time of recording if absent.
     pub at: Option<Timestamp>,
-    /// Whether the text is salted and kept. If not, only its plain hash is, which cannot be erased.
+    /// Whether the text is kept. If not, only a salted commitment to it is.
     pub keep: bool,
+    /// The time from which retention counts, if that is not `at`.
+    pub aged_from: Option<Timestamp>,
+    /// A random id that was made ahead.
+    pub(crate) id: Option<Uuid>,
+    /// The call that it answers.
+    pub(crate) call: Option<&'a SealedCall>,
 }
 
 impl<'a> NewMessage<'a> {
     /// The message `text`, by `author`.
     pub fn new(author: &'a str, text: &'a (impl AsRef<[u8]> + ?Sized)) -> Self {
-        Self { author, text: text.as_ref(), kind: MessageKind::Segment, at: None, keep: true }
+        Self {
+            author,
+            text: text.as_ref(),
+            kind: MessageKind::Segment,
+            at: None,
+            keep: true,
+            aged_from: None,
+            id: None,
+            call: None,
+        }
     }
 
     pub(crate) fn check(&self) -> Result<()> {
@@ -57,13 +70,64 @@ impl fmt::Debug for NewMessage<'_> {
 
 impl Batch<'_> {
     /// Writes a segment or a signal.
-    pub(crate) fn insert_node(&self, episode: &mut Writing, new: &NewMessage) -> Result<NodeRow> {
-        let (counts, signal) = (episode.counts, new.kind == MessageKind::Signal);
+    pub(crate) fn insert_message(
+        &self,
+        episode: &mut Writing,
+        new: &NewMessage,
+    ) -> Result<NodeRow> {
+        let mut row = self.next_node(episode, new)?;
+        let salt = Salt::from(random::bytes()?);
+        if new.keep {
+            let content = Content::keep(self.db, episode.key, &Compressed::new(new.text)?)?;
+            row.content = Some(content.secret.handle);
+            row.content_length = Some(content.length);
+        }
+        row.salt = self.keep(episode.key, Shelf::Salt, Some(salt.expose()))?;
+        row.text_hash = Some(commit_message(&salt, new.text)?.0);
+        match (new.call, new.kind) {
+            (Some(call), _) => row.call = Some(call.clone().into()),
+            (None, MessageKind::Segment) => {
+                row.inputs_hash = Some(InputsHash::of(&episode.inputs(self.db, new.author)?).0)
+            }
+            (None, _) => row.inputs_hash = Some(InputsHash::of(&[]).0),
+        }
+        // A verifier takes a spine of only the newer leaves to mean that the episode has no plain hash.
+        let may_have_plain_hashes = episode.predates_schema_3 && new.call.is_none();
+        let version = if may_have_plain_hashes {
+            Message::SCHEMA_VERSION
+        } else {
+            SealedCall::SCHEMA_VERSION
+        };
+        row.schema_version = version.into();
+        row.content_hash = row.message()?.hash().0;
+        self.append_node(episode, row)
+    }
+
+    /// Writes the recorder's fixed text as a plain hash.
+    pub(crate) fn insert_closing_segment(
+        &self,
+        episode: &mut Writing,
+        closing: &NewMessage,
+    ) -> Result<NodeRow> {
+        let row = NodeRow { content_hash: sha3(closing.text), ..self.next_node(episode, closing)? };
+        self.append_node(episode, row)
+    }
+
+    /// The row of the next segment or signal, with its place and time but nothing of its text.
+    fn next_node(&self, episode: &mut Writing, new: &NewMessage) -> Result<NodeRow> {
+        let counts = episode.counts;
+        let signal = new.kind == MessageKind::Signal;
+        let earliest = episode
+            .edge
+            .agent(new.author)
+            .latest_input_at
+            .filter(|_| new.kind == MessageKind::Segment);
         let recorded = system_time().unwrap_or_else(|| self.now());
-        let (written_at, time_source) = episode.date(self.db, new.at, recorded)?;
+        let (written_at, time_source) =
+            episode.date(self.time_in_order(new.at, earliest), recorded);
         let position = if signal { counts.signals } else { counts.segments };
-        let plain = Segment::new(random::id()?, position, Default::default());
-        let mut row = NodeRow {
+        let plain = Segment::new(new.id.map_or_else(random::id, Ok)?, position, Default::default());
+        Ok(NodeRow {
             place: episode.place(position),
             node_id: plain.node_id,
             signal,
@@ -73,82 +137,33 @@ impl Batch<'_> {
             content_hash: plain.content_hash,
             written_at: Some(written_at),
             time_source: Some(time_source),
+            aged_from: new.aged_from,
             next_entry: counts.entries,
             next_segment: counts.segments,
             text_hash: None,
             inputs_hash: None,
+            call: None,
             erased: false,
             content: None,
             content_length: None,
             salt: None,
-        };
-        if new.kind == MessageKind::Segment
-            && self.drops_time(episode.timeline.segment(self.db, &row)?)?
-        {
-            (row.written_at, row.time_source) = (Some(recorded), Some(TimeSource::Recorded));
-        }
-        if new.keep {
-            self.keep_text(&mut row, new.text)?;
-        } else {
-            row.content_hash = sha3(new.text);
-        }
+        })
+    }
+
+    fn append_node(&self, episode: &mut Writing, row: NodeRow) -> Result<NodeRow> {
         self.db.insert_node(&row)?;
-        self.ledger_node(episode, &row)?;
-        *if signal { &mut episode.counts.signals } else { &mut episode.counts.segments } += 1;
-        Ok(row)
-    }
-
-    /// Makes a message of `row`.
-    fn keep_text(&self, row: &mut NodeRow, text: &[u8]) -> Result<()> {
-        let (episode, salt) = (row.place.episode, Salt::from(random::bytes()?));
-        let mut inputs = Vec::new();
-        if row.kind() == MessageKind::Segment {
-            each_input(self.db, row, |entry| inputs.push(entry.entry_id))?;
+        if row.signal {
+            episode.counts.signals += 1;
+            return self.ledger_signal(&row).map(|()| row);
         }
-        let content = Content::keep(self.db, episode, text)?;
-        (row.content, row.content_length) = (Some(content.secret.handle), Some(content.length));
-        row.salt = self.keep(episode, Shelf::Salt, Some(salt.expose()))?;
-        row.text_hash = Some(commit_message(&salt, text)?.0);
-        row.inputs_hash = Some(InputsHash::of(&inputs).0);
-        row.schema_version = Message::SCHEMA_VERSION.into();
-        row.content_hash = row.message()?.hash().0;
-        Ok(())
-    }
-}
-
-/// Visits the entries given to the author of `segment` since it last wrote to the spine, in order.
-pub(crate) fn each_input(
-    db: &Db,
-    segment: &NodeRow,
-    mut visit: impl FnMut(EntryRow),
-) -> Result<()> {
-    let (author, Place { episode, position }) = (nfc(&segment.author), segment.place);
-    let previous = previous_segment_by(db, episode, &author, position)?;
-    let (first_entry, first_segment) =
-        previous.map_or((0, 0), |previous| (previous.next_entry, previous.place.position + 1));
-    each_entry(db, episode, first_entry, |entry| {
-        if entry.next_segment >= first_segment && nfc(&entry.provided_to) == author {
-            visit(entry);
+        let leaf_hash = crate::ledger::leaf_hash(row.leaf(episode.episode_id))?;
+        let root_before = episode.spine_root;
+        if !row.ephemeral {
+            episode.edge.add_segment(&row, leaf_hash);
+            episode.spine_root = episode.edge.spine_root();
+            episode.clear_inputs(&row.author);
         }
-        Ok(())
-    })
-}
-
-/// The last segment of the spine before the position `end` by `author`, a name in NFC.
-pub(crate) fn previous_segment_by(
-    db: &Db,
-    episode: EpisodeKey,
-    author: &str,
-    mut end: u64,
-) -> Result<Option<NodeRow>> {
-    for size in page_sizes() {
-        let start = end.saturating_sub(size);
-        let page = db.nodes(episode, Track::Segments, start..end)?;
-        let found = page.into_iter().rfind(|row| !row.ephemeral && nfc(&row.author) == author);
-        if found.is_some() || start == 0 {
-            return Ok(found);
-        }
-        end = start;
+        episode.counts.segments += 1;
+        self.ledger_segment(&row, leaf_hash, [root_before, episode.spine_root]).map(|()| row)
     }
-    Ok(None)
 }

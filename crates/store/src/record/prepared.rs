@@ -1,7 +1,7 @@
 //! Checking, salting and hashing an entry before it is written.
 
 use astp_context::{ContentHash, Provision, Salt, Timestamp, Uuid, commit};
-use ctxseal_db::random;
+use ctxseal_db::{Compressed, random};
 use encoding::nfc;
 
 use crate::{Error, RECORDER, Result, clock::system_time};
@@ -9,7 +9,7 @@ use crate::{Error, RECORDER, Result, clock::system_time};
 /// The longest content of which the store keeps a copy.
 pub const MAX_RETAINED_LENGTH: u64 = 512 << 20;
 
-/// An entry that is checked, salted and hashed, and only has to be written.
+/// An entry that is checked, salted, hashed and compressed, and only has to be written.
 /// Preparing needs no store, so it can run on another thread.
 pub struct Prepared {
     pub(crate) provision: Provision,
@@ -18,7 +18,8 @@ pub struct Prepared {
     pub(crate) prepared_at: Option<Timestamp>,
     pub(crate) salt: Option<Salt>,
     pub(crate) content_hash: Option<ContentHash>,
-    pub(crate) retained: Option<Vec<u8>>,
+    pub(crate) retained: Option<Compressed>,
+    pub(crate) aged_from: Option<Timestamp>,
 }
 
 impl Prepared {
@@ -27,7 +28,7 @@ impl Prepared {
         let content = content.into();
         let mut entry = Self::for_length(provision, content.len() as u64)?;
         entry.content_hash = Some(commit(entry.salt.as_ref(), &content)?);
-        entry.retained = entry.provision.retain.then_some(content);
+        entry.retained = entry.provision.retain.then(|| Compressed::new(&content)).transpose()?;
         Ok(entry)
     }
 
@@ -44,7 +45,14 @@ impl Prepared {
             salt: None,
             content_hash: None,
             retained: None,
+            aged_from: None,
         })
+    }
+
+    /// The same, with the time from which retention counts, if that is not the entry's own.
+    #[must_use]
+    pub fn aged_from(self, time: Option<Timestamp>) -> Self {
+        Self { aged_from: time, ..self }
     }
 
     pub(crate) fn for_length(provision: Provision, length: u64) -> Result<Self> {

@@ -2,13 +2,13 @@
 
 use std::io::Read;
 
-use astp_context::{Committer, Provision, Salt, TimeSource, Uuid, Violation, check_random};
+use astp_context::{Committer, Provision, Salt, Timestamp, Uuid, Violation, check_random};
 use astp_core::protocol::audit::Event;
-use ctxseal_db::{Content, DEFAULT_WORKSPACE, EntryRow, Shelf, random};
+use ctxseal_db::{Content, DEFAULT_WORKSPACE, EntryRow, EpisodeKey, EpisodeRow, Shelf, random};
 use encoding::object;
 
 use crate::{
-    Batch, Error, MessageKind, NewMessage, Prepared, Result, Store, audit,
+    Batch, Error, NewMessage, Notice, Prepared, Result, Store, audit,
     ledger::Written,
     record::{prepared::check_name, stream, writing::Writing},
 };
@@ -24,21 +24,37 @@ impl Batch<'_> {
     /// Begins an episode by `author`, under `episode_id` or else a random id.
     pub fn begin(&self, author: &str, episode_id: Option<Uuid>) -> Result<Uuid> {
         self.step(|| {
-            check_name(author)?;
-            let (episode_id, at) = (episode_id.map_or_else(random::id, Ok)?, self.now());
-            let workspace_id = self.settings()?.workspace_id;
-            let workspace_id = workspace_id.as_deref().unwrap_or(DEFAULT_WORKSPACE);
-            if !self.db.insert_episode(episode_id, author, Some(workspace_id), at)? {
-                return Err(Error::EpisodeExists(episode_id));
+            if let Some(chosen) = episode_id
+                && self.db.find_episode(chosen)?.is_some()
+            {
+                return Err(Error::EpisodeExists(chosen));
             }
-            check_random(episode_id)?;
-            self.writing(episode_id, |episode| self.ledger_creation(episode, workspace_id))?;
-            self.begun.borrow_mut().insert(episode_id);
-            let opened =
-                Event::new(episode_id, audit::EPISODE_OPENED, object! { "opened_at" => at });
-            self.append(&opened.affecting(&[episode_id]), author)?;
-            Ok(episode_id)
+            let episode_id = episode_id.map_or_else(random::id, Ok)?;
+            self.begin_in(author, episode_id, None).map(|_| episode_id)
         })
+    }
+
+    /// Begins an episode whose id is not used, in the conversation that began with `first`.
+    pub(crate) fn begin_in(
+        &self,
+        author: &str,
+        episode_id: Uuid,
+        first: Option<EpisodeKey>,
+    ) -> Result<EpisodeKey> {
+        check_name(author)?;
+        check_random(episode_id)?;
+        let workspace_id =
+            self.settings()?.workspace_id.unwrap_or_else(|| DEFAULT_WORKSPACE.into());
+        let at = self.now();
+        let mut row = EpisodeRow::new(episode_id, author, at);
+        row.workspace_id = Some(workspace_id.clone());
+        row.conversation = first;
+        row.edge = Some(Default::default());
+        let key = self.db.insert_episode(row)?;
+        self.ledger_creation(key, episode_id, &workspace_id)?;
+        self.begun.borrow_mut().insert(episode_id);
+        let opened = Event::new(episode_id, audit::EPISODE_OPENED, object! { "opened_at" => at });
+        self.append(&opened.affecting(&[episode_id]), author).map(|_| key)
     }
 
     /// A recorder for an open episode. Any number may be in use at once, and another is cheap to get.
@@ -67,6 +83,12 @@ impl Batch<'_> {
         content: Option<Content>,
     ) -> Result<Uuid> {
         let Prepared { provision, entry_id, .. } = entry;
+        if let Some(violation) = provision.forbidden(entry.content_hash.is_some()).next() {
+            return Err(violation.into());
+        }
+        if provision.entry_id.is_some() && self.db.find_entry(*entry_id)?.is_some() {
+            return Err(Violation::DuplicateEntry(*entry_id).into());
+        }
         if let Some(target) = provision.resolves {
             let target = self.db.find_entry(target)?.filter(|row| row.place.episode == episode.key);
             if !target.is_some_and(|row| row.unbound(Uuid::nil()).is_resolvable()) {
@@ -74,14 +96,18 @@ impl Batch<'_> {
             }
         }
         let recorded = entry.prepared_at.unwrap_or_else(|| self.now());
-        let (provided_at, time_source) = episode.date(self.db, provision.provided_at, recorded)?;
-        let mut row = EntryRow {
+        let earliest = episode.edge.agent(&provision.provided_to).wrote_at;
+        let (provided_at, time_source) =
+            episode.date(self.time_in_order(provision.provided_at, earliest), recorded);
+        let row = EntryRow {
             place: episode.place(episode.counts.entries),
             entry_id: *entry_id,
             entry_type: provision.entry_type,
+            role: provision.role,
             provided_to: provision.provided_to.clone(),
             provided_at,
             time_source: Some(time_source),
+            aged_from: entry.aged_from,
             next_segment: episode.counts.segments,
             content_hash: entry.content_hash.map(|hash| hash.0),
             salted: entry.salt.is_some(),
@@ -97,18 +123,22 @@ impl Batch<'_> {
             source: self.keep(episode.key, Shelf::Source, provision.source_ref.as_ref())?,
             title: self.keep(episode.key, Shelf::Title, provision.title.as_ref())?,
         };
-        if self.drops_time(episode.timeline.entry(self.db, &row)?)? {
-            (row.provided_at, row.time_source) = (recorded, Some(TimeSource::Recorded));
+        self.db.insert_entry(&row)?;
+        episode.add_entry(&row);
+        self.ledger(episode.key, Written::entry(*entry_id)).map(|()| *entry_id)
+    }
+
+    /// The time that the caller gave to a turn, unless it is before the `earliest` that its place allows.
+    pub(super) fn time_in_order(
+        &self,
+        given: Option<Timestamp>,
+        earliest: Option<Timestamp>,
+    ) -> Option<Timestamp> {
+        if given.is_some() && given < earliest {
+            self.notice_once("time_dropped", Notice::TimeDropped);
+            return None;
         }
-        if !self.db.insert_entry(&row)? {
-            return Err(Violation::DuplicateEntry(*entry_id).into());
-        }
-        if let Some(violation) = provision.forbidden(row.content_hash.is_some()).next() {
-            return Err(violation.into());
-        }
-        self.ledger(episode, Written::entry(*entry_id))?;
-        episode.counts.entries += 1;
-        Ok(*entry_id)
+        given
     }
 }
 
@@ -120,8 +150,8 @@ impl Recorder<'_> {
     /// Writes an entry, and returns its id.
     pub fn provide(&mut self, entry: &Prepared) -> Result<Uuid> {
         self.step(|episode| {
-            let keep = |bytes| Content::keep(self.batch.db, episode.key, bytes);
-            let content = entry.retained.as_deref().map(keep).transpose()?;
+            let keep = |content| Content::keep(self.batch.db, episode.key, content);
+            let content = entry.retained.as_ref().map(keep).transpose()?;
             self.batch.insert_entry(episode, entry, content)
         })
     }
@@ -149,29 +179,7 @@ impl Recorder<'_> {
     /// Writes a message, and returns its id.
     pub fn message(&mut self, message: &NewMessage) -> Result<Uuid> {
         message.check()?;
-        self.step(|episode| Ok(self.batch.insert_node(episode, message)?.node_id))
-    }
-
-    /// Writes a segment by `author`, keeping only its plain hash, and returns its sequence index.
-    /// That hash confirms a guess at the content for ever; [`Self::message`] has no such flaw.
-    pub fn write(&mut self, author: &str, content: impl AsRef<[u8]>) -> Result<u64> {
-        self.plain(MessageKind::Segment, author, content.as_ref())
-    }
-
-    /// As [`Self::write`], for a segment that joins the exclusion set and not the spine (§5.6).
-    pub fn write_ephemeral(&mut self, author: &str, content: impl AsRef<[u8]>) -> Result<u64> {
-        self.plain(MessageKind::Ephemeral, author, content.as_ref())
-    }
-
-    /// Writes a signal, keeping only its plain hash.
-    pub fn signal(&mut self, content: impl AsRef<[u8]>) -> Result<()> {
-        self.plain(MessageKind::Signal, "", content.as_ref()).map(drop)
-    }
-
-    fn plain(&self, kind: MessageKind, author: &str, content: &[u8]) -> Result<u64> {
-        let node = NewMessage { kind, keep: false, ..NewMessage::new(author, content) };
-        node.check()?;
-        self.step(|episode| Ok(self.batch.insert_node(episode, &node)?.place.position))
+        self.step(|episode| Ok(self.batch.insert_message(episode, message)?.node_id))
     }
 }
 
@@ -200,16 +208,6 @@ impl Store {
         text: impl AsRef<[u8]>,
     ) -> Result<Uuid> {
         self.record(episode_id, |recorder| recorder.message(&NewMessage::new(author, &text)))
-    }
-
-    /// Records the plain hash of what `author` wrote, and returns the segment's sequence index.
-    pub fn write(
-        &mut self,
-        episode_id: Uuid,
-        author: &str,
-        content: impl AsRef<[u8]>,
-    ) -> Result<u64> {
-        self.record(episode_id, |recorder| recorder.write(author, content))
     }
 
     /// Lets `record` write anything to an open episode, in one transaction.

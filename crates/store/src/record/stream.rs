@@ -8,7 +8,7 @@ use std::{
 };
 
 use astp_context::{Committer, Violation};
-use ctxseal_db::{CHUNK, Db, EpisodeKey, Secret, Shelf};
+use ctxseal_db::{CHUNK, Db, EpisodeKey, Secret, Shelf, compress};
 
 use crate::Result;
 
@@ -26,7 +26,8 @@ pub(crate) fn absorb(
     thread::scope(|scope| {
         let (to_hash, chunks) = mpsc::sync_channel::<Arc<Vec<u8>>>(4);
         scope.spawn(|| chunks.into_iter().for_each(|chunk| committer.update(&chunk)));
-        let (mut kept, mut flush) = (None, None::<thread::ScopedJoinHandle<_>>);
+        let mut kept = None;
+        let mut flush = None::<thread::ScopedJoinHandle<_>>;
         for number in 0.. {
             let mut chunk = Vec::with_capacity(content.limit().min(CHUNK as u64) as usize);
             content.by_ref().take(CHUNK as u64).read_to_end(&mut chunk)?;
@@ -34,12 +35,12 @@ pub(crate) fn absorb(
             to_hash.send(chunk.clone()).or(Err(Violation::ContentLength))?;
             if let Some((db, episode)) = keep_in {
                 match kept {
-                    None => kept = Some(db.keep(episode, Shelf::Content, &chunk)?),
+                    None => kept = Some(db.keep(episode, Shelf::Content, &compress(&chunk)?)?),
                     Some(_) if chunk.is_empty() => {}
-                    Some(secret) => db.keep_chunk(secret, number, &chunk)?,
+                    Some(secret) => db.keep_chunk(secret, number, &compress(&chunk)?)?,
                 }
                 if (number + 1) % CHUNKS_A_FLUSH == 0
-                    && flush.as_ref().is_none_or(|own| own.is_finished())
+                    && flush.as_ref().is_none_or(|sync| sync.is_finished())
                     && let Some(file) = db.file_to_sync()
                 {
                     // Only a head start: the commit syncs the file itself.

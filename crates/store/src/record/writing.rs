@@ -3,23 +3,33 @@
 //! All the recorders of an episode share this, and it is read afresh after a seal or an undone
 //! attempt. So no recorder can write to a sealed episode (G-1), or to a position that is taken.
 
-use std::collections::btree_map::Entry;
+use std::{
+    collections::{HashMap, btree_map::Entry},
+    sync::Arc,
+};
 
-use astp_context::{TimeSource, Timestamp, Uuid};
+use astp_context::{Text, TimeSource, Timestamp, Uuid};
 use astp_core::protocol::audit::Event;
-use ctxseal_db::{Counts, Db, EpisodeKey, EpisodeRow, Place};
+use ctxseal_db::{Counts, Db, EntryRow, EpisodeKey, EpisodeRow, Place, pages};
+use encoding::{Digest, nfc};
 
-use crate::{Batch, Result, audit, ledger::Tail, record::strict::Timeline};
+use super::edge::OpenEdge;
+use crate::{Batch, Error, Result, audit};
 
 #[derive(Debug)]
 pub(crate) struct Writing {
     pub episode_id: Uuid,
     pub key: EpisodeKey,
     pub counts: Counts,
-    pub tail: Tail,
-    pub timeline: Timeline,
+    pub edge: OpenEdge,
+    /// The root of `edge`'s spine.
+    pub spine_root: Option<Digest>,
+    /// Whether it may hold plain hashes, which 0.1.0 wrote.
+    pub predates_schema_3: bool,
     /// The counts that the audit chain has.
     audited: Counts,
+    /// The entries after those that each agent has been given since its last segment.
+    new_inputs: HashMap<Text, Vec<Uuid>>,
     authored_by: String,
     first_turn: Option<(Timestamp, Option<TimeSource>)>,
     latest_recorded: Option<Timestamp>,
@@ -27,15 +37,26 @@ pub(crate) struct Writing {
 
 impl Writing {
     fn start(db: &Db, episode_id: Uuid) -> Result<Self> {
-        let row = EpisodeRow::open(db, episode_id)?;
+        let mut row = EpisodeRow::get(db, episode_id)?;
+        if !row.status().admits_content() {
+            return Err(Error::Sealed(episode_id));
+        }
         let counts = row.counts(db)?;
+        // The edge is moved here and back, since an episode may have thousands of agents.
+        db.update_episode(row.key, |stored| stored.edge = None)?;
+        let edge = match row.edge.take() {
+            Some(edge) => OpenEdge::resume(Arc::unwrap_or_clone(edge))?,
+            None => OpenEdge::of_turns(db, &row)?,
+        };
         Ok(Self {
             episode_id,
             key: row.key,
             counts,
-            tail: Tail::default(),
-            timeline: Timeline::default(),
+            spine_root: edge.spine_root(),
+            edge,
+            predates_schema_3: row.begun_under < 3,
             audited: counts,
+            new_inputs: HashMap::new(),
             authored_by: row.authored_by,
             first_turn: row.first_turn_at.map(|at| (at, row.first_turn_source)),
             latest_recorded: None,
@@ -49,10 +70,9 @@ impl Writing {
     /// Dates the next turn: to the time `given`, or else to that of recording.
     pub(crate) fn date(
         &mut self,
-        db: &Db,
         given: Option<Timestamp>,
         recorded: Timestamp,
-    ) -> Result<(Timestamp, TimeSource)> {
+    ) -> (Timestamp, TimeSource) {
         // An entry may have been prepared before the segment that precedes it was written.
         let recorded = self.latest_recorded.map_or(recorded, |latest| latest.max(recorded));
         self.latest_recorded = Some(recorded);
@@ -67,10 +87,36 @@ impl Writing {
             }
         };
         if dates_the_episode {
-            db.set_first_turn(self.key, at, Some(source))?;
             self.first_turn = Some((at, Some(source)));
         }
-        Ok((at, source))
+        (at, source)
+    }
+
+    pub(crate) fn add_entry(&mut self, entry: &EntryRow) {
+        self.edge.add_entry(entry);
+        self.new_inputs.entry(nfc(&entry.provided_to).into()).or_default().push(entry.entry_id);
+        self.counts.entries += 1;
+    }
+
+    /// Forgets the entries that `agent` has been given since its last segment.
+    pub(crate) fn clear_inputs(&mut self, agent: &str) {
+        self.new_inputs.remove(&*nfc(agent));
+    }
+
+    /// Those entries, in order. Only the ones from earlier batches are read.
+    pub(crate) fn inputs(&self, db: &Db, agent: &str) -> Result<Vec<Uuid>> {
+        let agent = nfc(agent);
+        let mut inputs = Vec::new();
+        let first = self.edge.agent(&agent).first_input.unwrap_or(u64::MAX);
+        for page in pages(first.min(self.audited.entries)..self.audited.entries) {
+            let given = db
+                .entries(self.key, page)?
+                .into_iter()
+                .filter(|entry| nfc(&entry.provided_to) == agent);
+            inputs.extend(given.map(|entry| entry.entry_id));
+        }
+        inputs.extend(self.new_inputs.get(&*agent).into_iter().flatten());
+        Ok(inputs)
     }
 }
 
@@ -87,10 +133,14 @@ impl Batch<'_> {
         }
     }
 
-    /// Puts what was written to an episode on its audit chain.
+    /// Puts what was written to an episode in its head, and on its audit chain.
     pub(crate) fn settle(&self, episode_id: Uuid) -> Result<()> {
         let Some(writing) = self.writing.borrow_mut().remove(&episode_id) else { return Ok(()) };
-        writing.tail.store(self.db, writing.key)?;
+        self.db.update_episode(writing.key, |row| {
+            row.edge = Some(writing.edge.into_stored().into());
+            row.first_turn_at = writing.first_turn.map(|(at, _)| at);
+            row.first_turn_source = writing.first_turn.and_then(|(_, source)| source);
+        })?;
         if writing.counts != writing.audited {
             let event = Event::new(episode_id, audit::CONTEXT_RECORDED, writing.counts.into());
             self.append(&event, &writing.authored_by)?;
@@ -99,7 +149,14 @@ impl Batch<'_> {
     }
 
     pub(crate) fn settle_all(&self) -> Result<()> {
-        let episodes = Vec::from_iter(self.writing.borrow().keys().copied());
-        episodes.into_iter().try_for_each(|episode_id| self.settle(episode_id))
+        let mut episodes =
+            Vec::from_iter(self.writing.borrow().iter().map(|(id, writing)| (writing.key, *id)));
+        episodes.sort_unstable();
+        for page in episodes.chunks(1024) {
+            // A long batch has let go of the heads of its earlier episodes.
+            self.db.episodes_at(&Vec::from_iter(page.iter().map(|&(key, _)| key)))?;
+            page.iter().try_for_each(|&(_, episode_id)| self.settle(episode_id))?;
+        }
+        Ok(())
     }
 }

@@ -48,7 +48,7 @@ impl Batch<'_> {
             return Ok(false);
         }
         if row.awaits_witnesses {
-            self.db.set_awaits_witnesses(row.key, false)?;
+            self.db.update_episode(row.key, |row| row.awaits_witnesses = false)?;
         }
         self.ledger_apart(row, &Written::seal(row.episode_id, seal)[3..])?;
         self.append_seal_event(audit::EPISODE_SEALED, row, seal, required).map(|()| true)

@@ -9,13 +9,12 @@ use crate::fixture::*;
 #[test]
 fn g1_a_recorder_cannot_write_after_a_seal_in_its_own_batch() {
     type Write = fn(&mut Recorder) -> Result<(), Error>;
-    let writes: [Write; 6] = [
+    let writes: [Write; 5] = [
         |recorder| recorder.provide(&entry("late")).map(drop),
         |recorder| recorder.provide_stream(given(), 4, &b"late"[..]).map(drop),
-        |recorder| recorder.write("agent", "late").map(drop),
-        |recorder| recorder.write_ephemeral("agent", "late").map(drop),
-        |recorder| recorder.signal("late"),
         |recorder| recorder.message(&NewMessage::new("agent", "late")).map(drop),
+        |recorder| recorder.message(&note("agent", "late")).map(drop),
+        |recorder| recorder.message(&signal("late")).map(drop),
     ];
     let (_folder, mut store, episode) = open();
     for write in writes {

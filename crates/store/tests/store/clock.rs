@@ -14,7 +14,7 @@ fn a_clock_at_2099_is_warned_of_reported_and_reset_on_the_record() {
     store.on_notice(|notice| NOTICES.lock().unwrap().push(notice));
     assert_eq!(store.reset_clock("ops").unwrap(), None);
 
-    folder.sql().execute("UPDATE state SET clock = ?", [future.millis()]).unwrap();
+    folder.sql().execute("UPDATE audit SET written_at = ?", [future.millis()]).unwrap();
     store.message(episode, "agent", "x").unwrap();
     let sealed_ahead = store.begin("agent").unwrap();
     assert_eq!(store.seal(sealed_ahead, Posture::None).unwrap().sealed_at, future);
@@ -42,7 +42,8 @@ fn the_write_that_follows_a_migration_is_warned_too() {
     static NOTICES: Mutex<Vec<Notice>> = Mutex::new(Vec::new());
     let folder = Folder::of_schema_1();
     let future: Timestamp = "2099-01-01T00:00:00Z".parse().unwrap();
-    folder.sql().execute("UPDATE state SET clock = ?", [future.millis()]).unwrap();
+    let postdate = "UPDATE audit SET record = json_set(record, '$.wall_clock_time', ?)";
+    folder.sql().execute(postdate, [future.to_string()]).unwrap();
     let mut store = Store::open(folder.path()).unwrap();
     store.on_notice(|notice| NOTICES.lock().unwrap().push(notice));
     store.begin("agent").unwrap();
@@ -56,13 +57,13 @@ fn a_writer_that_waits_says_so_and_then_writes() {
     store.on_notice(|notice| NOTICES.lock().unwrap().push(notice));
     let other = folder.sql();
     other.execute_batch("BEGIN IMMEDIATE").unwrap();
-    let writer = thread::spawn(move || store.write(episode, "agent", "x"));
+    let writer = thread::spawn(move || store.message(episode, "agent", "x"));
     for _ in 0..3000 {
         if NOTICES.lock().unwrap().is_empty() {
             thread::sleep(Duration::from_millis(20));
         }
     }
     other.execute_batch("COMMIT").unwrap();
-    assert_eq!(writer.join().unwrap().unwrap(), 0);
+    writer.join().unwrap().unwrap();
     assert_eq!(*NOTICES.lock().unwrap(), [Notice::Waiting]);
 }

@@ -14,9 +14,9 @@ fn g1_a_sealed_episode_takes_no_write() {
     let (_folder, mut store, episode) = open();
     store.seal(episode, Posture::None).unwrap();
     assert!(matches!(store.provide(episode, given(), "late"), Err(Error::Sealed(_))));
-    assert!(matches!(store.write(episode, "agent", "late"), Err(Error::Sealed(_))));
+    assert!(matches!(store.message(episode, "agent", "late"), Err(Error::Sealed(_))));
     assert!(matches!(
-        store.record(episode, |recorder| recorder.signal("late")),
+        store.record(episode, |recorder| recorder.message(&signal("late"))),
         Err(Error::Sealed(_))
     ));
     assert!(matches!(store.seal(episode, Posture::None), Err(Error::Sealed(_))));
@@ -25,13 +25,11 @@ fn g1_a_sealed_episode_takes_no_write() {
 #[test]
 fn an_entry_is_bound_to_its_recipients_next_spine_segment() {
     let (_folder, mut store, episode) = open();
-    store.write(episode, "agent", "before").unwrap();
+    store.message(episode, "agent", "before").unwrap();
     store.provide(episode, given(), "first").unwrap();
-    store.write(episode, "other", "not the recipient").unwrap();
-    store
-        .record(episode, |recorder| recorder.write_ephemeral("agent", "not in the spine"))
-        .unwrap();
-    store.write(episode, "agent", "after").unwrap();
+    store.message(episode, "other", "not the recipient").unwrap();
+    store.record(episode, |recorder| recorder.message(&note("agent", "not in the spine"))).unwrap();
+    store.message(episode, "agent", "after").unwrap();
     store.provide(episode, given(), "last").unwrap();
     assert_eq!(store.seal(episode, Posture::AllExternal).unwrap().leaf_count, 3);
     let positions = store
@@ -178,8 +176,9 @@ fn check_finds_each_kind_of_damage() {
         ("UPDATE contents SET bytes = x'00'", "damaged"),
         ("UPDATE entries SET provided_to = 'other'", "hash_mismatch"),
         ("UPDATE entries SET entry_type = 'other'", "damaged"),
-        ("DELETE FROM entries", "audit_disagrees"),
-        ("UPDATE segments SET id = id + 1", "damaged"),
+        ("DELETE FROM entries", "damaged"),
+        ("DELETE FROM entries; UPDATE episodes SET entries = 0", "audit_disagrees"),
+        ("UPDATE segments SET id = id + 1", "hash_mismatch"),
         ("UPDATE entries SET erased = 1", "damaged"),
         ("UPDATE episodes SET seal = NULL", "audit_disagrees"),
         ("DELETE FROM episodes", "audit_disagrees"),
@@ -206,7 +205,7 @@ fn damaged_content_is_never_sealed_as_verifiable() {
 #[test]
 fn audit_times_never_run_backwards_even_when_the_clock_does() {
     let (folder, mut store, episode) = open_sqlite();
-    folder.sql().execute_batch("UPDATE state SET clock = 7258118400000").unwrap();
+    folder.sql().execute_batch("UPDATE audit SET written_at = 7258118400000").unwrap();
     store.seal(episode, Posture::None).unwrap();
     let audit = store.export(episode, Profile::Full).unwrap().audit.unwrap();
     assert_eq!(audit.last().unwrap().wall_clock_time.to_string(), "2200-01-01T00:00:00.000Z");

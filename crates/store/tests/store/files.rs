@@ -55,8 +55,8 @@ fn a_store_of_either_schema_is_read_without_being_changed() {
         assert_eq!(store.begin("agent").unwrap_err().code(), "read_only");
         assert_eq!(store.erase(&[kettle], &erasure()).unwrap_err().code(), "read_only");
         assert_eq!(store.compact().unwrap_err().code(), "read_only");
-        // Migration makes the key of the log.
-        assert_eq!(fs::read_dir(&folder).unwrap().count(), 1 + usize::from(is_migrated));
+        // Migration makes the key of the log, and any writer the lock file.
+        assert_eq!(fs::read_dir(&folder).unwrap().count(), 1 + 2 * usize::from(is_migrated));
         assert!(fs::read(folder.join("ctxseal.db")).unwrap() == before);
     }
 }
@@ -129,7 +129,7 @@ fn erasure_leaves_nothing_after_another_programs_vacuum() {
 #[test]
 fn compaction_gives_space_back_and_later_erasure_still_leaves_nothing() {
     let (folder, mut store, episode) = open_sqlite();
-    let large = store.provide(episode, given(), vec![b'x'; 1 << 19]).unwrap();
+    let large = store.provide(episode, given(), noise(1 << 19)).unwrap();
     let zeros = store.provide(episode, given(), [0; 9]).unwrap();
     let written = fill(&mut store);
     store.erase(&[large], &erasure()).unwrap();

@@ -7,6 +7,7 @@ use std::{
 };
 
 use ctxseal_store::*;
+use rand::RngExt;
 use rusqlite::Connection;
 use scratch_postgres::{Database, UNDER_TEST};
 use tempfile::TempDir;
@@ -100,7 +101,7 @@ impl Folder {
         Command::new("cat").args(files).output().unwrap().stdout
     }
 
-    /// Whether `marker` is in the files. A database's are encrypted, so there it is what the keys yield.
+    /// Whether `marker` is in the files, compressed or not. A database's are encrypted, so there it is what the keys yield.
     pub(crate) fn holds(&self, marker: impl AsRef<[u8]>) -> bool {
         if self.1.is_some() {
             let copy = Self::new();
@@ -110,7 +111,7 @@ impl Folder {
             }
             return copy.holds(marker);
         }
-        memchr::memmem::find(&self.bytes(), marker.as_ref()).is_some()
+        memchr::memmem::find(&unpacked(self.bytes()), marker.as_ref()).is_some()
     }
 }
 
@@ -152,4 +153,40 @@ pub(crate) fn texts(store: &Store, episode: Uuid) -> Vec<String> {
 pub(crate) fn entries_with(store: &Store, text: &str) -> Vec<Uuid> {
     let found = store.search(&Query::new(text), &Selector::default()).unwrap();
     found.entries.iter().map(|found| found.place.entry_id).collect()
+}
+
+pub(crate) fn note<'a>(author: &'a str, text: &'a str) -> NewMessage<'a> {
+    let mut note = NewMessage::new(author, text);
+    note.kind = MessageKind::Ephemeral;
+    note
+}
+
+pub(crate) fn signal(text: &str) -> NewMessage<'_> {
+    let mut signal = NewMessage::new("", text);
+    signal.kind = MessageKind::Signal;
+    signal
+}
+
+/// A message of which the store keeps only a commitment.
+pub(crate) fn unkept<'a>(author: &'a str, text: &'a str) -> NewMessage<'a> {
+    let mut message = NewMessage::new(author, text);
+    message.keep = false;
+    message
+}
+
+/// `bytes`, and then what each zstd frame among them holds.
+fn unpacked(bytes: Vec<u8>) -> Vec<u8> {
+    let mut all = bytes.clone();
+    for start in memchr::memmem::find_iter(&bytes, &[0x28, 0xb5, 0x2f, 0xfd]) {
+        let frame = zstd::Decoder::with_buffer(&bytes[start..]).unwrap();
+        let _cut_short = std::io::Read::read_to_end(&mut frame.single_frame(), &mut all);
+    }
+    all
+}
+
+/// Bytes that do not compress.
+pub(crate) fn noise(length: usize) -> Vec<u8> {
+    let mut bytes = vec![0; length];
+    <rand::rngs::StdRng as rand::SeedableRng>::seed_from_u64(1).fill(&mut bytes[..]);
+    bytes
 }

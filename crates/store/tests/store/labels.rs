@@ -75,7 +75,7 @@ fn selectors_must_all_hold_and_both_ends_of_a_day_count() {
     store.label(c, &labels(["team=refunds", "tier=gold"]), &[]).unwrap();
     store.label(a, &labels(["team=refunds"]), &[]).unwrap();
     store.provide(b, Provision::new(EntryType::External, "Zoë"), "x").unwrap();
-    store.write(d, "Zoë", "x").unwrap();
+    store.message(d, "Zoë", "x").unwrap();
     store.seal(d, Posture::None).unwrap();
 
     let day = Some("2026-03-03".parse().unwrap());

@@ -22,7 +22,7 @@ fn sealed(
         }
         source.resolves = Some(gap);
         ids[0].push(recorder.provide(&Prepared::captured(source, "found")?)?);
-        recorder.write_ephemeral("agent", "no leaf")?;
+        recorder.message(&note("agent", "no leaf"))?;
         for _ in 0..messages {
             ids[1].push(recorder.message(&NewMessage::new("agent", "said"))?);
         }

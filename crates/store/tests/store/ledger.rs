@@ -1,6 +1,10 @@
 //! The ledger, the deltas and the five-test gate (ASTP §7, §9.1, §12).
 
-use astp_core::protocol::{Tampering, audit::Break};
+use astp_core::{
+    episode::Operation,
+    protocol::{Tampering, audit::Break},
+};
+use ctxseal_db::{Db, EpisodeKey, LedgerRow};
 use ctxseal_store::*;
 use encoding::sha3;
 use serde_json::json;
@@ -15,9 +19,9 @@ fn operations(store: &Store, episode: Uuid) -> Vec<&'static str> {
 fn eventful(folder: Folder) -> (Folder, Store, Uuid) {
     let (folder, mut store, episode) = open_in(folder);
     let erased = store.provide(episode, given(), "x").unwrap();
-    store.record(episode, |recorder| recorder.write_ephemeral("agent", "hmm")).unwrap();
-    store.write(episode, "agent", "one").unwrap();
-    store.record(episode, |recorder| recorder.signal("done")).unwrap();
+    store.record(episode, |recorder| recorder.message(&note("agent", "hmm"))).unwrap();
+    store.message(episode, "agent", "one").unwrap();
+    store.record(episode, |recorder| recorder.message(&signal("done"))).unwrap();
     store.message(episode, "other", "two").unwrap();
     store.seal(episode, Posture::None).unwrap();
     store.erase(&[erased], &erasure()).unwrap();
@@ -52,13 +56,13 @@ fn a_write_that_is_refused_or_undone_has_no_entry_and_moves_no_root() {
     let (_folder, mut store, episode) = open();
     store
         .batch(|batch| {
-            batch.recorder(episode)?.write("agent", "one")?;
+            batch.recorder(episode)?.message(&NewMessage::new("agent", "one"))?;
             let undone = batch.attempt(|| {
-                batch.recorder(episode)?.write("agent", "undone")?;
-                batch.recorder(episode)?.write("", "refused")
+                batch.recorder(episode)?.message(&NewMessage::new("agent", "undone"))?;
+                batch.recorder(episode)?.message(&NewMessage::new("", "refused"))
             });
             assert!(undone.is_err());
-            batch.recorder(episode)?.write("agent", "two")
+            batch.recorder(episode)?.message(&NewMessage::new("agent", "two"))
         })
         .unwrap();
     assert_eq!(operations(&store, episode), ["EPISODE_CREATE", "SEGMENT_COMMIT", "SEGMENT_COMMIT"]);
@@ -72,7 +76,10 @@ fn deltas_lead_from_no_root_to_the_sealed_one() {
     let [ephemeral, first, last] = &deltas[..] else { panic!("{deltas:?}") };
     assert_eq!([ephemeral.pre_root, ephemeral.post_root, first.pre_root], [None; 3]);
     assert_eq!((last.pre_root, last.post_root), (first.post_root, sealed_root));
-    assert_eq!((first.new_content_hash, first.sequence_index), (sha3("one"), 1));
+    assert_eq!(
+        (first.new_content_hash, first.sequence_index),
+        (store.segments(episode).unwrap()[1].content_hash, 1)
+    );
 }
 
 /// The gate's verdict on a node of seven children, written through any adapter, after `attack`.
@@ -119,31 +126,72 @@ fn g_2_g_3_g_4_the_five_test_gate() {
 fn check_matches_the_ledger_to_the_nodes() {
     let (original, mut store, _) = eventful(Folder::new());
     let still_open = store.begin("agent").unwrap();
-    store.write(still_open, "agent", "one").unwrap();
+    store.message(still_open, "agent", "one").unwrap();
     drop(store);
-    for (edit, code) in [
-        ("DELETE FROM ledger WHERE operation = 'CONTEXT_COMMIT'", "ledger_disagrees"),
-        ("DELETE FROM ledger WHERE operation = 'CODICIL_APPEND'", "ledger_disagrees"),
-        (
-            "UPDATE ledger SET node_id = intent_id WHERE operation = 'SIGNAL_COMMIT'",
-            "ledger_disagrees",
-        ),
-        (
-            "UPDATE ledger SET post_state_hash = NULL WHERE operation = 'EPISODE_SEAL'",
-            "ledger_disagrees",
-        ),
-        ("UPDATE episodes SET workspace_id = 'other'", "ledger_disagrees"),
-        ("UPDATE episodes SET workspace_id = NULL; DELETE FROM ledger", "ledger_disagrees"),
-        ("UPDATE ledger SET pre_state_hash = NULL", "spine_disagrees"),
-        ("UPDATE segments SET content_hash = zeroblob(32) WHERE id >> 32 = 2", "spine_disagrees"),
-        ("UPDATE tips SET peaks = zeroblob(32)", "spine_disagrees"),
-        ("UPDATE episodes SET awaits_witnesses = 1", "audit_disagrees"),
-    ] {
+    let copy = || {
         let folder = Folder::new();
         std::fs::copy(original.database(), folder.database()).unwrap();
+        folder
+    };
+    let found_in = |folder: &Folder| failures(&Store::open_existing(folder.path()).unwrap());
+    for (edit, code) in [
+        ("UPDATE episodes SET workspace_id = 'other'", "ledger_disagrees"),
+        ("UPDATE episodes SET workspace_id = NULL; DELETE FROM ledger", "ledger_disagrees"),
+        ("UPDATE episodes SET operations = operations + 1", "ledger_disagrees"),
+        ("UPDATE ledger SET operations = substr(operations, 1, 20)", "damaged"),
+        ("UPDATE segments SET content_hash = zeroblob(32) WHERE episode = 2", "spine_disagrees"),
+        (
+            "UPDATE episodes SET edge = json_set(edge, '$.peaks[0]', hex(zeroblob(32)))",
+            "spine_disagrees",
+        ),
+        (
+            "UPDATE episodes SET edge = json_set(edge, '$.agents.agent.first_input', 0)",
+            "spine_disagrees",
+        ),
+        ("UPDATE episodes SET awaits_witnesses = 1", "audit_disagrees"),
+        ("UPDATE episodes SET audit_hash = zeroblob(32)", "audit_disagrees"),
+        ("UPDATE episodes SET messages = 0", "damaged"),
+    ] {
+        let folder = copy();
         folder.sql().execute_batch(edit).unwrap();
-        let found = failures(&Store::open_existing(folder.path()).unwrap());
-        assert!(found.contains(&code), "{edit}: {found:?}");
+        assert!(found_in(&folder).contains(&code), "{edit}: {:?}", found_in(&folder));
+    }
+
+    type Edit = fn(LedgerRow) -> Option<LedgerRow>;
+    let edits: [(Operation, Edit, &str); 6] = [
+        (Operation::ContextCommit, Some, "none"),
+        (Operation::ContextCommit, |_| None, "ledger_disagrees"),
+        (Operation::CodicilAppend, |_| None, "ledger_disagrees"),
+        (
+            Operation::SignalCommit,
+            |row| Some(LedgerRow { node_id: row.intent_id, ..row }),
+            "ledger_disagrees",
+        ),
+        (
+            Operation::EpisodeSeal,
+            |row| Some(LedgerRow { post_state_hash: None, ..row }),
+            "ledger_disagrees",
+        ),
+        (
+            Operation::SegmentCommit,
+            |row| Some(LedgerRow { pre_state_hash: None, ..row }),
+            "spine_disagrees",
+        ),
+    ];
+    for (operation, edit, code) in edits {
+        let folder = copy();
+        let db = Db::open(&folder.location()).unwrap();
+        let rows = db.operations(EpisodeKey(1)).unwrap();
+        folder.edit("DELETE FROM ledger WHERE episode = 1");
+        let transaction = db.begin_write(&|| ()).unwrap();
+        for row in rows
+            .into_iter()
+            .filter_map(|row| if row.operation == operation { edit(row) } else { Some(row) })
+        {
+            db.insert_operation(&row).unwrap();
+        }
+        transaction.commit().unwrap();
+        assert_eq!(found_in(&folder).first().unwrap_or(&"none"), &code, "{operation}");
     }
 }
 
@@ -156,7 +204,7 @@ fn an_older_store_is_never_backfilled() {
     assert!(store.ledger_began_at().unwrap().is_some());
     assert!(operations(&store, sealed).is_empty() && operations(&store, open).is_empty());
 
-    store.write(open, "agent", "after the migration").unwrap();
+    store.message(open, "agent", "after the migration").unwrap();
     let seal = store.seal(open, Posture::None).unwrap();
     assert_eq!(operations(&store, open)[..2], ["SEGMENT_COMMIT", "EPISODE_CLOSE"]);
     let deltas = store.history(open).unwrap().deltas;

@@ -27,7 +27,7 @@ fn a_conversation_reads_back_in_the_order_written() {
         recorder.provide(&Prepared::incomplete(given())?)?;
         recorder.message(&of_kind(MessageKind::Signal, "6"))?;
         recorder.message(&NewMessage::new("agent", "7"))?;
-        recorder.write("agent", "8")?;
+        recorder.message(&unkept("agent", "8"))?;
         recorder.provide(&entry("9"))
     });
     written.unwrap();
@@ -42,7 +42,7 @@ fn a_conversation_reads_back_in_the_order_written() {
         let alone = store.turn(turn.id).unwrap();
         assert_eq!(serde_json::json!(alone), serde_json::json!(turn));
     }
-    assert_eq!(store.episode(episode).unwrap().messages, 5);
+    assert_eq!(store.episode(episode).unwrap().messages, 6);
     assert_eq!(store.export(episode, Profile::Full).unwrap().messages.len(), 5);
     assert_sound(&store);
 }
@@ -60,11 +60,11 @@ fn a_message_binds_what_its_author_was_given_since_it_last_spoke() {
     let (_folder, mut store, episode) = open();
     let to = |agent| Provision::new(EntryType::External, agent);
     store.provide(episode, to("Zoë"), "answered by a plain segment").unwrap();
-    store.write(episode, "Zoë", "plain").unwrap();
+    store.message(episode, "Zoë", "plain").unwrap();
     let first = store.provide(episode, to("Zoe\u{308}"), "first").unwrap();
     let others = store.provide(episode, to("agent"), "not hers").unwrap();
     let busy = store.record(episode, |recorder| {
-        recorder.write_ephemeral("Zoë", "a thought")?;
+        recorder.message(&note("Zoë", "a thought"))?;
         (0..40)
             .map(|_| recorder.message(&NewMessage::new("agent", "busy")))
             .collect::<Result<Vec<_>, _>>()
@@ -121,22 +121,50 @@ fn a_revealed_message_fails_with_another_text_author_time_or_position() {
 }
 
 #[test]
-fn a_plain_segment_is_proven_but_not_read_or_erased_and_a_signal_is_not_proven_alone() {
-    let (_folder, mut store, episode) = open();
-    store.write(episode, "agent", PROMISE).unwrap();
-    let signal = store
-        .record(episode, |recorder| recorder.message(&of_kind(MessageKind::Signal, "x")))
-        .unwrap();
-    let root = store.seal(episode, Posture::None).unwrap().episode_root_hash.0;
-    let plain = store.segments(episode).unwrap()[0].node_id;
+fn a_plain_segment_of_an_earlier_release_is_proven_but_not_read_or_erased() {
+    let folder = Folder::of_schema_1();
+    let mut store = Store::open_existing(folder.path()).unwrap();
+    let episode = store.episodes().unwrap().remove(0);
+    let plain = store
+        .segments(episode.episode_id)
+        .unwrap()
+        .iter()
+        .find(|row| !row.ephemeral)
+        .unwrap()
+        .node_id;
     assert_eq!(store.resolve(Kind::Turn, &plain.to_string()[..13]).unwrap(), plain);
 
-    let mut proof = store.prove_message(plain, Disclosure::Salt).unwrap();
-    proof.content = Some(PROMISE.into());
-    assert_eq!(proof.check().intact_root(), Some(root));
+    let proof = store.prove_message(plain, Disclosure::Salt).unwrap();
+    assert_eq!(proof.check().intact_root(), Some(episode.seal.unwrap().episode_root_hash.0));
     assert_eq!(store.prove_message(plain, Disclosure::Content).unwrap_err().code(), "no_content");
     assert_eq!(store.copy_content(plain, Vec::new()).unwrap_err().code(), "no_content");
+    let mut whole = Selector::default();
+    whole.episodes = vec![episode.episode_id];
+    assert!(store.erase_episodes(&whole, &erasure()).unwrap().unsalted_hashes.contains(&plain));
+}
+
+#[test]
+fn a_message_that_is_not_kept_is_salted_and_can_be_proven_and_erased() {
+    let (folder, mut store, episode) = open();
+    let id = store.record(episode, |recorder| recorder.message(&unkept("agent", PROMISE))).unwrap();
+    let signal = store.record(episode, |recorder| recorder.message(&signal("x"))).unwrap();
+    let root = store.seal(episode, Posture::None).unwrap().episode_root_hash.0;
+    assert_sound(&store);
+    let salt = *store.turn(id).unwrap().salt().unwrap().expose();
+    assert!(
+        folder.holds(salt) && !folder.holds(PROMISE) && !folder.holds(encoding::sha3(PROMISE).0)
+    );
+    assert_eq!(store.content(id).unwrap(), None);
+    assert_eq!(store.prove_message(id, Disclosure::Content).unwrap_err().code(), "no_content");
     assert_eq!(store.prove_message(signal, Disclosure::Salt).unwrap_err().code(), "not_in_spine");
+
+    let mut proof = store.prove_message(id, Disclosure::Salt).unwrap();
+    proof.content = Some(PROMISE.into());
+    assert_eq!(proof.check().intact_root(), Some(root));
+    assert_eq!(store.erase(&[id], &erasure()).unwrap().messages, [id]);
+    assert!(!folder.holds(salt));
+    assert_eq!(store.turn(id).unwrap().matches(PROMISE), None);
+    assert_sound(&store);
 }
 
 #[test]

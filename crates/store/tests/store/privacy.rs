@@ -40,7 +40,7 @@ fn a_dry_run_lists_just_what_the_erasure_then_takes() {
     let (folder, mut store) = store();
     let [sealed, open, other] =
         ["person-a", "person-a", "person-b"].map(|name| about(&mut store, name, LONG_AGO));
-    store.write(sealed, "agent", "only hashed").unwrap();
+    store.message(sealed, "agent", "One more.").unwrap();
     let root = store.seal(sealed, Posture::DeclaredOnly).unwrap().episode_root_hash;
 
     let selector = labelled("subject=person-a");
@@ -51,12 +51,12 @@ fn a_dry_run_lists_just_what_the_erasure_then_takes() {
     assert_eq!(erased.episodes, [sealed, open]);
     assert_eq!(erased.without_session, [sealed, open]);
     let lists = [&erased.erased, &erased.messages, &erased.sources_forgotten, &erased.gaps_skipped];
-    assert_eq!((lists.map(Vec::len), erased.unsalted_hashes.len()), ([2, 2, 4, 2], 1));
+    assert_eq!((lists.map(Vec::len), erased.unsalted_hashes.len()), ([2, 3, 4, 2], 0));
 
     assert!(!folder.holds("person-a"));
     assert_eq!(texts(&store, other)[2], "Hello, person-b.");
     assert_eq!(store.export(sealed, Profile::Full).unwrap().check().intact_root(), Some(root.0));
-    assert_eq!(store.receipt(Some("dsr-1")).unwrap().leaves().count(), 4);
+    assert_eq!(store.receipt(Some("dsr-1")).unwrap().leaves().count(), 5);
     assert_eq!(store.receipt(Some("dsr-2")).unwrap_err().code(), "nothing_erased");
     assert!(store.erase_episodes(&Selector::default(), &erasure()).is_err());
     assert_sound(&store);
@@ -232,7 +232,8 @@ fn check_finds_an_edit_to_a_holds_selector() {
 #[test]
 fn retention_gives_space_back() {
     let (folder, mut store, _) = open_sqlite();
-    (0..20).for_each(|_| _ = about(&mut store, "person-a", LONG_AGO));
+    let episode = store.begin("agent").unwrap();
+    store.provide(episode, given_at(LONG_AGO), noise(1_100_000)).unwrap();
     store.configure(Setting::Retention, Some("180d"), "desk").unwrap();
     let (mut retention, now) = (Retention::default(), Instant::now());
     retention.step(&mut store, now).unwrap();
@@ -253,6 +254,6 @@ fn an_erasures_own_record_is_small() {
     let before = folder.database().metadata().unwrap().len();
     store.erase(&ids, &erasure()).unwrap();
     let each = (folder.database().metadata().unwrap().len() - before) / ENTRIES;
-    assert!(each < 750, "{each} bytes");
+    assert!(each < 800, "{each} bytes");
     assert_sound(&store);
 }

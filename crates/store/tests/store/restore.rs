@@ -67,7 +67,7 @@ fn a_restore_redoes_every_kind_of_erasure_and_carries_the_log_on() {
     assert_eq!(again.export(whole, Profile::Full).unwrap().check().intact_root(), Some(root.0));
 
     assert_eq!(again.seal(sealed_later, Posture::None).unwrap_err().code(), "sealed");
-    assert_eq!(again.write(sealed_later, "agent", "more").unwrap_err().code(), "sealed");
+    assert_eq!(again.message(sealed_later, "agent", "more").unwrap_err().code(), "sealed");
     again.seal(untouched, Posture::None).unwrap();
     let report = again.check_since(&store.log_checkpoint().unwrap()).unwrap();
     assert_eq!((report.failures, &report.lost_episodes[..]), (vec![], &lost[..]));

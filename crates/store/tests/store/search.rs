@@ -157,7 +157,7 @@ fn messages_sources_titles_and_labels_are_searched() {
     (provision.source_ref, provision.title) = (Some("crm:zoë".into()), Some("Zoë's file".into()));
     let entry = store.provide(episode, provision, "nothing here").unwrap();
     let message = store.message(episode, "agent", "Goodbye, Zoë.").unwrap();
-    store.write(episode, "agent", "Zoë, only hashed").unwrap();
+    store.record(episode, |recorder| recorder.message(&unkept("agent", "Zoë, not kept"))).unwrap();
     store.label(episode, &["subject=ZOË".parse().unwrap()], &[]).unwrap();
 
     let found = store.search(&Query::new("zoë").ignore_case(true), &Selector::default()).unwrap();

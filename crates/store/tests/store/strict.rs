@@ -78,43 +78,23 @@ fn dated(
 }
 
 #[test]
-fn times_may_tie_but_not_contradict_the_order() {
+fn a_time_that_contradicts_the_order_gives_way_to_that_of_recording() {
     for together in [true, false] {
-        for turns in [
-            &[('s', 5), ('e', 4)][..],
-            &[('s', 1), ('e', 6), ('e', 2), ('s', 5)],
-            &[('e', 6), ('s', 5)],
+        for (turns, dropped) in [
+            (&[('s', 5), ('e', 4)][..], Some(1)),
+            (&[('s', 1), ('e', 6), ('e', 2), ('s', 5), ('e', 3)], Some(3)),
+            (&[('e', 6), ('s', 5)], Some(1)),
+            (&[('e', 2), ('e', 1), ('s', 2), ('e', 2), ('s', 3)], None),
         ] {
-            assert_forbidden("out_of_time", |store, episode| {
-                dated(store, episode, turns, together)
-            });
+            let (_folder, mut store, episode) = listening();
+            dated(&mut store, episode, turns, together).unwrap();
+            let stored = store.conversation(episode).unwrap();
+            let recorded = (0..turns.len()).filter(|&index| stored[index].time_is_recorded);
+            assert_eq!(Vec::from_iter(recorded), Vec::from_iter(dropped));
+            assert_eq!(NOTICES.take(), Vec::from_iter(dropped.map(|_| Notice::TimeDropped)));
+            assert_sound(&store);
         }
-        let (_folder, mut store, episode) = listening();
-        dated(&mut store, episode, &[('e', 2), ('e', 1), ('s', 2), ('e', 2), ('s', 3)], together)
-            .unwrap();
     }
-}
-
-#[test]
-fn a_wrong_time_can_give_way_to_that_of_recording() {
-    let (_folder, mut store, episode) = listening();
-    dated(&mut store, episode, &[('s', 5), ('e', 9)], true).unwrap();
-    let mut early = NewMessage::new("agent", "x");
-    early.at = "2026-03-03T10:00:01Z".parse().ok();
-    let written = store.batch(|batch| {
-        batch.drop_wrong_times(true);
-        batch
-            .recorder(episode)?
-            .provide(&Prepared::captured(given_at("2026-03-03T10:00:01Z"), "x")?)?;
-        batch.recorder(episode)?.message(&early)
-    });
-    assert!(written.is_ok() && NOTICES.take() == [Notice::TimeDropped]);
-    let turns = store.conversation(episode).unwrap();
-    assert_eq!(
-        Vec::from_iter(turns.iter().map(|turn| turn.time_is_recorded)),
-        [false, false, true, true]
-    );
-    assert_sound(&store);
 }
 
 #[test]
@@ -137,7 +117,7 @@ fn g_41_forgetting_a_gaps_source_changes_no_field_of_its_entry() {
 fn g_43_an_open_episode_gets_a_tombstone_at_once_and_another_if_the_seal_moves_its_hash() {
     let (_folder, mut store, episode) = open();
     let bound = store.provide(episode, given(), "x").unwrap();
-    store.write(episode, "agent", "one").unwrap();
+    store.message(episode, "agent", "one").unwrap();
     let unbound = store.provide(episode, given(), "y").unwrap();
     store.erase(&[bound, unbound], &erasure()).unwrap();
     let ledger = store.history(episode).unwrap().ledger;
@@ -145,7 +125,7 @@ fn g_43_an_open_episode_gets_a_tombstone_at_once_and_another_if_the_seal_moves_i
     let at_once = Vec::from_iter(at_once.map(|entry| entry.node_id));
     assert_sound(&store);
 
-    store.write(episode, "agent", "two").unwrap();
+    store.message(episode, "agent", "two").unwrap();
     store.seal(episode, Posture::None).unwrap();
     assert_sound(&store);
     let mut export = store.export(episode, Profile::Full).unwrap();

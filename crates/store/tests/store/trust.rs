@@ -47,7 +47,7 @@ fn g_1_rp_004_an_episode_takes_no_content_from_sealing_on() {
     store.configure(Setting::MinCounterSignatures, Some("1"), "admin").unwrap();
     let seal = store.seal(episode, Posture::None).unwrap();
 
-    assert_eq!(store.write(episode, "agent", "late").unwrap_err().code(), "sealed");
+    assert_eq!(store.message(episode, "agent", "late").unwrap_err().code(), "sealed");
     assert_eq!(store.seal(episode, Posture::None).unwrap_err().code(), "too_few_witnesses");
     assert_eq!(store.prove(entry, Disclosure::Commitment).unwrap_err().code(), "too_few_witnesses");
     assert_eq!(store.history(episode).unwrap().node.sealed_at, None);
@@ -62,7 +62,7 @@ fn g_1_rp_004_an_episode_takes_no_content_from_sealing_on() {
         (seal, Status::Sealed)
     );
     assert_eq!(
-        store.record(episode, |recorder| recorder.signal("late")).unwrap_err().code(),
+        store.record(episode, |recorder| recorder.message(&signal("late"))).unwrap_err().code(),
         "sealed"
     );
     assert_sound(&store);
@@ -88,9 +88,11 @@ fn g_15_check_finds_a_key_version_that_was_set_back() {
     let (folder, mut store, episode) = open_sqlite();
     store.seal(episode, Posture::None).unwrap();
     [1, 2].into_iter().for_each(|key| _ = store.sign(episode, &[key; 32]).unwrap());
-    let rollback =
-        r#"UPDATE audit SET record = replace(record, 'key_version\":2', 'key_version\":1')"#;
-    folder.sql().execute_batch(rollback).unwrap();
+    let db = ctxseal_db::Db::open(&folder.location()).unwrap();
+    let mut last = db.chain(&episode.to_string()).unwrap().pop().unwrap();
+    last.forward_delta = last.forward_delta.replace(r#"key_version":2"#, r#"key_version":1"#);
+    folder.edit("DELETE FROM audit WHERE id = (SELECT max(id) FROM audit)");
+    db.insert_record(&last.chain_key, &last).unwrap();
     assert!(failures(&store).contains(&"bad_node_key"));
 }
 

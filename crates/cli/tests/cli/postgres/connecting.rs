@@ -123,7 +123,7 @@ fn a_restart_is_waited_for_between_batches_and_undoes_one_under_way() {
     let episode = store.begin("agent").unwrap();
     let cut_off = store.record(episode, |recorder| {
         server.kill().and_then(|()| server.start()).unwrap();
-        recorder.write("agent", "lost")
+        recorder.message(&ctxseal_store::NewMessage::new("agent", "lost"))
     });
     assert!(matches!(cut_off, Err(Error::Unreachable(_))), "{cut_off:?}");
 
@@ -133,7 +133,8 @@ fn a_restart_is_waited_for_between_batches_and_undoes_one_under_way() {
     });
     assert!(matches!(in_attempt, Err(Error::Unreachable(_))), "{in_attempt:?}");
 
-    assert_eq!(store.write(episode, "agent", "kept").unwrap(), 0);
+    store.message(episode, "agent", "kept").unwrap();
+    assert_eq!(store.episode(episode).unwrap().segments, 1);
     server.kill().and_then(|()| server.start()).unwrap();
     assert_eq!(store.seal(episode, Posture::None).unwrap().leaf_count, 1);
     site.sandbox.ok("check");

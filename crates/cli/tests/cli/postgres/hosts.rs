@@ -120,7 +120,7 @@ fn a_writer_does_not_wait_for_one_in_another_episode() {
     let (mut one, mut other) = (site.store(), site.store());
     let [first, second] = [(); 2].map(|()| one.begin("agent").unwrap());
     let nested = one.batch(|batch| {
-        batch.recorder(first)?.write("agent", "one")?;
+        batch.recorder(first)?.message(&ctxseal_store::NewMessage::new("agent", "one"))?;
         batch.seal(first, Posture::None)?;
         other.message(second, "agent", "other")?;
         other.begin("agent")?;

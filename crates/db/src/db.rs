@@ -1,0 +1,244 @@
+//! Opening a database, and its transactions.
+
+use std::{
+    cell::{Cell, OnceCell, RefCell},
+    fmt,
+    path::PathBuf,
+    time::Duration,
+};
+
+use zeroize::Zeroizing;
+
+use crate::{
+    Location, Lock, Result,
+    cache::Cache,
+    driver::{Access, Driver, Span, span_params},
+    postgres,
+    sql::{Insert, Row, Sql, Table, Value, Visit},
+    sqlite::Sqlite,
+};
+
+/// How long a wait may last by default. Another writer may be recording gigabytes.
+pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
+
+/// The tables of one store, in SQLite or PostgreSQL.
+pub struct Db {
+    pub(crate) driver: Box<dyn Driver>,
+    /// What the transaction under way may do, if there is one.
+    pub(crate) access: Cell<Option<Access>>,
+    pub(crate) cache: RefCell<Cache>,
+    pub(crate) secret: OnceCell<Zeroizing<[u8; 32]>>,
+}
+
+/// A transaction in progress. Dropping it undoes whatever was not committed.
+#[derive(Debug)]
+#[must_use]
+pub struct Transaction<'a>(&'a Db);
+
+impl Transaction<'_> {
+    /// Stores what was written, durably.
+    pub fn commit(self) -> Result<()> {
+        self.0.write_back()?;
+        self.0.driver.commit()
+    }
+}
+
+impl Drop for Transaction<'_> {
+    fn drop(&mut self) {
+        self.0.driver.roll_back();
+        self.0.access.set(None);
+        self.0.cache.take();
+    }
+}
+
+impl Db {
+    pub(crate) fn over(driver: impl Driver + 'static) -> Self {
+        let driver = Box::new(driver);
+        Self { driver, access: None.into(), cache: RefCell::default(), secret: OnceCell::new() }
+    }
+
+    /// Opens the store at `location`: to write if it can be written to, else to read.
+    pub fn open(location: &Location) -> Result<Self> {
+        match location.folder() {
+            Some(folder) => Sqlite::open(folder).map(Self::over),
+            None => postgres::open(location, false),
+        }
+    }
+
+    /// Opens the store at `location`, and writes nothing to it.
+    pub fn open_read_only(location: &Location) -> Result<Self> {
+        match location.folder() {
+            Some(folder) => Sqlite::open_read_only(folder).map(Self::over),
+            None => postgres::open(location, true),
+        }
+    }
+
+    /// Creates a store unless there is one, and gives what `set_up` returned. That must
+    /// [migrate](Self::migrate) it, and nothing can open it until then.
+    pub fn create<T>(
+        location: &Location,
+        set_up: impl FnOnce(Self) -> Result<T>,
+    ) -> Result<Option<T>> {
+        match location.folder() {
+            Some(folder) => Sqlite::create(folder, |draft| set_up(Self::over(draft))),
+            None => postgres::create(location, set_up),
+        }
+    }
+
+    fn begin(&self, access: Access, waiting: &dyn Fn()) -> Result<Transaction<'_>> {
+        self.driver.begin(access, waiting)?;
+        self.access.set(Some(access));
+        Ok(Transaction(self))
+    }
+
+    /// Begins a transaction that reads one snapshot.
+    pub fn begin_read(&self) -> Result<Transaction<'_>> {
+        self.begin(Access::Read, &|| ())
+    }
+
+    /// Begins a transaction that writes. Calls `waiting` once if other writers keep it waiting.
+    pub fn begin_write(&self, waiting: &dyn Fn()) -> Result<Transaction<'_>> {
+        self.begin(Access::Write, waiting)
+    }
+
+    /// Begins a transaction that writes, and fails at once wherever it would have to wait.
+    pub fn begin_write_if_free(&self) -> Result<Transaction<'_>> {
+        self.begin(Access::WriteIfFree, &|| ())
+    }
+
+    pub(crate) fn is_writing(&self) -> bool {
+        self.access.get().is_some_and(|access| access != Access::Read)
+    }
+
+    /// Marks a point to come back to. Savepoints nest.
+    pub fn savepoint(&self) -> Result<()> {
+        self.write_back()?;
+        self.driver.script("SAVEPOINT attempt")
+    }
+
+    /// Forgets the latest savepoint, and keeps what was written since.
+    pub fn release_savepoint(&self) -> Result<()> {
+        self.write_back()?;
+        self.driver.script("RELEASE attempt")
+    }
+
+    /// Undoes what was written since the latest savepoint, and forgets it.
+    pub fn undo_savepoint(&self) -> Result<()> {
+        self.cache.take();
+        self.driver.undo_attempt()
+    }
+
+    /// Bounds each wait for a lock, and for an answer from the server.
+    pub fn set_timeout(&self, timeout: Duration) -> Result<()> {
+        self.driver.set_timeout(timeout)
+    }
+
+    /// Fails unless a write can be committed now.
+    pub fn probe(&self) -> Result<()> {
+        let transaction = self.begin_write(&|| ())?;
+        self.execute("UPDATE store_secret SET master = master", &[])?;
+        transaction.commit()
+    }
+
+    /// Whether many hosts write at once, and erasures begin as pending.
+    pub fn is_shared(&self) -> bool {
+        self.driver.is_shared()
+    }
+
+    /// Whether what is written now will be stored.
+    pub fn is_writable(&self) -> bool {
+        self.driver.is_writable()
+    }
+
+    /// Fails if the connection was lost, and with it the transaction.
+    pub fn require_connection(&self) -> Result<()> {
+        self.driver.require_connection()
+    }
+
+    /// Whether the last transaction failed by giving way to another, as in a deadlock.
+    pub fn lost_a_race(&self) -> bool {
+        self.driver.lost_a_race()
+    }
+
+    /// Takes a lock until the transaction ends.
+    pub fn lock(&self, lock: Lock) -> Result<()> {
+        self.driver.lock(lock, true)?;
+        // Its last holder may have changed them.
+        self.cache.borrow_mut().settings = None;
+        Ok(())
+    }
+
+    /// Takes a lock if nobody has it, and says whether it did.
+    pub fn try_lock(&self, lock: Lock) -> Result<bool> {
+        self.driver.lock(lock, false)
+    }
+
+    /// Waits until no other transaction has locked one of `keys`, and keeps them until this one ends.
+    /// Lock all keys in one call, before any episode, so that no two transactions wait for each other.
+    pub fn lock_keys(&self, keys: &[[u8; 16]]) -> Result<()> {
+        if keys.is_empty() { Ok(()) } else { self.driver.lock_keys(keys) }
+    }
+
+    /// As [`Self::lock_keys`], for a long transaction, and a key that is never given to that.
+    pub fn lock_apart(&self, key: &[u8; 16]) -> Result<()> {
+        self.driver.lock_apart(key)
+    }
+
+    /// Runs `run` once the transactions that write have ended, and lets no other host begin one.
+    pub fn with_writers_paused<T>(&self, run: impl FnOnce() -> Result<T>) -> Result<T> {
+        let result = self.driver.pause_writers().and_then(|()| run());
+        self.driver.resume_writers();
+        result
+    }
+
+    /// What the database's own check finds wrong with it.
+    pub fn integrity_faults(&self) -> Result<Vec<String>> {
+        self.driver.integrity_faults()
+    }
+
+    /// A local file that the commit will sync, which a long write may start syncing early.
+    pub fn file_to_sync(&self) -> Option<PathBuf> {
+        self.driver.file_to_sync()
+    }
+
+    /// Visits these `columns` of the rows of `table` that lie within `spans`. Each episode's come in
+    /// the order of their positions.
+    pub(crate) fn each_within(
+        &self,
+        columns: &str,
+        table: &str,
+        spans: &[Span],
+        mut visit: impl FnMut(&Row) -> Result<()>,
+    ) -> Result<()> {
+        if spans.is_empty() {
+            return Ok(());
+        }
+        let sql = ["SELECT ", columns, " FROM ", &self.driver.within(table)].concat();
+        self.run(&sql, &span_params(spans), &mut visit)
+    }
+
+    pub(crate) fn select_within<T: Table>(&self, table: &str, spans: &[Span]) -> Result<Vec<T>> {
+        let mut rows = Vec::new();
+        self.each_within(T::COLUMNS, table, spans, |row| T::read(row).map(|row| rows.push(row)))?;
+        Ok(rows)
+    }
+}
+
+impl Sql for Db {
+    fn run(&self, sql: &str, params: &[Value], visit: &mut Visit) -> Result<()> {
+        if self.is_writing() && (sql.contains("episodes") || sql.contains("ledger")) {
+            self.write_back()?;
+        }
+        self.driver.run(sql, params, visit)
+    }
+
+    fn add(&self, insert: Insert, values: Vec<Value>) -> Result<()> {
+        self.driver.add(insert, values)
+    }
+}
+
+impl fmt::Debug for Db {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Db").finish_non_exhaustive()
+    }
+}

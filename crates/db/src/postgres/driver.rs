@@ -1,0 +1,187 @@
+//! Transactions, and the database as a whole.
+
+use std::{ops::Range, path::Path, time::Duration};
+
+use super::{
+    Postgres,
+    connection::State,
+    locks::{WRITERS, lock_key},
+};
+use crate::{
+    Db, Error, Lock, Progress, Result,
+    driver::{Access, Driver},
+    sql::Sql,
+};
+
+/// The step of the sequence of episodes' keys.
+const KEYS_AT_ONCE: i64 = 1024;
+
+impl Postgres {
+    pub(super) fn is_writing(&self) -> bool {
+        self.connection.state.get() == State::Writing
+    }
+
+    /// Runs `write` in a transaction of its own.
+    pub(super) fn writing<T>(&self, write: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.begin(Access::Write, &|| ())?;
+        let written = write().and_then(|value| self.commit().map(|()| value));
+        self.roll_back();
+        written
+    }
+}
+
+impl Driver for Postgres {
+    fn script(&self, sql: &str) -> Result<()> {
+        self.send(|_| true)?;
+        self.connection.script(sql)
+    }
+
+    /// The inner `ORDER BY` also keeps the planner to one look-up in the index for each span.
+    fn within(&self, table: &str) -> String {
+        format!(
+            "unnest(?1::bigint[], ?2::bigint[], ?3::bigint[]) AS span (owner, low, high), LATERAL (
+                 SELECT * FROM {table} WHERE episode = owner AND position >= low AND position < high
+                 ORDER BY position
+             ) AS found"
+        )
+    }
+
+    fn begin(&self, access: Access, _waiting: &dyn Fn()) -> Result<()> {
+        if self.read_only && access != Access::Read {
+            return Err(Error::ReadOnly);
+        }
+        // Writers share this lock. It is taken alone only for a moment, by a rotation or a backup.
+        let lock = format!("SELECT pg_advisory_xact_lock_shared({})", lock_key(WRITERS));
+        let (state, sql) = match access {
+            Access::Read => {
+                (State::Reading, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY".into())
+            }
+            Access::Write => {
+                (State::Writing, format!("BEGIN ISOLATION LEVEL READ COMMITTED; {lock}"))
+            }
+            Access::WriteIfFree => (
+                State::Writing,
+                format!("BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = 1; {lock}"),
+            ),
+        };
+        self.work.take();
+        self.connection.lost_a_race.set(false);
+        let begun = self.connection.script(&sql);
+        self.connection.state.set(state);
+        // A host that lacks the master key must find out before it relies on a write.
+        let begun = begun
+            .and_then(|()| if state == State::Writing { self.keyring().map(drop) } else { Ok(()) });
+        begun.inspect_err(|_| self.roll_back())
+    }
+
+    fn commit(&self) -> Result<()> {
+        let to_rekey = std::mem::take(&mut self.work.borrow_mut().to_rekey);
+        to_rekey.into_iter().try_for_each(|episode| self.rekey(episode))?;
+        self.send(|_| true)?;
+        if !self.is_writing() {
+            return Err(Error::BatchFailed);
+        }
+        self.connection.script("COMMIT").map_err(|error| match error {
+            Error::Unreachable(_) => Error::CommitUnknown,
+            error => error,
+        })?;
+        self.connection.state.set(State::Idle);
+        Ok(())
+    }
+
+    fn roll_back(&self) {
+        if self.connection.state.get() != State::Idle {
+            self.connection.roll_back();
+        }
+        self.work.take();
+    }
+
+    fn undo_attempt(&self) -> Result<()> {
+        let undone = self.work.take();
+        self.work.borrow_mut().to_rekey = undone.to_rekey;
+        self.work.borrow_mut().keyring = undone.keyring;
+        self.connection.require()?;
+        self.connection.script("ROLLBACK TO attempt; RELEASE attempt")?;
+        self.connection.state.set(State::Writing);
+        Ok(())
+    }
+
+    fn set_timeout(&self, timeout: Duration) -> Result<()> {
+        self.connection.set_timeout(timeout)
+    }
+
+    fn is_writable(&self) -> bool {
+        !self.read_only
+    }
+
+    fn reserve_episode_keys(&self) -> Result<Range<i64>> {
+        let first: i64 = self.one("SELECT nextval('episodes_id_seq')", &[])?;
+        Ok(first..first + KEYS_AT_ONCE)
+    }
+
+    fn version(&self) -> Result<u32> {
+        self.schema_version()
+    }
+
+    fn begin_migration(&self, _from: u32, _progress: &dyn Fn(Progress)) -> Result<()> {
+        self.script(include_str!("schema/3.sql"))
+    }
+
+    fn create_tables(&self, sql: &str) -> Result<()> {
+        let words = [
+            (" INTEGER", " bigint"),
+            (" TEXT", " bytea"),
+            (" BLOB", " bytea"),
+            (", WITHOUT ROWID", ""),
+            (" STRICT", ""),
+        ];
+        self.script(
+            &words.iter().fold(sql.to_owned(), |sql, (ours, theirs)| sql.replace(ours, theirs)),
+        )
+    }
+
+    fn end_migration(&self, db: &Db) -> Result<()> {
+        self.finish_migration(db)
+    }
+
+    fn integrity_faults(&self) -> Result<Vec<String>> {
+        self.label_faults()
+    }
+
+    fn folder(&self) -> &Path {
+        &self.key_folder.path
+    }
+
+    fn is_shared(&self) -> bool {
+        true
+    }
+
+    fn require_connection(&self) -> Result<()> {
+        self.connection.require()
+    }
+
+    fn lost_a_race(&self) -> bool {
+        self.connection.lost_a_race.get()
+    }
+
+    fn lock(&self, lock: Lock, waits: bool) -> Result<bool> {
+        self.take_lock(lock, waits)
+    }
+
+    fn lock_keys(&self, keys: &[[u8; 16]]) -> Result<()> {
+        self.take_keys(keys)
+    }
+
+    fn lock_apart(&self, key: &[u8; 16]) -> Result<()> {
+        self.execute("SELECT pg_advisory_xact_lock(?1)", &[&self.lock_number(key)?])
+    }
+
+    fn pause_writers(&self) -> Result<()> {
+        self.lock_out_writers()
+    }
+
+    fn resume_writers(&self) {
+        // It fails only if the connection is lost, and with it the lock.
+        let _lost = self.connection.script("SELECT pg_advisory_unlock_all()");
+    }
+}

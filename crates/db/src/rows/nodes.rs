@@ -1,0 +1,197 @@
+//! What agents wrote: segments and signals, which have the same columns.
+
+use std::ops::Range;
+
+use astp_context::{Before, Committer, Message, MessageKind, SealedCall, TimeSource};
+use astp_core::{episode::SEGMENT, protocol::Leaf};
+use encoding::{Digest, Text, Timestamp, Uuid};
+
+use super::{EpisodeKey, Handle, Place, Track};
+use crate::{
+    Content, Db, Error, Result,
+    kept::not_as_recorded,
+    sql::{Insert, Sql, Table, table},
+};
+
+/// A segment or a signal. It is a message if it has a `text_hash`, and otherwise only a plain hash.
+#[derive(Debug, Clone)]
+#[expect(missing_docs, reason = "`Message` and `Segment` explain the rest")]
+pub struct NodeRow {
+    pub place: Place,
+    pub node_id: Uuid,
+    pub signal: bool,
+    pub ephemeral: bool,
+    pub author: Text,
+    pub schema_version: Text,
+    pub content_hash: Digest,
+    /// Unknown, like `time_source`, for a node written under schema 1.
+    pub written_at: Option<Timestamp>,
+    pub time_source: Option<TimeSource>,
+    /// The time from which retention counts, if that is not `written_at`.
+    pub aged_from: Option<Timestamp>,
+    /// How many entries had been written by then; zero if unknown.
+    pub next_entry: u64,
+    /// How many segments had; zero if unknown.
+    pub next_segment: u64,
+    pub text_hash: Option<Digest>,
+    /// A message has either this or `call`.
+    pub inputs_hash: Option<Digest>,
+    pub call: Option<Box<SealedCall>>,
+    pub erased: bool,
+    pub content: Option<Handle>,
+    /// Before compression.
+    pub content_length: Option<u32>,
+    pub salt: Option<Handle>,
+}
+
+table!(NodeRow in "segments" at place {
+    node_id, signal, ephemeral, author, schema_version, content_hash, written_at, time_source, aged_from,
+    next_entry, next_segment, text_hash, inputs_hash, call, erased, content, content_length, salt,
+});
+
+impl NodeRow {
+    /// The list that it is in.
+    pub fn track(&self) -> Track {
+        if self.signal { Track::Signals } else { Track::Segments }
+    }
+
+    /// Which part of the root binds it.
+    pub fn kind(&self) -> MessageKind {
+        match (self.signal, self.ephemeral) {
+            (true, _) => MessageKind::Signal,
+            (false, true) => MessageKind::Ephemeral,
+            (false, false) => MessageKind::Segment,
+        }
+    }
+
+    /// Whether it is a message, and not a plain hash.
+    pub fn is_message(&self) -> bool {
+        self.text_hash.is_some() || Message::is_schema(&self.schema_version)
+    }
+
+    /// Its position among the segments, unless it is a signal.
+    pub fn sequence_index(&self) -> Option<u64> {
+        (!self.signal).then_some(self.place.position)
+    }
+
+    /// A segment, as a leaf of its episode's spine.
+    pub fn leaf(&self, episode_id: Uuid) -> Leaf<'_> {
+        Leaf {
+            node_id: self.node_id,
+            node_type: SEGMENT,
+            schema_version: &self.schema_version,
+            sequence_index: self.place.position,
+            content_hash: self.content_hash,
+            parent_node_id: Some(episode_id),
+        }
+    }
+
+    /// Its payload, or why it has none.
+    pub fn message(&self) -> Result<Message> {
+        if !self.is_message() {
+            let why = "was recorded as a plain hash, which cannot be read or erased";
+            return Err(Error::NoContent(self.node_id, why));
+        }
+        let payload = || {
+            Some(Message {
+                message_id: self.node_id,
+                sequence_index: self.sequence_index(),
+                author: self.author.clone(),
+                written_at: self.written_at?,
+                time_source: self.time_source?,
+                text_hash: self.text_hash?.into(),
+                before: match &self.call {
+                    Some(call) => Before::Call(SealedCall::clone(call).into()),
+                    None => Before::Inputs(self.inputs_hash?.into()),
+                },
+            })
+        };
+        payload().ok_or_else(|| not_as_recorded("payload", "message", self.node_id))
+    }
+
+    /// Its text, or why there is none.
+    pub fn retained(&self) -> Result<Content> {
+        self.message()?;
+        let why = if self.erased { "was erased" } else { "was committed without being retained" };
+        self.kept().content().ok_or(Error::NoContent(self.node_id, why))
+    }
+
+    /// Checks that a message's payload re-hashes, and its text too if that is kept.
+    pub fn confirm(&self, db: &Db) -> Result<()> {
+        let message = self.message()?;
+        if message.hash().0 != self.content_hash {
+            return Err(not_as_recorded("author, time or place", "message", self.node_id));
+        }
+        let is_sound = match (self.kept().salt(db)?, self.kept().content()) {
+            (Some(salt), Some(text)) if !self.erased => {
+                let committer = Committer::for_message(&salt, text.length.into())?;
+                text.commits_to(db, committer, Some(message.text_hash))?
+            }
+            (Some(_), None) => {
+                !self.erased && self.content.is_none() && self.content_length.is_none()
+            }
+            (None, None) => self.erased,
+            _ => false,
+        };
+        if is_sound { Ok(()) } else { Err(not_as_recorded("text", "message", self.node_id)) }
+    }
+}
+
+impl Db {
+    fn add_node(&self, node: &NodeRow, replace_by: Option<&'static str>) -> Result<()> {
+        self.add(
+            Insert { table: node.track().as_str(), replace_by, columns: NodeRow::COLUMNS },
+            node.values(),
+        )
+    }
+
+    /// Adds a segment or a signal at the end of its track.
+    pub fn insert_node(&self, node: &NodeRow) -> Result<()> {
+        self.note_turn(node.place.episode, |held| {
+            let length = if node.signal { &mut held.row.signals } else { &mut held.row.segments };
+            *length = node.place.position + 1;
+            held.row.messages += u64::from(node.text_hash.is_some());
+            if let Some(turns) = &mut held.turns {
+                turns.nodes.push(node.clone());
+            }
+        })?;
+        self.add_node(node, None)
+    }
+
+    /// Stores a segment or a signal in place of what it was.
+    pub fn update_node(&self, node: &NodeRow) -> Result<()> {
+        self.note_change(node.place.episode)?;
+        self.add_node(node, Some("episode, position"))
+    }
+
+    /// The segment or signal with this id.
+    pub fn find_node(&self, node_id: Uuid) -> Result<Option<NodeRow>> {
+        let select = |table| format!("SELECT {} FROM {table} WHERE node_id = ?1", NodeRow::COLUMNS);
+        let sql = format!("{} UNION ALL {}", select("segments"), select("signals"));
+        Ok(self.all(&sql, &[&node_id], NodeRow::read)?.pop())
+    }
+
+    /// The segments or signals at these positions, in order.
+    pub fn nodes(
+        &self,
+        episode: EpisodeKey,
+        track: Track,
+        positions: Range<u64>,
+    ) -> Result<Vec<NodeRow>> {
+        if let Some(turns) = self.cached().turns(episode) {
+            let is_wanted =
+                |row: &&NodeRow| row.track() == track && positions.contains(&row.place.position);
+            return Ok(turns.nodes.iter().filter(is_wanted).cloned().collect());
+        }
+        self.nodes_within(track, &[(episode, positions)])
+    }
+
+    /// The segments or signals of several episodes, in one statement. Each episode's are in order.
+    pub fn nodes_within(
+        &self,
+        track: Track,
+        spans: &[(EpisodeKey, Range<u64>)],
+    ) -> Result<Vec<NodeRow>> {
+        self.select_within(track.as_str(), spans)
+    }
+}
