@@ -83,7 +83,6 @@ impl<'a> Expectations<'a> {
 
     /// Time stamps count whoever made them, to show what the sender of a page claims.
     #[cfg(feature = "report")]
-    #[expect(dead_code, reason = "the heading of a sent page is to use it")]
     pub(crate) fn any_time_root(self) -> Self {
         Self { takes_any_time_root: true, ..self }
     }

@@ -1,12 +1,12 @@
 //! The pages that a sender hands over. Each has its proof inside, from which it can be drawn again.
 
-use std::fmt::Write;
+use std::{collections::HashSet, fmt::Write};
 
 use astp_context::ErasureReceipt;
 use encoding::{is_steering, json};
 
 use crate::{
-    Error, Evidence, Expectations, Verdict, Voucher, VoucherKind,
+    Error, Evidence, Expectations, Verdict, VoucherKind,
     evidence::{self, LAYOUT},
     log,
     page::{Brought, Maker, Page, listed},
@@ -28,7 +28,7 @@ impl Evidence {
     /// The page around `json`, and the verdict that it claims.
     fn draw(&self, json: &str) -> (String, Verdict) {
         let policy = self.policy.as_ref().and_then(|text| text.parse().ok());
-        let alone = Expectations::new();
+        let alone = Expectations::new().any_time_root();
         let under_policy = policy.as_ref().map(|policy| alone.clone().policy(policy));
         let mut brought = Brought::default();
         // An episode that the witnesses have yet to cosign is still the recorder's word.
@@ -65,7 +65,7 @@ pub fn receipt_page(json: &str) -> Result<String, Error> {
 fn draw_receipt(receipt: &ErasureReceipt, json: &str) -> (String, Verdict) {
     let mut claim = Verdict::new(false);
     claim.format = ErasureReceipt::FORMAT;
-    log::receipt::check(receipt, &Expectations::new(), &mut claim);
+    log::receipt::check(receipt, &Expectations::new().any_time_root(), &mut claim);
     let claim = claim.conclude();
 
     let opening = format!("{RECEIPT}{LAYOUT}\">");
@@ -132,19 +132,29 @@ impl<'a> Inside<'a> {
     }
 }
 
-/// The sender chose the policy behind the page's heading, and may have made its witnesses up.
+/// The sender chose the policy and the authority behind the page's heading, and may have made them up.
 fn warn_of_unconfirmed(claim: &Verdict, verdict: &mut Verdict) {
-    let is_unconfirmed = |claimed: &&Voucher| {
-        claimed.kind == VoucherKind::Witness
-            && verdict.vouchers().iter().all(|voucher| voucher.key != claimed.key)
-    };
-    let claimed = claim.episodes().iter().flat_map(|episode| &episode.vouchers);
-    let names =
-        listed(claimed.filter(is_unconfirmed).filter_map(|witness| witness.name.as_deref()));
+    let mut names = Vec::new();
+    let confirmed = HashSet::<_>::from_iter(verdict.vouchers().iter().map(|voucher| &voucher.key));
+    for claimed in claim.episodes().iter().flat_map(|episode| &episode.vouchers) {
+        if claimed.kind == VoucherKind::Witness && !confirmed.contains(&claimed.key) {
+            names.extend(claimed.name.clone());
+        }
+    }
+    let stamps =
+        |verdict: &Verdict| Vec::from_iter(verdict.dates.iter().map(|dates| dates.stamped.clone()));
+    for (claimed, confirmed) in stamps(claim).into_iter().zip(stamps(verdict)) {
+        if let Some(claimed) = claimed
+            && confirmed.is_none_or(|confirmed| confirmed.time() != claimed.time())
+        {
+            names.push(claimed.authority());
+        }
+    }
     if verdict.ok() && !names.is_empty() {
         let message = format!(
-            "the page says that it is vouched for by {names}, under keys that its sender chose; \
-             confirm that with a policy from elsewhere"
+            "the page says that it is vouched for by {}, under keys that its sender chose; confirm that \
+             with a policy or a time root from elsewhere",
+            listed(names.iter().map(String::as_str))
         );
         verdict.warn("heading_unconfirmed", message);
     }

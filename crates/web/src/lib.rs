@@ -6,7 +6,9 @@ mod role;
 
 use std::{error::Error, io::Read};
 
-use ctxseal_verifier::{Digest, Expectations, Policy, Report, Timestamp, parse_roots, report};
+use ctxseal_verifier::{
+    Digest, Expectations, Policy, Report, TimeRoots, Timestamp, parse_roots, report,
+};
 use encoding::json::{self, ErrorKind};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -68,10 +70,10 @@ pub fn answer(request: &str, files: &[Vec<u8>]) -> String {
 
 fn understand<'a>(labels: &'a [Label], files: &'a [Vec<u8>]) -> Vec<Given<'a>> {
     let texts = Vec::from_iter(files.iter().map(|bytes| text(bytes)));
-    let role = |(label, text): (&Label, &Option<String>)| {
-        label.role.or_else(|| Role::of(text.as_ref()?, label.is_pasted))
-    };
-    let roles = Vec::from_iter(labels.iter().zip(&texts).map(role));
+    let mut roles = Vec::new();
+    for ((label, bytes), text) in labels.iter().zip(files).zip(&texts) {
+        roles.push(label.role.or_else(|| Role::of(bytes, text.as_deref(), label.is_pasted)));
+    }
     let otherwise = if roles.contains(&Some(Role::Document)) { Role::Copy } else { Role::NoProof };
 
     let mut all = Vec::<Given>::new();
@@ -100,6 +102,7 @@ struct Brought<'a> {
     expectations: Expectations<'a>,
     roots: Vec<Digest>,
     policy: Option<Policy>,
+    time_roots: Option<TimeRoots>,
 }
 
 impl<'a> Brought<'a> {
@@ -114,6 +117,10 @@ impl<'a> Brought<'a> {
                 self.expectations = self.expectations.clone().named_key(text.parse()?, given.name)
             }
             Role::Policy => self.policy = Some(text.parse()?),
+            Role::TimeRoot => {
+                let roots = self.time_roots.get_or_insert_with(|| TimeRoots::pinned().clone());
+                roots.add(given.text.as_ref().map_or(given.bytes, String::as_bytes))?;
+            }
             Role::Copy => self.expectations = self.expectations.clone().content(given.bytes),
             Role::Document | Role::NoProof => {}
         }
@@ -136,6 +143,9 @@ fn check(all: &mut [Given], now: Timestamp) -> Option<Report> {
     let mut expectations = brought.expectations.roots(brought.roots).file_name(document.name);
     if let Some(policy) = &brought.policy {
         expectations = expectations.policy(policy);
+    }
+    if let Some(roots) = &brought.time_roots {
+        expectations = expectations.time_roots(roots);
     }
     let checked = match &document.text {
         Some(text) => report(text, &expectations),

@@ -1,6 +1,6 @@
 //! Telling what the reader gave from its name and its bytes.
 
-use ctxseal_verifier::{Policy, PublicKey, parse_roots};
+use ctxseal_verifier::{Policy, PublicKey, TimeRoots, parse_roots};
 use serde::{Deserialize, Serialize};
 
 /// One of these is in any page or JSON that the verifier knows, even a damaged one.
@@ -18,15 +18,18 @@ pub(crate) enum Role {
     Root,
     Key,
     Policy,
+    TimeRoot,
     Copy,
     /// Anything else, where there is no document to compare it with.
     NoProof,
 }
 
 impl Role {
-    /// What a text is meant as, even if it is faulty: the fault is then explained. `None` for a copy.
-    pub(crate) fn of(text: &str, is_pasted: bool) -> Option<Self> {
-        let text = text.trim();
+    /// What a file is meant as, even if it is faulty: the fault is then explained. `None` for a copy.
+    pub(crate) fn of(bytes: &[u8], text: Option<&str>, is_pasted: bool) -> Option<Self> {
+        let Some(text) = text.map(str::trim) else {
+            return TimeRoots::none().add(bytes).is_ok().then_some(Self::TimeRoot);
+        };
         let is_short = text.len() < SHORT;
         let has = |marks: &[&str]| marks.iter().any(|mark| text.contains(mark));
         let starts_a_line = |word| text.lines().any(|line| line.trim_start().starts_with(word));
@@ -34,6 +37,8 @@ impl Role {
             Some(Self::Key)
         } else if text.starts_with(['<', '{']) && has(&OF_A_DOCUMENT) {
             Some(Self::Document)
+        } else if text.contains("-----BEGIN CERTIFICATE-----") {
+            Some(Self::TimeRoot)
         } else if is_short && has(&OF_A_KEY) {
             Some(Self::Key)
         } else if text.parse::<Policy>().is_ok()

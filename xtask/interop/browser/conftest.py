@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import time
 from contextlib import closing
 from pathlib import Path
 
@@ -12,8 +13,23 @@ from playwright.sync_api import sync_playwright
 
 AXE = Path(__file__).parents[3] / "crates/web/page/node_modules/axe-core/axe.min.js"
 ANSWERED = """() => new Promise(function wait(resolve) {
-    document.querySelector("#report h1, #status.notice") ? resolve() : setTimeout(wait, 20, resolve);
+    document.querySelector("#status").textContent === "Checking…" ? setTimeout(wait, 10, resolve) : resolve();
 })"""
+# Firefox cannot be told to emulate a medium, so the style sheet's conditions are decided for both.
+EMULATE = """medium => {
+    for (const { media } of document.styleSheets[0].cssRules) {
+        if (/screen|print/.test(media?.mediaText)) {
+            const holds = media.mediaText.includes(medium) || (medium === "dark" && media.mediaText === "screen");
+            media.mediaText = holds ? "all" : "not all";
+        }
+    }
+}"""
+TRANSFER = """([kind, name, text]) => {
+    const data = new DataTransfer();
+    name ? data.items.add(new File([text], name)) : data.setData("text/plain", text);
+    const event = Object.assign(new Event(kind, { bubbles: true }), { dataTransfer: data, clipboardData: data });
+    document.body.dispatchEvent(event);
+}"""
 
 
 @pytest.fixture(scope="session")
@@ -45,13 +61,60 @@ class Window:
         return self
 
     def check(self, name, roots="", **files):
-        """Gives a file to verify.html, with a `key`, `policy` or `content` file, as its reader would."""
+        """Gives a file to a fresh verify.html, with pasted roots and any other files."""
         self.open(os.environ["CTXSEAL_WEB"])
-        self.evaluate("text => { document.querySelector('details').open = true; roots.value = text; }", roots)
-        for role, file in [*files.items(), ("document", name)]:
-            self.page.set_input_files(f"#{role}", self.folder / file)
+        if roots:
+            self.paste(roots)
+        return self.choose(*files.values(), name)
+
+    def choose(self, *names):
+        self.page.set_input_files("#files", [self.folder / name for name in names])
+        return self.answered()
+
+    def drop(self, name):
+        self.evaluate(TRANSFER, ["drop", name, (self.folder / name).read_text()])
+        return self.answered()
+
+    def paste(self, text):
+        self.evaluate(TRANSFER, ["paste", None, text])
+        return self.answered()
+
+    def click(self, selector):
+        self.evaluate("selector => document.querySelector(selector).click()", selector)
+        return self
+
+    def remove(self, name):
+        return self.click(f"[aria-label='Remove {name}']").answered()
+
+    def when_there(self, selector):
+        """Waits for a page with this element, as after a step back in the history."""
+        deadline = time.monotonic() + 60
+        while not self.each(selector) and time.monotonic() < deadline:
+            time.sleep(0.05)
+        return self
+
+    def answered(self):
         self.evaluate(ANSWERED)
         return self
+
+    def emulate(self, medium):
+        """Styles the page for `print` or for the `dark`, until it is opened again."""
+        self.evaluate(EMULATE, medium)
+        return self
+
+    def colour(self):
+        script = "() => getComputedStyle(document.querySelector('.verdict h1')).color"
+        red, green, blue = map(int, re.findall(r"\d+", self.evaluate(script)))
+        if blue > green > red:
+            return "grey"
+        return "green" if green > red else "red" if red > 4 * green else "amber"
+
+    def is_in_view(self, selector):
+        script = """selector => {
+            const { top, bottom } = document.querySelector(selector).getBoundingClientRect();
+            return top >= -1 && top < bottom && bottom <= innerHeight + 1;
+        }"""
+        return self.evaluate(script, selector)
 
     def each(self, selector, member="innerText"):
         script = "([selector, member]) => [...document.querySelectorAll(selector)].map(node => node[member])"
@@ -65,8 +128,8 @@ class Window:
         self.evaluate(f"() => {{ {AXE.read_text()} }}")
         self.evaluate("() => document.querySelectorAll('details').forEach(fold => fold.open = true)")
         violations = self.evaluate("() => axe.run({resultTypes: ['violations']})")["violations"]
-        serious = [own for own in violations if own["impact"] in ("serious", "critical")]
-        assert [(own["id"], own["nodes"][0]["html"][:200]) for own in serious] == []
+        serious = [found for found in violations if found["impact"] in ("serious", "critical")]
+        assert [(found["id"], found["nodes"][0]["html"][:200]) for found in serious] == []
         self.page.set_viewport_size({"width": 320, "height": 640})
         return self.evaluate("() => document.documentElement.scrollWidth <= innerWidth")
 
@@ -91,9 +154,9 @@ def window(request, ctxseal):
 def record(ctxseal):
     """Records and seals events or conversations, and gives the episode, its root and its turns' ids."""
 
-    def record(*lines):
+    def record(*lines, options=()):
         log = ctxseal.write("log.jsonl", *lines)
-        (episode,) = ctxseal("record", log, "--keep-messages", "--seal", "declared_only")["episodes"]
+        (episode,) = ctxseal("record", log, "--seal", "declared_only", *options)["episodes"]
         turns = ctxseal("read", episode["episode_id"])["turns"]
         return episode["episode_id"], episode["episode_root_hash"], [turn["id"] for turn in turns]
 

@@ -54,9 +54,12 @@ class Firefox:
         call = f"Promise.resolve(({function})({json.dumps(argument)}))"
         return json.loads(self.run(f"{call}.then(value => JSON.stringify(value ?? null))")["value"])
 
-    def set_input_files(self, selector, path):
+    def set_input_files(self, selector, paths):
         element = {"sharedId": self.run(f"document.querySelector('{selector}')")["sharedId"]}
-        self.send("input.setFiles", context=self.tab, element=element, files=[str(path)])
+        self.send("input.setFiles", context=self.tab, element=element, files=[str(path) for path in paths])
+
+    def go_back(self):
+        self.send("browsingContext.traverseHistory", context=self.tab, delta=-1)
 
     def set_viewport_size(self, size):
         self.send("browsingContext.setViewport", context=self.tab, viewport=size)

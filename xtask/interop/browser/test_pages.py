@@ -3,14 +3,13 @@
 import base64
 import json
 import os
-import re
 from pathlib import Path
 
 import pytest
 
 PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
 TAGS = "header nav section article h1 h2 h3 h4 p ul ol li dl dt dd a code bdi mark small strong div"
-TAGS += " details summary time"
+TAGS += " details summary time i"
 ERASE = ["erase", "--authority", "GDPR-Art17", "--request", "dsr-7", "--by", "privacy-desk"]
 chromium_only = pytest.mark.parametrize("window", ["chromium"], indirect=True)
 
@@ -27,12 +26,6 @@ def markup(field):
     return f"\"'></bdi></div></script><script>alert(1)</script><img src=//x.invalid>&amp;\u202e{field}"
 
 
-def colour(window):
-    rgb = window.evaluate("() => getComputedStyle(document.querySelector('.verdict h1')).color")
-    red, green, _ = map(int, re.findall(r"\d+", rgb))
-    return "green" if green > red else "red" if red > 4 * green else "amber"
-
-
 @pytest.mark.skipif("CTXSEAL_SHARED" not in os.environ, reason="the agent runs are kept outside the project")
 def test_a_real_run_reads_as_its_conversation(ctxseal, record, window):
     with (Path(os.environ["CTXSEAL_SHARED"]) / "data/agent-runs/airline.jsonl").open() as runs:
@@ -40,12 +33,12 @@ def test_a_real_run_reads_as_its_conversation(ctxseal, record, window):
     episode, root, _ = record(run)
     ctxseal("evidence", "--episode", episode, "-o", "evidence.html")
     messages = run["messages"] if isinstance(run, dict) else run
-    labels = {"system": "System prompt", "user": "User", "assistant": "Agent"}
-    expected = [labels.get(own["role"]) or f"Result of {own['name']}" for own in messages]
+    labels = {"system": "System prompt", "user": "Sent in the user's role", "assistant": "Reply"}
+    expected = [labels.get(message["role"]) or f"Tool result: {message['name']}" for message in messages]
 
     for page in (lambda: window.open("evidence.html"), lambda: window.check("evidence.html", root)):
         assert page().each("article", "offsetHeight")[0] < 800, "the system prompt buries the rest"
-        window.evaluate("() => document.querySelectorAll('.rest').forEach(fold => fold.open = true)")
+        window.evaluate("() => document.querySelectorAll('.fold details').forEach(fold => fold.open = true)")
         turns = [turn.replace("The rest of it", "") for turn in window.each("article")]
         assert window.each("article h3 > bdi:first-child") == expected
         for message, turn in zip(messages, turns, strict=True):
@@ -68,7 +61,8 @@ def test_withheld_and_erased_turns_stand_in_their_places(ctxseal, record, window
     shown = window.open("evidence.html").each("article")
     for turn, words in zip(shown, ["Withheld", "Not captured", "Noted.", "dsr-7", "a refund"], strict=True):
         assert words in turn
-    assert "only the sender's claim" in window.text("header") and colour(window) == "amber"
+    assert window.each(".summary a", "hash") == ["#turn-1-1", "#turn-1-2", "#turn-1-4"]
+    assert "only the sender's claim" in window.text("header") and window.colour() == "amber"
     assert episode[:8] in window.text("title") and root in window.text("#check")
     assert window.is_usable()
     assert window.check("evidence.html").each("article") == shown
@@ -164,7 +158,6 @@ def test_a_page_works_in_the_dark_by_keyboard_and_in_print(ctxseal, record, wind
     assert page.evaluate(background) != "rgb(255, 255, 255)" and window.is_usable()
 
 
-@chromium_only
 def test_print_unfolds_a_long_input_and_the_ids_of_a_receipt(ctxseal, record, window):
     rules = given(entry_type="attachment", text="A rule.\n" * 50 + "The last rule.")
     episode, _, turns = record(rules, wrote("Done."))
@@ -172,10 +165,10 @@ def test_print_unfolds_a_long_input_and_the_ids_of_a_receipt(ctxseal, record, wi
     ctxseal(*ERASE, turns[1])
     ctxseal("erasures", "-o", "receipt.json")
     ctxseal("report", "receipt.json", "-o", "receipt.html")
-    for name, folded in [("evidence.html", "The last rule."), ("receipt.html", turns[1])]:
-        for media in ("screen", "print"):
-            window.open(name).page.emulate_media(media=media)
-            assert (folded in window.text("article")) == (media == "print")
+    assert window.open("evidence.html").each(".text", "clientHeight")[0] < 300
+    assert window.emulate("print").each(".text", "clientHeight")[0] > 900
+    assert turns[1] not in window.open("receipt.html").text("article")
+    assert turns[1] in window.emulate("print").text("article")
 
 
 def test_only_an_outside_witness_is_green_and_a_failure_is_red(ctxseal, record, window):
@@ -190,21 +183,61 @@ def test_only_an_outside_witness_is_green_and_a_failure_is_red(ctxseal, record, 
         (["--root", "0" * 64], 1, "red"),
     ]:
         ctxseal("report", proof, *options, "-o", "report.html", status=status)
-        assert colour(window.open("report.html")) == expected and window.is_usable()
-    assert colour(window.check(proof, key="key.pem.pub")) == "green"
-    assert colour(window.check(proof, root)) == "amber"
+        assert window.open("report.html").colour() == expected and window.is_usable()
+    assert window.check(proof, key="key.pem.pub").colour() == "green"
+    assert "notary" in window.text("#report h1") and "key.pem.pub" in window.text("#report h1")
+    assert window.check(proof, root).colour() == "amber"
 
 
-def test_an_erasure_receipt_says_what_was_erased_when_and_why(ctxseal, record, window):
-    _, _, turns = record(given(text="At 1 Elm Row."), wrote("Noted, 1 Elm Row."))
-    ctxseal(*ERASE, *turns)
-    ctxseal("erasures", "--request", "dsr-7", "-o", "receipt.json")
+def test_a_receipt_is_one_file_that_says_what_went_in_each_conversation(ctxseal, record, window):
+    home = given(text="At 1 Elm Row.", source_ref="crm")
+    whole, _, _ = record(home, wrote("Noted, 1 Elm Row."), options=["--label", "subject=88"])
+    part, _, turns = record(given(text="And 1 Elm Row?"), wrote("Who?"))
+    ctxseal("evidence", "--label", "subject=88", "-o", "access.html")
+    ctxseal(*ERASE, "--label", "subject=88")
+    ctxseal(*ERASE, turns[0])
+    ctxseal("erasures", "--request", "dsr-7", "-o", "receipt.html")
     (ctxseal.folder / "policy.txt").write_text(f"log {ctxseal.run('log', 'key').decode()}quorum none\n")
-    ctxseal("report", "receipt.json", "--policy", "policy.txt", "-o", "report.html")
-    for page in (
-        lambda: window.open("report.html"),
-        lambda: window.check("receipt.json", policy="policy.txt"),
-    ):
-        text = page().text("main")
-        assert all(words in text for words in ["Only the recorder", "1 input and 1 reply", "privacy-desk"])
-        assert "Elm Row" not in text and colour(window) == "amber" and window.is_usable()
+
+    assert whole[:8] in window.open("access.html").text("section h2 small")
+    for page in (lambda: window.open("receipt.html"), lambda: window.check("receipt.html")):
+        cards = {card.split()[1]: card for card in page().each("article")}
+        told = ["All of it", "1 input and 1 reply", "privacy-desk", "1 label and 1 source"]
+        assert all(words in cards[whole[:8]] for words in told) and "Only a part" in cards[part[:8]]
+        assert "you need the policy" in window.text("header") and "Elm Row" not in window.text("main")
+    assert "signed that these erasures are final" in window.choose("policy.txt").text("#report")
+    assert window.colour() == "amber" and window.is_usable()
+    assert "checked with a policy, and not with a root" in window.paste("7" * 64).text("#report")
+
+
+def test_a_page_says_whose_conversations_it_has_and_who_signed_which(ctxseal, record, window):
+    task = "Find the refund policy."
+    whose = ["--label", "subject=88"]
+    handed_on = given(text=task, provided_to="searcher")
+    first, _, _ = record(wrote(task, "planner"), handed_on, wrote("Found.", "searcher"), options=whose)
+    second, _, _ = record(given(text="More.", source_ref="/home/ops/a.txt"), wrote("Done."), options=whose)
+    ctxseal("link", "add", second, first, "--type", "CONTINUES_FROM")
+    third, _, _ = record(wrote("Hello."), options=whose)
+    ctxseal("keygen", "key.pem")
+    proof = ctxseal.write("proof.json", ctxseal("export", third))
+    ctxseal("witness", proof, "--key", "key.pem", "--as", "notary", "-o", proof)
+    ctxseal("witness", proof, "--import")
+    ctxseal("record", ctxseal.write("open.jsonl", wrote("Still here.")), *whose)
+    ctxseal("evidence", *whose, "--seal", "--title", "Your data", "-o", ctxseal.folder / "evidence.html")
+    ctxseal("report", ctxseal.folder / "evidence.html", "-o", "report.html")
+
+    for name in ("evidence.html", "report.html"):
+        assert "1 of 3 conversations signed as notary" in window.open(name).text("h1")
+        assert all(words in window.text("#about") for words in ["Your data", "subject=88", "sender's word"])
+        assert len(window.each("#conversation-1 article")) == 5 and "Still here." in window.text("main")
+        assert "user's role" in window.text("#turn-1-2 h3") and "agent planner" in window.text("#turn-1-2")
+        (html,) = window.each("html", "outerHTML")
+        assert str(ctxseal.folder) not in html and "/home/ops" not in html
+
+
+def test_a_run_of_withheld_turns_folds_into_one_that_its_count_opens(ctxseal, record, window):
+    _, _, turns = record(wrote("Hello."), *(wrote("Secret.") for _ in range(30)), wrote("Bye."))
+    ctxseal("evidence", "--only", turns[0], turns[-1], "-o", "evidence.html")
+    assert window.open("evidence.html").each(".run", "offsetHeight")[0] < 80
+    assert "Turns 2 to 31" in window.text(".run summary")
+    assert window.click(".summary a").each(".run", "open") == [True]

@@ -7,7 +7,7 @@ use astp_context::{
     proof_of_record::SealRecord,
 };
 use astp_core::witness::Record;
-use encoding::{Uuid, nfc};
+use encoding::nfc;
 
 use super::{
     content::as_text,
@@ -157,8 +157,7 @@ impl<'a> Episode<'a> {
 
     /// The short name that a receipt has for it too.
     pub(super) fn reference(&self) -> String {
-        let id = self.id.parse::<Uuid>().map_or_else(|_| self.id.clone(), |id| id.to_string());
-        format!("{id:.8}")
+        self.id.parse().map_or_else(|_| format!("{:.8}", self.id), astp_context::reference)
     }
 }
 

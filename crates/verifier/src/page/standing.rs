@@ -2,16 +2,20 @@
 
 use std::collections::HashSet;
 
-use encoding::Timestamp;
+use encoding::{Digest, Timestamp};
 
 use super::{conversation::Conversation, text::listed};
-use crate::{Verdict, Voucher, VoucherKind};
+use crate::{Dating, Verdict, Voucher, VoucherKind};
+
+const MILLIS_A_DAY: u64 = 24 * 60 * 60 * 1000;
 
 /// The strongest thing that can be said of a document that passed.
 pub(super) enum Standing<'a> {
     /// Outside witnesses signed it, under keys that were given.
     Witnessed(Signers<'a>),
     Issued(Signers<'a>),
+    /// A time-stamping authority, or the witnesses of a log, say by when it existed.
+    Dated(Dating),
     /// An outsider vouches for only the conversations with these numbers.
     Partly(Vec<usize>),
     Root,
@@ -27,7 +31,11 @@ impl<'a> Standing<'a> {
     pub(super) fn of(verdict: &'a Verdict, conversations: &[Conversation]) -> Self {
         let of_kind =
             |kind| Vec::from_iter(verdict.vouchers().iter().filter(|voucher| voucher.kind == kind));
-        let witnesses = of_kind(VoucherKind::Witness);
+        // A log's witnesses, whose keys are no fingerprints, count only by when they signed.
+        let mut witnesses = of_kind(VoucherKind::Witness);
+        witnesses.retain(|witness| {
+            witness.key.as_ref().is_some_and(|key| key.parse::<Digest>().is_ok())
+        });
         let issuers = of_kind(VoucherKind::Issuer);
         let vouched = vouched_conversations(verdict, conversations);
         let signed = signed_conversations(conversations);
@@ -35,7 +43,9 @@ impl<'a> Standing<'a> {
             Self::Witnessed(Signers(witnesses))
         } else if !issuers.is_empty() {
             Self::Issued(Signers(issuers))
-        } else if !vouched.is_empty() {
+        } else if let Some(dating) = verdict.dating() {
+            Self::Dated(dating)
+        } else if !vouched.is_empty() && vouched.len() < conversations.len() {
             Self::Partly(vouched)
         } else if !of_kind(VoucherKind::Root).is_empty() {
             Self::Root
@@ -50,13 +60,18 @@ impl<'a> Standing<'a> {
 
     /// Whether it does not rest on the word of whoever made the record or the page.
     pub(super) fn is_independent(&self) -> bool {
-        matches!(self, Self::Witnessed(_) | Self::Issued(_))
+        match self {
+            Self::Witnessed(_) | Self::Issued(_) => true,
+            Self::Dated(dating) => dating.is_prompt(),
+            _ => false,
+        }
     }
 }
 
 fn vouched_conversations(verdict: &Verdict, conversations: &[Conversation]) -> Vec<usize> {
     let vouched = verdict.episodes().iter().filter(|episode| {
-        episode.vouchers.iter().any(|voucher| voucher.kind == VoucherKind::Witness)
+        episode.existed_by.is_some()
+            || episode.vouchers.iter().any(|voucher| voucher.kind == VoucherKind::Witness)
     });
     let vouched = HashSet::<_>::from_iter(vouched.map(|episode| &episode.episode_id));
     let conversations = conversations.iter().filter(|conversation| {
@@ -75,6 +90,14 @@ fn signed_conversations(conversations: &[Conversation]) -> Vec<usize> {
 impl Signers<'_> {
     pub(super) fn names(&self) -> String {
         listed(self.0.iter().filter_map(|voucher| voucher.name.as_deref()))
+    }
+
+    /// How many whole days after the last turn they had signed, if that is any.
+    pub(super) fn days_late(&self, conversations: &[Conversation]) -> Option<u64> {
+        let turns = conversations.iter().flat_map(Conversation::turns);
+        let last = turns.filter_map(|placed| placed.turn.time).max()?;
+        let days = self.since()?.millis().saturating_sub(last.millis()) / MILLIS_A_DAY;
+        (days > 0).then_some(days)
     }
 
     /// The time by which all of them had signed.

@@ -146,6 +146,10 @@ impl<'a> Page<'a> {
             && !has_test_key
     }
 
+    fn has_unknown_stamp(&self) -> bool {
+        self.verdict.not_checked().iter().any(|finding| finding.code == "unknown_time_root")
+    }
+
     fn is_long(&self) -> bool {
         self.conversations.iter().flat_map(Conversation::turns).count() > 5 * PART
     }

@@ -445,7 +445,7 @@ fn a_senders_policy_names_witnesses_on_its_page_but_earns_no_trust() {
         evidence.under_policy(Some(text.clone())).page()
     };
     let cosigned = page(Log::of(&after));
-    assert!(cosigned.contains("Vouched for by <bdi>w1</bdi> since <time>2026-03-03</time>"));
+    assert!(cosigned.contains("verdict independent") && cosigned.contains("on the word of w1"));
     assert!(cosigned.contains("--policy") && cosigned.contains(&witness(1).key().to_string()));
     let own = policy("both");
     let verified = |expectations| ctxseal_verifier::verify(&cosigned, &expectations).unwrap();
