@@ -59,10 +59,11 @@ impl App {
         self.with_warnings(Store::open(&self.store))
     }
 
-    /// The store that was opened, set to print its notices.
+    /// The store that was opened, set to print its notices, and with the calls that 0.1.0 left waiting beside it.
     pub(crate) fn with_warnings(&self, opened: Result<Store, Error>) -> Result<Store> {
         let mut store = opened.with_context(|| self.store.to_string())?;
         store.on_notice(|notice| output::note(format_args!("warning: {notice}")));
+        ctxseal_ingest::adopt_waiting_file(&mut store, &self.store)?;
         Ok(store)
     }
 

@@ -1,7 +1,6 @@
 //! `list`.
 
 use anyhow::Result;
-use ctxseal_ingest::SESSION;
 use ctxseal_store::{EpisodeSummary, Error};
 use serde_json::json;
 
@@ -78,7 +77,7 @@ fn print(app: &App, episodes: impl Iterator<Item = Result<EpisodeSummary, Error>
         let state =
             if status.admits_content() { "open".into() } else { status.as_str().to_lowercase() };
         let root = or_dash(seal.map(|seal| format!("{:.16}…", seal.episode_root_hash)));
-        let session = or_dash(labels.get(SESSION));
+        let session = or_dash(labels.get("session"));
         report.row(&[
             &episode_id,
             &time,

@@ -42,7 +42,7 @@ impl From<Error> for Refusal {
                 return Self::new(StatusCode::SERVICE_UNAVAILABLE, Error::Unavailable.to_string());
             }
             Error::NothingToSeal => StatusCode::NOT_FOUND,
-            Error::Log(logs::Error::TooLarge { .. }) => StatusCode::PAYLOAD_TOO_LARGE,
+            Error::Log(logs::Error::TooLarge) => StatusCode::PAYLOAD_TOO_LARGE,
             // The reader's own message names an option of `record`.
             Error::Log(logs::Error::Truncated { line, .. }) => {
                 return Self::malformed(format!("line {line}: the text ends early"));

@@ -143,17 +143,6 @@ impl Batch<'_> {
         result
     }
 
-    /// As [`Self::attempt`], except that a failure is the whole batch's. That saves SQLite from copying
-    /// each page that `write` changes.
-    pub fn part<T, E: From<Error>>(&self, write: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
-        self.step(|| {
-            self.settle_all()?;
-            let value = write()?;
-            self.step(|| self.settle_all())?;
-            Ok(value)
-        })
-    }
-
     /// Keeps `note` under `key` for good, so that a writer can recognize a retry. It can never be
     /// erased, so neither may be personal, nor a hash of anything personal.
     pub fn remember(&self, key: &[u8; 16], note: &[u8]) -> Result<()> {

@@ -1,6 +1,6 @@
 //! Storing the work of many callers in one commit, and telling the operator what came of it.
 
-use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 use super::{
     clock::now,
@@ -39,23 +39,19 @@ struct Group {
 impl Group {
     fn new(all: Vec<Work>) -> Self {
         let mut group = Self::default();
-        let mut parts = BTreeMap::<String, (usize, Records)>::new();
         for (caller, work) in all.into_iter().enumerate() {
             for item in work.items {
                 group.reports.push(item.report);
                 group.sources.push((caller, item.source));
             }
-            for mut part in work.parts {
-                if let Some((_, earlier)) = parts.remove(part.id()) {
-                    part.absorb(earlier);
-                }
-                parts.insert(part.id().into(), (caller, part));
+            for part in work.parts {
+                group.parts.push(part);
+                group.callers_of_parts.push(caller);
             }
             if let Some(events) = work.events {
                 group.events.push((caller, events));
             }
         }
-        (group.callers_of_parts, group.parts) = parts.into_values().unzip();
         group
     }
 }

@@ -23,7 +23,6 @@ pub struct Telemetry {
 impl Telemetry {
     /// Reads the calls of `export`.
     pub fn new(export: Export, signal: Signal) -> Self {
-        // Parents go first, so that their labels are known when their calls look for a conversation.
         let mut whole = Vec::from_iter(export.parents.into_iter().map(|span| Item::from(Report::Parent(span))));
         let mut parts = Vec::new();
         for records in export.calls {

@@ -26,30 +26,35 @@ struct Arrived {
     records: Records,
     /// When the first of it came.
     at: Timestamp,
+    /// The index of the last part that had its id.
+    part: usize,
+    /// Whether no later call has its id, as happens where an agent seeds its random numbers.
+    is_latest: bool,
 }
 
 /// Adds to each part what has been waiting for it. Returns the calls to record now, each with the index of
-/// its part, and leaves the others waiting for at most `idle`.
+/// a part of it, and leaves the others waiting for at most `idle`.
 pub(super) fn join(batch: &Batch, parts: &[Records], idle: Duration) -> Result<Vec<(usize, Records)>> {
     if parts.is_empty() {
         return Ok(Vec::new());
     }
-    let (mut ready, partial): (Vec<_>, Vec<_>) =
-        take_with(batch, parts)?.into_iter().enumerate().partition(|(_, call)| call.records.awaits().is_none());
+    let (partial, mut ready): (Vec<_>, Vec<_>) =
+        take_with(batch, parts)?.into_iter().partition(|call| call.is_latest && call.records.awaits().is_some());
 
     // A late part of a call that is on record has nothing to wait for, and may bring labels.
     let options = logs::Options::default();
-    let calls = Vec::from_iter(partial.iter().map(|(_, call)| call.records.read(&options).call));
-    for ((index, call), is_recorded) in partial.into_iter().zip(batch.has_replies(&calls)?) {
+    let calls = Vec::from_iter(partial.iter().map(|call| call.records.read(&options).call));
+    let are_recorded = if calls.is_empty() { Vec::new() } else { batch.has_replies(&calls)? };
+    for (call, is_recorded) in partial.into_iter().zip(are_recorded) {
         let row = call.to_row(idle)?;
         if is_recorded || row.bytes.len() > MAX_BYTES || read(&row).is_err() {
-            ready.push((index, call));
+            ready.push(call);
         } else {
             batch.put_waiting(&row)?;
         }
     }
-    ready.sort_by_key(|(_, call)| call.records.started());
-    Ok(ready.into_iter().map(|(index, call)| (index, call.records)).collect())
+    ready.sort_by_key(|call| call.records.started());
+    Ok(ready.into_iter().map(|call| (call.part, call.records)).collect())
 }
 
 /// Takes some of the calls that are due by `time`, in the order of their start.
@@ -60,20 +65,27 @@ pub(super) fn take_due(batch: &Batch, time: Timestamp) -> Result<Vec<Records>> {
     Ok(calls)
 }
 
-/// Each of `parts`, which are of different calls, with what has been waiting for it.
+/// The calls that `parts` make, together with those that have been waiting under their ids.
 fn take_with(batch: &Batch, parts: &[Records]) -> Result<Vec<Arrived>> {
     let names = Vec::from_iter(parts.iter().map(|part| Waiting::name_of(part.id())));
-    let rows = BTreeMap::from_iter(batch.take_waiting(&names)?.into_iter().map(|row| (row.name, row)));
-    let mut calls = Vec::new();
-    for (part, name) in parts.iter().zip(names) {
-        let mut call = Arrived { records: part.clone(), at: now()? };
-        if let Some(row) = rows.get(&name) {
-            call.records.absorb(read(row)?);
-            call.at = row.arrived_at;
-        }
-        calls.push(call);
+    let mut by_name = BTreeMap::<_, Vec<Arrived>>::new();
+    for row in batch.take_waiting(&names)? {
+        by_name.insert(row.name, vec![Arrived { records: read(&row)?, at: row.arrived_at, part: 0, is_latest: true }]);
     }
-    Ok(calls)
+    for (index, (part, name)) in parts.iter().zip(names).enumerate() {
+        let namesakes = by_name.entry(name).or_default();
+        if let Some(call) = namesakes.iter_mut().rfind(|call| call.records.is_same_call(part)) {
+            call.records.absorb(part.clone());
+            call.part = index;
+            continue;
+        }
+        if let Some(earlier) = namesakes.last_mut() {
+            earlier.part = index;
+            earlier.is_latest = false;
+        }
+        namesakes.push(Arrived { records: part.clone(), at: now()?, part: index, is_latest: true });
+    }
+    Ok(by_name.into_values().flatten().collect())
 }
 
 fn read(row: &Waiting) -> Result<Records> {
@@ -119,7 +131,8 @@ pub fn adopt_waiting_file(store: &mut Store, location: &Location) -> Result<()> 
             calls.insert(records.id().to_owned(), records);
         }
         for call in take_with(batch, &Vec::from_iter(calls.into_values()))? {
-            batch.put_waiting(&call.to_row(Duration::MAX)?)?;
+            if call.is_latest {
+ batch.put_waiting(&call.to_row(Duration::MAX)?)?; }
         }
         Ok(())
     });

@@ -3,7 +3,7 @@
 use astp_context::{Digest, Timestamp};
 use ctxseal_db::Waiting;
 
-use crate::{Batch, Result, Store, clock::system_time};
+use crate::{Batch, Result, Store};
 
 /// The calls that wait, at a glance.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -23,9 +23,9 @@ impl Batch<'_> {
         self.step(|| self.db.take_waiting(names))
     }
 
-    /// Removes and gives up to `limit` calls that are due, longest due first.
-    pub fn take_due_waiting(&self, limit: usize) -> Result<Vec<Waiting>> {
-        self.step(|| self.db.take_due_waiting(system_time().unwrap_or_else(|| self.now()), limit))
+    /// Removes and gives up to `limit` calls that are due by `time`, longest due first.
+    pub fn take_due_waiting(&self, time: Timestamp, limit: usize) -> Result<Vec<Waiting>> {
+        self.step(|| self.db.take_due_waiting(time, limit))
     }
 
     /// Keeps a call whose name this batch has [taken](Self::take_waiting).
