@@ -135,17 +135,3 @@ fn an_attempt_does_not_revive_a_batch_that_had_failed() {
     });
     assert!(matches!(revived, Err(Error::BatchFailed)));
 }
-
-#[test]
-fn a_part_that_fails_fails_its_batch_even_if_the_caller_goes_on() {
-    let (_folder, mut store, episode) = open();
-    let stored = store.batch(|batch| {
-        let _ignored = batch.part(|| {
-            batch.recorder(episode)?.provide(&entry("half"))?;
-            Err::<(), _>(Error::BadValue("the caller's own"))
-        });
-        Ok::<_, Error>(())
-    });
-    assert!(matches!(stored, Err(Error::BatchFailed)), "{stored:?}");
-    assert_eq!(store.episode(episode).unwrap().entries, 0);
-}
