@@ -181,7 +181,7 @@ impl fmt::Debug for Events {
 
 /// For retention a turn ages from its arrival, whatever time its sender gave it.
 fn write_turn(recorder: &mut Recorder, turn: &LoggedTurn) -> Result<Uuid> {
-    let arrived_at = now()?;
+    let arrived_at = Some(now()?);
     Ok(match turn {
         LoggedTurn::Given(Given { provision, content }) => recorder.provide(&match content {
             Content::Bytes(bytes) => Prepared::captured(provision.clone(), bytes.clone())?.aged_from(arrived_at),
@@ -192,7 +192,7 @@ fn write_turn(recorder: &mut Recorder, turn: &LoggedTurn) -> Result<Uuid> {
             let mut message = NewMessage::new(author, text);
             message.kind = *kind;
             message.at = *at;
-            message.aged_from = Some(arrived_at);
+            message.aged_from = arrived_at;
             recorder.message(&message)?
         }
     })

@@ -47,5 +47,5 @@ fn a_conversation_that_it_left_open_is_sealed_and_goes_on_in_a_linked_episode() 
 
     let service = Service::in_folder(service.folder.clone(), |config| config.writer.idle = Duration::from_millis(1));
     eventually(|| service.episodes().iter().all(|episode| episode.seal.is_some()));
-    assert!(service.store().check().unwrap().problems.is_empty());
+    assert!(service.store().check().unwrap().failures.is_empty());
 }
