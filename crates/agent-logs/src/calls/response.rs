@@ -8,7 +8,7 @@ use crate::{
     labels,
     message::{self, Origin, Piece, gemini},
     time,
-    value::{at, first, has_any, is_present, items, kind, name, role, text},
+    value::{at, first, has_any, is_present, items, kind, name, role, set, text},
     warning::{Cause, Loss, Note, unlisted},
 };
 
@@ -126,7 +126,7 @@ fn written(turn: &Value) -> Vec<Piece> {
         return message::read(turn, Role::Provider);
     }
     let mut message = turn.clone();
-    crate::value::set(&mut message, "role", "assistant");
+    set(&mut message, "role", "assistant");
     message::read(&message, Role::Provider)
 }
 

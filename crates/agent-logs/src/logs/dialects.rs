@@ -196,7 +196,8 @@ impl Log {
                 .filter_map(|piece| if let Piece::Note(note) = piece { Some(note) } else { None });
             for note in note.into_iter().chain(inside) {
                 if let Note::Unknown("role", _) = note {
-                    let roles = "a message's role is none of system, developer, user, assistant, model, tool, function";
+                    let roles =
+                        "a message's role is none of system, developer, user, assistant and tool";
                     return Err(Error::shape(roles).on_line(place.line));
                 }
                 self.evidence.see_note(note, place.line);

@@ -21,7 +21,7 @@ const LINES: &[(&str, Test)] = &[
     ("`codex exec --json`, which omits the prompts", |line| kind(line) == "thread.started"),
     ("GitHub Copilot CLI", |line| kind(line) == "session.start"),
     ("pi or OpenClaw", |line| kind(line) == "session" && line.get("cwd").is_some()),
-    ("Factory's Droid", |line| kind(line) == "session_start"),
+    ("Droid or CodeBuddy", |line| kind(line) == "session_start"),
     ("Kimi CLI", |line| matches!(role(line), "_checkpoint" | "_usage" | "_system_prompt")),
     ("OpenCode", |line| {
         line.get("info").is_some() && items(&line["messages"]).iter().any(has_info)
@@ -34,6 +34,9 @@ const LINES: &[(&str, Test)] = &[
     }),
     ("Goose", |line| {
         line.get("working_dir").is_some() && has_any(line, &["message_count", "conversation"])
+    }),
+    ("Amazon Bedrock's ConverseStream", |line| {
+        has_any(line, &["messageStart", "contentBlockDelta"])
     }),
     ("ShareGPT", |line| {
         items(&line["conversations"]).iter().any(|turn| turn.get("from").is_some())
@@ -127,9 +130,14 @@ impl Evidence {
     pub(super) fn see_note(&mut self, note: &Note, line: usize) {
         let Note::Unknown(sort, name) = note else { return };
         self.first_unknown.get_or_insert(line);
-        // The APIs spell a new type in snake case.
-        if *sort == "part type" && name.to_ascii_lowercase().contains("tool") && !name.contains('_')
-        {
+        let is_of_a_turn = match *sort {
+            // The APIs spell a new type in snake case.
+            "part type" => name.to_ascii_lowercase().contains("tool") && !name.contains('_'),
+            "item type" => matches!(name.as_str(), "tool_call" | "tool_use" | "tool_result"),
+            "member" => matches!(name.as_str(), "text" | "toolCalls" | "toolCallId"),
+            _ => false,
+        };
+        if is_of_a_turn {
             self.first_turn.get_or_insert(line);
         }
     }

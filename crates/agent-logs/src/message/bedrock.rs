@@ -2,7 +2,7 @@
 
 use encoding::{json::Value, object};
 
-use crate::value::{at, first, is_present, items, members, text, without_nulls};
+use crate::value::{at, first, is_present, items, members, take, text, without_nulls};
 
 /// `block` as the typed part that another API has for it, if it is one of Bedrock's.
 pub(super) fn typed(block: &Value) -> Option<Value> {
@@ -98,7 +98,7 @@ fn cited(cited: &Value) -> Value {
         String::from_iter(items(&cited["content"]).iter().map(|block| text(&block["text"])));
     let mut citations = items(&cited["citations"]).to_vec();
     for citation in &mut citations {
-        crate::value::take(citation, "sourceContent");
+        take(citation, "sourceContent");
     }
     object! { "type" => "text", "text" => words, "citations" => Value::Array(citations) }
 }

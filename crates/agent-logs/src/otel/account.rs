@@ -157,7 +157,9 @@ pub(super) fn messages(value: Value, role: &str) -> Value {
 
 /// A response in which each of these messages is a choice.
 pub(super) fn choices(messages: &Value) -> Value {
-    let choice = |message: &Value| object! { "message" => message.clone(), "finish_reason" => message["finish_reason"].clone() };
+    let choice = |message: &Value| {
+        object! { "message" => message.clone(), "finish_reason" => message["finish_reason"].clone() }
+    };
     object! { "choices" => Value::from_iter(one_or_more(messages).iter().map(choice)) }
 }
 

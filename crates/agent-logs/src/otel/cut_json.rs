@@ -36,8 +36,8 @@ pub(super) fn salvage(text: &str) -> Value {
             _ => {}
         }
     }
-    let is_inside_words =
-        string_start.is_some_and(|start| start < text.len()) && matches!(key, "content" | "text");
+    let is_value = |start: usize| start < text.len() && text[..start - 1].trim_end().ends_with(':');
+    let is_inside_words = string_start.is_some_and(is_value) && matches!(key, "content" | "text");
     let closed =
         if is_inside_words { close(text, &String::from_iter(closers.iter().rev())) } else { None };
     closed.or_else(|| parse(&format!("{}]", &text[..end_of_whole_items]))).unwrap_or_default()

@@ -47,8 +47,8 @@ const OF_A_CALL: &[&str] =
 
 #[rustfmt::skip]
 const TOKEN_COUNTS: &[&str] = &[
-    "input_tokens", "prompt_tokens", "completion_tokens", "output_tokens", "input_token_count", "token_count.prompt",
-    "token_count.completion",
+    "input_tokens", "prompt_tokens", "completion_tokens", "output_tokens", "input_token_count",
+    "token_count.prompt", "token_count.completion",
 ];
 
 impl Dialect {

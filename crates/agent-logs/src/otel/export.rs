@@ -4,7 +4,7 @@ use astp_context::ParentSpan;
 use encoding::json::{self, ErrorKind, Value};
 
 use super::{ancestry::Ancestry, gatherer::Gatherer, record::Signal, records::Records};
-use crate::error::Error;
+use crate::{error::Error, input::MAX_LINE_LENGTH};
 
 /// What one export request holds.
 #[derive(Debug, Default)]
@@ -39,7 +39,7 @@ impl Export {
 
     /// Reads a line of a file, whose length is limited already.
     pub(crate) fn from_value(request: Value, signal: Signal) -> Result<Self, Error> {
-        Self::gather_json(request, signal, Gatherer::new(crate::input::MAX_LINE_LENGTH))
+        Self::gather_json(request, signal, Gatherer::new(MAX_LINE_LENGTH))
     }
 
     fn gather_json(request: Value, signal: Signal, mut gatherer: Gatherer) -> Result<Self, Error> {

@@ -26,7 +26,7 @@ const NO_MESSAGES: Loss = Loss(
 );
 const SKIPPED: Loss = Loss(
     Cause::Dropped,
-    "llm.input_messages skips a message or a part, as it does for files, and input.value does not have the request",
+    "llm.input_messages skips a message or a part, as it does for files, and input.value lacks the request",
 );
 
 /// What else of a request may be among `llm.invocation_parameters`, beside its settings.

@@ -8,7 +8,7 @@ use super::{
     record::Record,
 };
 use crate::{
-    calls::{request, response},
+    calls::{SETTINGS, request, response},
     message,
     value::{self, embedded_json, is_filled, items, members, one_or_more},
     warning::{Cause, Loss},
@@ -105,9 +105,7 @@ pub(super) fn read(record: &Record) -> Account {
     }
     let parameters =
         account.decode(&attributes["langfuse.observation.model.parameters"]).unwrap_or_default();
-    for (key, member) in
-        members(&parameters).filter(|(key, _)| crate::calls::SETTINGS.contains(key))
-    {
+    for (key, member) in members(&parameters).filter(|(key, _)| SETTINGS.contains(key)) {
         account.set(key, member.clone());
     }
 

@@ -7,7 +7,7 @@ use super::{
     record::Record,
 };
 use crate::{
-    value::{is_filled, items, set},
+    value::{is_filled, items, set, take},
     warning::{Cause, Loss},
 };
 
@@ -61,7 +61,7 @@ pub(super) fn read(record: &Record) -> Account {
     for call in items(&tool_calls) {
         let mut call = call.clone();
         set(&mut call, "type", "tool-call");
-        crate::value::take(&mut call, "toolCallType");
+        take(&mut call, "toolCallType");
         parts.push(call);
     }
     if parts.is_empty() && attributes["ai.response.text"].is_null() {

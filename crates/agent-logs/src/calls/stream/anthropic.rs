@@ -70,7 +70,7 @@ pub(super) fn add(stream: &mut Stream, mut event: Value) -> Result<(), Error> {
     Ok(())
 }
 
-pub(super) fn finish_input(block: &mut Value) {
+fn finish_input(block: &mut Value) {
     let input = if block["input"].as_str() == Some("") {
         Some(object! {})
     } else {

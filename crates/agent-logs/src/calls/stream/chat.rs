@@ -41,7 +41,8 @@ pub(super) fn add(stream: &mut Stream, mut chunk: Value) {
     for choice in items(&choices) {
         let mut delta = choice["delta"].clone();
         let calls = take(&mut delta, "tool_calls");
-        let empty = || object! { "message" => object! { "role" => "assistant", "tool_calls" => Value::Array(Vec::new()) } };
+        let empty =
+            || object! { "message" => object! { "tool_calls" => Value::Array(Vec::new()) } };
         let whole =
             stream.pieces.entry(integer(&choice["index"]).unwrap_or(0)).or_insert_with(empty);
         grow(

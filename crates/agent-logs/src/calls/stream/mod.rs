@@ -3,7 +3,6 @@
 mod assembly;
 
 mod anthropic;
-mod bedrock;
 pub(crate) mod chat;
 mod gemini;
 mod responses;
@@ -20,24 +19,22 @@ pub(crate) fn is_event(value: &Value) -> bool {
         || anthropic::is_event(value)
         || responses::is_event(value)
         || response::is_of_gemini(value)
-        || bedrock::is_event(value)
 }
 
 /// Whether `event` opens a stream whose other events do not say which stream they are of.
 pub(crate) fn is_start(event: &Value) -> bool {
     matches!(kind(event), "message_start" | "response.created")
-        || event.get("messageStart").is_some()
 }
 
 /// Whether `event` is of no use outside a stream: a sign of life, or a count of tokens after the end.
 pub(crate) fn is_filler(event: &Value) -> bool {
     let is_usage = event.get("usageMetadata").is_some() && event.get("candidates").is_none();
-    kind(event) == "ping" || responses::is_progress(event) || bedrock::is_usage(event) || is_usage
+    kind(event) == "ping" || responses::is_progress(event) || is_usage
 }
 
 /// Adds the next event. It is an error if the event cannot be of this stream.
 pub(crate) fn add(stream: &mut Stream, event: Value) -> Result<(), Error> {
-    if response::is_failure(&event) || bedrock::is_failure(&event) {
+    if response::is_failure(&event) {
         stream.has_failed = true;
     } else if chat::is_chunk(&event) {
         chat::add(stream, event);
@@ -47,8 +44,6 @@ pub(crate) fn add(stream: &mut Stream, event: Value) -> Result<(), Error> {
         responses::add(stream, event)?;
     } else if response::is_of_gemini(&event) {
         gemini::add(stream, &event);
-    } else if bedrock::is_event(&event) {
-        bedrock::add(stream, &event);
     } else {
         stream.note(Note::unknown_aside("event type", kind(&event)));
     }

@@ -4,7 +4,7 @@ use astp_context::{CallLabels, Outcome, Report, Role, SeenBy, Timestamp};
 use encoding::json::Value;
 
 use crate::{
-    calls::{Draft, answer::Answer, request, response},
+    calls::{BROKEN_OFF, Draft, answer::Answer, request, response},
     labels,
     logs::{
         finding::{Finding, Findings, Place, Turn},
@@ -179,7 +179,7 @@ fn reply_in_a_transcript(
             let streamed = stream.finish();
             findings = place.notes(streamed.notes);
             if !streamed.is_whole {
-                findings.extend(place.note(Note::lost_reply(crate::calls::BROKEN_OFF)));
+                findings.extend(place.note(Note::lost_reply(BROKEN_OFF)));
             }
             streamed.response
         }

@@ -23,7 +23,7 @@ const NO_PARENT: Loss = Loss(
 );
 const NO_SUBAGENT: Loss = Loss(
     Cause::MissingTurns,
-    "a subagent ran, and these logs hold none of its turns; name the files in the session's `subagents` folder too",
+    "a subagent ran, and these logs hold none of its turns; name the session's `subagents/*.jsonl` too",
 );
 
 /// What the lines so far are, and what they point to.

@@ -22,7 +22,7 @@ use crate::{
     labels,
     message::{self, Origin, Piece, losses::Trust},
     time,
-    value::{Hashed, fingerprint, is_true, items, kind, name, role, shortened, text},
+    value::{Hashed, fingerprint, has_any, is_true, items, kind, name, role, shortened, text},
     warning::{Cause, Loss, Note},
 };
 
@@ -61,8 +61,11 @@ fn has_message(line: &Value) -> bool {
 
 /// Whether no model saw `line`.
 pub(super) fn is_bookkeeping(line: &Value) -> bool {
-    BOOKKEEPING.contains(&kind(line))
-        || kind(line) == "system" && !has_message(line) && NOTICES.contains(&text(&line["subtype"]))
+    // Other agents write their system prompt so.
+    let is_a_prompt = line.get("content").is_some() && !has_any(line, &["subtype", "uuid"]);
+    let is_a_notice =
+        NOTICES.contains(&text(&line["subtype"])) && !has_message(line) && !is_a_prompt;
+    BOOKKEEPING.contains(&kind(line)) || kind(line) == "system" && is_a_notice
 }
 
 impl ClaudeCode {
@@ -230,7 +233,7 @@ impl ClaudeCode {
         for (index, inner) in lines {
             // With no id, a line of the list is known again by its position.
             let is_repeated = index != usize::MAX
-                && inner.get("uuid").is_none()
+                && inner["uuid"].is_null()
                 && !self.seen.insert(fingerprint((&session, &turn.subagent, index, Hashed(inner))));
             if !(is_repeated
                 || inner.is_null()

@@ -14,7 +14,7 @@ use crate::{
     error::Error,
     logs::finding::Instructions,
     message::{Origin, Piece, unknown_members},
-    value::{first, has_any, members, text},
+    value::{first, has_any, members, object_of, text},
     warning::{Cause, Loss, Note},
 };
 
@@ -85,11 +85,13 @@ impl Session {
         };
         said.extend(match method {
             "tools/call" if !is_retry => {
-                let call = object! { "name" => params["name"].clone(), "arguments" => params["arguments"].clone() };
+                let call = object_of(["name", "arguments"].map(|key| (key, params[key].clone())));
                 Said::all(content::written(exact_json(&call)))
             }
             "sampling/createMessage" => vec![Said::in_sampling(self.sampling_request(params)?)],
-            "notifications/tasks" | "notifications/tasks/status" => self.task(params, None, checks)?,
+            "notifications/tasks" | "notifications/tasks/status" => {
+                self.task(params, None, checks)?
+            }
             _ if awaits != Awaits::Other => Vec::new(),
             _ if BOOKKEEPING.contains(&method) => passed_over(method)?,
             _ => Said::all(Note::unknown("method", method).into()),

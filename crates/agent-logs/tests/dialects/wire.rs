@@ -1,0 +1,97 @@
+//! Requests and answers as a proxy has them.
+
+use astp_context::Outcome;
+use ctxseal_agent_logs::{
+    Reading,
+    wire::{Answer, Protocol, Request, unreadable},
+};
+use serde_json::{Value, json};
+
+use crate::{completion, request, tell_call, with};
+
+fn read(body: Value) -> Request {
+    Request::read(Protocol::OpenAiChat, body.to_string().as_bytes()).unwrap()
+}
+
+fn answered(status: u16, body: &[u8], is_whole: bool) -> Reading {
+    read(request("Hi")).answer(Answer { status, body, is_whole })
+}
+
+#[test]
+fn a_request_is_kept_as_it_was_sent_but_for_its_secrets() {
+    let more = json!({"novel": {"a": "b"}, "novel_rate": 2, "vendor_api_key": "secret", "api_key": "secret",
+        "tools": [{"type": "mcp", "authorization": "secret", "headers": {"a": "secret"}}],
+        "mcp_servers": [{"name": "s", "authorization_token": "secret"}]});
+    let request = read(with(request("[REDACTED]"), more));
+    assert_eq!(
+        tell_call(request.call()),
+        "< [{type:mcp}] | gap | < {novel:{a:b},novel_rate:2} | < [REDACTED]"
+    );
+    assert!(!request.call().has_unread_input && !format!("{request:?}").contains("secret"));
+}
+
+#[test]
+fn a_body_that_cannot_be_read_is_one_entry() {
+    for body in [&b"{\"secret\": 1, \"secret\": 2}"[..], b"\xff", b"{}", b"[]"] {
+        assert!(
+            !Request::read(Protocol::Anthropic, body).unwrap_err().to_string().contains("secret")
+        );
+    }
+    let request = unreadable(b"what");
+    assert!(
+        tell_call(&request.call) == "< what"
+            && request.call.has_unread_input
+            && request.warnings.len() == 1
+    );
+    let answer = answered(200, b"<html>", true);
+    assert!(tell_call(&answer.call) == "< Hi | < <html>" && !answer.warnings.is_empty());
+}
+
+#[test]
+fn an_error_is_a_failed_call_whatever_its_body() {
+    for (status, body) in
+        [(429, completion("Yes").to_string()), (200, r#"data: {"error": {"code": 1}}"#.into())]
+    {
+        let call = answered(status, body.as_bytes(), true).call;
+        assert_eq!((tell_call(&call).as_str(), call.outcome), ("< Hi", Outcome::Failed));
+    }
+}
+
+#[test]
+fn a_stream_that_is_cut_at_any_byte_gives_the_start_of_its_words() {
+    let chunk = |text: &str| {
+        format!(
+            "data: {{\"id\": \"c\", \"choices\": [{{\"delta\": {{\"content\": \"{text}\"}}}}]}}\n\n"
+        )
+    };
+    let stream = [
+        ": ping\n\n".into(),
+        chunk("Zoë "),
+        chunk("\\ud83d"),
+        chunk("\\ude00!"),
+        "data: [DONE]".into(),
+    ]
+    .concat();
+    for length in 0..stream.len() {
+        let call = answered(200, &stream.as_bytes()[..length], false).call;
+        let words =
+            call.replies.first().map(|reply| reply.message_text().into_owned()).unwrap_or_default();
+        assert!("Zoë 😀!".starts_with(words.trim_end_matches('\u{fffd}')), "{length}: {words}");
+        assert_eq!(call.outcome, Outcome::CutOff, "{length}");
+    }
+    let whole = answered(200, stream.as_bytes(), true);
+    assert_eq!(
+        (tell_call(&whole.call).as_str(), whole.call.outcome),
+        ("< Hi | > Zoë 😀!", Outcome::Complete)
+    );
+    assert_eq!((whole.call.response_id.as_deref(), whole.warnings.len()), (Some("c"), 0));
+}
+
+#[test]
+fn geminis_array_of_chunks_may_be_cut_too() {
+    let chunk =
+        json!({"candidates": [{"content": {"parts": [{"text": "Ye"}]}}], "modelVersion": "g"});
+    let call = answered(200, format!("[{chunk},\n{{\"cand").as_bytes(), false).call;
+    assert_eq!((tell_call(&call).as_str(), call.outcome), ("< Hi | > Ye", Outcome::CutOff));
+    assert_eq!(call.model.as_deref(), Some("g"));
+}
