@@ -111,7 +111,19 @@ impl Draft {
 
     pub(crate) fn add_answer(&mut self, answer: Answer) {
         match answer {
-            Answer::Whole(response) => self.add_response(&response),
+            Answer::Whole(response) => {
+                self.add_response(&response);
+                let is_empty = self.call.replies.is_empty() && self.call.fetched.is_empty();
+                if is_empty
+                    && self.call.outcome != Outcome::Failed
+                    && self.trust() != Trust::Telemetry
+                {
+                    self.notes.push(Note::lost_reply(Loss(
+                        Cause::MissingReply,
+                        "the response holds none",
+                    )));
+                }
+            }
             Answer::Failed => self.call.outcome = Outcome::Failed,
             Answer::Unreadable(bytes) => {
                 self.notes

@@ -78,10 +78,7 @@ impl Dialects {
             }
             return Ok(findings);
         }
-        if options.format.is_none_or(|_| !matches!(shape, Shape::Event | Shape::Envelopes))
-            && !matches!(shape, Shape::Export | Shape::Mcp)
-            && self.log.previous != Some(Shape::Event)
-        {
+        if !matches!(shape, Shape::Export | Shape::Mcp | Shape::Envelopes) {
             foreign::refuse_by_name(&line.value, place.line)?;
         }
         self.log.evidence.see_line(&line.value);

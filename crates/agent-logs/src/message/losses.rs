@@ -56,28 +56,20 @@ pub(crate) fn declare(pieces: Vec<Piece>, trust: Trust, missing_words: Role) -> 
     if trust == Trust::Wire {
         return pieces;
     }
+    let has_content = |piece: &Piece| {
+        matches!(piece, Piece::Given(_) | Piece::Written(_)) && text_of(piece) != Some("")
+    };
+    let is_blank = !pieces.iter().any(has_content);
     let mut declared = Vec::with_capacity(pieces.len());
     for piece in pieces {
-        let (origin, text) = match &piece {
-            Piece::Given(given) => (origin_of(given), text_of(given)),
-            Piece::Written(part) => (Origin::of(missing_words), words_of(part)),
-            _ => (Origin::of(missing_words), None),
-        };
-        // A file may be empty, a tool may return nothing, and a coding agent's model may say nothing.
-        let needs_content = match &piece {
-            Piece::Given(_) => {
-                origin.role == Role::User
-                    && origin.entry_type == EntryType::External
-                    && trust <= Trust::CodingAgent
-            }
-            _ => trust == Trust::Telemetry,
-        };
-        let replaced = if text == Some("") && needs_content {
-            Some(EMPTIED)
+        let origin = if let Piece::Given(given) = &piece {
+            origin_of(given)
         } else {
-            text.and_then(placeholder)
+            Origin::of(missing_words)
         };
-        if let Some(loss) = replaced {
+        let text = text_of(&piece);
+        let is_emptied = is_blank && needs_content(&piece, trust);
+        if let Some(loss) = if is_emptied { Some(EMPTIED) } else { text.and_then(placeholder) } {
             declared.extend(origin.gap(loss));
         } else {
             let gap = text.and_then(|text| cut(text, trust)).map(|loss| origin.gap(loss));
@@ -88,15 +80,32 @@ pub(crate) fn declare(pieces: Vec<Piece>, trust: Trust, missing_words: Role) -> 
     declared
 }
 
+/// A file may be empty, a tool may return nothing, and a coding agent's model may say nothing.
+fn needs_content(piece: &Piece, trust: Trust) -> bool {
+    match piece {
+        Piece::Given(given) => {
+            let is_typed = given.provision.role == Some(Role::User)
+                && given.provision.entry_type == EntryType::External;
+            is_typed && trust <= Trust::CodingAgent
+        }
+        Piece::Written(_) => trust == Trust::Telemetry,
+        _ => false,
+    }
+}
+
 fn origin_of(given: &Given) -> Origin<'_> {
     let provision = &given.provision;
     let origin = Origin::of(provision.role.unwrap_or(Role::User)).typed(provision.entry_type);
     Origin { source: provision.source_ref.as_deref(), ..origin }
 }
 
-fn text_of(given: &Given) -> Option<&str> {
-    match &given.content {
-        Content::Bytes(bytes) => str::from_utf8(bytes).ok(),
+fn text_of(piece: &Piece) -> Option<&str> {
+    match piece {
+        Piece::Given(given) => match &given.content {
+            Content::Bytes(bytes) => str::from_utf8(bytes).ok(),
+            _ => None,
+        },
+        Piece::Written(part) => words_of(part),
         _ => None,
     }
 }

@@ -129,7 +129,7 @@ pub(crate) fn content(content: &Value, origin: Origin) -> Vec<Piece> {
         parts.iter().any(|part| part.get("type").is_some())
             || !parts.is_empty() && parts.iter().all(is_part)
     } else {
-        !parts.is_empty()
+        parts.iter().any(|part| !matches!(part, Value::Number(_)))
     };
     if !is_parts {
         return origin.value(if content.as_array() == Some(&[]) { &Value::Null } else { content });
@@ -171,7 +171,13 @@ fn reply(message: &Value) -> Vec<Piece> {
     let mut pieces = unknown_members(message, &lists);
 
     let mut parts = openai_chat::asides(message, openai_chat::REASONING);
-    let is_data = |content: &&Value| content.as_object().is_some() && !is_part(content);
+    let is_data = |content: &&Value| match content {
+        Value::Object(_) => !is_part(content),
+        _ => {
+            is_present(content)
+                && one_or_more(content).iter().all(|part| matches!(part, Value::Number(_)))
+        }
+    };
     match Some(&message[key]).filter(is_data) {
         Some(data) => {
             parts.push(ReplyPart::Other(object! { "type" => "json", "json" => data.clone() }))

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use encoding::{
-    json::{self, Value},
+    json::{self, ErrorKind, Value},
     object,
 };
 
-use super::cut_json;
+use super::cut_json::salvage;
 use crate::{
     value::{self, is_present, items, members, object_of, one_or_more},
     warning::{Cause, Loss},
@@ -22,9 +22,9 @@ pub(super) const DROPPED: Loss = Loss(
     Cause::Dropped,
     "the agent's SDK dropped some of the call's attributes; raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT there",
 );
-const TOO_MANY_PARTS: Loss = Loss(
+const NOT_READ: Loss = Loss(
     Cause::Unreadable,
-    "an attribute has more parts than its length allows, and is kept as one text",
+    "its messages are no JSON, or have more parts than their length allows",
 );
 
 #[derive(Debug, Default)]
@@ -62,18 +62,15 @@ impl Account {
             return Ok(attribute.clone());
         };
         match json::parse_lenient(text) {
-            // A part takes far more room than its shortest text.
-            Ok(parsed) if count_parts(&parsed.value) > 256 + text.len() / 24 => Err(TOO_MANY_PARTS),
             Ok(parsed) => {
                 self.has_replacement |= parsed.has_replacement;
                 Ok(parsed.value)
             }
             Err(_) if is_prose(text) => Ok(attribute.clone()),
-            Err(error) if *error.kind() == json::ErrorKind::TooManyValues => Err(TOO_MANY_PARTS),
-            Err(_) if text.trim_end().ends_with(['}', ']']) && text.contains("{'") => Err(Loss(
-                Cause::Unreadable,
-                "an attribute holds a Python literal where JSON belongs, and is kept as one text",
-            )),
+            // It has too many values, or is a Python literal.
+            Err(error) if *error.kind() == ErrorKind::TooManyValues || text.starts_with("[{'") => {
+                Err(NOT_READ)
+            }
             Err(_) => {
                 self.limit = Some(text.chars().count());
                 Err(CUT_SHORT)
@@ -85,7 +82,7 @@ impl Account {
     pub(super) fn given(&mut self, attribute: &Value) -> Value {
         self.decode(attribute).unwrap_or_else(|loss| {
             self.lose(loss);
-            if loss == CUT_SHORT { salvage(attribute) } else { attribute.clone() }
+            if loss == CUT_SHORT { salvage(value::text(attribute)) } else { attribute.clone() }
         })
     }
 
@@ -93,7 +90,7 @@ impl Account {
     pub(super) fn written(&mut self, attribute: &Value) -> Value {
         self.decode(attribute).unwrap_or_else(|loss| {
             self.lost_reply = Some(loss);
-            if loss == CUT_SHORT { salvage(attribute) } else { Value::Null }
+            if loss == CUT_SHORT { salvage(value::text(attribute)) } else { Value::Null }
         })
     }
 
@@ -113,27 +110,37 @@ impl Account {
         self.limit
             .is_some_and(|limit| text.as_str().is_some_and(|text| text.chars().count() == limit))
     }
+
+    /// Keeps a request as one text, and drops a response, whose parts would take far more room than it does.
+    pub(super) fn limit_parts(&mut self) {
+        let is_excessive = |value: &Value| {
+            let parts = count_parts(value);
+            parts > 1024 && parts > 1024 + value.to_string().len() / 20
+        };
+        if is_excessive(&self.request) {
+            self.request = object! { "input" => self.request.to_string() };
+            self.lose(NOT_READ);
+        }
+        if is_excessive(&self.response) {
+            self.response = Value::Null;
+            self.lost_reply = Some(NOT_READ);
+        }
+    }
 }
 
-fn salvage(attribute: &Value) -> Value {
-    let saved = cut_json::salvage(value::text(attribute));
-    if count_parts(&saved) > 256 + value::text(attribute).len() / 24 { Value::Null } else { saved }
-}
-
-/// How many messages, items and parts `value` may come to.
+/// How many messages, items and parts `value` may come to. A list of numbers is one.
 fn count_parts(value: &Value) -> usize {
     #[rustfmt::skip]
     const LISTS: &[&str] = &[
         "messages", "input", "contents", "system", "instructions", "content", "parts", "tool_calls", "choices",
-        "candidates", "message", "output", "results", "kwargs", "generations", "mcp_servers", "source", "value",
+        "candidates", "message", "output", "outputs", "results", "mcp_servers", "source", "value",
     ];
-    let listed = items(value)
-        .iter()
-        .filter(|item| !matches!(item, Value::Number(_)) || items(value).len() > 1 << 16);
+    let is_numbers = items(value).iter().all(|item| matches!(item, Value::Number(_)));
+    let listed = items(value).iter().filter(|_| !is_numbers).map(|item| 1 + count_parts(item));
     let inner = members(value)
         .filter(|(key, _)| LISTS.contains(key))
         .map(|(_, member)| count_parts(member));
-    listed.map(|item| 1 + count_parts(item)).chain(inner).sum()
+    listed.chain(inner).sum()
 }
 
 /// Whether text that opens with brackets goes on as words do, and not with a quoted key: `[1] See…`.
@@ -144,19 +151,19 @@ fn is_prose(text: &str) -> bool {
 
 /// The messages in `value`, where bare text is one message of `role`.
 pub(super) fn messages(value: Value, role: &str) -> Value {
-    let message = |value: Value| match value {
-        Value::Object(_) => value,
-        text => object! { "role" => role, "content" => text },
-    };
     match value {
         Value::Null => Value::Array(Vec::new()),
-        Value::Array(all) => all.into_iter().map(message).collect(),
-        one => Value::Array(vec![message(one)]),
+        Value::Array(_) => value,
+        Value::Object(_) => Value::Array(vec![value]),
+        text => Value::Array(vec![object! { "role" => role, "content" => text }]),
     }
 }
 
-/// A response in which each of these messages is a choice.
+/// A response in which each of these messages is a choice. More than any API allows are one reply's items.
 pub(super) fn choices(messages: &Value) -> Value {
+    if items(messages).len() > 128 {
+        return object! { "output" => messages.clone() };
+    }
     let choice = |message: &Value| {
         object! { "message" => message.clone(), "finish_reason" => message["finish_reason"].clone() }
     };

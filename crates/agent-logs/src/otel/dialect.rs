@@ -54,11 +54,12 @@ const TOKEN_COUNTS: &[&str] = &[
 impl Dialect {
     /// `None` for whatever is not itself a call to a model: tools, retrievers, chains and agents.
     pub(super) fn of(record: &Record) -> Option<Self> {
-        if let Some(operation) = vercel::operation(record).filter(|_| !gen_ai::has_input(record)) {
-            return vercel::is_call(operation).then_some(Self::Vercel);
-        }
-        if vercel::operation(record).is_some_and(vercel::is_call) {
+        if vercel::is_call(record) {
             return Some(Self::Vercel);
+        }
+        // Its outer spans, such as `ai.generateText`, name a model and may stand for several calls.
+        if record.attributes.get("ai.operationId").is_some() && !gen_ai::has_input(record) {
+            return None;
         }
         let is_openinferences = text(&record.attributes["openinference.span.kind"]) == "LLM";
         if !is_openinferences && !looks_like_a_call(record) {

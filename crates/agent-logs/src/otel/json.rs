@@ -36,6 +36,7 @@ pub(super) fn read(
             for (index, value) in
                 list(&mut scope, records).map_err(in_scope)?.into_iter().enumerate()
             {
+                gatherer.charge(value::items(&value["events"]).len() * size_of::<Record>())?;
                 let read = record(value, signal, &name);
                 gatherer
                     .add(read.map_err(|error| in_scope(error.within(index).within(records))))?;

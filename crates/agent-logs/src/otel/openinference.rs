@@ -15,7 +15,7 @@ use crate::{
         self,
         placeholder::{HIDDEN_BY_OPENINFERENCE, placeholder},
     },
-    value::{self, at, first, is_present, items, members, role, text, without_nulls},
+    value::{self, at, first, is_listed, is_present, items, members, role, text, without_nulls},
     warning::{Cause, Loss},
 };
 
@@ -48,10 +48,11 @@ pub(super) fn read(record: &Record) -> Account {
     }
     for (key, member) in members(&parameters) {
         // A `prompt` that is text is the input itself, and not a stored one.
-        let is_wanted = SETTINGS.contains(&key)
-            || BESIDE_THE_TURNS.contains(&key)
-                && (key, member.as_str().is_some()) != ("prompt", true);
-        if is_wanted && account.request[key].is_null() {
+        let is_the_input = key == "prompt" && member.as_str().is_some();
+        if is_listed(key, &[SETTINGS, BESIDE_THE_TURNS])
+            && !is_the_input
+            && account.request[key].is_null()
+        {
             account.set(key, member.clone());
         }
     }

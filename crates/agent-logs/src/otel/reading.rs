@@ -48,6 +48,7 @@ fn attribute<'a>(records: &[&'a Record], keys: &[&str]) -> &'a Value {
 pub(super) fn draft(records: &[&Record], options: &Options) -> Draft {
     let mut account = best_account(records);
     add_attributes(&mut account, records);
+    account.limit_parts();
     let missing_setup = note_signs_of_loss(&mut account, records);
 
     let mut draft = Draft::new(SeenBy::Telemetry, options);

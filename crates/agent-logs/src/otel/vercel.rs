@@ -20,15 +20,10 @@ const OUTPUTS_OFF: Loss = Loss(
     "content capture is off; leave recordOutputs on in experimental_telemetry",
 );
 
-/// The name of its operation, if `record` is one of its spans.
-pub(super) fn operation(record: &Record) -> Option<&str> {
-    Some(record.attributes["ai.operationId"].as_str().unwrap_or(&record.name))
-        .filter(|name| name.starts_with("ai."))
-}
-
-/// An outer span, such as `ai.generateText`, may stand for several calls.
-pub(super) fn is_call(operation: &str) -> bool {
-    operation.ends_with(".doGenerate") || operation.ends_with(".doStream")
+pub(super) fn is_call(record: &Record) -> bool {
+    let operation = record.attributes["ai.operationId"].as_str().unwrap_or(&record.name);
+    operation.starts_with("ai.")
+        && (operation.ends_with(".doGenerate") || operation.ends_with(".doStream"))
 }
 
 pub(super) fn read(record: &Record) -> Account {

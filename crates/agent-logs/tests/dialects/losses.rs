@@ -41,6 +41,7 @@ fn an_emptied_turn_is_a_gap_where_it_was_not_logged_as_it_was_sent() {
     let emptied = json!({"role": "user", "content": []});
     assert_eq!(told(&[line(emptied.clone())]), ["gap"]);
     assert_eq!(told(&[json!({"type": "response_item", "payload": emptied})]), ["gap"]);
+    assert_eq!(told(&[line(json!({"role": "user", "content": ["", "Hi"]}))]), ["<  | < Hi"]);
     assert_eq!(told(&[request("")]), ["< "]);
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::halves::{Owner, Received, Sent};
+use super::halves::{Owner, Received, Sent, unanswered};
 use crate::{logs::finding::Findings, options::Options};
 
 /// The halves of calls that wait for their other half, by id.
@@ -39,9 +39,7 @@ impl Batches {
     pub(in crate::logs) fn finish(&mut self, options: &Options) -> Findings {
         let mut findings = Findings::new();
         for halves in std::mem::take(&mut self.0).into_values() {
-            for sent in halves.requests {
-                findings.extend(sent.unanswered(options));
-            }
+            findings.extend(unanswered(halves.requests, options));
             for received in halves.responses {
                 let owner =
                     Owner::Unknown("no request, or more than one, has this response's id".into());

@@ -62,8 +62,7 @@ impl Sent {
         request::model(&self.body).is_none()
     }
 
-    /// What it is, now that no response will come.
-    pub(super) fn unanswered(self, options: &Options) -> Findings {
+    fn unanswered(self, options: &Options) -> Findings {
         let place = self.place;
         if !self.is_transcript() {
             let mut draft = self.draft(options);
@@ -140,14 +139,6 @@ impl Owner {
         let of_the_request = draft.notes.len();
         draft.notes.extend(notes);
         draft.add_answer(answer);
-        let is_explained =
-            draft.notes.len() > of_the_request || draft.call.outcome == Outcome::Failed;
-        if draft.call.replies.is_empty() && draft.call.fetched.is_empty() && !is_explained {
-            draft.notes.push(Note::lost_reply(Loss(
-                Cause::MissingReply,
-                "the logged response holds none",
-            )));
-        }
         // `created` is in whole seconds, by another clock than the request's.
         draft.call.started_at = draft.call.started_at.or(created).or(ended);
         draft.call.ended_at = ended.max(draft.call.started_at);
@@ -157,6 +148,11 @@ impl Owner {
         }
         findings
     }
+}
+
+/// What these requests are, now that no response will come.
+pub(super) fn unanswered(requests: impl IntoIterator<Item = Sent>, options: &Options) -> Findings {
+    requests.into_iter().flat_map(|sent| sent.unanswered(options)).collect()
 }
 
 fn report(draft: Draft, place: Place) -> Findings {

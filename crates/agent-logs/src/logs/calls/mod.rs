@@ -10,7 +10,7 @@ mod wrappers;
 use astp_context::CallLabels;
 pub(super) use batch::Batches;
 use encoding::json::Value;
-use halves::{Owner, Received, Sent};
+use halves::{Owner, Received, Sent, unanswered};
 use pairing::Unanswered;
 use streams::Streams;
 use wrappers::Logged;
@@ -46,7 +46,7 @@ impl CallLog {
     }
 
     pub(super) fn release_transcript(&mut self, options: &Options) -> Findings {
-        self.unanswered.take_transcript().map(|sent| sent.unanswered(options)).unwrap_or_default()
+        unanswered(self.unanswered.take_transcript(), options)
     }
 
     pub(super) fn read(
@@ -56,14 +56,13 @@ impl CallLog {
         options: &Options,
     ) -> Result<Findings, Error> {
         let place = line.place;
-        let is_error_in_a_stream =
-            response::is_failure(&line.value) && !is_wrapper(&line.value) && self.streams.is_open();
         let is_bare = !is_wrapper(&line.value) && !request::is_request(&line.value);
-        let mut findings = Findings::new();
-        if is_bare && stream::is_event(&line.value) || is_error_in_a_stream {
+        let ends_a_stream = response::is_failure(&line.value) && self.streams.is_open();
+        if is_bare && (stream::is_event(&line.value) || ends_a_stream) {
             return self.streams.read(line, &mut self.unanswered, options);
         }
         let logged = if is_wrapper(&line.value) { wrappers::unwrap(line) } else { bare(line) };
+        let mut findings = Findings::new();
         if logged.sent.is_some() {
             self.unanswered.transcript = None;
             findings.push((place, Finding::Break(None)));
@@ -75,15 +74,10 @@ impl CallLog {
                 Owner::Request(sent).join(received, options)
             }
             Logged { id: Some(id), sent, received, .. } => batches.add(id, sent, received, options),
-            Logged { sent: Some(sent), .. } => {
-                let given_up = self.unanswered.wait(sent);
-                given_up.into_iter().flat_map(|sent| sent.unanswered(options)).collect()
-            }
+            Logged { sent: Some(sent), .. } => unanswered(self.unanswered.wait(sent), options),
             Logged { received: Some(received), .. } => {
                 let (owner, given_up) = self.unanswered.take(&received);
-                let mut findings = Findings::from_iter(
-                    given_up.into_iter().flat_map(|sent| sent.unanswered(options)),
-                );
+                let mut findings = unanswered(given_up, options);
                 findings.extend(owner.join(received, options));
                 findings
             }
@@ -95,9 +89,7 @@ impl CallLog {
     /// The streams that the log leaves unfinished, and the requests that it leaves unanswered.
     pub(super) fn finish(&mut self, options: &Options) -> Findings {
         let mut findings = self.streams.finish(options);
-        for sent in self.unanswered.finish() {
-            findings.extend(sent.unanswered(options));
-        }
+        findings.extend(unanswered(self.unanswered.finish(), options));
         findings
     }
 }

@@ -3,7 +3,7 @@
 use encoding::json::Value;
 
 use super::{
-    halves::{Owner, Received},
+    halves::{self, Owner, Received},
     pairing::Unanswered,
 };
 use crate::{
@@ -78,7 +78,7 @@ impl Streams {
                 stream::add(&mut stream, event)?;
                 let (owner, given_up) =
                     unanswered.take(&Received::new(place, Answer::Whole(stream.head.clone())));
-                findings.extend(given_up.into_iter().flat_map(|sent| sent.unanswered(options)));
+                findings.extend(halves::unanswered(given_up, options));
                 self.0.push(Open { id, place, owner, stream });
                 self.0.len() - 1
             }

@@ -84,10 +84,12 @@ impl ClaudeCode {
         turn.time = time::of_line(&line)?;
         // Claude Code dates a line when it is made, which may be long before it joins the history.
         turn.is_dated_loosely = line.get("uuid").is_some();
-        turn.subagent = match is_true(&line["isSidechain"]) {
-            true => Some(self.subagent(&session, line["agentId"].as_str().unwrap_or(UNNAMED))),
-            false => line["parent_tool_use_id"].as_str().map(|call| self.subagent(&session, call)),
+        let subagent = if is_true(&line["isSidechain"]) {
+            line["agentId"].as_str().or(Some(UNNAMED))
+        } else {
+            line["parent_tool_use_id"].as_str()
         };
+        turn.subagent = subagent.map(|name| self.subagent(&session, name));
         self.chains.expect_parent(&line, place, &turn);
 
         let is_reply = turn.subagent.is_none() && role(&line["message"]) == "assistant";
@@ -171,9 +173,11 @@ impl ClaudeCode {
             }
         }
 
-        let read = match is_reply && text(&message["model"]) == "<synthetic>" {
-            true => turn.with(synthetic(line)),
-            false => messages::turn(message, Trust::CodingAgent),
+        let is_synthetic = is_reply && text(&message["model"]) == "<synthetic>";
+        let read = if is_synthetic {
+            turn.with(synthetic(line))
+        } else {
+            messages::turn(message, Trust::CodingAgent)
         };
         let read = if is_true(&line["isCompactSummary"]) {
             read.titled(SUMMARY)

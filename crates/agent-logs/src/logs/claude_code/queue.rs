@@ -16,10 +16,7 @@ use crate::{
     warning::{Cause, Loss, Note},
 };
 
-/// How far into a queue a prompt is looked for.
-const DEPTH: usize = 64;
-
-/// For how many turns an attachment is waited for.
+/// For how many turns an attachment is waited for, and how far into a queue a prompt is looked for.
 const MOST_HELD: usize = 512;
 
 const NO_CONTENT: Loss = Loss(Cause::EmptyTurn, "the log omits a queued prompt");
@@ -107,7 +104,7 @@ impl Queue {
             _ => prompt.text.trim() == text.trim(),
         };
         let mut open =
-            self.waiting.iter_mut().filter(|prompt| prompt.repeated.is_none()).take(DEPTH);
+            self.waiting.iter_mut().take(MOST_HELD).filter(|prompt| prompt.repeated.is_none());
         if let Some(prompt) = open.find(is_repeated) {
             prompt.repeated = Some(way);
         }
@@ -123,7 +120,13 @@ impl Queue {
             }
         }
         self.held.extend(findings);
-        let count = |way| self.waiting.iter().filter(|prompt| prompt.repeated == Some(way)).count();
+        let count = |way| {
+            self.waiting
+                .iter()
+                .take(MOST_HELD)
+                .filter(|prompt| prompt.repeated == Some(way))
+                .count()
+        };
         let removed = self.taken.iter().filter(|taking| taking.way == Way::Removed).count();
         let is_full = self.held.len().max(self.taken.len()) > MOST_HELD;
         if is_full || is_reply && !self.taken.is_empty() && removed <= count(Way::Removed) {
@@ -156,8 +159,9 @@ impl Queue {
     }
 
     fn take_prompt(&mut self, taking: &Taking) -> Option<Prompt> {
-        let queued =
-            || self.waiting.iter().take(DEPTH).take_while(|prompt| prompt.place <= taking.place);
+        let queued = || {
+            self.waiting.iter().take(MOST_HELD).take_while(|prompt| prompt.place <= taking.place)
+        };
         let position = queued()
             .position(|prompt| !taking.text.is_empty() && prompt.text == taking.text)
             .or_else(|| queued().position(|prompt| prompt.repeated == Some(taking.way)))
