@@ -78,10 +78,7 @@ impl Dialects {
             }
             return Ok(findings);
         }
-        if options.format.is_none_or(|_| !matches!(shape, Shape::Event | Shape::Envelopes))
-            && !matches!(shape, Shape::Export | Shape::Mcp)
-            && self.log.previous != Some(Shape::Event)
-        {
+        if !matches!(shape, Shape::Export | Shape::Mcp | Shape::Envelopes) {
             foreign::refuse_by_name(&line.value, place.line)?;
         }
         self.log.evidence.see_line(&line.value);
@@ -196,7 +193,8 @@ impl Log {
                 .filter_map(|piece| if let Piece::Note(note) = piece { Some(note) } else { None });
             for note in note.into_iter().chain(inside) {
                 if let Note::Unknown("role", _) = note {
-                    let roles = "a message's role is none of system, developer, user, assistant, model, tool, function";
+                    let roles =
+                        "a message's role is none of system, developer, user, assistant and tool";
                     return Err(Error::shape(roles).on_line(place.line));
                 }
                 self.evidence.see_note(note, place.line);

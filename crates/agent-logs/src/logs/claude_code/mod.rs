@@ -22,7 +22,7 @@ use crate::{
     labels,
     message::{self, Origin, Piece, losses::Trust},
     time,
-    value::{Hashed, fingerprint, is_true, items, kind, name, role, shortened, text},
+    value::{Hashed, fingerprint, has_any, is_true, items, kind, name, role, shortened, text},
     warning::{Cause, Loss, Note},
 };
 
@@ -61,8 +61,11 @@ fn has_message(line: &Value) -> bool {
 
 /// Whether no model saw `line`.
 pub(super) fn is_bookkeeping(line: &Value) -> bool {
-    BOOKKEEPING.contains(&kind(line))
-        || kind(line) == "system" && !has_message(line) && NOTICES.contains(&text(&line["subtype"]))
+    // Other agents write their system prompt so.
+    let is_a_prompt = line.get("content").is_some() && !has_any(line, &["subtype", "uuid"]);
+    let is_a_notice =
+        NOTICES.contains(&text(&line["subtype"])) && !has_message(line) && !is_a_prompt;
+    BOOKKEEPING.contains(&kind(line)) || kind(line) == "system" && is_a_notice
 }
 
 impl ClaudeCode {
@@ -81,10 +84,12 @@ impl ClaudeCode {
         turn.time = time::of_line(&line)?;
         // Claude Code dates a line when it is made, which may be long before it joins the history.
         turn.is_dated_loosely = line.get("uuid").is_some();
-        turn.subagent = match is_true(&line["isSidechain"]) {
-            true => Some(self.subagent(&session, line["agentId"].as_str().unwrap_or(UNNAMED))),
-            false => line["parent_tool_use_id"].as_str().map(|call| self.subagent(&session, call)),
+        let subagent = if is_true(&line["isSidechain"]) {
+            line["agentId"].as_str().or(Some(UNNAMED))
+        } else {
+            line["parent_tool_use_id"].as_str()
         };
+        turn.subagent = subagent.map(|name| self.subagent(&session, name));
         self.chains.expect_parent(&line, place, &turn);
 
         let is_reply = turn.subagent.is_none() && role(&line["message"]) == "assistant";
@@ -168,9 +173,11 @@ impl ClaudeCode {
             }
         }
 
-        let read = match is_reply && text(&message["model"]) == "<synthetic>" {
-            true => turn.with(synthetic(line)),
-            false => messages::turn(message, Trust::CodingAgent),
+        let is_synthetic = is_reply && text(&message["model"]) == "<synthetic>";
+        let read = if is_synthetic {
+            turn.with(synthetic(line))
+        } else {
+            messages::turn(message, Trust::CodingAgent)
         };
         let read = if is_true(&line["isCompactSummary"]) {
             read.titled(SUMMARY)
@@ -230,7 +237,7 @@ impl ClaudeCode {
         for (index, inner) in lines {
             // With no id, a line of the list is known again by its position.
             let is_repeated = index != usize::MAX
-                && inner.get("uuid").is_none()
+                && inner["uuid"].is_null()
                 && !self.seen.insert(fingerprint((&session, &turn.subagent, index, Hashed(inner))));
             if !(is_repeated
                 || inner.is_null()
