@@ -6,6 +6,7 @@ use serde_json::json;
 
 use crate::{
     app::{App, now, one_of},
+    log,
     output::{self, Output, count},
     progress,
     selectors::Selectors,
@@ -60,6 +61,7 @@ impl Evidence {
             .map_err(|error| offer_to_seal(error, &store, &selector))?;
 
         let episodes = handover.episodes;
+        log::note_unstamped(&store, &episodes)?;
         let shown: usize = episodes.iter().map(|episode| episode.openings.len()).sum();
         let summary = json!({"episodes": episodes.len(), "turns_shown": shown});
         let for_people = format!(

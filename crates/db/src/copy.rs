@@ -88,6 +88,7 @@ fn transfer(from: &Db, to: &Db) -> Result<()> {
         to.insert_leaves(&leaves)?;
     }
     copy_table::<crate::IdentityRow>(from, to, Ok)?;
+    copy_table::<crate::StampRow>(from, to, Ok)?;
     copy_table::<crate::CheckpointRow>(from, to, Ok)
 }
 

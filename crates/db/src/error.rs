@@ -117,6 +117,9 @@ pub enum Error {
     /// The `log_policy` setting is missing or cannot be used.
     #[error("the log_policy setting: {0}")]
     BadLogPolicy(String),
+    /// The time-stamping authority gave no sound stamp: its address and the reason follow.
+    #[error("the log was not stamped by {0}")]
+    NotStamped(String),
     /// A witness has signed this other root of this episode.
     #[error(
         "this witness has signed another root of episode {0}, {1}, so it signed nothing; \
@@ -223,6 +226,7 @@ impl Error {
             Self::NoLogKey(..) => "no_log_key",
             Self::LogConflict(_) => "log_conflict",
             Self::BadLogPolicy(_) => "bad_log_policy",
+            Self::NotStamped(_) => "not_stamped",
             Self::SecondRoot(..) => "second_root",
         }
     }

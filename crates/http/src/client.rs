@@ -57,7 +57,23 @@ pub fn client(timeout: Duration) -> Agent {
 
 /// Posts a text, and gives the status and the text of the answer, which may be up to 1 MiB.
 pub fn post(client: &Agent, url: &str, body: &str) -> io::Result<(u16, String)> {
-    let mut answer = client.post(url).send(body).map_err(ureq::Error::into_io)?;
-    let text = answer.body_mut().with_config().limit(1 << 20).lossy_utf8(true).read_to_string();
-    Ok((answer.status().as_u16(), text.map_err(ureq::Error::into_io)?))
+    let headers = [("content-type", "text/plain; charset=utf-8")];
+    let (status, answer) = post_bytes(client, url, &headers, body.as_bytes())?;
+    Ok((status, String::from_utf8_lossy(&answer).into_owned()))
+}
+
+/// As [`post`], for bytes under these headers.
+pub fn post_bytes(
+    client: &Agent,
+    url: &str,
+    headers: &[(&str, &str)],
+    body: &[u8],
+) -> io::Result<(u16, Vec<u8>)> {
+    let mut request = client.post(url);
+    for (name, value) in headers {
+        request = request.header(*name, *value);
+    }
+    let mut answer = request.send(body).map_err(ureq::Error::into_io)?;
+    let bytes = answer.body_mut().with_config().limit(1 << 20).read_to_vec();
+    Ok((answer.status().as_u16(), bytes.map_err(ureq::Error::into_io)?))
 }

@@ -10,7 +10,7 @@ mod crypto;
 mod server;
 
 #[cfg(feature = "client")]
-pub use client::{client, client_tls, post};
+pub use client::{client, client_tls, post, post_bytes};
 #[cfg(feature = "server")]
 pub use server::{
     Denied, Holder, Limits, Listener, Role, Sites, Tls, Tokens, TokensError, bearer, read_body,

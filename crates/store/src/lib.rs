@@ -43,7 +43,7 @@ pub use hosts::{Overdue, Ticket};
 pub use links::Swept;
 pub use links::discovery::Routed;
 pub use links::groups::NewVersion;
-pub use log::{Cosigning, LogExport, NotCosigned, WitnessAnswer, read_log_file};
+pub use log::{Cosigning, LogExport, NotCosigned, Post, Stamped, WitnessAnswer, read_log_file};
 pub use notice::Notice;
 pub use open::Store;
 pub use prove::Disclosure;

@@ -17,6 +17,7 @@ encoding::vocabulary! {
         LogOrigin = "log_origin",
         LogPolicy = "log_policy",
         LogKey = "log_key",
+        TimestampAuthority = "timestamp_authority",
         WorkspaceId = "workspace_id",
         MinCounterSignatures = "min_counter_signatures",
     }
@@ -36,6 +37,8 @@ pub struct Settings {
     pub log_policy: Option<String>,
     /// The path of the log's private key, if it is not kept in the store's folder.
     pub log_key: Option<String>,
+    /// Who stamps the log: `digicert`, `sigstore`, `freetsa`, or the URL of an RFC 3161 authority.
+    pub timestamp_authority: Option<String>,
     /// The ASTP workspace that the episodes belong to.
     pub workspace_id: Option<String>,
     /// How many witnesses a seal needs (G-11).
@@ -51,6 +54,7 @@ impl Settings {
             Setting::LogOrigin => self.log_origin.clone(),
             Setting::LogPolicy => self.log_policy.clone(),
             Setting::LogKey => self.log_key.clone(),
+            Setting::TimestampAuthority => self.timestamp_authority.clone(),
             Setting::WorkspaceId => self.workspace_id.clone(),
             Setting::MinCounterSignatures => Some(self.min_counter_signatures.to_string()),
         }
@@ -63,6 +67,7 @@ impl Settings {
             Setting::LogOrigin => self.log_origin = Some(value.into()),
             Setting::LogPolicy => self.log_policy = Some(value.into()),
             Setting::LogKey => self.log_key = Some(value.into()),
+            Setting::TimestampAuthority => self.timestamp_authority = Some(value.into()),
             Setting::WorkspaceId => self.workspace_id = Some(value.into()),
             Setting::MinCounterSignatures => {
                 self.min_counter_signatures =

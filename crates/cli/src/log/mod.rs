@@ -1,6 +1,7 @@
 //! `log`.
 
 mod audit;
+mod stamp;
 
 use std::{path::PathBuf, time::Duration};
 
@@ -16,7 +17,9 @@ use crate::{
     progress,
 };
 
-/// Publish, cosign and audit the store's transparency log of seals and erasures
+pub(crate) use stamp::note_unstamped;
+
+/// Publish, stamp, cosign and audit the store's transparency log of seals and erasures
 #[derive(clap::Subcommand)]
 pub(crate) enum Log {
     /// Print the key that verifies the log, for a policy's `log` line and for the log's witnesses
@@ -38,6 +41,7 @@ pub(crate) enum Log {
         #[command(flatten)]
         extent: Extent,
     },
+    Stamp(stamp::Stamp),
     /// Have the log's witnesses, which the log_policy setting names, cosign the whole log
     ///
     /// These are services that watch the log. To have a person sign one episode, see `ctxseal witness`.
@@ -108,6 +112,7 @@ impl Log {
                     report.line(format_args!("{} holds {leaves}, {new} new", folder.display()))
                 })?;
             }
+            Self::Stamp(stamp) => stamp.run(app)?,
             Self::Cosign { timeout } => return cosign(app, timeout),
             Self::Verify(audit) => return audit.run(app),
         }

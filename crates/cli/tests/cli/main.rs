@@ -20,6 +20,7 @@ mod sandbox;
 mod serve;
 mod served;
 mod server;
+mod stamps;
 mod store_files;
 mod tampering;
 mod text;

@@ -15,6 +15,7 @@ mod nodes;
 mod receipts;
 mod secret;
 mod settings;
+mod stamps;
 mod trees;
 mod turns;
 mod values;
@@ -24,5 +25,5 @@ mod witnesses;
 pub(crate) use self::{audit::AuditRow, groups::group_hash, receipts::ReceiptRow};
 pub use self::{
     audit::ChainEnd, calls::*, entries::*, episodes::*, erasures::*, heads::*, ledger::*, log::*,
-    nodes::*, turns::*, values::*, waiting::*,
+    nodes::*, stamps::*, turns::*, values::*, waiting::*,
 };

@@ -168,6 +168,7 @@ impl Batch<'_> {
         if !agrees {
             return Err(conflict(folder, &"this log and the backup's are different histories"));
         }
+        log::stamps::take_over(self.db, checkpoint.head().size, folder)?;
         Ok((checkpoint, lacked))
     }
 

@@ -104,6 +104,9 @@ fn was_redone(db: &Db, leaf: &LeafRow) -> Result<bool> {
 }
 
 pub(super) fn check_cosigned(db: &Db, report: &mut CheckReport) -> Result<()> {
+    if let Some(fault) = log::stamps::first_fault(db)? {
+        report.fail("bad_stamp", fault);
+    }
     let mut kept = log::cosigned(db)?.into_iter();
     kept.try_for_each(|(checkpoint, _)| {
         check_since(db, &checkpoint, "a cosigned checkpoint", report)

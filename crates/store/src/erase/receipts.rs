@@ -111,6 +111,7 @@ impl Store {
                 Ok(())
             })?;
             receipt.log.erasures.extend(leaves_of_messages);
+            receipt.log.stamps = prover.stamps()?;
             let is_empty = receipt.log.erasures.is_empty();
             if is_empty { Err(Error::NothingErased) } else { Ok(receipt) }
         })

@@ -1,6 +1,6 @@
 //! Signing the log's head, and keeping what witnesses cosigned.
 
-use ctxseal_db::{CheckpointRow, Db};
+use ctxseal_db::{CheckpointRow, Db, StampRow};
 use tlog::{Checkpoint, Policy, Signature, rfc6962::Nodes};
 
 use super::{Tree, key, settings};
@@ -20,7 +20,8 @@ pub(crate) fn cosigned(db: &Db) -> Result<Vec<(Checkpoint, bool)>> {
 
 /// A checkpoint of the whole log, with any cosignatures that this size has.
 pub(super) fn current(db: &Db) -> Result<Checkpoint> {
-    let (tree, size) = (Tree(db), db.log_size()?);
+    let tree = Tree(db);
+    let size = db.log_size()?;
     for (kept, _) in cosigned(db)? {
         if tree.extends(&kept)?.is_err() {
             return Err(Error::Damaged(
@@ -47,18 +48,26 @@ impl Batch<'_> {
         let log = log.ok_or_else(|| {
             Error::LogConflict("the log's origin changed meanwhile; try again".into())
         })?;
-        let (size, mut kept) = (checkpoint.head().size, cosigned(self.db)?);
+        let size = checkpoint.head().size;
+        let mut kept = cosigned(self.db)?;
         if let Some(position) = kept.iter().position(|(other, _)| other.head().size == size) {
             *checkpoint = kept.remove(position).0;
         }
-        signatures.into_iter().for_each(|signature| checkpoint.add(signature));
+        for signature in signatures {
+            checkpoint.add(signature);
+        }
         let has_quorum = policy.verify_of(&log, checkpoint).is_ok();
+        // Only the newest are kept below, but it is the earliest quorum that dates a leaf.
+        if has_quorum {
+            let note = checkpoint.to_string();
+            self.db.insert_stamp(&StampRow { is_cosigned: true, size, note, token: None })?;
+        }
 
         kept.retain(|(other, had_quorum)| other.head().size > size || (*had_quorum && !has_quorum));
         kept.push((checkpoint.clone(), has_quorum));
-        let row = |(own, has_quorum): (Checkpoint, _)| CheckpointRow {
-            size: own.head().size,
-            note: own.to_string(),
+        let row = |(kept, has_quorum): (Checkpoint, _)| CheckpointRow {
+            size: kept.head().size,
+            note: kept.to_string(),
             has_quorum,
         };
         self.db.replace_checkpoints(&Vec::from_iter(kept.into_iter().map(row)))?;

@@ -79,7 +79,7 @@ impl Store {
             || Error::BadLogPolicy("it is not set; run `ctxseal config log_policy FILE`".into());
         let policy = settings::parse(&self.log_policy_text()?.ok_or_else(unset)?)?;
         let witnesses = Vec::from_iter(
-            policy.witnesses().filter_map(|own| Some((&own.key, own.url.as_ref()?))),
+            policy.witnesses().filter_map(|witness| Some((&witness.key, witness.url.as_ref()?))),
         );
         if witnesses.is_empty() {
             return Err(Error::BadLogPolicy(
@@ -87,12 +87,13 @@ impl Store {
             ));
         }
         let mut checkpoint = self.log_checkpoint()?;
-        let (mut signatures, mut answers) = (Vec::new(), Vec::new());
+        let mut signatures = Vec::new();
+        let mut answers = Vec::new();
         for (key, url) in witnesses {
             let answer = self.ask(key, &checkpoint, |body| post(&endpoint(url), body))?;
             answers.push(WitnessAnswer {
                 key: key.clone(),
-                failure: answer.map(|own| signatures.push(own)).err(),
+                failure: answer.map(|signature| signatures.push(signature)).err(),
             });
         }
         let has_quorum = match signatures.is_empty() {
@@ -107,7 +108,8 @@ impl Store {
     /// Whether the log has leaves that some witness of `log_policy` has a URL to cosign, and has not.
     pub fn needs_cosigning(&self) -> Result<bool> {
         let Some(text) = self.log_policy_text()? else { return Ok(false) };
-        let (policy, size) = (settings::parse(&text)?, self.read_log(|db| db.log_size())?);
+        let policy = settings::parse(&text)?;
+        let size = self.read_log(|db| db.log_size())?;
         for witness in policy.witnesses().filter(|witness| witness.url.is_some()) {
             if self.last_cosigned(&witness.key)? < size {
                 return Ok(true);
@@ -120,8 +122,8 @@ impl Store {
     fn last_cosigned(&self, witness: &Key) -> Result<u64> {
         let kept = self.read(checkpoints::cosigned)?.into_iter().map(|(checkpoint, _)| checkpoint);
         let signed =
-            kept.filter(|own| own.note().signatures().iter().any(|line| line.names(witness)));
-        Ok(signed.map(|own| own.head().size).max().unwrap_or(0))
+            kept.filter(|kept| kept.note().signatures().iter().any(|line| line.names(witness)));
+        Ok(signed.map(|kept| kept.head().size).max().unwrap_or(0))
     }
 
     fn ask(
@@ -130,7 +132,8 @@ impl Store {
         checkpoint: &Checkpoint,
         mut post: impl FnMut(&str) -> io::Result<(u16, String)>,
     ) -> Result<Result<Signature, NotCosigned>> {
-        let (size, mut old) = (checkpoint.head().size, self.last_cosigned(witness)?);
+        let size = checkpoint.head().size;
+        let mut old = self.last_cosigned(witness)?;
         for _ in 0..ATTEMPTS {
             if old > size {
                 break;

@@ -2,19 +2,22 @@
 
 use std::{
     fs::{self, File},
-    io::{self, Read, Write},
+    io,
     path::Path,
 };
 
-use atomic_write_file::AtomicWriteFile;
 use ctxseal_db::Db;
 use serde::Serialize;
 use tlog::{
     Checkpoint,
-    tiles::{CHECKPOINT, MAX_FILE_LENGTH, Tile},
+    tiles::{CHECKPOINT, Tile},
 };
 
-use super::{Tree, key};
+use super::{
+    files::{read_log_file, write_log_file},
+    key, stamps,
+    tree::Tree,
+};
 use crate::{Error, Location, Result, Store};
 
 /// What [`Store::export_log`] did.
@@ -29,19 +32,8 @@ pub struct LogExport {
     pub tiles_written: u64,
 }
 
-/// The file at `path`, such as `tile/0/000`, of the log exported to `folder`.
-pub fn read_log_file(folder: &Path, path: &str) -> io::Result<Vec<u8>> {
-    let path = folder.join(path);
-    // Opening a pipe would wait for ever.
-    let length = Some(path.metadata()?).filter(|own| own.is_file() && own.len() <= MAX_FILE_LENGTH);
-    let length =
-        length.ok_or_else(|| io::Error::other("it is not a regular file of a tile's size"))?.len();
-    let mut bytes = vec![0; length as usize];
-    File::open(path)?.read_exact(&mut bytes).map(|()| bytes)
-}
-
 impl Store {
-    /// Writes the log up to `checkpoint`, which is one of its own, as files under `folder`.
+    /// Writes the log up to `checkpoint`, which it signed, and its stamps, as files under `folder`.
     ///
     /// Only the tiles that the folder lacks are written, and the checkpoint is replaced last, so the
     /// folder is a whole log at every moment. One that holds another history is refused.
@@ -57,7 +49,8 @@ impl Store {
         let size = checkpoint.head().size;
         let previous_size = self.read(|db| exported_size(db, checkpoint, &folder))?;
 
-        let (mut tiles_written, mut replaced) = (0, Vec::new());
+        let mut tiles_written = 0;
+        let mut replaced = Vec::new();
         for tile in Tile::all(size) {
             let file = folder.join(tile.path());
             if tile.is_within(previous_size) && file.try_exists()? {
@@ -68,13 +61,16 @@ impl Store {
                     Tree(db).rows(positions)?.iter().map(|row| Ok(row.leaf()?.to_bytes())).collect()
                 })
             })?;
-            write(&file, &bytes)?;
+            write_log_file(&folder, &tile.path(), &bytes)?;
             tiles_written += 1;
             replaced
                 .extend(tile.replaces().map(|path| folder.join(path)).filter(|path| path.exists()));
         }
-        write(&folder.join(CHECKPOINT), checkpoint.to_string().as_bytes())?;
-        replaced.iter().try_for_each(fs::remove_dir_all)?;
+        stamps::export(self, size, &folder)?;
+        write_log_file(&folder, CHECKPOINT, checkpoint.to_string().as_bytes())?;
+        for partials in replaced {
+            fs::remove_dir_all(partials)?;
+        }
         Ok(LogExport { previous_size, size, tiles_written })
     }
 }
@@ -89,7 +85,8 @@ fn exported_size(db: &Db, new: &Checkpoint, folder: &Path) -> Result<u64> {
         ));
     }
     let log = key::public(db)?;
-    let is_ours = |own: &Checkpoint| log.as_ref().is_some_and(|log| own.note().verify(log).is_ok());
+    let is_ours =
+        |signed: &Checkpoint| log.as_ref().is_some_and(|log| signed.note().verify(log).is_ok());
     if !is_ours(new) || Tree(db).extends(new)?.is_err() {
         return refuse("the checkpoint to export is not one of this log's");
     }
@@ -110,11 +107,4 @@ fn exported_size(db: &Db, new: &Checkpoint, folder: &Path) -> Result<u64> {
         }
         Some(old) => Ok(old.head().size),
     }
-}
-
-fn write(file: &Path, bytes: &[u8]) -> io::Result<()> {
-    file.parent().map_or(Ok(()), fs::create_dir_all)?;
-    let mut out = AtomicWriteFile::open(file)?;
-    out.write_all(bytes)?;
-    out.commit()
 }

@@ -1,13 +1,17 @@
 //! The store's transparency log. Each audit record of a seal or an erasure has its leaves there.
 
+mod authority;
 mod checkpoints;
 mod cosign;
 mod export;
+mod files;
 mod key;
 mod proofs;
 mod receipts;
 mod sequencer;
 mod settings;
+mod stamping;
+pub(crate) mod stamps;
 mod tree;
 
 pub(crate) use self::{
@@ -27,8 +31,11 @@ use encoding::Timestamp;
 
 use crate::{Batch, Error, Result, audit};
 
+pub use authority::Post;
 pub use cosign::{Cosigning, NotCosigned, WitnessAnswer};
-pub use export::{LogExport, read_log_file};
+pub use export::LogExport;
+pub use files::read_log_file;
+pub use stamping::Stamped;
 pub(crate) use {
     checkpoints::cosigned, key::public as public_key, receipts::receipt, settings::checked_setting,
     tree::Tree,
@@ -88,7 +95,10 @@ impl Batch<'_> {
     }
 
     pub(crate) fn log_erasures(&self, record: &Record) -> Result<()> {
-        erasure_leaves(record).into_iter().try_for_each(|leaf| self.append_leaf(leaf, None))
+        for leaf in erasure_leaves(record) {
+            self.append_leaf(leaf, None)?;
+        }
+        Ok(())
     }
 
     pub(crate) fn append_leaf(&self, leaf: Leaf, anchored_at: Option<Timestamp>) -> Result<()> {

@@ -1,37 +1,46 @@
 //! The `log` member of a proof.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use astp_context::Codicil;
-use astp_core::anchor::{Leaf, Logged, LoggedErasure, LoggedSeal};
+use astp_core::anchor::{Consistency, DatedCheckpoint, Leaf, Logged, LoggedErasure, LoggedSeal};
 use ctxseal_db::{Db, EpisodeRow, LeafRow};
 use tlog::{Checkpoint, Proof, rfc6962::Nodes};
 
-use super::{Tree, checkpoints};
+use super::{Tree, checkpoints, stamps};
 use crate::{Error, Notice, Result, Store};
 
 /// Proves leaves within one snapshot, and signs at most one checkpoint for them.
 pub(crate) struct Prover<'a> {
     db: &'a Db,
-    /// Best first. The log's own comes last, once it is needed.
+    /// Best first. The one that only the log signed comes last, once it is needed.
     checkpoints: Vec<Checkpoint>,
+    /// For the size of each checkpoint that was used, the last leaf that was proven under it.
+    used: BTreeMap<u64, u64>,
 }
 
 impl<'a> Prover<'a> {
     pub(crate) fn new(db: &'a Db) -> Result<Self> {
         let cosigned = checkpoints::cosigned(db)?.into_iter();
-        Ok(Self { db, checkpoints: cosigned.map(|(checkpoint, _)| checkpoint).collect() })
+        Ok(Self {
+            db,
+            checkpoints: cosigned.map(|(checkpoint, _)| checkpoint).collect(),
+            used: BTreeMap::new(),
+        })
     }
 
     /// The `tlog-proof` of a leaf, under the best checkpoint that covers it.
-    fn proof(&mut self, row: &LeafRow) -> Result<String> {
+    pub(crate) fn proof(&mut self, row: &LeafRow) -> Result<String> {
         if row.position == LeafRow::QUEUED {
             return Err(Error::NotNumbered);
         }
-        let checkpoint = match self.checkpoints.iter().find(|own| row.position < own.head().size) {
+        let checkpoint = match self.checkpoints.iter().find(|kept| row.position < kept.head().size)
+        {
             Some(covering) => covering.clone(),
             None => self.checkpoints.push_mut(checkpoints::current(self.db)?).clone(),
         };
+        let last = self.used.entry(checkpoint.head().size).or_default();
+        *last = row.position.max(*last);
         let path = Tree(self.db).inclusion(row.position, checkpoint.head().size)?;
         let proof = Proof::new(row.position, path, checkpoint);
         proof.leads_from(&row.leaf()?.to_bytes())?;
@@ -51,6 +60,47 @@ impl<'a> Prover<'a> {
                 ))
             })?;
         Ok(LoggedSeal { anchor, proof: self.proof(row)? })
+    }
+
+    /// The earliest stamped and the earliest cosigned checkpoint that hold every leaf proven so far.
+    pub(crate) fn stamps(&self) -> Result<Vec<DatedCheckpoint>> {
+        self.last_proven().map_or(Ok(Vec::new()), |position| self.stamps_of(position))
+    }
+
+    fn last_proven(&self) -> Option<u64> {
+        self.used.values().max().copied()
+    }
+
+    /// Those that hold the leaf at `position`, each tied to the checkpoints that were used.
+    fn stamps_of(&self, position: u64) -> Result<Vec<DatedCheckpoint>> {
+        let mut all = Vec::new();
+        for is_cosigned in [false, true] {
+            let Some(row) = self.db.first_stamp_past(position, is_cosigned)? else { continue };
+            let mut dated = stamps::dated(row);
+            let checkpoint = stamps::verify(self.db, &dated)?
+                .map_err(|cause| Error::Damaged(format!("a time stamp: {cause}")))?;
+            if is_cosigned && self.checkpoints.first() == Some(&checkpoint) {
+                // The proofs have it already.
+                continue;
+            }
+            let stamped = checkpoint.head().size;
+            for &size in self.used.keys().filter(|size| **size != stamped) {
+                let path = Tree(self.db).consistency(size.min(stamped), size.max(stamped))?;
+                dated.consistency.push(Consistency { size, path });
+            }
+            all.push(dated);
+        }
+        Ok(all)
+    }
+
+    /// The `log` member of a proof of `episode` that carries these tombstones.
+    fn member(&mut self, episode: &EpisodeRow, codicils: &[Codicil]) -> Result<Logged> {
+        let mut logged = Logged::default();
+        logged.seal = Some(self.seal(episode)?);
+        let position = self.last_proven().expect("the seal was proven");
+        logged.erasures = self.erasures(codicils)?;
+        logged.stamps = self.stamps_of(position)?;
+        Ok(logged)
     }
 
     /// The leaves of tombstones, which are all of one episode.
@@ -82,14 +132,12 @@ impl Store {
         episode: &EpisodeRow,
         codicils: &[Codicil],
     ) -> Result<Option<Logged>> {
-        let (mut prover, mut logged) = (Prover::new(&self.db)?, Logged::default());
-        match prover.seal(episode).and_then(|seal| Ok((Some(seal), prover.erasures(codicils)?))) {
+        match Prover::new(&self.db)?.member(episode, codicils) {
             Err(error @ Error::NoLogKey(..)) => {
                 (self.notify)(Notice::NotLogged(error.to_string()));
-                return Ok(None);
+                Ok(None)
             }
-            proven => (logged.seal, logged.erasures) = proven?,
+            proven => proven.map(Some),
         }
-        Ok(Some(logged))
     }
 }

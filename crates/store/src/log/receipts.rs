@@ -32,14 +32,15 @@ impl TransparencyLog for Store {
     /// Sealing submits its own commitment (G-14), and this log takes no other.
     fn submit(&mut self, anchor: &Anchor) -> Result<AnchorReceipt> {
         let receipt = self.retrieve(anchor.node_id, anchor.root)?;
-        receipt.filter(|own| own.commitment_hash == sha3(anchor.preimage())).ok_or_else(|| {
-            Error::LogConflict("the log takes only this store's seals, as each is made".into())
-        })
+        receipt.filter(|receipt| receipt.commitment_hash == sha3(anchor.preimage())).ok_or_else(
+            || Error::LogConflict("the log takes only this store's seals, as each is made".into()),
+        )
     }
 
     fn verify(&self, stated: &AnchorReceipt) -> Result<bool> {
         self.read_log(|db| {
-            let (index, size) = (stated.log_entry_id.parse().unwrap_or(u64::MAX), db.log_size()?);
+            let index = stated.log_entry_id.parse().unwrap_or(u64::MAX);
+            let size = db.log_size()?;
             let Some(leaf) = db.leaves(index.min(size)..index.saturating_add(1).min(size))?.pop()
             else {
                 return Ok(false);
@@ -52,7 +53,7 @@ impl TransparencyLog for Store {
             if let Some(text) = &stated.inclusion_proof {
                 let leaf = logged.anchor.leaf().to_bytes();
                 let Some(proof) =
-                    text.parse::<Proof>().ok().filter(|own| own.leads_from(&leaf).is_ok())
+                    text.parse::<Proof>().ok().filter(|proof| proof.leads_from(&leaf).is_ok())
                 else {
                     return Ok(false);
                 };

@@ -1,10 +1,11 @@
-//! What the log's three settings may be.
+//! What the log's settings may be.
 
 use std::{fs::File, io::Read, path};
 
 use ctxseal_db::Db;
 use tlog::{Key, Policy};
 
+use super::authority::Authority;
 use crate::{Error, Result, Setting, Settings, Store};
 
 /// Far more than a policy of the largest size needs.
@@ -37,6 +38,10 @@ pub(crate) fn checked_setting(
             if is_a_path(policy) { absolute(policy) } else { Ok(value) }
         }
         (Setting::LogKey, Some(file)) => absolute(file),
+        (Setting::TimestampAuthority, Some(authority)) => {
+            Authority::named(authority)?;
+            Ok(value)
+        }
         _ => Ok(value),
     }
 }

@@ -57,6 +57,12 @@ fn assert_same_answers(sandbox: &Sandbox, store: &str, [first, second]: &[String
 
 #[test]
 #[ignore = "needs PostgreSQL"]
+fn stamps_are_kept_everywhere() {
+    crate::stamps::stamps_are_kept_everywhere(&Site::new(&[]).sandbox);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
 fn a_store_moves_to_sqlite_with_the_same_roots_and_log() {
     let Site { sandbox, .. } = &Site::new(&[]);
     let episodes = fill(sandbox);

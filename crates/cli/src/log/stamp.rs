@@ -1,0 +1,77 @@
+//! `log stamp`, and what other commands say of stamps.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use ctxseal_store::{Store, astp_context::Transcript};
+use serde_json::json;
+
+use crate::{
+    app::App,
+    output::{self, count},
+    progress,
+};
+
+/// Have the authority of the timestamp_authority setting stamp the log, which dates every seal so far
+///
+/// Only a hash is sent. `serve` and `run` do this by themselves.
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  ctxseal config timestamp_authority digicert\n  ctxseal log stamp"
+)]
+pub(crate) struct Stamp {
+    /// How long to wait for the answer
+    #[arg(long, value_name = "AGE", default_value = "10s", value_parser = humantime::parse_duration)]
+    timeout: Duration,
+}
+
+impl Stamp {
+    pub(crate) fn run(self, app: &App) -> Result<()> {
+        let mut store = app.store()?;
+        let client = ctxseal_http::client(self.timeout);
+        let stamp = || {
+            store.stamp(|url, headers, body| ctxseal_http::post_bytes(&client, url, headers, body))
+        };
+        let is_new = progress::during("stamping", stamp)?.is_some();
+        let Some(last) = store.last_stamp()? else {
+            let json = json!({"is_new": false, "size": 0});
+            return app.report(&json, |report| {
+                report.line("Nothing is sealed yet, so nothing was stamped.")
+            });
+        };
+        let mut json = json!(last);
+        json["is_new"] = is_new.into();
+        app.report(&json, |report| {
+            let leaves = count(last.size, "leaf", "leaves");
+            let nothing_new = if is_new { "" } else { "Nothing is new. " };
+            report.line(format_args!(
+                "{nothing_new}{} stamped the log of {leaves} at {}.",
+                last.authority, last.time
+            ));
+            if !last.is_pinned {
+                report.line(
+                    "Whoever verifies needs that authority's root certificate, for --time-root.",
+                );
+            }
+        })
+    }
+}
+
+/// Says how to have `episodes` dated, if any has no stamp.
+pub(crate) fn note_unstamped(store: &Store, episodes: &[Transcript]) -> Result<()> {
+    let is_stamped = |episode: &Transcript| {
+        episode.record.log.iter().flat_map(|log| &log.stamps).any(|dated| dated.token.is_some())
+    };
+    if episodes.iter().all(is_stamped) {
+        return Ok(());
+    }
+    let commands = match store.settings()?.timestamp_authority {
+        None => "ctxseal config timestamp_authority digicert && ctxseal log stamp",
+        Some(_) => "ctxseal log stamp",
+    };
+    output::note(
+        "note: no authority has stamped this. To date it, run this and write the page again:",
+    );
+    output::note(format_args!("  {commands}"));
+    Ok(())
+}
