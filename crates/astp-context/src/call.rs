@@ -186,4 +186,6 @@ pub struct ParentSpan {
     pub parent: Option<String>,
     /// Its labels.
     pub labels: CallLabels,
+    /// When it began. Agents that seed their random numbers repeat ids.
+    pub started_at: Option<Timestamp>,
 }

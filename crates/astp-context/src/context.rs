@@ -53,6 +53,31 @@ encoding::vocabulary! {
     }
 }
 
+impl SeenBy {
+    /// How a call came to the recorder, after "the call was".
+    pub fn in_words(self) -> &'static str {
+        match self {
+            Self::Proxy => "seen by the recorder's proxy",
+            Self::Telemetry => "reported by the agent's telemetry",
+            Self::Log => "read from a log",
+            Self::Caller => "reported by its caller",
+        }
+    }
+}
+
+impl Outcome {
+    /// What became of a call, as a clause.
+    pub fn in_words(self) -> &'static str {
+        match self {
+            Self::Complete => "the reply arrived whole",
+            Self::CutOff => "the reply broke off",
+            Self::Abandoned => "the client went away",
+            Self::Failed => "the call failed",
+            Self::Pending => "no reply is on record",
+        }
+    }
+}
+
 /// A turn as it stood in a context.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Place {

@@ -9,6 +9,7 @@ mod backup;
 mod browse;
 mod check;
 mod confirm;
+mod context;
 mod erase;
 mod erasures;
 mod evidence;
@@ -37,6 +38,7 @@ mod selectors;
 mod serve;
 mod settings;
 mod trusted;
+mod turns;
 mod verify;
 mod witness;
 
@@ -94,6 +96,7 @@ enum Command {
     Label(label::Label),
     List(list::List),
     Read(read::Read),
+    Context(context::Context),
     Show(browse::Show),
     Cat(browse::Cat),
     Find(find::Find),
@@ -153,6 +156,7 @@ impl Command {
             Self::ResetClock(command) => command.run(app),
             Self::Label(command) => command.run(app),
             Self::Read(command) => command.run(app),
+            Self::Context(command) => command.run(app),
             Self::Record(command) => command.run(app),
             Self::Serve(command) => command.run(app),
             Self::Add(command) => command.run(app),

@@ -45,11 +45,11 @@ impl Export {
     }
 }
 
-/// Write the proof of one entry or message, which discloses no other
+/// Write the proof of one turn, or of a reply and what it had before it, which discloses no other
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  ctxseal prove 9c41 --reveal -o proof.json")]
+#[command(after_help = "Example:\n  ctxseal prove 9c41 --context --reveal -o proof.json")]
 pub(crate) struct Prove {
-    /// The entry or message
+    /// The turn
     id: String,
     /// Add its salt, for an auditor who holds the content already
     #[arg(long)]
@@ -57,6 +57,9 @@ pub(crate) struct Prove {
     /// Add its salt, content and source. A later erasure cannot reach this copy
     #[arg(long)]
     reveal: bool,
+    /// For a reply, add every turn that the model had before it. --salt and --reveal apply to each
+    #[arg(long)]
+    context: bool,
     #[command(flatten)]
     output: Output,
 }
@@ -70,6 +73,10 @@ impl Prove {
             _ => Disclosure::Commitment,
         };
         let is_secret = disclosure != Disclosure::Commitment;
+        if self.context {
+            let proof = progress::during("proving", || store.prove_context(id, disclosure))?;
+            return self.output.document(is_secret, &proof);
+        }
         if store.turn(id)?.kind == TurnKind::Message {
             let proof = progress::during("proving", || store.prove_message(id, disclosure))?;
             return self.output.document(is_secret, &proof);

@@ -1,22 +1,29 @@
 //! `read`: an episode as a conversation.
 
-use std::io::{BufWriter, Write};
+use std::{
+    collections::HashMap,
+    io::{BufWriter, Write},
+};
 
 use anyhow::Result;
-use astp_context::EntryType;
-use ctxseal_store::{Kind, MessageKind, Store, Turn, TurnKind};
+use astp_context::{Changes, Uuid};
+use ctxseal_store::{Kind, Notes, Store, Turn};
 use encoding::{Escaped, Visible};
 use serde_json::json;
 
 use crate::{
     app::App,
-    output::{self, Stdout, count},
+    output::{self, Stdout},
+    turns,
 };
+
+/// The most turns that one note names. `context` lists them all.
+const NAMED: usize = 5;
 
 /// Print a conversation in order, with its gaps and erasures
 ///
-/// Control characters and invisible ones are shown as escapes. Text is set off by a bar, so that it cannot
-/// pass for another turn.
+/// Each turn is printed once. A note above a reply says what had left its context, or come back.
+/// Control characters and invisible ones are shown as escapes.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ctxseal read 3f2a")]
 pub(crate) struct Read {
@@ -27,88 +34,80 @@ pub(crate) struct Read {
 impl Read {
     pub(crate) fn run(self, app: &App) -> Result<()> {
         let (store, episode_id) = app.find(Kind::Episode, &self.episode)?;
-        let turns = store.conversation(episode_id)?;
+        let all = store.conversation(episode_id)?;
+        let notes = store.notes(episode_id)?;
         if app.json {
-            return output::json_list("turns", turns.iter().map(|turn| as_json(&store, turn)));
+            return output::json_list(
+                "turns",
+                all.iter().map(|turn| as_json(&store, turn, &notes)),
+            );
         }
+
+        let by_id = HashMap::from_iter(all.iter().map(|turn| (turn.id, turn)));
         let mut out = BufWriter::new(Stdout);
-        for (index, turn) in turns.iter().enumerate() {
-            writeln!(out, "{}{}", if index == 0 { "" } else { "\n" }, Visible(&heading(turn)))?;
-            match text(&store, turn)? {
-                Ok(text) => Visible(&text)
-                    .to_string()
-                    .lines()
-                    .try_for_each(|line| writeln!(out, "  | {line}"))?,
-                Err(why_not) => writeln!(out, "  ({})", Escaped(why_not))?,
+        for (index, turn) in all.iter().enumerate() {
+            if index > 0 {
+                writeln!(out)?;
             }
+            if let Some(changes) = notes.changes.get(&turn.id) {
+                for note in describe(changes, turn, &by_id) {
+                    writeln!(out, "! {}", Visible(&note))?;
+                }
+            }
+            turns::print(
+                &mut out,
+                &turns::heading(turn),
+                turns::text(turn, content(&store, turn)?),
+            )?;
+            for call in notes.calls_without_reply_after(turn.id) {
+                let model = Escaped(call.model.as_deref().unwrap_or("the model"));
+                let note = format!(
+                    "{} called {model}, and {}",
+                    Escaped(&call.agent),
+                    call.outcome.in_words()
+                );
+                writeln!(out, "\n! {}", Visible(&note))?;
+            }
+        }
+        if notes.changes.is_empty() && all.iter().any(|turn| turn.sequence_index.is_some()) {
+            writeln!(out, "\nThis is a transcript: what each reply had before it is unknown.")?;
         }
         Ok(out.flush()?)
     }
 }
 
-fn as_json(store: &Store, turn: &Turn) -> Result<serde_json::Value> {
-    let Turn { id, kind, agent, title, at, time_is_recorded, erasure, .. } = turn;
-    let mut json = json!({
-        "id": id, "kind": kind, "agent": agent, "title": title, "text": text(store, turn)?.ok(),
-        "time": at, "time_is_recorded": time_is_recorded, "erasure": erasure,
-    });
-    match &turn.entry {
-        Some(entry) => {
-            json["entry_type"] = json!(entry.entry_type);
-            json["source_ref"] = json!(entry.side.source_ref);
-        }
-        None => json["message_kind"] = json!(turn.message_kind),
+fn content(store: &Store, turn: &Turn) -> Result<Option<Vec<u8>>> {
+    Ok(if turn.held { store.content(turn.id)? } else { None })
+}
+
+fn as_json(store: &Store, turn: &Turn, notes: &Notes) -> Result<serde_json::Value> {
+    let mut json = turns::as_json(turn, content(store, turn)?);
+    if let Some(changes) = notes.changes.get(&turn.id) {
+        json["left"] = json!(changes.left);
+        json["came_back"] = json!(changes.came_back);
+        json["previous_model"] = json!(changes.previous_model);
+    }
+    let calls = notes.calls_without_reply_after(turn.id);
+    if !calls.is_empty() {
+        json["calls_without_reply"] = json!(calls);
     }
     Ok(json)
 }
 
-/// Who, what kind, the title, when, and enough of the id to name the turn by.
-fn heading(turn: &Turn) -> String {
-    let agent = Escaped(&turn.agent);
-    let what = match (&turn.entry, turn.message_kind) {
-        (Some(entry), _) => {
-            let given = match entry.entry_type {
-                EntryType::Attachment => "an attachment",
-                EntryType::Retrieval => "a retrieval",
-                EntryType::ToolOutput => "a tool's output",
-                _ => "outside input",
-            };
-            let name = turn.title.as_deref().or(entry.side.source_ref.as_deref());
-            format!(
-                "{agent} was given {given}{}",
-                name.map_or(String::new(), |own| format!(": {}", Escaped(own)))
-            )
+/// The notes above a reply.
+fn describe(changes: &Changes, reply: &Turn, by_id: &HashMap<Uuid, &Turn>) -> Vec<String> {
+    let mut notes = Vec::new();
+    for (what, ids) in [("left the context", &changes.left), ("came back", &changes.came_back)] {
+        for turn in ids.iter().take(NAMED).filter_map(|id| by_id.get(id)) {
+            notes.push(format!("{what}: {}", turns::name(turn)));
         }
-        (None, Some(MessageKind::Signal)) => "a signal".into(),
-        (None, Some(MessageKind::Ephemeral)) => format!("{agent} wrote, off the spine"),
-        (None, _) => format!("{agent} wrote"),
-    };
-    let when = turn
-        .at
-        .map(|at| format!("  {}{at}", if turn.time_is_recorded { "recorded at " } else { "" }));
-    format!("{:.13}  {what}{}", turn.id.to_string(), when.unwrap_or_default())
-}
-
-/// A turn's text, or why there is none to show.
-fn text(store: &Store, turn: &Turn) -> Result<Result<String, String>> {
-    let content = if turn.held { store.content(turn.id)? } else { None };
-    let Some(content) = content else {
-        return Ok(Err(match (&turn.erasure, turn.kind) {
-            (Some(note), _) => format!(
-                "erased at {} by {} under {}, request {}",
-                note.erased_at, note.erased_by, note.erasure_authority, note.erasure_request_id
-            ),
-            (None, TurnKind::Gap) => "gap: the content was not captured".into(),
-            (None, TurnKind::Entry) => "not kept: recorded with --no-retain".into(),
-            (None, _) => "not kept: only its hash is, without --keep-messages".into(),
-        }));
-    };
-    Ok(String::from_utf8(content).map_err(|error| {
-        let media_type = turn.entry.as_ref().and_then(|entry| entry.media_type.as_deref());
-        let length = count(error.as_bytes().len(), "byte", "bytes");
-        format!(
-            "{length} of {}; `cat` prints them",
-            media_type.unwrap_or("something other than text")
-        )
-    }))
+        if ids.len() > NAMED {
+            notes.push(format!("{what}: {} more", ids.len() - NAMED));
+        }
+    }
+    let model = reply.call.as_ref().and_then(|call| call.model.as_ref());
+    if let (Some(previous), Some(model)) = (&changes.previous_model, model) {
+        notes.push(format!("the model changed from {} to {}", Escaped(previous), Escaped(model)));
+    }
+    notes
 }

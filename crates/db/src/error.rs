@@ -179,6 +179,15 @@ pub enum Error {
          could not read; seal as declared_only instead"
     )]
     UnreadInput(Uuid),
+    /// This turn has no context: the reason follows.
+    #[error("{0} {1}")]
+    NoContext(Uuid, &'static str),
+    /// This file, which was to be recorded, cannot be read.
+    #[error("cannot read {}: {}", .0.display(), .1)]
+    File(PathBuf, io::Error),
+    /// The report with this index was refused, and with it the whole batch.
+    #[error("{1}")]
+    Report(usize, Box<Error>),
 }
 
 impl Error {
@@ -219,6 +228,9 @@ impl Error {
             Self::KeyFolder(..) => "key_folder",
             Self::NotNumbered => "not_numbered",
             Self::UnreadInput(_) => "unknown_items",
+            Self::NoContext(..) => "no_context",
+            Self::File(..) => "io",
+            Self::Report(_, error) => error.code(),
             Self::NotInSpine(_) => "not_in_spine",
             Self::TooFewWitnesses(_) => "too_few_witnesses",
             Self::NotLinked(..) => "not_linked",
@@ -243,12 +255,22 @@ impl Error {
         )
     }
 
+    /// Whether what was to be written is at fault, so that the same would fail again.
+    pub fn is_input(&self) -> bool {
+        match self {
+            Self::Damaged(_) => false,
+            Self::BadName(_) | Self::TooLongToRetain | Self::File(..) | Self::Report(..) => true,
+            _ => self.is_refusal(),
+        }
+    }
+
     /// Whether a rule said no, as opposed to the operation being unable to run.
     pub fn is_refusal(&self) -> bool {
         match self {
             Self::Violation(violation) => {
                 !matches!(violation, Violation::ContentTooLong | Violation::ContentLength)
             }
+            Self::Report(_, error) => error.is_refusal(),
             Self::LinkViolation(_)
             | Self::Sealed(_)
             | Self::NotSealed(_)
@@ -258,6 +280,7 @@ impl Error {
             | Self::NoMatch
             | Self::RetentionPaused
             | Self::NoContent(..)
+            | Self::NoContext(..)
             | Self::UnreadInput(_)
             | Self::NotInSpine(_)
             | Self::TooFewWitnesses(_)

@@ -4,6 +4,7 @@
 mod audit;
 mod backup;
 mod batch;
+mod calls;
 mod check;
 mod clock;
 mod erase;
@@ -33,6 +34,8 @@ pub use astp_links;
 pub use backup::Backup;
 pub use backup::restore::{Restored, RestoredLog};
 pub use batch::Batch;
+pub use calls::context::{CallWithoutReply, Change, Context, ContextTurn, Notes};
+pub use calls::intake::{Intake, IntakeOptions, IntakeWarning, Recorded};
 pub use check::{CheckReport, Problem};
 pub use ctxseal_db::{Error, KeysDestroyed, Kind, Label, Location, Progress, Rotation, Waiting};
 pub use erase::holds::Hold;

@@ -74,7 +74,7 @@ impl Store {
                 batch.begin_ledger()?;
                 batch.log_earlier_history()?;
             }
-            Ok(())
+            batch.adopt_sessions()
         })
     }
 

@@ -81,12 +81,11 @@ impl Db {
         self.select("WHERE key = ANY (?1) ORDER BY key, episode, position", &[&List(keys)])
     }
 
-    /// Removes the rows by which these keys lead to one episode.
-    pub fn delete_call_keys(&self, keys: &[[u8; 16]], episode: EpisodeKey) -> Result<()> {
-        self.execute(
-            "DELETE FROM call_keys WHERE key = ANY (?1) AND episode = ?2",
-            &[&List(keys), &episode],
-        )
+    /// Removes the rows by which any of these keys leads to any of these episodes.
+    pub fn delete_call_keys(&self, keys: &[[u8; 16]], episodes: &[EpisodeKey]) -> Result<()> {
+        // The sum keeps SQLite from seeking every pair.
+        let sql = "DELETE FROM call_keys WHERE key = ANY (?1) AND episode + 0 = ANY (?2)";
+        self.execute(sql, &[&List(keys), &List(episodes)])
     }
 
     /// Removes the keys that have expired by `now`.

@@ -67,7 +67,6 @@ impl Holds {
     }
 
     /// Whether one would cover an episode that `agent` began at `time` with these labels.
-    #[expect(dead_code, reason = "the recording of calls asks this")]
     pub(crate) fn would_cover(&self, labels: &[Label], agent: &str, time: Timestamp) -> bool {
         self.0.iter().any(|hold| hold.selector.would_cover(labels, agent, time))
     }

@@ -1,6 +1,6 @@
 //! Destroying content and salts, and making sure that the bytes are gone (§4.9.2, G-43).
 
-mod copies;
+pub(crate) mod copies;
 mod destroy;
 pub(crate) mod holds;
 pub(crate) mod outcome;

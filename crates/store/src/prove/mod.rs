@@ -1,6 +1,7 @@
 //! Documents for someone without the store.
 
 pub(crate) mod chain;
+mod context;
 pub(crate) mod export;
 pub(crate) mod handover;
 pub(crate) mod transcripts;
@@ -14,6 +15,7 @@ use ctxseal_db::{Db, EpisodeRow, ErasureRow, NodeRow, Track};
 
 use crate::{
     Error, Kind, Result, Store,
+    calls::context::Calls,
     read::{entry::Binder, episode::Loaded},
 };
 
@@ -145,6 +147,9 @@ pub(crate) fn without_entries(
     let messages = loaded.messages.iter().map(NodeRow::message).collect::<Result<_>>()?;
     let mut proof = ProofOfRecord::full(loaded.episode.clone(), seal);
     (proof.messages, proof.codicils) = (messages, Some(codicils));
+    let calls = proof.messages.iter().filter_map(|message| message.call());
+    proof.places =
+        Calls::of(db, row)?.places.bound_by(calls.flat_map(|call| call.context.iter().copied()));
     proof.audit = Some(db.chain(&row.episode_id.to_string())?);
     with_witnesses(db, row, proof)
 }

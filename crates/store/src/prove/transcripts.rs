@@ -7,6 +7,7 @@ use ctxseal_db::{Db, EpisodeRow};
 
 use crate::{
     Error, Kind, Result, Selector, Store,
+    erase::copies::with_copies,
     prove::{full_proof, intact},
     read::{episode::Loaded, ids::Located},
 };
@@ -29,7 +30,7 @@ const TOO_MUCH_CONTENT: &str = "these episodes hold more than the 32 MiB of cont
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Reveal {
-    /// Not these entries and messages.
+    /// Not these entries and messages, nor their copies.
     pub withhold: HashSet<Uuid>,
     /// None but these, unless it is empty.
     pub only: HashSet<Uuid>,
@@ -57,6 +58,8 @@ impl Store {
         let transcripts = self.read_log(|db| {
             let mut bytes_left = room.bytes;
             let rows = chosen(db, selector, reveal, room.turns)?;
+            let named = Vec::from_iter(reveal.withhold.iter().copied());
+            let reveal = &Reveal { withhold: with_copies(db, &named)?, only: reveal.only.clone() };
             let (mut transcripts, mut can_sign) = (Vec::new(), true);
             for row in &rows {
                 let proof =

@@ -1,6 +1,8 @@
 //! An episode as a conversation: what was given and what was written, in the order that it happened.
 
-use astp_context::{Digest, Entry, Salt, TimeSource, Timestamp, Uuid, commit, commit_message};
+use astp_context::{
+    Digest, Entry, Role, Salt, SealedCall, TimeSource, Timestamp, Uuid, commit, commit_message,
+};
 use ctxseal_db::{Db, EntryRow, EpisodeRow, ErasureRow, NodeRow, Place, Track, each_entry};
 use encoding::sha3;
 use serde::Serialize;
@@ -51,6 +53,10 @@ pub struct Turn {
     pub kind: TurnKind,
     /// Who was given it, or who wrote it.
     pub agent: String,
+    /// What an entry was to the model, if its source says; [`Role::Assistant`] for a reply.
+    pub role: Option<Role>,
+    /// The call that a reply answered. One from a transcript has none.
+    pub call: Option<SealedCall>,
     /// When. Schema 1 kept no time for a segment.
     pub at: Option<Timestamp>,
     /// Whether `at` is known to be only the time of recording.
@@ -91,13 +97,15 @@ impl Turn {
         self.salt.as_ref()
     }
 
-    fn of_entry(db: &Db, row: &EntryRow, mut entry: Entry) -> Result<Self> {
+    pub(crate) fn of_entry(db: &Db, row: &EntryRow, mut entry: Entry) -> Result<Self> {
         row.kept().describe(db, &mut entry)?;
         Ok(Self {
             id: row.entry_id,
             episode_id: entry.episode_id,
             kind: if row.content_hash.is_some() { TurnKind::Entry } else { TurnKind::Gap },
             agent: row.provided_to.to_string(),
+            role: row.role,
+            call: None,
             at: Some(row.provided_at),
             time_is_recorded: row.time_source == Some(TimeSource::Recorded),
             title: entry.side.title.as_deref().map(Into::into),
@@ -111,12 +119,14 @@ impl Turn {
         })
     }
 
-    fn of_node(db: &Db, row: &NodeRow, episode_id: Uuid) -> Result<Self> {
+    pub(crate) fn of_node(db: &Db, row: &NodeRow, episode_id: Uuid) -> Result<Self> {
         Ok(Self {
             id: row.node_id,
             episode_id,
             kind: TurnKind::Message,
             agent: row.author.to_string(),
+            role: (row.kind() == MessageKind::Segment).then_some(Role::Assistant),
+            call: row.call.as_deref().cloned(),
             at: row.written_at,
             time_is_recorded: row.time_source == Some(TimeSource::Recorded),
             title: None,
@@ -146,7 +156,7 @@ fn note(db: &Db, track: Track, place: Place) -> Result<ErasureNote> {
     ErasureRow::get(db, track, place).map(|row| ErasureNote::of(&row))
 }
 
-fn conversation(db: &Db, episode_id: Uuid) -> Result<Vec<Turn>> {
+pub(crate) fn conversation(db: &Db, episode_id: Uuid) -> Result<Vec<Turn>> {
     let episode = EpisodeRow::get(db, episode_id)?;
     let segments = episode.nodes(db, Track::Segments)?;
     let positions = positions(&segments);

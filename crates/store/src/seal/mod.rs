@@ -51,6 +51,7 @@ impl Batch<'_> {
                     .iter()
                     .map(|&id| Ok(EpisodeRow::get(self.db, id)?.key))
                     .collect::<Result<Vec<_>>>()?;
+                self.declare_missing_replies(&keys)?;
                 let logged = self.db.sealed_in_log(&ids)?;
                 let mut fetched = 0;
                 for (index, &(episode_id, posture)) in page.iter().enumerate() {

@@ -1,6 +1,7 @@
 //! The store, through its public interface.
 
 mod batches;
+mod calls;
 mod clock;
 mod damage;
 mod episodes;

@@ -1,0 +1,205 @@
+//! An episode's journal: one record for each call, excerpt of a transcript and erasure.
+//!
+//! A record holds nothing personal. The fingerprints of its turns lie beside it, and can be erased.
+
+use std::{
+    collections::{HashMap, HashSet},
+    ops::Range,
+};
+
+use astp_context::{ListedPlace, Role, SealedCall, Text, Timestamp, Uuid};
+use ctxseal_db::{CallRow, Db, EpisodeKey, EpisodeRow, Handle, Place, Shelf, random};
+use serde::{Deserialize, Serialize};
+
+use super::fingerprint::{Fingerprint, PartPrint, TurnPrint};
+use crate::{Error, Result};
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Record {
+    /// Random. It names the record, and lets a cache tell it from one that was rolled back.
+    pub tag: u64,
+    /// The turns that it added to the episode.
+    pub turns: Vec<NotedTurn>,
+    pub event: Event,
+}
+
+impl Record {
+    pub(crate) fn new(turns: Vec<NotedTurn>, event: Event) -> Result<Self> {
+        Ok(Self { tag: u64::from_le_bytes(random::bytes()?), turns, event })
+    }
+
+    pub(crate) fn call(&self) -> Option<&NotedCall> {
+        if let Event::Call(call) = &self.event { Some(call) } else { None }
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Event {
+    Call(Box<NotedCall>),
+    /// Turns of a transcript, with the index of each in its log.
+    Excerpt(Vec<u64>),
+    Erasure(NotedErasure),
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct NotedTurn {
+    pub id: Uuid,
+    /// [`Role::Assistant`] for a message.
+    pub role: Role,
+    /// How many parts it has.
+    #[serde(default = "one", skip_serializing_if = "is_one")]
+    pub parts: usize,
+    /// When its source says that it was.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub at: Option<Timestamp>,
+    /// When its age for retention starts, if not then.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub aged_from: Option<Timestamp>,
+    /// The turn that it is a copy of, or the reply that it seems to echo in another form.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub copy_of: Option<Uuid>,
+}
+
+fn one() -> usize {
+    1
+}
+
+fn is_one(parts: &usize) -> bool {
+    *parts == 1
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct NotedCall {
+    pub agent: Text,
+    /// What its replies bind, or would have.
+    pub sealed: SealedCall,
+    /// The places that it added, numbered within the episode.
+    pub places: Vec<ListedPlace>,
+    /// How many parts of its context were sent beside the history.
+    pub setup: usize,
+    /// The turns after the last reply in its history.
+    pub question: Vec<Uuid>,
+    /// The keys of its id, its parents and its response id.
+    pub keys: Vec<Uuid>,
+    /// The pending call that it finishes, by the tag of its record.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub finishes: Option<u64>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct NotedErasure {
+    /// No call that started by this time is recorded any more.
+    pub calls_until: Option<Timestamp>,
+    /// Nor is a transcript's turn from before this time.
+    pub turns_until: Option<Timestamp>,
+    /// Whether the episode lost its labels.
+    pub took_labels: bool,
+    /// The roles of the system prompt, tools and settings that were erased by their ids.
+    pub setup: Vec<Role>,
+}
+
+pub(crate) fn misfit() -> Error {
+    Error::Damaged("the journal of a conversation's calls does not fit its turns".into())
+}
+
+/// The fingerprints of a record's turns as bytes. Those of an erased turn are zeros.
+fn pack(turns: &[NotedTurn], prints: &[Option<TurnPrint>]) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    for (turn, print) in turns.iter().zip(prints) {
+        let end = bytes.len() + (1 + 2 * turn.parts) * size_of::<Fingerprint>();
+        if let Some(print) = print {
+            bytes.extend(print.words);
+            for part in &print.parts {
+                bytes.extend(part.bytes);
+                bytes.extend(part.exact);
+            }
+        }
+        bytes.resize(end, 0);
+    }
+    bytes
+}
+
+/// The reverse of [`pack`]. Turns for which there are no bytes were erased.
+fn unpack(turns: &[NotedTurn], bytes: &[u8]) -> Vec<Option<TurnPrint>> {
+    let mut rest: &[Fingerprint] = bytes.as_chunks().0;
+    let mut prints = Vec::new();
+    for turn in turns {
+        let print = match rest.split_off(..turn.parts.saturating_mul(2).saturating_add(1)) {
+            Some([words, parts @ ..]) if *words != Fingerprint::default() => {
+                let parts =
+                    parts.as_chunks().0.iter().map(|&[bytes, exact]| PartPrint { bytes, exact });
+                Some(TurnPrint { words: *words, parts: parts.collect() })
+            }
+            _ => None,
+        };
+        prints.push(print);
+    }
+    prints
+}
+
+/// A record as the store has it.
+pub(crate) struct Stored {
+    pub row: CallRow,
+    pub record: Record,
+    pub prints: Vec<Option<TurnPrint>>,
+}
+
+pub(super) fn parse(row: &CallRow) -> Result<Record> {
+    serde_json::from_slice(&row.record).map_err(|_| misfit())
+}
+
+/// The tags of the pending calls that these records finish.
+pub(super) fn finished(records: &[Record]) -> HashSet<u64> {
+    records.iter().filter_map(|record| record.call()?.finishes).collect()
+}
+
+/// An episode's records, without their fingerprints.
+pub(crate) fn records(db: &Db, episode: &EpisodeRow) -> Result<Vec<Record>> {
+    if episode.calls == 0 {
+        return Ok(Vec::new());
+    }
+    db.calls_within(&[(episode.key, 0..episode.calls)])?.iter().map(parse).collect()
+}
+
+/// Some records of each of several episodes, in two statements.
+pub(crate) fn read(
+    db: &Db,
+    spans: &[(EpisodeKey, Range<u64>)],
+) -> Result<HashMap<EpisodeKey, Vec<Stored>>> {
+    let rows = db.calls_within(spans)?;
+    let mut journals = HashMap::<_, Vec<_>>::new();
+    for (bytes, row) in db.fingerprints(&rows)?.into_iter().zip(rows) {
+        let record = parse(&row)?;
+        let prints = unpack(&record.turns, &bytes.unwrap_or_default());
+        journals.entry(row.place.episode).or_default().push(Stored { row, record, prints });
+    }
+    Ok(journals)
+}
+
+/// Keeps the fingerprints of a record's turns, if any is left.
+pub(crate) fn keep(
+    db: &Db,
+    episode: EpisodeKey,
+    turns: &[NotedTurn],
+    prints: &[Option<TurnPrint>],
+) -> Result<Option<Handle>> {
+    if prints.iter().all(Option::is_none) {
+        return Ok(None);
+    }
+    Ok(Some(db.keep(episode, Shelf::Salt, &pack(turns, prints))?.handle))
+}
+
+/// Adds a record to an episode that is locked.
+pub(crate) fn append(
+    db: &Db,
+    episode: EpisodeKey,
+    record: &Record,
+    prints: &[Option<TurnPrint>],
+) -> Result<()> {
+    db.insert_call(&CallRow {
+        place: Place { episode, position: EpisodeRow::at(db, episode)?.calls },
+        record: serde_json::to_vec(record).map_err(|_| misfit())?,
+        fingerprints: keep(db, episode, &record.turns, prints)?,
+    })
+}

@@ -1,0 +1,29 @@
+//! Recording calls: which conversation each belongs to, and what each reply had before it.
+//!
+//! A batch is recorded in three steps. `directory` and `conversation` load what it may concern, in a
+//! few statements. `route` and `plan` decide, from that alone, what each call adds. `write` hands
+//! the result to the batch, which stores it at its commit.
+
+pub(crate) mod context;
+pub(crate) mod conversation;
+mod directory;
+mod earlier;
+mod erased;
+pub(crate) mod fingerprint;
+pub(crate) mod history;
+pub(crate) mod intake;
+pub(crate) mod journal;
+pub(crate) mod keys;
+mod matching;
+mod plan;
+mod record;
+mod recording;
+mod repeats;
+mod request;
+mod route;
+mod runs;
+mod transcript;
+mod unfinished;
+mod write;
+mod write_call;
+mod write_excerpt;

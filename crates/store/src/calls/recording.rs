@@ -1,0 +1,359 @@
+//! One batch of reports: loading what they may concern, and taking each to its episode.
+
+use std::{
+    collections::{HashMap, HashSet},
+    time::{Duration, Instant},
+};
+
+use astp_context::{Call, Excerpt, ParentSpan, Report, Timestamp, Uuid};
+use astp_links::{LinkType, NewLink};
+use ctxseal_db::{EpisodeKey, EpisodeRow, random};
+
+use super::{
+    conversation::{self, Conversation, Episode},
+    directory::{Directory, Lead},
+    earlier,
+    fingerprint::Hasher,
+    intake::{self, Intake, IntakeOptions, Transcript, Whose},
+    journal::misfit,
+    keys,
+    request::Request,
+    route::{self, CANDIDATES, Routed, Router, SessionKeys},
+};
+use crate::{Batch, Error, Label, Labels, Result, erase::holds::Holds};
+
+/// Past this many conversations or turns, the cache keeps only those of the latest batch.
+const MOST_CACHED: usize = 4096;
+const MOST_CACHED_TURNS: usize = 100_000;
+const SWEEP_EVERY: Duration = Duration::from_secs(60);
+
+/// A report with its keys.
+pub(super) enum Item<'a> {
+    Call(Box<Routed<'a>>),
+    Excerpt(&'a Excerpt, Whose, SessionKeys),
+    /// With the key of the calls beneath it.
+    Parent(&'a ParentSpan, Whose, Uuid),
+}
+
+impl<'a> Item<'a> {
+    pub(super) fn new(
+        hasher: &Hasher,
+        report: &'a Report,
+        options: &IntakeOptions,
+    ) -> Result<Self> {
+        Ok(match report {
+            Report::Call(call) => {
+                let whose = Whose::new(&call.labels, options);
+                Self::Call(Box::new(Routed::new(hasher, Request::new(hasher, call)?, whose)))
+            }
+            Report::Excerpt(excerpt) => {
+                let whose = Whose::new(&excerpt.labels, options);
+                let keys = SessionKeys::of(hasher, &whose);
+                Self::Excerpt(excerpt, whose, keys)
+            }
+            Report::Parent(span) => Self::Parent(
+                span,
+                Whose::new(&span.labels, options),
+                keys::within(hasher, &span.id),
+            ),
+        })
+    }
+}
+
+pub(super) struct Recording<'a> {
+    pub batch: &'a Batch<'a>,
+    pub hasher: &'a Hasher,
+    pub intake: &'a mut Intake,
+    pub directory: Directory,
+    /// The conversations that are loaded and locked. They go back to the cache if the batch gets that far.
+    pub conversations: HashMap<EpisodeKey, Conversation>,
+    /// The conversation of the episode that the caller named, once that exists.
+    pub named: Option<EpisodeKey>,
+    pub now: Timestamp,
+    recorded_by_0_1: HashSet<String>,
+    holds: Option<Holds>,
+}
+
+/// What a batch must lock and look up.
+#[derive(Default)]
+struct Wanted {
+    locks: Vec<Uuid>,
+    /// Keys whose latest conversations are wanted, each as often as a report has it.
+    keys: Vec<Uuid>,
+    /// Keys whose conversations are chosen by time.
+    timed_keys: Vec<Uuid>,
+}
+
+impl<'a> Recording<'a> {
+    pub(super) fn load(
+        batch: &'a Batch<'a>,
+        hasher: &'a Hasher,
+        intake: &'a mut Intake,
+        items: &[Item],
+    ) -> Result<Self> {
+        let mut wanted = Wanted::default();
+        let mut calls = Vec::new();
+        for item in items {
+            match item {
+                Item::Call(call) => {
+                    let history_keys = call.history_keys();
+                    match call.session.exact {
+                        Some(session) => wanted.locks.push(session),
+                        None => wanted.locks.extend(
+                            call.identity
+                                .id
+                                .or(call.identity.response)
+                                .iter()
+                                .chain(history_keys.first()),
+                        ),
+                    }
+                    wanted.keys.extend(call.session.all().chain(history_keys));
+                    wanted.timed_keys.extend(call.identity.sought());
+                    calls.push(call.request.call);
+                }
+                Item::Excerpt(_, _, session) => {
+                    wanted.locks.extend(session.exact);
+                    wanted.keys.extend(session.all());
+                }
+                Item::Parent(_, _, key) => wanted.timed_keys.push(*key),
+            }
+        }
+        let mut recording = Self::look_up(batch, hasher, intake, &wanted)?;
+        recording.recorded_by_0_1 = earlier::recorded_calls(batch, &calls)?;
+
+        let mut firsts = Vec::new();
+        for item in items {
+            match item {
+                Item::Call(call) => firsts.extend(route::reported_in(
+                    &recording.directory,
+                    call.request.call,
+                    &call.identity,
+                )),
+                Item::Excerpt(excerpt, ..) => {
+                    if let Some(Transcript::Of(first, _)) =
+                        recording.intake.transcripts.get(&excerpt.transcript)
+                    {
+                        firsts.push(*first);
+                    }
+                }
+                Item::Parent(span, _, key) => firsts
+                    .extend(recording.beneath(span, *key).iter().map(|lead| lead.conversation)),
+            }
+        }
+        recording.take_up(firsts, &wanted.keys)?;
+        Ok(recording)
+    }
+
+    pub(super) fn load_session(
+        batch: &'a Batch<'a>,
+        hasher: &'a Hasher,
+        intake: &'a mut Intake,
+        session: &SessionKeys,
+    ) -> Result<Self> {
+        let wanted = Wanted {
+            locks: Vec::from_iter(session.exact),
+            keys: session.all().collect(),
+            ..Wanted::default()
+        };
+        let mut recording = Self::look_up(batch, hasher, intake, &wanted)?;
+        recording.take_up(Vec::new(), &wanted.keys)?;
+        Ok(recording)
+    }
+
+    fn look_up(
+        batch: &'a Batch<'a>,
+        hasher: &'a Hasher,
+        intake: &'a mut Intake,
+        wanted: &Wanted,
+    ) -> Result<Self> {
+        batch.db.lock_keys(&Vec::from_iter(wanted.locks.iter().map(|key| key.into_bytes())))?;
+        let mut keys = [&wanted.keys[..], &wanted.timed_keys].concat();
+        keys.sort_unstable();
+        keys.dedup();
+        let now = crate::clock::system_time().unwrap_or_else(|| batch.now());
+        Ok(Self {
+            batch,
+            hasher,
+            intake,
+            directory: Directory::load(batch.db, &keys, now)?,
+            conversations: HashMap::new(),
+            named: None,
+            now,
+            recorded_by_0_1: HashSet::new(),
+            holds: None,
+        })
+    }
+
+    /// Loads these conversations, the latest under each of `keys`, and that of the episode named.
+    fn take_up(&mut self, mut firsts: Vec<EpisodeKey>, keys: &[Uuid]) -> Result<()> {
+        // Strangers who open alike share a key, and each report that has it may use one of them up.
+        let mut counts = HashMap::new();
+        for &key in keys {
+            *counts.entry(key).or_insert(CANDIDATES) += 1;
+        }
+        for (key, count) in counts {
+            firsts.extend(
+                self.directory.leads(key).iter().rev().take(count).map(|lead| lead.conversation),
+            );
+        }
+        if let Some(episode_id) = self.intake.options.episode {
+            self.named = self
+                .batch
+                .db
+                .find_episode(episode_id)?
+                .map(|row| row.conversation.unwrap_or(row.key));
+            firsts.extend(self.named);
+        }
+        firsts.sort_unstable();
+        firsts.dedup();
+        conversation::load(self.batch.db, &firsts, &mut self.intake.cache)?;
+        self.conversations
+            .extend(firsts.iter().filter_map(|first| self.intake.cache.remove_entry(first)));
+        Ok(())
+    }
+
+    pub(super) fn finish(self) -> Result<()> {
+        self.directory.store(self.batch.db)?;
+        if self.intake.swept_at.is_none_or(|time| time.elapsed() > SWEEP_EVERY) {
+            self.batch.db.sweep_call_keys(self.now)?;
+            self.intake.swept_at = Some(Instant::now());
+        }
+        let cache = &mut self.intake.cache;
+        if cache.len() > MOST_CACHED
+            || cache.values().map(|known| known.history.turns.len()).sum::<usize>()
+                > MOST_CACHED_TURNS
+        {
+            cache.clear();
+        }
+        cache.extend(self.conversations);
+        Ok(())
+    }
+
+    pub(super) fn router(&self) -> Router<'_> {
+        Router { directory: &self.directory, conversations: &self.conversations }
+    }
+
+    pub(super) fn conversation(&mut self, first: EpisodeKey) -> Result<&mut Conversation> {
+        self.conversations.get_mut(&first).ok_or_else(misfit)
+    }
+
+    pub(super) fn was_recorded_by_0_1(&self, call: &Call) -> bool {
+        call.id.as_ref().is_some_and(|id| self.recorded_by_0_1.contains(id))
+    }
+
+    /// The calls beneath a span. Its id may have been used before, but no call started before its parent.
+    pub(super) fn beneath(&self, span: &ParentSpan, key: Uuid) -> Vec<Lead> {
+        let leads = self.directory.leads(key).iter().copied();
+        leads.filter(|lead| lead.mark == 0 || lead.mark >= route::mark(span.started_at)).collect()
+    }
+
+    /// Whether a hold asks that an erased conversation be recorded in full.
+    pub(super) fn is_held(
+        &mut self,
+        first: EpisodeKey,
+        whose: &Whose,
+        agent: &str,
+    ) -> Result<bool> {
+        let conversation = self.conversations.get(&first).ok_or_else(misfit)?;
+        if conversation.history.erasure.is_none() {
+            return Ok(false);
+        }
+        let db = self.batch.db;
+        let holds = match &mut self.holds {
+            Some(holds) => holds,
+            unread => unread.insert(Holds::of(db)?),
+        };
+        let latest = EpisodeRow::at(db, conversation.latest().key)?;
+        Ok(holds.would_cover(&as_labels(&whose.labels)?, agent, self.now)
+            || !holds.on(db, &latest)?.is_empty())
+    }
+
+    /// Makes sure that a conversation's latest episode is open, or begins a conversation.
+    pub(super) fn open(
+        &mut self,
+        found: Option<EpisodeKey>,
+        whose: &Whose,
+        agent: &str,
+    ) -> Result<EpisodeKey> {
+        let IntakeOptions { episode: named, author, is_live, .. } = &self.intake.options;
+        let (named, is_live) = (*named, *is_live);
+        let author = author.as_deref().unwrap_or(agent).to_owned();
+        let latest =
+            found.and_then(|first| self.conversations.get(&first)).map(Conversation::latest);
+        let first = match (found, latest) {
+            (_, Some(latest)) if named.is_some_and(|named| named != latest.id) => {
+                return Err(Error::Sealed(named.unwrap_or_default()));
+            }
+            (Some(first), Some(latest))
+                if named.is_some() || latest.takes_calls && !latest.labels_were_erased =>
+            {
+                first
+            }
+            _ => {
+                let id = named.map_or_else(random::id, Ok)?;
+                let mut episode = Episode::new(self.batch.begin_in(&author, id, found)?, id);
+                episode.labels = whose.labels.clone();
+                if let Some(sealed) = latest.filter(|latest| !latest.labels_were_erased) {
+                    self.batch
+                        .add_link(&NewLink::new(id, LinkType::ContinuesFrom, sealed.id), &author)?;
+                    // Or erasing a person by their label would miss the episodes whose calls do not name them.
+                    for (key, value) in &sealed.labels {
+                        episode.labels.entry(key.clone()).or_insert_with(|| value.clone());
+                    }
+                }
+                for label in as_labels(&episode.labels)? {
+                    self.batch.db.insert_label(episode.key, &label)?;
+                }
+                let first = found.unwrap_or(episode.key);
+                self.conversations.entry(first).or_default().push(episode);
+                self.named = named.and(Some(first));
+                first
+            }
+        };
+        self.add_labels(first, whose)?;
+        if is_live {
+            self.batch.touch(self.conversations[&first].latest().id)?;
+        }
+        Ok(first)
+    }
+
+    /// Gives a conversation's episodes the labels that they lack, and lets its session find it.
+    pub(super) fn add_labels(&mut self, first: EpisodeKey, whose: &Whose) -> Result<()> {
+        let conversation = self.conversations.get_mut(&first).ok_or_else(misfit)?;
+        let is_named = |key: &str| matches!(key, "session" | "subject" | "service");
+        let last = conversation.episodes.len() - 1;
+        let mut has_grown = false;
+        for (index, episode) in conversation.episodes.iter_mut().enumerate().rev() {
+            // What came before an erasure of labels is no longer this person's.
+            if episode.labels_were_erased {
+                break;
+            }
+            for (key, value) in
+                whose.labels.iter().filter(|(key, _)| index == last || is_named(key))
+            {
+                if !episode.labels.contains_key(key) {
+                    self.batch.db.insert_label(episode.key, &Label::new(key, value)?)?;
+                    episode.labels.insert(key.clone(), value.clone());
+                    has_grown = true;
+                }
+            }
+        }
+
+        let lead = Lead { conversation: first, mark: 0 };
+        let labelled = intake::names(&conversation.latest().labels);
+        let agrees = whose.agrees_with(&conversation.latest().labels);
+        for (names, applies) in [
+            (&whose.names, agrees || conversation.history.calls.is_empty()),
+            (&labelled, has_grown),
+        ] {
+            if applies && let Some(key) = keys::session(self.hasher, names) {
+                self.directory.add(key, lead);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn as_labels(labels: &Labels) -> Result<Vec<Label>> {
+    labels.iter().map(|(key, value)| Label::new(key, value)).collect()
+}

@@ -1,0 +1,179 @@
+//! Which conversation a report belongs to. A wrong split costs space, and a wrong join shows one person
+//! another's text. So when in doubt, it splits.
+
+use std::collections::HashMap;
+
+use astp_context::{Call, Outcome, Timestamp, Uuid};
+use ctxseal_db::EpisodeKey;
+
+use super::{
+    conversation::Conversation,
+    directory::{Directory, Lead},
+    fingerprint::Hasher,
+    intake::Whose,
+    keys::{self, ContextKeys, Identity},
+    repeats::{self, Relation},
+    request::Request,
+};
+
+/// How many of the conversations under one key are looked at.
+pub(super) const CANDIDATES: usize = 8;
+
+/// The keys under which a session's conversation may be found.
+#[derive(Debug, Default)]
+pub(super) struct SessionKeys {
+    pub exact: Option<Uuid>,
+    /// For one whose labels were erased, and which had a subject if this has none, or the reverse.
+    pub erased: Option<Uuid>,
+}
+
+impl SessionKeys {
+    pub(super) fn of(hasher: &Hasher, whose: &Whose) -> Self {
+        let erased = keys::erased_session(hasher, &whose.names, whose.names.subject.is_none());
+        Self { exact: keys::session(hasher, &whose.names), erased }
+    }
+
+    pub(super) fn all(&self) -> impl Iterator<Item = Uuid> {
+        self.exact.into_iter().chain(self.erased)
+    }
+}
+
+/// A call, and all the keys by which it may find a conversation.
+pub(super) struct Routed<'a> {
+    pub request: Request<'a>,
+    pub whose: Whose,
+    pub session: SessionKeys,
+    pub identity: Identity,
+    pub context: ContextKeys,
+}
+
+impl<'a> Routed<'a> {
+    pub(super) fn new(hasher: &Hasher, request: Request<'a>, whose: Whose) -> Self {
+        Self {
+            session: SessionKeys::of(hasher, &whose),
+            identity: Identity::of(hasher, request.call),
+            context: ContextKeys::of(hasher, &request),
+            request,
+            whose,
+        }
+    }
+
+    /// The keys of its history, which lead to the call before it.
+    pub(super) fn history_keys(&self) -> Vec<Uuid> {
+        let requests = self.context.requests.iter().map(|&(_, key)| key);
+        self.context
+            .previous
+            .into_iter()
+            .chain(requests)
+            .chain(self.request.held.map(|held| held.key))
+            .collect()
+    }
+}
+
+/// The mark of a key of an id.
+pub(super) fn mark(started_at: Option<Timestamp>) -> u64 {
+    started_at.map_or(0, Timestamp::millis)
+}
+
+/// The conversations that may hold another report of a call. An id may be used again and again, so
+/// those nearest in time are taken.
+pub(super) fn reported_in(
+    directory: &Directory,
+    call: &Call,
+    identity: &Identity,
+) -> Vec<EpisodeKey> {
+    let mut conversations = Vec::new();
+    for key in identity.sought() {
+        let mut leads = directory.leads(key).to_vec();
+        leads.reverse();
+        leads.sort_by_key(|lead| lead.mark.abs_diff(mark(call.started_at)));
+        for Lead { conversation, .. } in leads.into_iter().take(CANDIDATES) {
+            if !conversations.contains(&conversation) {
+                conversations.push(conversation);
+            }
+        }
+    }
+    conversations
+}
+
+/// What a batch has loaded.
+#[derive(Clone, Copy)]
+pub(super) struct Router<'a> {
+    pub directory: &'a Directory,
+    pub conversations: &'a HashMap<EpisodeKey, Conversation>,
+}
+
+impl<'a> Router<'a> {
+    /// The latest conversation under `key` that `fits`.
+    fn find(
+        self,
+        key: Option<Uuid>,
+        fits: impl Fn(&Conversation, Lead) -> bool,
+    ) -> Option<EpisodeKey> {
+        let fits = |lead: &&Lead| {
+            self.conversations.get(&lead.conversation).is_some_and(|known| fits(known, **lead))
+        };
+        Some(self.directory.leads(key?).iter().rfind(fits)?.conversation)
+    }
+
+    /// The earlier report of the same call.
+    pub(super) fn same_call(self, call: &Routed) -> Option<(EpisodeKey, Relation)> {
+        reported_in(self.directory, call.request.call, &call.identity).into_iter().find_map(|first| {
+            let conversation = self.conversations.get(&first)?;
+            let labels = &conversation.latest().labels;
+            let is_anothers = |key| matches!((labels.get(key), call.whose.labels.get(key)), (Some(a), Some(b)) if a != b);
+            if ["session", "subject"].into_iter().any(is_anothers) {
+                return None;
+            }
+            Some((first, repeats::by_identity(&conversation.history, &call.request, &call.identity)?))
+        })
+    }
+
+    /// The conversation of the same service, session and subject.
+    pub(super) fn by_session(self, keys: &SessionKeys, whose: &Whose) -> Option<EpisodeKey> {
+        // It may have got a subject since, or another.
+        let has_same_subject = |known: &Conversation, _| {
+            known
+                .latest()
+                .labels
+                .get("subject")
+                .is_none_or(|subject| Some(subject) == whose.labels.get("subject"))
+        };
+        let was_erased = |known: &Conversation, lead| {
+            known.episodes.iter().any(|episode| episode.labels_were_erased)
+                && has_same_subject(known, lead)
+        };
+        self.find(keys.exact, has_same_subject).or_else(|| self.find(keys.erased, was_erased))
+    }
+
+    /// The conversation whose latest call this one goes on from or tries again, or whose reply it names.
+    pub(super) fn by_history(self, call: &Routed) -> Option<EpisodeKey> {
+        let agrees = |known: &Conversation, _| call.whose.agrees_with(&known.latest().labels);
+        let is_latest = |known: &Conversation, lead: Lead| {
+            lead.mark + 1 == known.history.calls.len() as u64 && agrees(known, lead)
+        };
+        let may_be_retried = |known: &Conversation, lead| {
+            let has_failed = known
+                .history
+                .calls
+                .last()
+                .is_some_and(|last| last.sealed.outcome != Outcome::Complete);
+            is_latest(known, lead) && (has_failed || known.history.erasure.is_some())
+        };
+        let mut requests = call.context.requests.iter().rev();
+        self.find(call.request.held.map(|held| held.key), agrees)
+            .or_else(|| requests.find_map(|&(_, key)| self.find(Some(key), may_be_retried)))
+            .or_else(|| self.find(call.context.previous, is_latest))
+    }
+
+    /// How many of a call's parts are known to repeat an earlier request of this conversation.
+    pub(super) fn sent_before(self, call: &Routed, first: EpisodeKey) -> usize {
+        let is_known =
+            |key| self.directory.leads(key).iter().any(|lead| lead.conversation == first);
+        call.context
+            .requests
+            .iter()
+            .rfind(|&&(_, key)| is_known(key))
+            .map_or(0, |&(length, _)| length)
+    }
+}
