@@ -117,6 +117,9 @@ pub enum Error {
     /// The `log_policy` setting is missing or cannot be used.
     #[error("the log_policy setting: {0}")]
     BadLogPolicy(String),
+    /// The time-stamping authority gave no sound stamp: its address and the reason follow.
+    #[error("the log was not stamped by {0}")]
+    NotStamped(String),
     /// A witness has signed this other root of this episode.
     #[error(
         "this witness has signed another root of episode {0}, {1}, so it signed nothing; \
@@ -176,6 +179,15 @@ pub enum Error {
          could not read; seal as declared_only instead"
     )]
     UnreadInput(Uuid),
+    /// This turn has no context: the reason follows.
+    #[error("{0} {1}")]
+    NoContext(Uuid, &'static str),
+    /// This file, which was to be recorded, cannot be read.
+    #[error("cannot read {}: {}", .0.display(), .1)]
+    File(PathBuf, io::Error),
+    /// The report with this index was refused, and with it the whole batch.
+    #[error("{1}")]
+    Report(usize, Box<Error>),
 }
 
 impl Error {
@@ -216,6 +228,9 @@ impl Error {
             Self::KeyFolder(..) => "key_folder",
             Self::NotNumbered => "not_numbered",
             Self::UnreadInput(_) => "unknown_items",
+            Self::NoContext(..) => "no_context",
+            Self::File(..) => "io",
+            Self::Report(_, error) => error.code(),
             Self::NotInSpine(_) => "not_in_spine",
             Self::TooFewWitnesses(_) => "too_few_witnesses",
             Self::NotLinked(..) => "not_linked",
@@ -223,6 +238,7 @@ impl Error {
             Self::NoLogKey(..) => "no_log_key",
             Self::LogConflict(_) => "log_conflict",
             Self::BadLogPolicy(_) => "bad_log_policy",
+            Self::NotStamped(_) => "not_stamped",
             Self::SecondRoot(..) => "second_root",
         }
     }
@@ -239,12 +255,22 @@ impl Error {
         )
     }
 
+    /// Whether what was to be written is at fault, so that the same would fail again.
+    pub fn is_input(&self) -> bool {
+        match self {
+            Self::Damaged(_) => false,
+            Self::BadName(_) | Self::TooLongToRetain | Self::File(..) | Self::Report(..) => true,
+            _ => self.is_refusal(),
+        }
+    }
+
     /// Whether a rule said no, as opposed to the operation being unable to run.
     pub fn is_refusal(&self) -> bool {
         match self {
             Self::Violation(violation) => {
                 !matches!(violation, Violation::ContentTooLong | Violation::ContentLength)
             }
+            Self::Report(_, error) => error.is_refusal(),
             Self::LinkViolation(_)
             | Self::Sealed(_)
             | Self::NotSealed(_)
@@ -254,6 +280,7 @@ impl Error {
             | Self::NoMatch
             | Self::RetentionPaused
             | Self::NoContent(..)
+            | Self::NoContext(..)
             | Self::UnreadInput(_)
             | Self::NotInSpine(_)
             | Self::TooFewWitnesses(_)
