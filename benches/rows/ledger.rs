@@ -80,7 +80,7 @@ pub(crate) fn run() -> Result<()> {
     lab.write("conversations.jsonl", conversations())?;
     for (work, log) in [
         ("100,000 entries", "entries.jsonl"),
-        ("100,000 turns in 3,333 conversations", "conversations.jsonl --keep-messages"),
+        ("100,000 turns in 3,333 conversations", "conversations.jsonl"),
     ] {
         let arguments = format!("record {log} --seal declared_only");
         lab.ctxseal(&arguments)?;

@@ -1,4 +1,4 @@
-//! `record --merge` takes time in proportion to its log, however long the conversation.
+//! `record` takes time in proportion to its log, however long the conversation.
 
 use std::fs;
 
@@ -26,7 +26,7 @@ fn requests(turns: usize, window: usize) -> impl Iterator<Item = String> {
 pub(crate) fn run() -> Result<()> {
     let Some(lab) = Lab::from_env()? else { return Ok(()) };
     let merge = |log: &str, options: &str, turns: usize| -> Result<Run> {
-        let run = lab.ctxseal(&format!("--json record {log} --merge --keep-messages{options}"))?;
+        let run = lab.ctxseal(&format!("--json record {log}{options}"))?;
         let episodes = &serde_json::from_str::<Value>(&run.output)?["episodes"];
         ensure!(episodes[0]["entries"] == turns && episodes[1].is_null(), "{log} did not merge");
         fs::remove_dir_all(lab.path(".ctxseal"))?;
@@ -40,7 +40,7 @@ pub(crate) fn run() -> Result<()> {
         |run: Run, log| anyhow::Ok(run.cpu * 1e9 / lab.path(log).metadata()?.len() as f64);
     let (long, short) = (per_byte(long, "long")?, per_byte(short, "short")?);
     row(
-        "`record --merge`, 1,000 requests that each repeat the whole history",
+        "`record`, 1,000 requests that each repeat the whole history",
         &format!("{long:.1} ns CPU a byte"),
         &format!("500 requests: {short:.1} ns a byte"),
         long / short,
@@ -53,7 +53,7 @@ pub(crate) fn run() -> Result<()> {
     let [long, short] =
         in_turn(3, [&|| merge("long", session, 50_000), &|| merge("short", session, 5000)])?;
     compare_cpu(
-        "`record --merge`, 50,000 requests of one session that each repeat four messages",
+        "`record`, 50,000 requests of one session that each repeat four messages",
         &long,
         "5,000 requests",
         &short,

@@ -81,7 +81,7 @@ const ON_ONE: &[&str] = &[
 ];
 
 const ON_ALL: &[&str] = &[
-    "record one.jsonl --merge",
+    "record one.jsonl",
     "list",
     "list --json",
     "list --label ticket=none",

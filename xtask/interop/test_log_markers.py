@@ -50,7 +50,7 @@ GIVEN_BESIDE = re.compile(
 def record(ctxseal, lines):
     """The bytes and sources of the entries and gaps, and the text of the messages."""
     log = ctxseal.write("log.jsonl", *lines)
-    recorded = ctxseal("record", log, "--keep-messages", "--seal", "all_external")
+    recorded = ctxseal("record", log, "--seal", "all_external")
     found = {"entry": b"", "message": b""}
     for episode in recorded["episodes"]:
         for turn in ctxseal("read", episode["episode_id"])["turns"]:

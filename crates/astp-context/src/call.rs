@@ -91,7 +91,6 @@ impl Call {
 
 /// A part of a call's history.
 #[derive(Debug, Clone, PartialEq)]
-#[expect(clippy::large_enum_variant, reason = "most parts are the large one")]
 pub enum Part {
     /// Something that the model did not write.
     Given(Given),

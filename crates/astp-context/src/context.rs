@@ -76,6 +76,7 @@ impl Outcome {
             Self::Abandoned => "the client went away",
             Self::Failed => "the call failed",
             Self::Pending => "no reply is on record",
+            Self::Unanswered => "the log has no response",
         }
     }
 }

@@ -152,10 +152,7 @@ pub enum Violation {
     #[error("content that is not salted needs a classification; give one, or salt it (§4.9.1)")]
     Unclassified,
     /// This entry's time and its place among its recipient's segments disagree.
-    #[error(
-        "entry {0} is dated on the wrong side of a segment by its recipient; mend the times, or \
-         use `record --drop-wrong-times` (§4.8.2)"
-    )]
+    #[error("entry {0} is dated on the wrong side of a segment by its recipient (§4.8.2)")]
     OutOfTime(Uuid),
 }
 

@@ -56,7 +56,7 @@ use ctxseal_store::Location;
     max_term_width = 100,
     after_help = "\
 Example:
-  ctxseal record conversation.json --keep-messages --seal declared_only
+  ctxseal record conversation.json --seal declared_only
 
 A file named - is standard input. A stored id may be shortened to a unique prefix.
 Exit status: 0 done or verified; 1 failed verification, or refused by a protocol rule; 2 could not run."

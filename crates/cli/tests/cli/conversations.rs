@@ -123,22 +123,14 @@ fn read_shows_what_is_hidden_and_lets_no_text_pass_for_a_turn() {
 fn the_summary_does_not_count_the_closing_segment() {
     let sandbox = Sandbox::new();
     sandbox.write("log", r#"[{"role": "user", "content": "Hi"}]"#);
-    assert!(sandbox.ok("record log --seal none").contains("1 episode with 1 entry and 0 segments"));
+    assert!(sandbox.ok("record log --seal none").contains("1 episode with 1 entry and 0 messages"));
 }
 
 #[test]
 fn record_names_the_flag_that_would_help() {
     let sandbox = Sandbox::new();
-    let [question, answer] =
-        ["user", "assistant"].map(|role| json!({"role": role, "content": "Hi"}));
-    let requests =
-        [json!({"messages": [question]}), json!({"messages": [question, answer, question]})];
-    sandbox.write("log", format!("{}\n{}\n", requests[0], requests[1]));
-    assert!(sandbox.exits(0, "record log").1.contains("--merge"));
-    let (merged, notes) = sandbox.exits(0, "record log --merge");
-    assert!(merged.contains("1 episode with 2 entries") && notes.is_empty(), "{merged}{notes}");
-
-    sandbox.write("cut", format!("{}\n{{\"messages\": [{{\"ro", requests[0]));
+    let request = json!({"messages": [{"role": "user", "content": "Hi"}]});
+    sandbox.write("cut", format!("{request}\n{{\"messages\": [{{\"ro"));
     sandbox.refuses(2, "record cut", "--allow-truncated");
     let gaps = &sandbox.json("record cut --allow-truncated")["summary"]["declared_incomplete"];
     assert_eq!(gaps.as_object().unwrap().len(), 1);

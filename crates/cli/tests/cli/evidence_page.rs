@@ -12,7 +12,7 @@ fn ticket(sandbox: &Sandbox, number: u32, seal: &str) -> (String, String, [Strin
     ]);
     sandbox.write("log", log.to_string());
     let recorded = sandbox
-        .json(format!("record log --keep-messages --label ticket={number} --label team=a {seal}"));
+        .json(format!("record log --label ticket={number} --label team=a {seal}"));
     let (episode, root) = (
         text(&recorded["episodes"][0]["episode_id"]),
         &recorded["episodes"][0]["episode_root_hash"],

@@ -184,7 +184,7 @@ fn proofs_of_an_episode() {
 #[test]
 fn the_log_member_under_a_policy() {
     let (sandbox, witness) = (Sandbox::new(), Witness::start(1));
-    let recorded = sandbox.json("record refund.jsonl --keep-messages --seal all_external");
+    let recorded = sandbox.json("record refund.jsonl --seal all_external");
     let episode = text(&recorded["episodes"][0]["episode_id"]);
     let message = text(&sandbox.json(format!("export {episode}"))["messages"][0]["message_id"]);
     sandbox.ok(format!("{ERASE} {ADDRESS} {message}"));
@@ -256,9 +256,9 @@ fn proofs_with_messages() {
         let turns = sandbox.json(format!("read {episode}"))["turns"].take();
         (episode, [3, 4].map(|turn| text(&turns[turn]["id"])))
     };
-    let ((_, [plain, _]), (episode, [kept, erased])) = (record(""), record("--keep-messages"));
+    let ((_, [unkept, _]), (episode, [kept, erased])) = (record("--no-retain"), record(""));
     sandbox.ok(format!("{ERASE} {erased}"));
-    for arguments in [&plain, &erased, &format!("{kept} --reveal")] {
+    for arguments in [&unkept, &erased, &format!("{kept} --reveal")] {
         no_change_goes_unnoticed(&sandbox.ok(format!("prove {arguments}")), &[]);
     }
     sandbox.ok("erasures --request dsr-7 -o receipt.json");
