@@ -59,6 +59,11 @@ impl Bench {
     }
 }
 
+/// Whether to measure the row that is named `work`. `--rows TEXT` chooses those with that in their name.
+pub fn wanted(work: &str) -> bool {
+    std::env::var("CTXSEAL_ROWS").ok().is_none_or(|text| work.contains(&text))
+}
+
 /// The middle sample.
 pub fn median(mut samples: Vec<f64>) -> Option<f64> {
     samples.sort_by(f64::total_cmp);

@@ -76,6 +76,21 @@ impl Lab {
         Ok(Some(Self { folder, ctxseal: ctxseal.into(), python: python.into() }))
     }
 
+    /// Another scratch folder, in which `ctxseal` is the earlier release that `--baseline` names.
+    pub fn of_baseline() -> Result<Option<Self>> {
+        let Some(baseline) = env::var_os("CTXSEAL_BASELINE") else {
+            eprintln!("skipped: the rows that need --baseline");
+            return Ok(None);
+        };
+        Ok(Self::from_env()?.map(|lab| Self { ctxseal: baseline.into(), ..lab }))
+    }
+
+    /// The bytes that the rows of the SQLite store in the folder `name` take.
+    pub fn bytes_used(&self, name: &str) -> Result<f64> {
+        let db = rusqlite::Connection::open(self.path(name).join("ctxseal.db"))?;
+        Ok(db.query_one("SELECT sum(pgsize - unused) FROM dbstat", [], |row| row.get(0))?)
+    }
+
     /// A path in the scratch folder.
     pub fn path(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)

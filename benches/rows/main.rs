@@ -1,19 +1,22 @@
 //! Runs the benchmarks that are named, or all. They are one program, so that it is linked only once.
 
+mod calls;
 mod canonical;
 mod episode;
+mod hosts;
 mod labels;
-mod ledger;
 mod links;
 mod log;
-mod merge;
+mod migration;
 mod pages;
 mod postgres;
 mod privacy;
 mod receiver;
 mod record;
+mod room;
 mod server;
 mod snapshot;
+mod spans;
 mod stores;
 mod trees;
 mod values;
@@ -29,8 +32,9 @@ const ALL: &[Benchmark] = &[
     ("stores", stores::run),
     ("values", values::run),
     ("record", record::run),
-    ("ledger", ledger::run),
-    ("merge", merge::run),
+    ("room", room::run),
+    ("calls", calls::run),
+    ("migration", migration::run),
     ("trees", trees::run),
     ("canonical", canonical::run),
     ("snapshot", snapshot::run),
@@ -41,6 +45,7 @@ const ALL: &[Benchmark] = &[
     ("server", server::run),
     ("receiver", receiver::run),
     ("postgres", postgres::run),
+    ("hosts", hosts::run),
     ("pages", pages::run),
 ];
 

@@ -32,7 +32,7 @@ fn conversation() -> impl Iterator<Item = String> {
 
 fn record(lab: &Lab, events: impl Iterator<Item = String>) -> Result<String> {
     lab.write("log.jsonl", events)?;
-    let recorded = lab.ctxseal("--json record log.jsonl --keep-messages --seal all_external")?;
+    let recorded = lab.ctxseal("--json record log.jsonl --seal all_external")?;
     let recorded: Value = serde_json::from_str(&recorded.output)?;
     Ok(recorded["episodes"][0]["episode_id"].as_str().context("no episode")?.into())
 }

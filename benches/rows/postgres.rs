@@ -16,29 +16,32 @@ use ctxseal_store::{
 use postgres::{Client, NoTls};
 use scratch_postgres::Database;
 
-use crate::receiver;
-
 const WRITERS: usize = 8;
 const EPISODES: usize = 2000;
 const TURNS: usize = 30;
 
 /// A server with its default settings, so each commit is synced.
-struct Postgres(scratch_postgres::Server);
+pub(crate) struct Postgres(scratch_postgres::Server);
 
 impl Postgres {
-    fn database(&self) -> Result<Database> {
+    pub(crate) fn start() -> Result<Self> {
+        scratch_postgres::Server::new(&[]).map(Self)
+    }
+
+    pub(crate) fn database(&self) -> Result<Database> {
         Database::on(&self.0.admin_url())
     }
 
     /// The seconds of CPU that all its processes have used.
-    fn cpu(&self) -> Result<f64> {
+    pub(crate) fn cpu(&self) -> Result<f64> {
         let started = fs::read_to_string(self.0.folder().join("data/postmaster.pid"))?;
         cpu_of_family(started.lines().next().context("no process id")?.parse()?)
     }
 
     /// As [`Run::of`], with the server's CPU time added.
     fn time(&self, work: impl FnOnce() -> Result<()>) -> Result<Run> {
-        let (before, run) = (self.cpu()?, Run::of(work)?);
+        let before = self.cpu()?;
+        let run = Run::of(work)?;
         Ok(Run { cpu: run.cpu + self.cpu()? - before, ..run })
     }
 
@@ -54,9 +57,9 @@ impl Postgres {
         };
         self.time(|| {
             thread::scope(|scope| {
-                let start = |(first, own)| scope.spawn(move || writer(first, own));
+                let start = |(first, connection)| scope.spawn(move || writer(first, connection));
                 let writers = Vec::from_iter(connections.iter_mut().enumerate().map(start));
-                writers.into_iter().try_for_each(|own| own.join().ok().context("a panic")?)
+                writers.into_iter().try_for_each(|writer| writer.join().ok().context("a panic")?)
             })
         })
     }
@@ -194,48 +197,10 @@ fn keys(lab: &Lab, server: &Postgres) -> Result<()> {
     Ok(())
 }
 
-/// What `serve` needs for a round of conversations that also seals the round before.
-struct Serving {
-    seconds: f64,
-    own_cpu: f64,
-    database_cpu: f64,
-}
-
-fn serving(lab: &Lab, server: &Postgres, store: &str) -> Result<Serving> {
-    let serve = receiver::start(lab, store)?;
-    receiver::send(&serve.url, &receiver::requests(0))?;
-    let (requests, own, database) = (receiver::requests(1), serve.cpu()?, server.cpu()?);
-    let (seconds, _) = receiver::send(&serve.url, &requests)?;
-    receiver::require_counts(&serve.url, 2)?;
-    Ok(Serving { seconds, own_cpu: serve.cpu()? - own, database_cpu: server.cpu()? - database })
-}
-
-fn serve(lab: &Lab, server: &Postgres) -> Result<()> {
-    let database = server.database()?;
-    let ours = serving(lab, server, &format!("--store {} --keys keys", database.url()))?;
-    let sqlite = serving(lab, server, "--store sqlite")?;
-    let rate = |run: &Serving| receiver::TURNS as f64 / run.seconds;
-    let each = |cpu: f64| cpu * 1e6 / receiver::TURNS as f64;
-    row(
-        "One `serve` on PostgreSQL, recording and sealing conversations of 7 turns",
-        &format!(
-            "{:.0} turns/s ({:.0} µs CPU a turn, and {:.0} µs in the server)",
-            rate(&ours),
-            each(ours.own_cpu),
-            each(ours.database_cpu)
-        ),
-        &format!("on SQLite: {:.0}/s ({:.0} µs)", rate(&sqlite), each(sqlite.own_cpu)),
-        ours.seconds / sqlite.seconds,
-        Target::None,
-    );
-    Ok(())
-}
-
 pub(crate) fn run() -> Result<()> {
     let Some(lab) = Lab::from_env()? else { return Ok(()) };
-    let server = Postgres(scratch_postgres::Server::new(&[])?);
+    let server = Postgres::start()?;
     writers(&lab, &server)?;
     room(&lab, &server)?;
-    keys(&lab, &server)?;
-    serve(&lab, &server)
+    keys(&lab, &server)
 }

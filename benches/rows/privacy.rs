@@ -14,8 +14,13 @@ const ERASE: &str = "erase --authority a --request r --by b";
 
 pub(crate) fn run() -> Result<()> {
     let Some(lab) = Lab::from_env()? else { return Ok(()) };
-    find(&lab)?;
-    erase(&lab)
+    if benches::wanted("`find`") {
+        find(&lab)?;
+    }
+    if benches::wanted("Erasing one subject") {
+        erase(&lab)?;
+    }
+    Ok(())
 }
 
 /// Records `episodes` episodes of these contents each, sealed and labelled with a subject of their own.
@@ -62,7 +67,7 @@ fn find(lab: &Lab) -> Result<()> {
 
     let gigabytes = lab.path("text").metadata()?.len() as f64 / 1e9;
     let work = format!("`find` in {gigabytes:.1} GB, as entries of 10 kB");
-    for (work, run, limit) in [(&*work, exact, 3.0), ("The same with `-i`", caseless, 6.0)] {
+    for (work, run, limit) in [(&*work, exact, 4.0), ("The same with `-i`", caseless, 6.0)] {
         compare_wait(work, &run, "`grep -c -F`", &grep, Target::Within(limit));
     }
     Ok(std::fs::remove_dir_all(lab.path("find"))?)

@@ -1,4 +1,4 @@
-//! Each command on a store of 100,000 short conversations with messages kept, beside one of 10,000.
+//! Each command on a store of 100,000 short conversations, beside one of 10,000.
 
 use std::{cell::Cell, fs};
 
@@ -81,7 +81,6 @@ const ON_ONE: &[&str] = &[
 ];
 
 const ON_ALL: &[&str] = &[
-    "record one.jsonl --merge",
     "list",
     "list --json",
     "list --label ticket=none",
@@ -100,7 +99,7 @@ const ON_ALL: &[&str] = &[
 const ON_ALL_ERASED: &[&str] =
     &["erase --older-than 1s --yes ERASE", "erasures", "erasures -o RECEIPT", "verify RECEIPT"];
 
-fn conversation(number: usize) -> String {
+pub(crate) fn conversation(number: usize) -> String {
     let turns = ["system", "user", "assistant", "user", "assistant"].into_iter().zip(number * 5..);
     let messages = turns.map(|(role, turn)| json!({"role": role, "content": content(turn)}));
     let (session, user) = (format!("ticket-{number}"), format!("customer-{number}"));
@@ -166,9 +165,12 @@ fn row(job: &str, [large, small]: [Run; 2], target: Target) {
     let job = FLAGS.iter().fold(timed, |job, (word, _)| job.replace(&format!(" {word}"), ""));
     let work = format!("`{job}`, 100,000 episodes ({:.0} MiB)", large.mebibytes);
     compare_cpu(&work, &large, "10,000", &small, target);
-    if matches!(&*job, "list" | "list --json") {
-        compare_memory("Its memory", large.mebibytes, "the limit", 32.0, Within(1.0));
-    }
+    let limit = match &*job {
+        "list" | "list --json" => 32.0,
+        "erasures -o RECEIPT" | "verify RECEIPT" => 150.0 / 1.048_576,
+        _ => return,
+    };
+    compare_memory("Its memory", large.mebibytes, "the limit", limit, Within(1.0));
 }
 
 pub(crate) fn run() -> Result<()> {
@@ -178,16 +180,24 @@ pub(crate) fn run() -> Result<()> {
     let [large, small] = SIZES.map(|size| Filled::new(&lab, size));
     let ((large, filling_large), (small, filling_small)) = (large?, small?);
     row("record --seal", [filling_large, filling_small], ALL);
-    for job in ON_ONE {
+    let chosen = |jobs: &'static [&str]| jobs.iter().filter(|job| benches::wanted(job));
+    for job in chosen(ON_ONE) {
         row(job, in_turn(7, [&|| large.run(job), &|| small.run(job)])?, ONE);
     }
-    for job in ON_ALL {
+    for job in chosen(ON_ALL) {
         row(job, [large.run(job)?, small.run(job)?], ALL);
     }
-    row("serve", [large.start_serving()?, small.start_serving()?], ALL);
-    row("restore", [large.restore()?, small.restore()?], ALL);
-    for job in ON_ALL_ERASED {
-        row(job, [large.run(job)?, small.run(job)?], ALL);
+    if benches::wanted("serve") {
+        row("serve", [large.start_serving()?, small.start_serving()?], ALL);
+    }
+    if benches::wanted("restore") {
+        row("restore", [large.restore()?, small.restore()?], ALL);
+    }
+    // Each of these needs the one before it.
+    if chosen(ON_ALL_ERASED).next().is_some() {
+        for job in ON_ALL_ERASED {
+            row(job, [large.run(job)?, small.run(job)?], ALL);
+        }
     }
     Ok(())
 }

@@ -2,6 +2,8 @@
 #![cfg(unix)]
 #![forbid(unsafe_code)]
 
+mod relay;
+
 use std::{
     env, fs,
     net::TcpListener,
@@ -16,6 +18,8 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
+
+pub use self::relay::Relay;
 
 /// The variable that names a [`Server::admin_url`], to have the store's tests run there.
 pub const UNDER_TEST: &str = "CTXSEAL_TEST_POSTGRES";

@@ -31,10 +31,7 @@ enum Chore {
         write: bool,
     },
     /// Run each benchmark beside its yardstick, and print the table of docs/performance.md
-    Bench {
-        /// Only these files of benches/rows/, such as `verify`
-        names: Vec<String>,
-    },
+    Bench(bench::Options),
     /// Run the README's commands as written
     Readme,
     /// Package the crates, and use the packages and a git install from outside the checkout
@@ -78,7 +75,7 @@ fn main() -> Result<()> {
     shell.change_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/.."));
     match Chore::parse() {
         Chore::Vectors { write } => vectors::run(&shell, write),
-        Chore::Bench { names } => bench::run(&shell, &names),
+        Chore::Bench(options) => bench::run(&shell, &options),
         Chore::Readme => readme::run(&shell),
         Chore::Package => package::run(&shell),
         Chore::Compute => compute::run(),
