@@ -36,7 +36,8 @@ mod format {
 
 /// A sealed episode, for anyone to verify offline.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct ProofOfRecord {
+#[serde(bound(deserialize = "Entries: Deserialize<'de> + Default"))]
+pub struct ProofOfRecord<Entries = Vec<Entry>> {
     format: format::Format,
     /// The version of ASTP that the writer followed. No hash covers it.
     pub protocol_version: Option<String>,
@@ -61,7 +62,7 @@ pub struct ProofOfRecord {
     pub log: Option<Logged>,
     /// The stored nodes, in the full profile.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub stored: Option<Stored>,
+    pub stored: Option<Stored<Entries>>,
     /// The payload of each message, in the full profile. The reference writes none.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub messages: Vec<Message>,
@@ -80,7 +81,7 @@ pub struct ProofOfRecord {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
-pub struct Stored {
+pub struct Stored<Entries = Vec<Entry>> {
     /// The non-ephemeral segments.
     pub segments: Vec<StoredSegment>,
     /// The signals.
@@ -90,7 +91,7 @@ pub struct Stored {
     /// The structural members.
     pub structural_member_hashes: Vec<Digest>,
     /// The context entries. Only version 3 binds them, and only a [`Message`] the order of its own.
-    pub context_entries: Vec<Entry>,
+    pub context_entries: Entries,
     /// A hint at the order of signals under `ordering_version` 1: checked, never trusted (§5.8.1).
     pub resolved_signal_order: Option<Vec<Digest>>,
 }
@@ -147,6 +148,35 @@ impl From<Segment> for StoredSegment {
 }
 
 impl ProofOfRecord {
+    /// The same, to be serialized with other entries, such as a list that is read as it is written.
+    pub fn with_entries<Entries>(self, context_entries: Entries) -> ProofOfRecord<Entries> {
+        let stored = self.stored.map(|stored| Stored {
+            segments: stored.segments,
+            signal_content_hashes: stored.signal_content_hashes,
+            excluded_content_hashes: stored.excluded_content_hashes,
+            structural_member_hashes: stored.structural_member_hashes,
+            context_entries,
+            resolved_signal_order: stored.resolved_signal_order,
+        });
+        ProofOfRecord {
+            format: self.format,
+            protocol_version: self.protocol_version,
+            profile: self.profile,
+            episode_id: self.episode_id,
+            authored_by: self.authored_by,
+            title: self.title,
+            seal: self.seal,
+            notes: self.notes,
+            witnesses: self.witnesses,
+            log: self.log,
+            stored,
+            messages: self.messages,
+            places: self.places,
+            codicils: self.codicils,
+            audit: self.audit,
+        }
+    }
+
     /// The value of the `format` member.
     pub const FORMAT: &str = format::Format::V1.as_str();
 
