@@ -193,6 +193,7 @@ fn main() -> ExitCode {
         error.exit()
     });
     let store = key_folder.into_iter().fold(Location::from(store), Location::with_keys);
+    let store = store.with_progress(progress::migrating);
     store.folder().iter().for_each(|folder| output::protect(&folder.join("ctxseal.db")));
     let status = command.run(&App { store, json }).unwrap_or_else(|error| {
         // The database's error is both part of the store's message and its source.

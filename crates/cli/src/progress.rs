@@ -2,9 +2,11 @@
 
 use std::{
     io::{self, IsTerminal},
+    sync::{Mutex, PoisonError},
     time::Duration,
 };
 
+use ctxseal_store::Progress;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 /// Less than this is over before a bar could be read.
@@ -24,6 +26,19 @@ pub(crate) fn over(
         ),
         None => shown(ProgressBar::no_length(), "{spinner} {msg} {bytes}", doing),
     }
+}
+
+/// A bar for each part of a store's migration.
+pub(crate) fn migrating(progress: Progress) {
+    static BAR: Mutex<Option<ProgressBar>> = Mutex::new(None);
+    let mut bar = BAR.lock().unwrap_or_else(PoisonError::into_inner);
+    if progress.done == progress.total {
+        *bar = None;
+        return;
+    }
+    let template = "migrating the store [{bar:30}] {pos} of {len} {msg}, {eta} left";
+    bar.get_or_insert_with(|| shown(ProgressBar::new(progress.total), template, progress.what))
+        .set_position(progress.done);
 }
 
 /// Runs `work`, whose length is unknown, beside a spinner.

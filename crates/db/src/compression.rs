@@ -1,35 +1,51 @@
-//! zstd, for each chunk of content alone and for audit records. No dictionary is made from users' data.
+//! zstd, for each chunk of content alone, and for audit records and seals.
+//!
+//! Both dictionaries are short lists of stock phrases, and hold nothing of users' data. Stored values
+//! refer to their bytes, so they never change.
 
 use std::{borrow::Cow, cell::RefCell, io, sync::LazyLock};
 
-use zstd::{
-    bulk::{Compressor, Decompressor},
-    dict::{DecoderDictionary, EncoderDictionary},
-    zstd_safe,
-};
+use zstd::zstd_safe::{self, CCtx, CDict, DCtx, DDict};
 
-use crate::{Error, Result, json::unreadable};
+use crate::{Result, json::unreadable};
 
-const LEVEL: i32 = 1;
+/// The dictionary that opens stored content, as in `zstd -d -D`.
+pub const CONTENT_PHRASES: &[u8] = include_bytes!("schema/content-phrases.txt");
+const RECORD_PHRASES: &[u8] = include_bytes!("schema/record-phrases.txt");
+
 /// A frame's header outweighs what can be saved on less.
 const SHORTEST: usize = 64;
+/// Longer content gains nothing from a dictionary, and is compressed at the fastest level.
+const LONG: usize = 64 << 10;
 /// More than any record holds, and so the most that a damaged one can ask for.
 const LONGEST_RECORD: u64 = 1 << 30;
 
-/// The phrases that audit records share. Stored records refer to these bytes, so they never change.
-const PHRASES: &[u8] = include_bytes!("schema/audit-phrases.txt");
-static TO_ENCODE: LazyLock<EncoderDictionary> =
-    LazyLock::new(|| EncoderDictionary::copy(PHRASES, LEVEL));
-static TO_DECODE: LazyLock<DecoderDictionary> = LazyLock::new(|| DecoderDictionary::copy(PHRASES));
+static CONTENT_ENCODER: LazyLock<CDict> = LazyLock::new(|| CDict::create(CONTENT_PHRASES, 5));
+static CONTENT_DECODER: LazyLock<DDict> = LazyLock::new(|| DDict::create(CONTENT_PHRASES));
+static RECORD_ENCODER: LazyLock<CDict> = LazyLock::new(|| CDict::create(RECORD_PHRASES, 1));
+static RECORD_DECODER: LazyLock<DDict> = LazyLock::new(|| DDict::create(RECORD_PHRASES));
 
 thread_local! {
     // Making a context takes longer than compressing a turn.
-    static COMPRESSOR: RefCell<Compressor<'static>> = RefCell::default();
-    static DECOMPRESSOR: RefCell<Decompressor<'static>> = RefCell::default();
+    static COMPRESSOR: RefCell<CCtx<'static>> = RefCell::default();
+    static DECOMPRESSOR: RefCell<DCtx<'static>> = RefCell::default();
 }
 
-fn failed(code: zstd_safe::ErrorCode) -> Error {
-    io::Error::other(zstd_safe::get_error_name(code)).into()
+fn encode(bytes: &[u8], dictionary: Option<&CDict>) -> Result<Vec<u8>> {
+    let mut frame = Vec::with_capacity(zstd_safe::compress_bound(bytes.len()));
+    let written = COMPRESSOR.with_borrow_mut(|zstd| match dictionary {
+        Some(dictionary) => zstd.compress_using_cdict(&mut frame, bytes, dictionary),
+        None => zstd.compress(&mut frame, bytes, 1),
+    });
+    written.map_err(|code| io::Error::other(zstd_safe::get_error_name(code)))?;
+    Ok(frame)
+}
+
+fn decode(frame: &[u8], length: usize, dictionary: &DDict) -> Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(length);
+    let read = DECOMPRESSOR
+        .with_borrow_mut(|zstd| zstd.decompress_using_ddict(&mut bytes, frame, dictionary));
+    if read == Ok(length) { Ok(bytes) } else { Err(unreadable()) }
 }
 
 /// The stored form of a chunk of content: a zstd frame if that is shorter, or else the chunk itself.
@@ -37,44 +53,26 @@ pub fn compress(chunk: &[u8]) -> Result<Cow<'_, [u8]>> {
     if chunk.len() < SHORTEST {
         return Ok(chunk.into());
     }
-    let mut frame = Vec::with_capacity(zstd_safe::compress_bound(chunk.len()));
-    COMPRESSOR
-        .with_borrow_mut(|zstd| zstd.context_mut().compress(&mut frame, chunk, LEVEL))
-        .map_err(failed)?;
+    let frame = encode(chunk, (chunk.len() < LONG).then(|| &*CONTENT_ENCODER))?;
     Ok(if frame.len() < chunk.len() { frame.into() } else { chunk.into() })
 }
 
 /// The chunk of `length` bytes that was stored so.
 pub(crate) fn decompress(stored: Vec<u8>, length: usize) -> Result<Vec<u8>> {
-    if stored.len() >= length {
-        return Ok(stored);
-    }
-    DECOMPRESSOR.with_borrow_mut(|zstd| zstd.decompress(&stored, length)).or(Err(unreadable()))
+    if stored.len() >= length { Ok(stored) } else { decode(&stored, length, &CONTENT_DECODER) }
 }
 
-pub(crate) fn compress_record(json: &[u8]) -> Result<Vec<u8>> {
-    let mut frame = Vec::with_capacity(zstd_safe::compress_bound(json.len()));
-    COMPRESSOR
-        .with_borrow_mut(|zstd| {
-            zstd.context_mut().compress_using_cdict(&mut frame, json, TO_ENCODE.as_cdict())
-        })
-        .map_err(failed)?;
-    Ok(frame)
+/// The stored form of a record's JSON. It is that JSON if zstd fails, which takes a lack of memory.
+pub(crate) fn compress_record(json: Vec<u8>) -> Vec<u8> {
+    encode(&json, Some(&RECORD_ENCODER)).unwrap_or(json)
 }
 
-/// The JSON of a record. Those that PostgreSQL got under schema 2 are not compressed.
+/// The JSON of a record. Those from schema 2 may not be compressed.
 pub(crate) fn decompress_record(stored: &[u8]) -> Result<Cow<'_, [u8]>> {
-    thread_local!(static CONTEXT: RefCell<zstd_safe::DCtx<'static>> = RefCell::default());
     if stored.starts_with(b"{") {
         return Ok(stored.into());
     }
     let length = zstd_safe::get_frame_content_size(stored).ok().flatten();
     let length = length.filter(|&length| length <= LONGEST_RECORD).ok_or_else(unreadable)?;
-    let mut json = Vec::with_capacity(length as usize);
-    CONTEXT
-        .with_borrow_mut(|zstd| {
-            zstd.decompress_using_ddict(&mut json, stored, TO_DECODE.as_ddict())
-        })
-        .or(Err(unreadable()))?;
-    Ok(json.into())
+    Ok(decode(stored, length as usize, &RECORD_DECODER)?.into())
 }

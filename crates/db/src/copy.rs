@@ -63,7 +63,7 @@ fn transfer(from: &Db, to: &Db) -> Result<()> {
     let mut copied = Ok(());
     from.each_record(&mut |record| {
         if copied.is_ok() {
-            copied = AuditRow::of(&nfc(&record.chain_key), &record).and_then(|row| to.insert(&row));
+            copied = to.insert(&AuditRow::of(&nfc(&record.chain_key), &record));
         }
     })?;
     copied?;

@@ -22,7 +22,7 @@ mod rows;
 mod sql;
 mod sqlite;
 
-pub use compression::compress;
+pub use compression::{CONTENT_PHRASES, compress};
 pub use db::{Db, Transaction};
 pub use driver::Lock;
 pub use error::Error;

@@ -25,7 +25,8 @@ fn holds_her(folder: &std::path::Path) -> bool {
         if path.is_dir() {
             return holds_her(&path);
         }
-        let text = String::from_utf8_lossy(&fs::read(path).unwrap()).into_owned();
+        let text = String::from_utf8_lossy(&crate::sandbox::unpacked(fs::read(path).unwrap()))
+            .into_owned();
         SPELLINGS.iter().chain(&["zoe.muller"]).any(|spelling| text.contains(spelling))
     })
 }

@@ -109,10 +109,12 @@ impl Sandbox {
         codes(&serde_json::from_str::<Value>(&stdout).unwrap()["failures"])
     }
 
-    /// The bytes of every file of the store.
+    /// The bytes of every file of the store, and then what each zstd frame among them holds.
     pub(crate) fn store_bytes(&self) -> Vec<u8> {
         let files = fs::read_dir(self.path(".ctxseal")).into_iter().flatten();
-        files.map(|file| fs::read(file.unwrap().path()).unwrap()).collect::<Vec<_>>().concat()
+        unpacked(
+            files.map(|file| fs::read(file.unwrap().path()).unwrap()).collect::<Vec<_>>().concat(),
+        )
     }
 
     pub(crate) fn store_holds(&self, marker: &str) -> bool {
@@ -131,4 +133,15 @@ pub(crate) fn codes(findings: &Value) -> Vec<String> {
 
 pub(crate) fn has(findings: &Value, code: &str) -> bool {
     codes(findings).iter().any(|own| own == code)
+}
+
+/// `bytes`, and then what each zstd frame among them holds.
+pub(crate) fn unpacked(bytes: Vec<u8>) -> Vec<u8> {
+    let mut all = bytes.clone();
+    for start in memchr::memmem::find_iter(&bytes, &[0x28, 0xb5, 0x2f, 0xfd]) {
+        let frame =
+            zstd::Decoder::with_dictionary(&bytes[start..], ctxseal_db::CONTENT_PHRASES).unwrap();
+        let _cut_short = std::io::Read::read_to_end(&mut frame.single_frame(), &mut all);
+    }
+    all
 }

@@ -25,7 +25,7 @@ fn logs_and_proofs_as_windows_saves_them_give_the_same_result() {
             sandbox.ok(format!("cat {}", text(&shown["context_entries"][0]["entry_id"]))),
             "Zürich 🦀\r\n"
         );
-        assert_eq!(shown["spine"][0]["content_hash"], encoding::sha3("Grüezi").to_string());
+        assert_eq!(sandbox.ok(format!("cat {}", text(&shown["spine"][0]["node_id"]))), "Grüezi");
     }
     sandbox.ok("keygen key.pem");
     for (clean, command) in [

@@ -23,14 +23,14 @@ pub(crate) struct AuditRow {
 table!(AuditRow in "audit" { chain, sequence, delta_type, written_at, record });
 
 impl AuditRow {
-    pub(crate) fn of(chain_key: &str, record: &Record) -> Result<Self> {
-        Ok(Self {
+    pub(crate) fn of(chain_key: &str, record: &Record) -> Self {
+        Self {
             chain: sha3(chain_key),
             sequence: record.delta_sequence,
             delta_type: record.delta_type.clone(),
             written_at: record.wall_clock_time,
-            record: compress_record(&to_json(record))?,
-        })
+            record: compress_record(to_json(record)),
+        }
     }
 }
 
@@ -77,7 +77,7 @@ impl Db {
                 row.audit_at = Some(record.wall_clock_time);
             })?;
         }
-        self.insert(&AuditRow::of(chain_key, record)?)
+        self.insert(&AuditRow::of(chain_key, record))
     }
 
     /// Where a chain ends, if it has a record. For an episode that is loaded, this takes no statement.

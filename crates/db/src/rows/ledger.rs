@@ -1,23 +1,24 @@
 //! The write intent log (§12). The operations that one transaction adds to an episode share a row.
 //!
 //! ```text
-//! operation = kind (1 byte) ‖ flags (1) ‖ intent_id (16) ‖ node_id (16) ‖ [committed_at (8)]
+//! operation = kind (1 byte) ‖ flags (1) ‖ [intent_id (16)] ‖ node_id (16) ‖ [committed_at (8)]
 //!             ‖ [leaf_hash (32)] ‖ [pre_state_hash (32)] ‖ [post_state_hash (32)]
 //! ```
 //!
-//! The flags say which of the last four are there. A time or an earlier state that follows from the
+//! The flags say which parts are there. An id, a time or an earlier state that follows from the
 //! operations before it in the row is left out.
 
 use astp_core::{
     episode::Operation,
     protocol::{ContentDelta, ledger},
 };
-use encoding::{Digest, Timestamp, Uuid};
+use encoding::{Digest, Timestamp, Uuid, sha3};
 
 use super::{EpisodeKey, NodeRow, Place};
 use crate::{
     Db, Result,
     json::unreadable,
+    random,
     sql::{Sql, Value, stored_as, table},
 };
 
@@ -39,6 +40,7 @@ const HAS_PRE_STATE: u8 = 4;
 const HAS_POST_STATE: u8 = 8;
 /// Its earlier state is the last state that an operation of this row left.
 const FOLLOWS_ON: u8 = 16;
+const HAS_ID: u8 = 32;
 /// The most operations in one row.
 pub(crate) const LONGEST_RUN: usize = 1024;
 
@@ -104,6 +106,11 @@ impl LedgerRow {
     }
 }
 
+/// An id as unguessable as `id`, which takes no room after it.
+fn id_after(id: Uuid) -> Uuid {
+    uuid::Builder::from_random_bytes(sha3(id.as_bytes()).0.as_chunks().0[0]).into_uuid()
+}
+
 /// Consecutive operations, from `place` on.
 pub(crate) struct Run {
     place: Place,
@@ -115,23 +122,28 @@ impl Run {
     /// None if there is no operation.
     pub(crate) fn encode(rows: &[LedgerRow]) -> Option<Self> {
         let mut bytes = Vec::new();
+        let mut id = None;
         let mut time = None;
         let mut state = None;
         for row in rows {
             let follows_on = state.is_some() && row.pre_state_hash == state;
             let pre_state = row.pre_state_hash.filter(|_| !follows_on);
             let has_time = time.replace(row.committed_at) != Some(row.committed_at);
+            let has_id = id.replace(row.intent_id).map(id_after) != Some(row.intent_id);
             let flag = |is_set: bool, flag: u8| if is_set { flag } else { 0 };
             let kind = KINDS.iter().position(|&kind| kind == row.operation);
             bytes.push(kind.expect("every operation has a kind") as u8);
             bytes.push(
-                flag(has_time, HAS_TIME)
+                flag(has_id, HAS_ID)
+                    | flag(has_time, HAS_TIME)
                     | flag(row.leaf_hash.is_some(), HAS_LEAF)
                     | flag(pre_state.is_some(), HAS_PRE_STATE)
                     | flag(row.post_state_hash.is_some(), HAS_POST_STATE)
                     | flag(follows_on, FOLLOWS_ON),
             );
-            bytes.extend(row.intent_id.as_bytes());
+            if has_id {
+                bytes.extend(row.intent_id.as_bytes());
+            }
             bytes.extend(row.node_id.as_bytes());
             if has_time {
                 bytes.extend(row.committed_at.millis().to_be_bytes());
@@ -151,11 +163,14 @@ impl Run {
         }
         let bytes = &mut &self.operations[..];
         let mut rows = Vec::new();
+        let mut id = None;
         let mut time = None;
         let mut state = None;
         while !bytes.is_empty() {
             let [kind, flags] = take(bytes)?;
-            let intent_id = Uuid::from_bytes(take(bytes)?);
+            let intent_id =
+                if flags & HAS_ID == 0 { id_after(id?) } else { Uuid::from_bytes(take(bytes)?) };
+            id = Some(intent_id);
             let node_id = Uuid::from_bytes(take(bytes)?);
             if flags & HAS_TIME != 0 {
                 time = Timestamp::from_millis(u64::from_be_bytes(take(bytes)?)).ok();
@@ -200,9 +215,12 @@ impl Db {
         Run::encode(rows).map_or(Ok(()), |run| self.insert(&run))
     }
 
-    /// One more than the last position used.
-    pub fn ledger_length(&self, episode: EpisodeKey) -> Result<u64> {
-        self.with_held(episode, |held| held.row.operations)
+    /// The position and the id for an episode's next operation.
+    pub fn next_operation(&self, episode: EpisodeKey) -> Result<(Place, Uuid)> {
+        let (position, last_id) = self.with_held(episode, |held| {
+            (held.row.operations, held.operations.last().map(|last| last.intent_id))
+        })?;
+        Ok((Place { episode, position }, last_id.map(id_after).map_or_else(random::id, Ok)?))
     }
 
     /// An episode's operations, in the order of their positions.
@@ -225,7 +243,8 @@ mod tests {
         let hashes = [None, Some(Digest([1; 32])), Some(Digest([2; 32]))];
         let rows = Vec::from_iter((0..243).map(|index: usize| LedgerRow {
             place: Place { episode: EpisodeKey(1), position: 5 + index as u64 },
-            intent_id: Uuid::from_u128(index as u128),
+            intent_id:
+                (0..index % 5).fold(Uuid::from_u128(index as u128 / 5), |id, _| id_after(id)),
             operation: KINDS[index % KINDS.len()],
             node_id: Uuid::from_u128(!(index as u128)),
             committed_at: Timestamp::from_millis(index as u64 / 4).unwrap(),

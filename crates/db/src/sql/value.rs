@@ -7,7 +7,10 @@ use astp_links::LinkType;
 use encoding::{Digest, Text, Timestamp, Uuid};
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::{from_json, to_json};
+use crate::{
+    compression::{compress_record, decompress_record},
+    from_json, to_json,
+};
 
 /// What a driver sends or receives. PostgreSQL gives text back as bytes.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -90,7 +93,11 @@ stored_as!(
     |value| value.text()?.parse().ok()
 );
 stored_as!(
-    Seal, Box<SealedCall> => |record| Value::Text(to_json(record).into()),
+    Seal => |seal| Value::Bytes(compress_record(to_json(seal)).into()),
+    |value| from_json(&decompress_record(value.bytes()?).ok()?).ok()
+);
+stored_as!(
+    Box<SealedCall> => |record| Value::Text(to_json(record).into()),
     |value| from_json(value.bytes()?).ok()
 );
 

@@ -109,7 +109,7 @@ impl Sqlite {
                     sequence: row.get(1)?,
                     delta_type: record.map(|record| record.delta_type).unwrap_or_default(),
                     written_at,
-                    record: compress_record(&json)?,
+                    record: compress_record(json),
                 })?;
                 done += 1;
                 if done % 1024 == 0 || done == total {

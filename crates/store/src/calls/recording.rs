@@ -294,8 +294,10 @@ impl<'a> Recording<'a> {
                 let mut episode = Episode::new(self.batch.begin_in(&author, id, found)?, id);
                 episode.labels = whose.labels.clone();
                 if let Some(sealed) = latest.filter(|latest| !latest.labels_were_erased) {
-                    self.batch
-                        .add_link(&NewLink::new(id, LinkType::ContinuesFrom, sealed.id), &author)?;
+                    self.batch.add_first_link(
+                        &NewLink::new(id, LinkType::ContinuesFrom, sealed.id),
+                        &author,
+                    )?;
                     // Or erasing a person by their label would miss the episodes whose calls do not name them.
                     for (key, value) in &sealed.labels {
                         episode.labels.entry(key.clone()).or_insert_with(|| value.clone());

@@ -8,7 +8,7 @@ use astp_core::{
     episode::Operation,
     protocol::{Leaf, audit::Event},
 };
-use ctxseal_db::{EpisodeKey, EpisodeRow, LedgerRow, NodeRow, Place, random};
+use ctxseal_db::{EpisodeKey, EpisodeRow, LedgerRow, NodeRow};
 use encoding::{json::Value, object};
 
 use crate::{Batch, RECORDER, Result, audit};
@@ -71,9 +71,10 @@ pub(crate) fn leaf_hash(leaf: Leaf) -> Result<Digest> {
 
 impl Batch<'_> {
     fn next_operation(&self, episode: EpisodeKey, written: Written) -> Result<LedgerRow> {
+        let (place, intent_id) = self.db.next_operation(episode)?;
         Ok(LedgerRow {
-            place: Place { episode, position: self.db.ledger_length(episode)? },
-            intent_id: random::id()?,
+            place,
+            intent_id,
             operation: written.operation,
             node_id: written.node_id,
             committed_at: self.now(),

@@ -76,6 +76,17 @@ impl Batch<'_> {
         })
     }
 
+    /// As [`Self::add_link`], from an episode that has no link yet. Between two episodes that are
+    /// loaded, it takes no statement.
+    pub(crate) fn add_first_link(&self, new: &NewLink, by: &str) -> Result<Link> {
+        self.step(|| {
+            let source = end(self.db, new.source_episode)?;
+            let target = end(self.db, new.target_episode)?;
+            let facts = Facts { source, target, existing: &[], id_is_used: false };
+            self.insert_link(new.assert(random::id()?, facts, self.act(by))?)
+        })
+    }
+
     fn update_link(&self, tracked: &Tracked, event: &Event, by: &str) -> Result<()> {
         self.db.put_link(tracked)?;
         self.append(event, by).map(drop)

@@ -51,6 +51,13 @@ impl Batch<'_> {
     pub fn label(&self, episode_id: Uuid, set: &[Label], remove: &[&str]) -> Result<()> {
         self.step(|| {
             let episode = EpisodeRow::get(self.db, episode_id)?;
+            let old = self.db.labels(episode.key)?;
+            let replaces =
+                |new: &Label| old.iter().any(|label| label.key() == new.key() && label != new);
+            if remove.is_empty() && !set.iter().any(replaces) {
+                // A hold asks only for labels that are there, so none needs to be read.
+                return self.relabel(&episode, set, remove);
+            }
             let lost =
                 Holds::lost_through(self.db, &episode, || self.relabel(&episode, set, remove))?;
             holds::refuse(&episode, lost)

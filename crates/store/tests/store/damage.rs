@@ -41,14 +41,29 @@ fn check_compares_what_no_root_binds_with_the_audit_chain() {
         &[
             ("UPDATE episodes SET authored_by = 'other'", "audit_disagrees"),
             ("UPDATE episodes SET opened_at = opened_at - 1", "audit_disagrees"),
-            (SEALED_EARLIER, "audit_disagrees"),
-            (CLOSED_EARLIER, "audit_disagrees"),
             (
                 "UPDATE erasures SET erased_by = 'other' WHERE track = 'segments'",
                 "unchained_codicil",
             ),
         ],
     );
+}
+
+#[test]
+fn check_finds_a_seal_that_was_dated_earlier() {
+    for is_sealed_earlier in [true, false] {
+        let (folder, mut store, episode) = open();
+        let mut seal = store.seal(episode, Posture::None).unwrap();
+        seal.closed_at = "2020-01-01T00:00:00Z".parse().ok();
+        if is_sealed_earlier {
+            seal.sealed_at = seal.closed_at.unwrap();
+        }
+        let db = ctxseal_db::Db::open(&folder.location()).unwrap();
+        let transaction = db.begin_write(&|| ()).unwrap();
+        db.update_episode(db.episode_keys().unwrap()[0], |row| row.seal = Some(seal)).unwrap();
+        transaction.commit().unwrap();
+        assert!(failures(&store).contains(&"audit_disagrees"));
+    }
 }
 
 #[test]

@@ -60,15 +60,26 @@ impl Folder {
     /// One that holds the second release's store, in the back end under test, without the log's key.
     pub(crate) fn of_schema_2() -> Self {
         let folder = Self::for_a_store();
-        let Some(database) = &folder.1 else {
+        if folder.1.is_some() {
+            folder.load_dump("schema-2.sql", "schema-2-master.hex");
+        } else {
             fs::copy(fixture("schema-2.db"), folder.database()).unwrap();
-            return folder;
-        };
-        database.sql(&format!("\\i '{}'", fixture("schema-2.sql").display())).unwrap();
-        let store_id = database.sql("SELECT store_id FROM ctxseal.state").unwrap();
-        let master_key = folder.path().join(format!("master-{store_id}-1.key"));
-        fs::copy(fixture("schema-2-master.hex"), master_key).unwrap();
+        }
         folder
+    }
+
+    /// Fills its database from one fixture, and takes its master key from another.
+    pub(crate) fn load_dump(&self, dump: &str, master_key: &str) {
+        let database = self.server_database().unwrap();
+        database.sql(&format!("\\i '{}'", fixture(dump).display())).unwrap();
+        let store_id = database.sql("SELECT store_id FROM ctxseal.state").unwrap();
+        fs::copy(fixture(master_key), self.path().join(format!("master-{store_id}-1.key")))
+            .unwrap();
+    }
+
+    /// Its database, if the back end under test is PostgreSQL.
+    pub(crate) fn server_database(&self) -> Option<&Database> {
+        self.1.as_ref()
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -178,7 +189,8 @@ pub(crate) fn unkept<'a>(author: &'a str, text: &'a str) -> NewMessage<'a> {
 fn unpacked(bytes: Vec<u8>) -> Vec<u8> {
     let mut all = bytes.clone();
     for start in memchr::memmem::find_iter(&bytes, &[0x28, 0xb5, 0x2f, 0xfd]) {
-        let frame = zstd::Decoder::with_buffer(&bytes[start..]).unwrap();
+        let frame =
+            zstd::Decoder::with_dictionary(&bytes[start..], ctxseal_db::CONTENT_PHRASES).unwrap();
         let _cut_short = std::io::Read::read_to_end(&mut frame.single_frame(), &mut all);
     }
     all

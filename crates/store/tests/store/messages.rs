@@ -43,7 +43,7 @@ fn a_conversation_reads_back_in_the_order_written() {
         assert_eq!(serde_json::json!(alone), serde_json::json!(turn));
     }
     assert_eq!(store.episode(episode).unwrap().messages, 6);
-    assert_eq!(store.export(episode, Profile::Full).unwrap().messages.len(), 5);
+    assert_eq!(store.export(episode, Profile::Full).unwrap().messages.len(), 6);
     assert_sound(&store);
 }
 

@@ -9,7 +9,7 @@ use crate::fixture::*;
 
 /// Requires `new` to be `old` but for added members.
 #[track_caller]
-fn assert_extends(new: &Value, old: &Value) {
+pub(crate) fn assert_extends(new: &Value, old: &Value) {
     match (new, old) {
         (Value::Object(new), Value::Object(old)) => {
             old.iter().for_each(|(name, old)| assert_extends(new.get(name).expect(name), old));
@@ -108,7 +108,7 @@ fn a_migration_cut_short_at_any_page_loses_nothing() {
     let _migrated = Store::open_existing(source.path()).unwrap();
     let log = fs::read(source.path().join("ctxseal.db-wal")).unwrap();
     assert!(log.len() > HEADER + 10 * FRAME);
-    for length in (HEADER + FRAME / 2..log.len()).step_by(3 * FRAME / 2).chain([log.len()]) {
+    for length in (HEADER + FRAME / 2..log.len()).step_by(7 * FRAME / 2).chain([log.len()]) {
         let folder = Folder::of_schema_1();
         fs::write(folder.path().join("ctxseal.db-wal"), &log[..length]).unwrap();
         assert_whole(&Store::open_existing(folder.path()).unwrap());

@@ -6,6 +6,10 @@ ALTER TABLE state DROP COLUMN clock;
 
 ALTER TABLE episodes ADD COLUMN master INTEGER; -- this and the next are always null
 ALTER TABLE episodes ADD COLUMN sealed BLOB;
+ALTER TABLE episodes RENAME COLUMN seal TO seal_2;
+ALTER TABLE episodes ADD COLUMN seal BLOB; -- JSON, which may be compressed
+UPDATE episodes SET seal = CAST(seal_2 AS BLOB), seal_2 = NULL;
+ALTER TABLE episodes DROP COLUMN seal_2;
 CREATE INDEX open_episodes ON episodes (id) WHERE seal IS NULL;
 
 -- `id` stays the key of these tables, since rows that are appended by it fill their pages.

@@ -1,0 +1,149 @@
+//! The stores that 0.1.0 made, by `init` and by a first write, open whole. These fixtures never change.
+//!
+//! Each has a sealed conversation with an erasure, an open event log, an open log with an unknown item,
+//! and what `serve` left when it stopped.
+
+use std::{cell::RefCell, fs, time::Duration};
+
+use ctxseal_db::Db;
+use ctxseal_store::{
+    astp_context::{Before, InputsHash},
+    *,
+};
+use serde_json::{Value, json};
+
+use crate::{fixture::*, migration::assert_extends};
+
+const KINDS: [&str; 2] = ["init", "first-write"];
+
+/// The store of this kind in the back end under test, and what 0.1.0 said of it.
+fn released(kind: &str) -> (Folder, Value) {
+    let folder = Folder::for_a_store();
+    let name = format!(
+        "0.1.0/{kind}-{}",
+        if folder.server_database().is_some() { "postgres" } else { "sqlite" }
+    );
+    if folder.server_database().is_some() {
+        folder.load_dump(&format!("{name}.sql"), &format!("{name}.hex"));
+    } else {
+        let packed = fs::File::open(fixture(&format!("{name}.db.zst"))).unwrap();
+        fs::write(folder.database(), zstd::decode_all(packed).unwrap()).unwrap();
+    }
+    (folder, serde_json::from_slice(&fs::read(fixture(&format!("{name}.json"))).unwrap()).unwrap())
+}
+
+/// Gives the episodes.
+#[track_caller]
+fn assert_whole(store: &Store, answers: &Value) -> Vec<Uuid> {
+    let episodes =
+        Vec::from_iter(store.episodes().unwrap().iter().map(|summary| summary.episode_id));
+    let report = store.check().unwrap();
+    assert_eq!(report.failures, []);
+    for count in ["episodes", "entries", "messages", "contents_rehashed", "ledger_entries"] {
+        assert_eq!(json!(report)[count], answers["check"][count], "{count}");
+    }
+    assert_extends(&json!(store.export(episodes[0], Profile::Full).unwrap()), &answers["export"]);
+    for &episode in &episodes {
+        assert_eq!(json!(texts(store, episode)), answers["texts"][episode.to_string()]);
+    }
+    assert_eq!(store.labels(episodes[0]).unwrap()["ticket"], "4711");
+    episodes
+}
+
+#[test]
+fn a_store_of_either_kind_opens_whole_and_goes_on() {
+    for kind in KINDS {
+        let (folder, answers) = released(kind);
+        let mut store = Store::open_existing(folder.location()).unwrap();
+        let [_, events, unknown_item, served, ..] = assert_whole(&store, &answers)[..] else {
+            panic!()
+        };
+
+        assert!(store.idle_episodes(Duration::from_secs(3600), 10).unwrap().contains(&served));
+        assert_eq!(
+            store.seal(unknown_item, Posture::AllExternal).unwrap_err().code(),
+            "unknown_items"
+        );
+        let parked = store.batch(|batch| {
+            batch.take_waiting(&[Waiting::name_of(&format!("{:032x}{:016x}", 2, 1))])
+        });
+        let has_its_session =
+            |call: &Waiting| String::from_utf8_lossy(&call.bytes).contains("live-2");
+        assert_eq!(parked.unwrap().iter().any(has_its_session), store.is_shared());
+
+        // The reply is dated before the question that was waiting for it.
+        let question = store.conversation(events).unwrap().pop().unwrap().id;
+        let mut reply = NewMessage::new("agent", "Second answer.");
+        reply.at = "2026-03-03T10:00:07Z".parse().ok();
+        let reply = store.record(events, |recorder| recorder.message(&reply)).unwrap();
+        assert!(store.turn(reply).unwrap().time_is_recorded);
+        store.seal(events, Posture::AllExternal).unwrap();
+        let message = store.prove_message(reply, Disclosure::Content).unwrap().message.unwrap();
+        assert_eq!(message.before, Before::Inputs(InputsHash::of(&[question])));
+        assert!(folder.holds("Second question."));
+        store.erase(&[question, reply], &erasure()).unwrap();
+        assert!(!folder.holds("Second question."));
+        store.begin("agent").unwrap();
+        assert_sound(&store);
+    }
+}
+
+#[test]
+fn a_backup_of_either_kind_is_read_and_restored_without_being_changed() {
+    for kind in KINDS {
+        let backup = Folder::new();
+        let packed = fs::File::open(fixture(&format!("0.1.0/{kind}-sqlite.db.zst"))).unwrap();
+        let bytes = zstd::decode_all(packed).unwrap();
+        fs::write(backup.database(), &bytes).unwrap();
+        let answers = serde_json::from_slice(
+            &fs::read(fixture(&format!("0.1.0/{kind}-sqlite.json"))).unwrap(),
+        )
+        .unwrap();
+        assert_whole(&Store::open_read_only(backup.path()).unwrap(), &answers);
+
+        let restored = Folder::for_a_store();
+        Store::restore(backup.path(), restored.location(), RestoredLog::New).unwrap();
+        assert_whole(&Store::open_existing(restored.location()).unwrap(), &answers);
+        assert!(fs::read(backup.database()).unwrap() == bytes);
+    }
+}
+
+#[test]
+fn a_migration_that_is_killed_leaves_the_old_store_whole() {
+    thread_local!(static KILL: RefCell<Option<Box<dyn FnOnce()>>> = RefCell::default());
+    let (folder, answers) = released("init");
+    let folder = std::rc::Rc::new(folder);
+    let crashed = std::rc::Rc::new(Folder::new());
+    let kill = {
+        let (folder, crashed) = (folder.clone(), crashed.clone());
+        move || match folder.server_database() {
+            Some(_) => folder.edit(
+                "SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity
+                 WHERE application_name = 'ctxseal' AND datname = current_database()",
+            ),
+            // The files as a kill would leave them.
+            None => {
+                let mut copy = std::process::Command::new("cp");
+                assert!(
+                    copy.arg("-r")
+                        .arg(folder.path().join("."))
+                        .arg(crashed.path())
+                        .status()
+                        .unwrap()
+                        .success()
+                );
+            }
+        }
+    };
+    KILL.set(Some(Box::new(kill)));
+    let opened = Store::open_existing(folder.location().with_progress(|progress| {
+        if progress.what == "episodes" {
+            assert_eq!(progress.done, progress.total);
+            KILL.take().unwrap()();
+        }
+    }));
+    assert!(KILL.take().is_none());
+    let left = if opened.is_ok() { &crashed } else { &folder };
+    assert!(Db::open(&left.location()).unwrap().is_outdated().unwrap());
+    assert_whole(&Store::open_existing(left.location()).unwrap(), &answers);
+}
