@@ -159,7 +159,7 @@ fn a_waiting_call_is_given_once_and_is_then_gone() {
     assert!(folder.holds("due call's") && folder.holds("waiting-person"));
     assert_sound(&store);
 
-    assert_eq!(store.batch(|batch| batch.take_due_waiting(10)).unwrap(), [due.clone()]);
+    assert_eq!(store.batch(|batch| batch.take_due_waiting(due.due, 10)).unwrap(), [due.clone()]);
     assert_eq!(store.batch(|batch| batch.take_waiting(&[due.name, later.name])).unwrap(), [later]);
     assert_sound(&store);
     drop(store);
@@ -169,6 +169,7 @@ fn a_waiting_call_is_given_once_and_is_then_gone() {
 #[test]
 fn waiting_calls_use_the_same_room_again() {
     let (folder, mut store, _) = open_sqlite();
+    let now: Timestamp = "2021-01-01T00:00:00Z".parse().unwrap();
     let mut pages_after = |rounds: std::ops::Range<usize>| -> u64 {
         for round in rounds {
             let calls = (0..20).map(|n| {
@@ -181,7 +182,7 @@ fn waiting_calls_use_the_same_room_again() {
             store
                 .batch(|batch| calls.into_iter().try_for_each(|call| batch.put_waiting(&call)))
                 .unwrap();
-            assert_eq!(store.batch(|batch| batch.take_due_waiting(100)).unwrap().len(), 20);
+            assert_eq!(store.batch(|batch| batch.take_due_waiting(now, 100)).unwrap().len(), 20);
         }
         folder.sql().query_one("PRAGMA page_count", [], |row| row.get(0)).unwrap()
     };
