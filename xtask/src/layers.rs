@@ -51,7 +51,11 @@ const LAYERS: &[(&str, Names, &[Names])] = &[
     ("ctxseal-store", &["ctxseal-db"], &[&["tokio", "clap"]]),
     ("ctxseal-agent-logs", PURE, &[IMPURE]),
     ("ctxseal-verifier", PURE, &[IMPURE]),
-    ("ctxseal-ingest", &["ctxseal-agent-logs", "ctxseal-store", "ctxseal-http"], &[&["tokio", "clap"]]),
+    (
+        "ctxseal-ingest",
+        &["ctxseal-agent-logs", "ctxseal-store", "ctxseal-http"],
+        &[&["tokio", "clap"]],
+    ),
     (
         "ctxseal-receiver",
         &["ctxseal-ingest", "ctxseal-agent-logs", "ctxseal-store", "ctxseal-http"],

@@ -79,7 +79,9 @@ impl Add {
         let entries = Vec::from_iter(added().map(entry));
         app.report(&json!({"episode_id": episode_id, "entries": entries}), |report| {
             report.row(&[&"episode", &episode_id]);
-            for (id, file) in added() { report.row(&[&"entry", id, file]); }
+            for (id, file) in added() {
+                report.row(&[&"entry", id, file]);
+            }
         })
     }
 }

@@ -17,9 +17,7 @@ use crate::{
 
 /// Record what is new in agents' logs, one episode for each conversation; all or nothing
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  ctxseal record runs.jsonl --seal declared_only"
-)]
+#[command(after_help = "Example:\n  ctxseal record runs.jsonl --seal declared_only")]
 pub(crate) struct Record {
     /// Logs, each recognized by its shape, or folders of them
     #[arg(required = true, value_name = "LOG")]
@@ -83,7 +81,10 @@ impl Record {
         // The reader's thread may outlive an error, and must not keep the bar on the screen.
         let progress = bar.downgrade();
         let progress = move |bytes| {
- if let Some(bar) = progress.upgrade() { bar.inc(bytes); } };
+            if let Some(bar) = progress.upgrade() {
+                bar.inc(bytes);
+            }
+        };
         let recording = Recording::start(sources, self.options()?, progress)?;
         Ok(match app.destination(self.episode.as_deref())? {
             (mut store, Some(episode_id)) => recording.store_in(&mut store, episode_id)?,

@@ -86,7 +86,9 @@ impl Error {
         use store::Error::{BadName, Damaged, TooLongToRetain};
         match self {
             Self::At(_, error) => error.is_input(),
-            Self::Store(Damaged(_)) | Self::Io(_) | Self::Unavailable | Self::WriterStopped => false,
+            Self::Store(Damaged(_)) | Self::Io(_) | Self::Unavailable | Self::WriterStopped => {
+                false
+            }
             Self::Store(BadName(_) | TooLongToRetain) => true,
             Self::Store(error) => error.is_refusal(),
             _ => true,

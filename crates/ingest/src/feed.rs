@@ -94,7 +94,12 @@ struct Feed {
 }
 
 impl Feed {
-    fn run(mut self, mut reader: Reader, sources: Vec<Source>, progress: &dyn Fn(u64)) -> Result<Ending> {
+    fn run(
+        mut self,
+        mut reader: Reader,
+        sources: Vec<Source>,
+        progress: &dyn Fn(u64),
+    ) -> Result<Ending> {
         let mut first_error = None;
         for (index, source) in sources.into_iter().enumerate() {
             let whole = Line { source: index, number: 0 };
@@ -107,7 +112,10 @@ impl Feed {
             match error {
                 Error::Log(logs::Error::Empty) => self.warn(whole, "passed over, as it is empty"),
                 Error::Log(logs::Error::Unrecognized) if was_found => {
-                    self.warn_of_unknown(whole, "passed over, as it is no log that ctxseal recognizes");
+                    self.warn_of_unknown(
+                        whole,
+                        "passed over, as it is no log that ctxseal recognizes",
+                    );
                 }
                 _ => return Err(error.at(&self.names[index])),
             }
@@ -128,7 +136,13 @@ impl Feed {
         Ok(Ending { summary: reader.summary().clone(), warnings: self.warnings, has_unknown })
     }
 
-    fn read(&mut self, reader: &mut Reader, index: usize, source: Source, progress: &dyn Fn(u64)) -> Result<()> {
+    fn read(
+        &mut self,
+        reader: &mut Reader,
+        index: usize,
+        source: Source,
+        progress: &dyn Fn(u64),
+    ) -> Result<()> {
         let folder = source.folder()?;
         let bytes = source.open(progress)?;
         self.source_of_log.push(index);
@@ -141,7 +155,9 @@ impl Feed {
     fn take(&mut self, step: Step) -> Result<()> {
         let line = Line { source: self.source_of_log[step.log], number: step.line };
         match step.found {
-            Found::Warning(warning) if warning.is_unknown() => self.warn_of_unknown(line, &warning.text),
+            Found::Warning(warning) if warning.is_unknown() => {
+                self.warn_of_unknown(line, &warning.text)
+            }
             Found::Warning(warning) => self.warn(line, &warning.text),
             // Once the seal is ruled out, the rest is read only to name every unknown item.
             Found::Report(_) if self.is_refused() => {}
@@ -179,7 +195,8 @@ fn size(report: &Report) -> usize {
         Content::Bytes(bytes) => size_of::<Given>() + bytes.len(),
         _ => size_of::<Given>(),
     };
-    let of_reply = |reply: &Reply| reply.parts.iter().map(|part| part.content().len()).sum::<usize>();
+    let of_reply =
+        |reply: &Reply| reply.parts.iter().map(|part| part.content().len()).sum::<usize>();
     let of_part = |part: &Part| match part {
         Part::Given(given) => of_given(given),
         Part::Echo(reply) => size_of::<Part>() + of_reply(reply),

@@ -44,7 +44,9 @@ impl Files {
         progress: impl Fn(u64),
     ) -> Result<(Uuid, Vec<Uuid>)> {
         let episode_id = match episode.map(|episode_id| batch.episode(episode_id)) {
-            None | Some(Err(store::Error::NotFound(..))) => batch.begin(&provision.provided_to, episode)?,
+            None | Some(Err(store::Error::NotFound(..))) => {
+                batch.begin(&provision.provided_to, episode)?
+            }
             Some(found) => found?.episode_id,
         };
         let mut recorder = batch.recorder(episode_id)?;

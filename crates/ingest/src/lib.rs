@@ -18,4 +18,6 @@ pub use options::{Options, Outcome, RecordedEpisode, Summary};
 pub use recording::Recording;
 pub use source::Source;
 #[cfg(feature = "writer")]
-pub use writer::{Appended, Events, Handle, Refused, Telemetry, Writer, WriterOptions, adopt_waiting_file};
+pub use writer::{
+    Appended, Events, Handle, Refused, Telemetry, Writer, WriterOptions, adopt_waiting_file,
+};

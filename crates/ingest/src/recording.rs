@@ -70,7 +70,12 @@ impl Recording {
             sent = receive(&rest)?;
         };
         for episode_ids in tally.episodes.chunks(CLOSED_AT_ONCE) {
-            tally.outcome.episodes.extend(close(batch, episode_ids, ending.has_unknown, options.seal)?);
+            tally.outcome.episodes.extend(close(
+                batch,
+                episode_ids,
+                ending.has_unknown,
+                options.seal,
+            )?);
         }
         Ok(summarize(tally.outcome, ending, &options))
     }
@@ -98,9 +103,17 @@ struct Tally {
 }
 
 impl Tally {
-    fn record(&mut self, batch: &Batch, intake: &mut Intake, chunk: &Chunk, names: &[String]) -> Result<()> {
+    fn record(
+        &mut self,
+        batch: &Batch,
+        intake: &mut Intake,
+        chunk: &Chunk,
+        names: &[String],
+    ) -> Result<()> {
         let all = batch.record_all(intake, &chunk.reports).map_err(|error| match error {
-            store::Error::Report(index, cause) => Error::Store(*cause).at(chunk.lines[index].describe(names)),
+            store::Error::Report(index, cause) => {
+                Error::Store(*cause).at(chunk.lines[index].describe(names))
+            }
             error => error.into(),
         })?;
         for (recorded, line) in all.into_iter().zip(&chunk.lines) {
@@ -111,7 +124,10 @@ impl Tally {
             }
             let summary = &mut self.outcome.summary;
             add(&mut summary.recorded, recorded.entries);
-            add(&mut summary.recorded, [("segment", recorded.messages), ("signal", recorded.signals)]);
+            add(
+                &mut summary.recorded,
+                [("segment", recorded.messages), ("signal", recorded.signals)],
+            );
             add(&mut summary.declared_incomplete, recorded.gaps);
             self.outcome.repeated += recorded.repeated;
             for warning in recorded.warnings {
@@ -140,8 +156,10 @@ fn close(
     posture: Option<Posture>,
 ) -> Result<Vec<RecordedEpisode>> {
     batch.load(episode_ids)?;
-    let mut episodes = episode_ids.iter().map(|&id| describe(batch, id)).collect::<Result<Vec<_>>>()?;
-    let open = Vec::from_iter(episodes.iter_mut().filter(|episode| episode.episode_root_hash.is_none()));
+    let mut episodes =
+        episode_ids.iter().map(|&id| describe(batch, id)).collect::<Result<Vec<_>>>()?;
+    let open =
+        Vec::from_iter(episodes.iter_mut().filter(|episode| episode.episode_root_hash.is_none()));
     // A line that cannot be read does not say which conversation it is of.
     if has_unknown {
         for episode in &open {
@@ -163,7 +181,8 @@ fn describe(batch: &Batch, episode_id: Uuid) -> Result<RecordedEpisode> {
     if episode.seal.is_some() {
         // Its count includes what the store itself wrote at the seal and after it.
         let turns = batch.conversation(episode_id)?;
-        let is_segment = |turn: &&store::Turn| turn.kind == TurnKind::Message && turn.sequence_index.is_some();
+        let is_segment =
+            |turn: &&store::Turn| turn.kind == TurnKind::Message && turn.sequence_index.is_some();
         segments = turns.iter().filter(is_segment).count() as u64;
     }
     Ok(RecordedEpisode {
@@ -180,7 +199,8 @@ fn summarize(mut outcome: Outcome, ending: Ending, options: &Options) -> Outcome
     let Ending { summary, warnings, .. } = ending;
     let mut of_options = Vec::new();
     if options.logs.bind_source_version && summary.verified.is_empty() {
-        of_options.push("--bind-source-version was given, but nothing in the logs was verified".into());
+        of_options
+            .push("--bind-source-version was given, but nothing in the logs was verified".into());
     }
     if !options.logs.keys.is_empty() && !summary.verified.contains_key("attested result") {
         of_options.push("--key was given, but the logs hold no attested result".into());

@@ -9,7 +9,10 @@ use std::{
 
 use walkdir::WalkDir;
 
-use crate::{error::{Error, Result}, store::MAX_RETAINED_LENGTH};
+use crate::{
+    error::{Error, Result},
+    store::MAX_RETAINED_LENGTH,
+};
 
 /// In a folder, a log has one of these after a dot in its name, as `run.jsonl.gz` and `agent.log.1` do.
 const LOG_NAMES: [&str; 4] = ["json", "jsonl", "ndjson", "log"];

@@ -28,30 +28,41 @@ impl Parameters {
     fn of(request: &Request, usual_posture: Posture) -> Result<Self, Refusal> {
         let mut parameters = Self::default();
         let labels = &mut parameters.labels;
-        for (name, value) in form_urlencoded::parse(request.uri().query().unwrap_or_default().as_bytes()) {
+        for (name, value) in
+            form_urlencoded::parse(request.uri().query().unwrap_or_default().as_bytes())
+        {
             // Two names that are not UTF-8 would decode alike, and share an episode.
             if value.contains(char::REPLACEMENT_CHARACTER) {
                 return Err(Refusal::malformed("the query is not UTF-8"));
             }
             match (&*name, value.trim()) {
                 ("session" | "subject" | "service", "") => {}
-                ("session", value) if labels.session.is_none() => labels.session = Some(value.into()),
+                ("session", value) if labels.session.is_none() => {
+                    labels.session = Some(value.into())
+                }
                 ("subject", value) => labels.subject = Some(value.into()),
                 ("service", value) => labels.service = Some(value.into()),
                 ("seal", "" | "true") => parameters.seal = Some(usual_posture),
                 ("seal", "false") => parameters.seal = None,
                 ("seal", posture) => {
-                    let posture = posture.parse().map_err(|error| Refusal::malformed(format!("seal: {error}")))?;
+                    let posture = posture
+                        .parse()
+                        .map_err(|error| Refusal::malformed(format!("seal: {error}")))?;
                     parameters.seal = Some(posture);
                 }
-                _ => return Err(Refusal::malformed("the query takes one session, and subject, service and seal")),
+                _ => {
+                    return Err(Refusal::malformed(
+                        "the query takes one session, and subject, service and seal",
+                    ));
+                }
             }
         }
         if labels.session.is_none() {
             return Err(Refusal::malformed("name the conversation, as in /v1/events?session=ID"));
         }
         if let Some(key) = request.headers().get("idempotency-key").filter(|key| !key.is_empty()) {
-            let key = key.to_str().or(Err(Refusal::malformed("the Idempotency-Key is not ASCII")))?;
+            let key =
+                key.to_str().or(Err(Refusal::malformed("the Idempotency-Key is not ASCII")))?;
             parameters.idempotency_key = Some(key.into());
         }
         Ok(parameters)
@@ -71,7 +82,9 @@ pub(crate) async fn append(State(intake): State<Arc<Intake>>, request: Request) 
         Ok(appended) => answer(StatusCode::OK, &json!(appended)),
         Err(refusal) => {
             // The message stays out, since the sender reads it, and it may quote a member's name.
-            intake.writer.warn("refused_request", &format!("/v1/events answered {}", refusal.status));
+            intake
+                .writer
+                .warn("refused_request", &format!("/v1/events answered {}", refusal.status));
             refuse(&refusal)
         }
     }

@@ -65,7 +65,13 @@ pub(crate) fn decoders() -> usize {
 impl Intake {
     pub(crate) fn new(config: Config, writer: Handle) -> Self {
         let queue = Semaphore::new(config.max_queued.min(Semaphore::MAX_PERMITS)).into();
-        Self { config, writer, bytes_in_hand: Gauge::default(), decoders: Semaphore::new(decoders()).into(), queue }
+        Self {
+            config,
+            writer,
+            bytes_in_hand: Gauge::default(),
+            decoders: Semaphore::new(decoders()).into(),
+            queue,
+        }
     }
 
     /// Reads the body, has `decode` make work of it on another thread, and waits while `store` stores that.
@@ -84,7 +90,9 @@ impl Intake {
         let max_bytes = self.config.max_body_bytes;
         let limit = max_bytes.saturating_mul(BODIES_IN_HAND).try_into().unwrap_or(i64::MAX);
         let mut share = Share { in_hand: self.bytes_in_hand.clone(), limit, bytes: 0 };
-        let body = read_body(request.into_body(), max_bytes, BODY_TIMEOUT, |bytes| share.grow(bytes)).await?;
+        let body =
+            read_body(request.into_body(), max_bytes, BODY_TIMEOUT, |bytes| share.grow(bytes))
+                .await?;
 
         let decoder = self.decoders.clone().acquire_owned().await;
         let decoding = spawn_blocking(move || {
@@ -114,17 +122,23 @@ fn panicked(_: JoinError) -> Refusal {
 }
 
 fn is_gzip(headers: &HeaderMap) -> Result<bool, Refusal> {
-    let coding = headers.get(header::CONTENT_ENCODING).map(|coding| coding.as_bytes().to_ascii_lowercase());
+    let coding =
+        headers.get(header::CONTENT_ENCODING).map(|coding| coding.as_bytes().to_ascii_lowercase());
     match coding.as_deref() {
         None | Some(b"" | b"identity") => Ok(false),
         Some(b"gzip" | b"x-gzip") => Ok(true),
-        _ => Err(Refusal::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, "compress with gzip, or not at all")),
+        _ => Err(Refusal::new(
+            StatusCode::UNSUPPORTED_MEDIA_TYPE,
+            "compress with gzip, or not at all",
+        )),
     }
 }
 
 fn inflate(body: &[u8], max_bytes: usize, share: &mut Share) -> Result<Bytes, Refusal> {
     let mut inflated = Vec::new();
-    let read = MultiGzDecoder::new(body).take((max_bytes as u64).saturating_add(1)).read_to_end(&mut inflated);
+    let read = MultiGzDecoder::new(body)
+        .take((max_bytes as u64).saturating_add(1))
+        .read_to_end(&mut inflated);
     read.or(Err(Refusal::malformed("the body is not whole gzip, as its header says")))?;
     if inflated.len() > max_bytes {
         return Err(StatusCode::PAYLOAD_TOO_LARGE.into());

@@ -8,7 +8,10 @@ use axum::{
     http::{HeaderMap, StatusCode, header},
     response::{IntoResponse, Response},
 };
-use ctxseal_ingest::{Error, Handle, Refused, Telemetry, logs::otel::{Export, Signal}};
+use ctxseal_ingest::{
+    Error, Handle, Refused, Telemetry,
+    logs::otel::{Export, Signal},
+};
 use prost::Message;
 use serde_json::{Value, json};
 
@@ -74,17 +77,23 @@ pub(crate) async fn export(intake: Arc<Intake>, signal: Signal, request: Request
     let encoding = Encoding::of(request.headers());
     let format = encoding.unwrap_or_default();
     match record(&intake, signal, encoding, request).await {
-        Ok(Refused { count: 0, .. }) => format.answer(StatusCode::OK, &json!({}), &ExportResponse::default()),
+        Ok(Refused { count: 0, .. }) => {
+            format.answer(StatusCode::OK, &json!({}), &ExportResponse::default())
+        }
         Ok(Refused { count, reason, .. }) => {
-            let member = if signal == Signal::Traces { "rejectedSpans" } else { "rejectedLogRecords" };
-            let json = json!({"partialSuccess": {member: count.to_string(), "errorMessage": reason}});
+            let member =
+                if signal == Signal::Traces { "rejectedSpans" } else { "rejectedLogRecords" };
+            let json =
+                json!({"partialSuccess": {member: count.to_string(), "errorMessage": reason}});
             let partial_success = Some(PartialSuccess { rejected: count, error_message: reason });
             format.answer(StatusCode::OK, &json, &ExportResponse { partial_success })
         }
         Err(refusal) => {
             // Some exporters log only the status.
             let Refusal { status, message } = &refusal;
-            intake.writer.warn("refused_request", &format!("an export was answered {status}: {message}"));
+            intake
+                .writer
+                .warn("refused_request", &format!("an export was answered {status}: {message}"));
             format.refuse(&refusal)
         }
     }
@@ -97,15 +106,23 @@ async fn record(
     request: Request,
 ) -> Result<Refused, Refusal> {
     let Some(encoding) = encoding else {
-        let advice = format!("set Content-Type to {PROTOBUF} or {JSON}; OTLP over gRPC is not served");
+        let advice =
+            format!("set Content-Type to {PROTOBUF} or {JSON}; OTLP over gRPC is not served");
         return Err(Refusal::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, advice));
     };
     let writer = intake.writer.clone();
     let decode = move |body| Ok(decode(body, encoding, signal, &writer)?);
-    intake.take(request, decode, |writer, telemetry| async move { writer.export(telemetry).await }).await
+    intake
+        .take(request, decode, |writer, telemetry| async move { writer.export(telemetry).await })
+        .await
 }
 
-fn decode(body: Bytes, encoding: Encoding, signal: Signal, writer: &Handle) -> Result<Telemetry, Error> {
+fn decode(
+    body: Bytes,
+    encoding: Encoding,
+    signal: Signal,
+    writer: &Handle,
+) -> Result<Telemetry, Error> {
     let export = match encoding {
         Encoding::Json => Export::from_json(&body, signal)?,
         Encoding::Protobuf => Export::from_protobuf(body, signal)?,
@@ -113,7 +130,9 @@ fn decode(body: Bytes, encoding: Encoding, signal: Signal, writer: &Handle) -> R
     // OTLP has a server ignore the members that it does not know, so this cannot be refused.
     if !export.has_resources && encoding == Encoding::Json {
         let member = if signal == Signal::Traces { "resourceSpans" } else { "resourceLogs" };
-        let warning = format!("an export in JSON held no `{member}`, so nothing was recorded; is it OTLP/JSON?");
+        let warning = format!(
+            "an export in JSON held no `{member}`, so nothing was recorded; is it OTLP/JSON?"
+        );
         writer.warn("no_resources", &warning);
     }
     Ok(Telemetry::new(export, signal))

@@ -21,10 +21,13 @@ impl Refusal {
 impl From<StatusCode> for Refusal {
     fn from(status: StatusCode) -> Self {
         match status {
-            StatusCode::PAYLOAD_TOO_LARGE => {
-                Self::new(status, "the body is over the limit; send smaller batches, or raise --max-body")
+            StatusCode::PAYLOAD_TOO_LARGE => Self::new(
+                status,
+                "the body is over the limit; send smaller batches, or raise --max-body",
+            ),
+            StatusCode::TOO_MANY_REQUESTS => {
+                Self::new(status, "too much is waiting to be written; send it again")
             }
-            StatusCode::TOO_MANY_REQUESTS => Self::new(status, "too much is waiting to be written; send it again"),
             // OTLP forbids an exporter to retry after a 408 or a 400.
             _ => Self::new(
                 StatusCode::SERVICE_UNAVAILABLE,

@@ -32,7 +32,11 @@ type Requests = Family<[(&'static str, String); 2], Counter>;
 pub(crate) fn router(intake: Intake, mut registry: Registry) -> Router {
     let requests = Requests::default();
     registry.register("requests", "Requests answered, by route and status", requests.clone());
-    registry.register("bytes_in_hand", "Bytes of bodies that are not yet written", intake.bytes_in_hand.clone());
+    registry.register(
+        "bytes_in_hand",
+        "Bytes of bodies that are not yet written",
+        intake.bytes_in_hand.clone(),
+    );
     intake.writer.register_metrics(&mut registry);
     let registry = Arc::new(registry);
     let intake = Arc::new(intake);
@@ -63,9 +67,16 @@ fn refuse(headers: &HeaderMap, refusal: &Refusal) -> Response {
     otlp::Encoding::of(headers).unwrap_or_default().refuse(refusal)
 }
 
-async fn admit(State((intake, requests)): State<(Arc<Intake>, Requests)>, request: Request, next: Next) -> Response {
+async fn admit(
+    State((intake, requests)): State<(Arc<Intake>, Requests)>,
+    request: Request,
+    next: Next,
+) -> Response {
     let path = request.uri().path();
-    let route = [TRACES, LOGS, EVENTS, HEALTH, METRICS].into_iter().find(|route| *route == path).unwrap_or("other");
+    let route = [TRACES, LOGS, EVENTS, HEALTH, METRICS]
+        .into_iter()
+        .find(|route| *route == path)
+        .unwrap_or("other");
     let mut response = match check(&intake, route, request.headers()) {
         Ok(()) => next.run(request).await,
         Err(refusal) => {
@@ -108,7 +119,8 @@ async fn no_route(State(intake): State<Arc<Intake>>, request: Request) -> Respon
     if path.starts_with("/opentelemetry.proto.") {
         warn_of_grpc(&intake.writer);
     } else if path == "/v1/metrics" {
-        let warning = "a client sent metrics, which are not taken; set OTEL_METRICS_EXPORTER=none in it";
+        let warning =
+            "a client sent metrics, which are not taken; set OTEL_METRICS_EXPORTER=none in it";
         intake.writer.warn("wrong_path", warning);
     } else if request.method() == Method::POST {
         let warning = format!(
@@ -134,5 +146,6 @@ fn metrics(registry: &Registry) -> Response {
     if text::encode(&mut body, registry).is_err() {
         return StatusCode::INTERNAL_SERVER_ERROR.into_response();
     }
-    ([(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], body).into_response()
+    ([(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], body)
+        .into_response()
 }

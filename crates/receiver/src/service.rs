@@ -46,14 +46,28 @@ impl Receiver {
             return Err(Error::TokenRequired(wanted));
         }
         // The allocator keeps memory for each thread that has ever decoded, so there are few spare ones.
-        let runtime = Builder::new_multi_thread().max_blocking_threads(decoders() + 2).enable_all().build();
+        let runtime =
+            Builder::new_multi_thread().max_blocking_threads(decoders() + 2).enable_all().build();
         let runtime = runtime.map_err(|error| Error::Io("start the runtime", error))?;
-        let tcp = runtime.block_on(TcpListener::bind(wanted)).map_err(|error| Error::Listen(wanted, error))?;
+        let tcp = runtime
+            .block_on(TcpListener::bind(wanted))
+            .map_err(|error| Error::Listen(wanted, error))?;
         let address = tcp.local_addr().map_err(|error| Error::Listen(wanted, error))?;
         let writer = Writer::start(location, config.writer.clone(), say)?;
-        let signal = runtime.block_on(async { stop_signal() }).map_err(|error| Error::Io("catch signals", error))?;
+        let signal = runtime
+            .block_on(async { stop_signal() })
+            .map_err(|error| Error::Io("catch signals", error))?;
         let registry = Registry::with_prefix("ctxseal");
-        Ok(Self { config, tcp, address, signal: Box::pin(signal), writer, registry, mounted: Vec::new(), runtime })
+        Ok(Self {
+            config,
+            tcp,
+            address,
+            signal: Box::pin(signal),
+            writer,
+            registry,
+            mounted: Vec::new(),
+            runtime,
+        })
     }
 
     /// The address that it listens on, with the real port if 0 was asked for.
@@ -92,11 +106,13 @@ impl Receiver {
         let Self { config, tcp, signal, writer, registry, mounted, runtime, .. } = self;
         let handle = writer.handle();
         if !config.is_loopback() && config.tls.is_none() {
-            let warning = "tokens and content reach this address unencrypted; give --tls-cert and --tls-key";
+            let warning =
+                "tokens and content reach this address unencrypted; give --tls-cert and --tls-key";
             handle.warn("no_tls", warning);
         }
         let hearer = handle.clone();
-        let listener = Listener::new(tcp, config.tls.clone()).on_http2(move || routes::warn_of_grpc(&hearer));
+        let listener =
+            Listener::new(tcp, config.tls.clone()).on_http2(move || routes::warn_of_grpc(&hearer));
         let limits = config.limits;
         let (others, drains): (Vec<_>, Vec<_>) = mounted.into_iter().unzip();
         let router = routes::router(Intake::new(config, handle.clone()), registry);

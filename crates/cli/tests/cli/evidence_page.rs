@@ -11,8 +11,8 @@ fn ticket(sandbox: &Sandbox, number: u32, seal: &str) -> (String, String, [Strin
         {"role": "assistant", "content": format!("You will get refund {number}.")},
     ]);
     sandbox.write("log", log.to_string());
-    let recorded = sandbox
-        .json(format!("record log --label ticket={number} --label team=a {seal}"));
+    let recorded =
+        sandbox.json(format!("record log --label ticket={number} --label team=a {seal}"));
     let (episode, root) = (
         text(&recorded["episodes"][0]["episode_id"]),
         &recorded["episodes"][0]["episode_root_hash"],

@@ -135,14 +135,18 @@ fn its_memory_stays_within_a_small_multiple_of_a_body() {
 
     // A protobuf field of fewer than 2^28 bytes.
     let field = |number: u8, content: &[u8]| {
-        let length = [0, 7, 14, 21].map(|shift| (content.len() >> shift) as u8 & 0x7f | u8::from(shift < 21) << 7);
+        let length = [0, 7, 14, 21]
+            .map(|shift| (content.len() >> shift) as u8 & 0x7f | u8::from(shift < 21) << 7);
         [&[number << 3 | 2][..], &length, content].concat()
     };
     let text = |key: &str, value: &str| json!({"key": key, "value": {"stringValue": value}});
     let span = |id: u32| {
         let attributes = [
             text("gen_ai.operation.name", "chat"),
-            text("gen_ai.input.messages", r#"[{"role": "user", "parts": [{"type": "text", "content": "a"}]}]"#),
+            text(
+                "gen_ai.input.messages",
+                r#"[{"role": "user", "parts": [{"type": "text", "content": "a"}]}]"#,
+            ),
         ];
         // Every other one has no content, and so waits.
         let attributes = &attributes[..1 + id as usize % 2];
@@ -150,7 +154,8 @@ fn its_memory_stays_within_a_small_multiple_of_a_body() {
     };
     let resource = json!({"attributes": [text("service.name", &"s".repeat(1 << 20))]});
     let spans = Vec::from_iter((1..=500).map(span));
-    let shared_label = json!({"resourceSpans": [{"resource": resource, "scopeSpans": [{"spans": spans}]}]});
+    let shared_label =
+        json!({"resourceSpans": [{"resource": resource, "scopeSpans": [{"spans": spans}]}]});
     let empty_spans = field(1, &field(2, &[2 << 3 | 2, 0].repeat(4 << 20)));
     let empty_attributes = field(1, &field(2, &field(2, &[9 << 3 | 2, 0].repeat(4 << 20))));
 
@@ -162,9 +167,15 @@ fn its_memory_stays_within_a_small_multiple_of_a_body() {
         ("application/x-protobuf", empty_spans),
         ("application/x-protobuf", empty_attributes),
     ] {
-        let post = crate::server::agent().post(format!("{}/v1/traces", served.url)).content_type(media_type);
+        let post = crate::server::agent()
+            .post(format!("{}/v1/traces", served.url))
+            .content_type(media_type);
         let status = post.send(&body).unwrap().status().as_u16();
         let grown = served.peak_memory() - at_rest;
-        assert!([200, 413].contains(&status) && grown < 100, "{status}, and {grown} MiB for {} bytes", body.len());
+        assert!(
+            [200, 413].contains(&status) && grown < 100,
+            "{status}, and {grown} MiB for {} bytes",
+            body.len()
+        );
     }
 }

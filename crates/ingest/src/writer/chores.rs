@@ -8,10 +8,7 @@ use std::{
 use encoding::Uuid;
 
 use super::{commit::Committer, seal::seal_open, transaction::is_unavailable};
-use crate::{
-    error::Result,
-    store::Retention,
-};
+use crate::{error::Result, store::Retention};
 
 /// How many episodes are sealed in one transaction.
 const AT_ONCE: usize = 256;
@@ -36,12 +33,17 @@ pub(super) struct Chores {
 
 impl Chores {
     pub(super) fn new() -> Self {
-        Self { due: [Instant::now(); CHORES.len()], retention: Retention::default(), unsealable: HashSet::new() }
+        Self {
+            due: [Instant::now(); CHORES.len()],
+            retention: Retention::default(),
+            unsealable: HashSet::new(),
+        }
     }
 
     /// Runs the chore that is most overdue, if any is, and says how long it is until the next.
     pub(super) fn run_one(&mut self, committer: &mut Committer) -> Duration {
-        let pause = committer.options.idle.clamp(Duration::from_millis(100), Duration::from_secs(1));
+        let pause =
+            committer.options.idle.clamp(Duration::from_millis(100), Duration::from_secs(1));
         let index = self.next();
         if self.due[index] <= Instant::now() {
             let (name, chore) = CHORES[index];
@@ -67,7 +69,11 @@ impl Chores {
         let open = store.live_episode_count()?;
         monitor.metrics.open.set(open as i64);
         let excess = (open as usize).saturating_sub(options.max_conversations);
-        let (idle, count) = if excess > 0 { (Duration::ZERO, excess.min(AT_ONCE)) } else { (options.idle, AT_ONCE) };
+        let (idle, count) = if excess > 0 {
+            (Duration::ZERO, excess.min(AT_ONCE))
+        } else {
+            (options.idle, AT_ONCE)
+        };
         let mut episodes = store.idle_episodes(idle, count + self.unsealable.len())?;
         episodes.retain(|episode_id| !self.unsealable.contains(episode_id));
         episodes.truncate(count);
@@ -75,8 +81,9 @@ impl Chores {
             return Ok(false);
         }
         let mut seal = |episodes: &[Uuid]| {
-            let sealed =
-                store.batch_retrying(|batch| seal_open(batch, &batch.still_idle(episodes, idle)?, options.posture))?;
+            let sealed = store.batch_retrying(|batch| {
+                seal_open(batch, &batch.still_idle(episodes, idle)?, options.posture)
+            })?;
             monitor.metrics.sealed.inc_by(sealed as u64);
             Ok(())
         };

@@ -59,7 +59,8 @@ impl Group {
 impl Committer {
     pub(super) fn new(store: Store, options: WriterOptions, monitor: Arc<Monitor>) -> Self {
         let labels = options.labels.clone();
-        let intake = Intake::new(IntakeOptions { labels, is_live: true, ..IntakeOptions::default() });
+        let intake =
+            Intake::new(IntakeOptions { labels, is_live: true, ..IntakeOptions::default() });
         Self { store, options, monitor, intake }
     }
 
@@ -68,17 +69,18 @@ impl Committer {
         let mut done = Vec::from_iter(all.iter().map(|_| Done::default()));
         let group = Group::new(all);
         let idle = self.options.idle;
-        let (joined, recorded, appended) = transact(&mut self.store, &mut self.intake, |transaction| {
-            let (indices, calls): (Vec<_>, Vec<_>) =
-                waiting::join(transaction.batch, &group.parts, idle)?.into_iter().unzip();
-            let recorded = transaction.record(&group.reports)?;
-            let joined = indices.into_iter().zip(record_joined(transaction, &calls)?);
-            let mut appended = Vec::new();
-            for (_, events) in &group.events {
-                appended.push(transaction.part(|batch, intake| events.append(batch, intake))?);
-            }
-            Ok((joined, recorded, appended))
-        })?;
+        let (joined, recorded, appended) =
+            transact(&mut self.store, &mut self.intake, |transaction| {
+                let (indices, calls): (Vec<_>, Vec<_>) =
+                    waiting::join(transaction.batch, &group.parts, idle)?.into_iter().unzip();
+                let recorded = transaction.record(&group.reports)?;
+                let joined = indices.into_iter().zip(record_joined(transaction, &calls)?);
+                let mut appended = Vec::new();
+                for (_, events) in &group.events {
+                    appended.push(transaction.part(|batch, intake| events.append(batch, intake))?);
+                }
+                Ok((joined, recorded, appended))
+            })?;
         self.monitor.metrics.commits.inc();
 
         for ((caller, source), result) in group.sources.into_iter().zip(recorded) {

@@ -93,7 +93,10 @@ impl Events {
             seal_open(batch, &[episode_id], posture)?;
             let sealed = batch.episode(episode_id)?.seal.ok_or(Error::NothingToSeal)?;
             if sealed.capture_posture != posture {
-                warnings.push(format!("the episode is sealed as {}, and not as {posture}", sealed.capture_posture));
+                warnings.push(format!(
+                    "the episode is sealed as {}, and not as {posture}",
+                    sealed.capture_posture
+                ));
             }
             episode_root_hash = Some(sealed.episode_root_hash);
         }
@@ -184,7 +187,9 @@ fn write_turn(recorder: &mut Recorder, turn: &LoggedTurn) -> Result<Uuid> {
     let arrived_at = Some(now()?);
     Ok(match turn {
         LoggedTurn::Given(Given { provision, content }) => recorder.provide(&match content {
-            Content::Bytes(bytes) => Prepared::captured(provision.clone(), bytes.clone())?.aged_from(arrived_at),
+            Content::Bytes(bytes) => {
+                Prepared::captured(provision.clone(), bytes.clone())?.aged_from(arrived_at)
+            }
             Content::Missing => Prepared::incomplete(provision.clone())?.aged_from(arrived_at),
             Content::File(_) => return Err(Error::NamesFile),
         })?,

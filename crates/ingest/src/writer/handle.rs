@@ -7,7 +7,10 @@ use std::{
 };
 
 use prometheus_client::registry::Registry;
-use tokio::{sync::{oneshot, watch}, time::timeout};
+use tokio::{
+    sync::{oneshot, watch},
+    time::timeout,
+};
 
 use super::{
     events::{Appended, Events},
@@ -36,8 +39,14 @@ pub struct Handle {
 impl Handle {
     /// Records `reports`. They are queued at once, in the order of these calls, and dropping the future does
     /// not take them back. If one is refused, that is the error, and the others are stored.
-    pub fn record(&self, reports: Vec<Report>) -> impl Future<Output = Result<Vec<Recorded>>> + Send + use<> {
-        let done = self.submit(Work { items: reports.into_iter().map(Item::from).collect(), ..Work::default() });
+    pub fn record(
+        &self,
+        reports: Vec<Report>,
+    ) -> impl Future<Output = Result<Vec<Recorded>>> + Send + use<> {
+        let done = self.submit(Work {
+            items: reports.into_iter().map(Item::from).collect(),
+            ..Work::default()
+        });
         async move { done.await?.recorded.into_iter().map(|(_, result)| result).collect() }
     }
 
@@ -60,7 +69,10 @@ impl Handle {
         }
         self.monitor.metrics.dropped.inc_by(dropped);
         let count = errors.iter().map(|(records, _)| records).sum();
-        Ok(Refused { count, reason: errors.first().map(|(_, error)| with_causes(error)).unwrap_or_default() })
+        Ok(Refused {
+            count,
+            reason: errors.first().map(|(_, error)| with_causes(error)).unwrap_or_default(),
+        })
     }
 
     /// Appends `events` to their conversation.
@@ -92,13 +104,17 @@ impl Handle {
     fn submit(&self, work: Work) -> impl Future<Output = Result<Done>> + Send + use<> {
         let (answer, mut answered) = oneshot::channel();
         let claim = Claim::default();
-        let _writer_has_stopped = self.queue.send(Message::Job(Job { work, claim: claim.clone(), answer }));
+        let _writer_has_stopped =
+            self.queue.send(Message::Job(Job { work, claim: claim.clone(), answer }));
         let monitor = self.monitor.clone();
         async move {
             let done = match timeout(QUEUE_TIMEOUT, &mut answered).await {
                 Ok(done) => done,
                 Err(_) if claim.take() => {
-                    monitor.warn("writer_behind", "a request was turned away, as the writer is behind or blocked");
+                    monitor.warn(
+                        "writer_behind",
+                        "a request was turned away, as the writer is behind or blocked",
+                    );
                     return Err(Error::Unavailable);
                 }
                 Err(_) => answered.await,

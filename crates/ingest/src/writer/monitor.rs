@@ -72,7 +72,11 @@ pub(super) struct Metrics {
 
 impl Metrics {
     pub(super) fn register(&self, registry: &mut Registry) {
-        registry.register("warnings", "Warnings by cause, whether or not they were printed", self.warnings.clone());
+        registry.register(
+            "warnings",
+            "Warnings by cause, whether or not they were printed",
+            self.warnings.clone(),
+        );
         for (name, counter, help) in [
             ("calls", &self.calls, "Model calls taken, repeats included"),
             ("repeated_calls", &self.repeated, "Model calls that had been recorded before"),
@@ -83,7 +87,11 @@ impl Metrics {
             ("gaps", &self.gaps, "Gaps declared"),
             ("idle_seals", &self.sealed, "Episodes sealed because they were idle"),
             ("expired_episodes", &self.expired, "Episodes that retention erased"),
-            ("expired_but_held", &self.expired_but_held, "Times that retention spared a held episode"),
+            (
+                "expired_but_held",
+                &self.expired_but_held,
+                "Times that retention spared a held episode",
+            ),
             ("commits", &self.commits, "Groups of requests committed"),
             ("failures", &self.failures, "Commits and periodic jobs that failed"),
         ] {
@@ -93,7 +101,11 @@ impl Metrics {
             ("open_conversations", &self.open, "Conversations that are not yet sealed"),
             ("waiting_calls", &self.waiting, "Model calls that wait for their other records"),
             ("failing", &self.failing, "1 if the last commit failed, in the last 10 seconds"),
-            ("cosigning_failing", &self.cosigning_failing, "1 if the last cosigning of the log failed"),
+            (
+                "cosigning_failing",
+                &self.cosigning_failing,
+                "1 if the last cosigning of the log failed",
+            ),
         ] {
             registry.register(name, help, gauge.clone());
         }

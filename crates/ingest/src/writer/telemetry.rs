@@ -23,7 +23,8 @@ pub struct Telemetry {
 impl Telemetry {
     /// Reads the calls of `export`.
     pub fn new(export: Export, signal: Signal) -> Self {
-        let mut whole = Vec::from_iter(export.parents.into_iter().map(|span| Item::from(Report::Parent(span))));
+        let mut whole =
+            Vec::from_iter(export.parents.into_iter().map(|span| Item::from(Report::Parent(span))));
         let mut parts = Vec::new();
         for records in export.calls {
             // Log records join their span, which may be waiting for them.
@@ -77,7 +78,11 @@ impl From<Report> for Item {
 impl From<&Records> for Item {
     fn from(records: &Records) -> Self {
         let reading = records.read(&logs::Options::default());
-        let source = ItemSource { is_call: true, records: records.record_count() as u64, warnings: reading.warnings };
+        let source = ItemSource {
+            is_call: true,
+            records: records.record_count() as u64,
+            warnings: reading.warnings,
+        };
         Self { report: Report::Call(reading.call.into()), source }
     }
 }

@@ -20,7 +20,9 @@ pub(super) fn transact<T>(
     intake: &mut Intake,
     write: impl Fn(&mut Transaction) -> Result<T>,
 ) -> Result<T> {
-    let mut run = |isolates| store.batch_retrying(|batch| write(&mut Transaction { batch, intake, isolates }));
+    let mut run = |isolates| {
+        store.batch_retrying(|batch| write(&mut Transaction { batch, intake, isolates }))
+    };
     match run(false) {
         Err(error) if !is_unavailable(&error) => run(true),
         result => result,
@@ -33,7 +35,10 @@ pub(super) fn is_unavailable(error: &Error) -> bool {
 
 impl Transaction<'_> {
     /// Runs one part. The inner error is that part's alone, and the outer one ends the transaction.
-    pub(super) fn part<T>(&mut self, write: impl FnOnce(&Batch, &mut Intake) -> Result<T>) -> Result<Result<T>> {
+    pub(super) fn part<T>(
+        &mut self,
+        write: impl FnOnce(&Batch, &mut Intake) -> Result<T>,
+    ) -> Result<Result<T>> {
         if !self.isolates {
             return write(self.batch, self.intake).map(Ok);
         }
@@ -53,10 +58,12 @@ impl Transaction<'_> {
         }
         let mut results = Vec::new();
         for report in reports {
-            results.push(self.part(|batch, intake| match batch.record_all(intake, slice::from_ref(report)) {
-                Ok(mut recorded) => Ok(recorded.remove(0)),
-                Err(store::Error::Report(_, cause)) => Err((*cause).into()),
-                Err(error) => Err(error.into()),
+            results.push(self.part(|batch, intake| {
+                match batch.record_all(intake, slice::from_ref(report)) {
+                    Ok(mut recorded) => Ok(recorded.remove(0)),
+                    Err(store::Error::Report(_, cause)) => Err((*cause).into()),
+                    Err(error) => Err(error.into()),
+                }
             })?);
         }
         Ok(results)

@@ -20,7 +20,11 @@ const WITNESS_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// Starts the thread, which ends once the value returned is dropped. Nothing waits for it: a cosignature
 /// that is lost is asked for again.
-pub(super) fn start(location: Location, every: Duration, monitor: Arc<Monitor>) -> mpsc::Sender<()> {
+pub(super) fn start(
+    location: Location,
+    every: Duration,
+    monitor: Arc<Monitor>,
+) -> mpsc::Sender<()> {
     let (running, stopped) = mpsc::channel();
     thread::spawn(move || {
         while stopped.recv_timeout(every.max(SHORTEST_PAUSE)) == Err(RecvTimeoutError::Timeout) {

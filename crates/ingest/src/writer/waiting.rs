@@ -34,12 +34,17 @@ struct Arrived {
 
 /// Adds to each part what has been waiting for it. Returns the calls to record now, each with the index of
 /// a part of it, and leaves the others waiting for at most `idle`.
-pub(super) fn join(batch: &Batch, parts: &[Records], idle: Duration) -> Result<Vec<(usize, Records)>> {
+pub(super) fn join(
+    batch: &Batch,
+    parts: &[Records],
+    idle: Duration,
+) -> Result<Vec<(usize, Records)>> {
     if parts.is_empty() {
         return Ok(Vec::new());
     }
-    let (partial, mut ready): (Vec<_>, Vec<_>) =
-        take_with(batch, parts)?.into_iter().partition(|call| call.is_latest && call.records.awaits().is_some());
+    let (partial, mut ready): (Vec<_>, Vec<_>) = take_with(batch, parts)?
+        .into_iter()
+        .partition(|call| call.is_latest && call.records.awaits().is_some());
 
     // A late part of a call that is on record has nothing to wait for, and may bring labels.
     let options = logs::Options::default();
@@ -70,7 +75,10 @@ fn take_with(batch: &Batch, parts: &[Records]) -> Result<Vec<Arrived>> {
     let names = Vec::from_iter(parts.iter().map(|part| Waiting::name_of(part.id())));
     let mut by_name = BTreeMap::<_, Vec<Arrived>>::new();
     for row in batch.take_waiting(&names)? {
-        by_name.insert(row.name, vec![Arrived { records: read(&row)?, at: row.arrived_at, part: 0, is_latest: true }]);
+        by_name.insert(
+            row.name,
+            vec![Arrived { records: read(&row)?, at: row.arrived_at, part: 0, is_latest: true }],
+        );
     }
     for (index, (part, name)) in parts.iter().zip(names).enumerate() {
         let namesakes = by_name.entry(name).or_default();
@@ -97,13 +105,19 @@ impl Arrived {
     fn to_row(&self, idle: Duration) -> Result<Waiting> {
         let named = self.records.labels();
         let mut labels = Vec::new();
-        for (key, value) in [("session", named.session), ("subject", named.subject), ("service", named.service)] {
+        for (key, value) in
+            [("session", named.session), ("subject", named.subject), ("service", named.service)]
+        {
             // A value that cannot be a label is warned of when the call is recorded.
             if let Some(Ok(label)) = value.map(|value| Label::new(key, &value)) {
                 labels.push(label);
             }
         }
-        let wait = if self.records.awaits() == Some(Awaited::Reply) { WAIT_FOR_REPLY } else { WAIT_FOR_CONTENT };
+        let wait = if self.records.awaits() == Some(Awaited::Reply) {
+            WAIT_FOR_REPLY
+        } else {
+            WAIT_FOR_CONTENT
+        };
         Ok(Waiting {
             name: Waiting::name_of(self.records.id()),
             labels,
@@ -117,7 +131,9 @@ impl Arrived {
 /// Moves the calls of the `waiting.jsonl` that release 0.1.0 kept in a store's folder into the store, where
 /// `find` and `erase` reach them. With no such file, or a read-only store, it does nothing.
 pub fn adopt_waiting_file(store: &mut Store, location: &Location) -> Result<()> {
-    let Some(path) = location.folder().map(|folder| folder.join("waiting.jsonl")) else { return Ok(()) };
+    let Some(path) = location.folder().map(|folder| folder.join("waiting.jsonl")) else {
+        return Ok(());
+    };
     let draft = path.with_extension("jsonl.new");
     if !path.exists() && !draft.exists() {
         return Ok(());
@@ -126,18 +142,23 @@ pub fn adopt_waiting_file(store: &mut Store, location: &Location) -> Result<()> 
         let bytes = unless_missing(fs::read(&path))?;
         // A later line replaces an earlier one of its call. One with no end was never acknowledged.
         let mut calls = BTreeMap::new();
-        for line in bytes.split_inclusive(|byte| *byte == b'\n').filter(|line| line.ends_with(b"\n")) {
+        for line in
+            bytes.split_inclusive(|byte| *byte == b'\n').filter(|line| line.ends_with(b"\n"))
+        {
             let records = Records::from_line(&String::from_utf8_lossy(line))?;
             calls.insert(records.id().to_owned(), records);
         }
         for call in take_with(batch, &Vec::from_iter(calls.into_values()))? {
             if call.is_latest {
- batch.put_waiting(&call.to_row(Duration::MAX)?)?; }
+                batch.put_waiting(&call.to_row(Duration::MAX)?)?;
+            }
         }
         Ok(())
     });
     match adopted {
-        Ok(()) => Ok(unless_missing(fs::remove_file(draft)).and(unless_missing(fs::remove_file(path)))?),
+        Ok(()) => {
+            Ok(unless_missing(fs::remove_file(draft)).and(unless_missing(fs::remove_file(path)))?)
+        }
         Err(Error::Store(store::Error::ReadOnly)) => Ok(()),
         Err(error) => Err(error.at(path.display())),
     }

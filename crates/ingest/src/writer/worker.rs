@@ -43,7 +43,8 @@ impl Worker {
                 break;
             }
             self.committer.monitor.metrics.failing.set(self.has_failed_lately().into());
-            wait = chores.as_mut().map_or(UNHEALTHY_FOR, |chores| chores.run_one(&mut self.committer));
+            wait =
+                chores.as_mut().map_or(UNHEALTHY_FOR, |chores| chores.run_one(&mut self.committer));
         }
         // In a shared store other hosts go on, and may yet receive the content.
         if chores.is_some() && !self.committer.store.is_shared() {
@@ -53,8 +54,10 @@ impl Worker {
     }
 
     fn answer(&mut self, jobs: Vec<Job>) {
-        let (probes, jobs): (Vec<_>, Vec<_>) = jobs.into_iter().partition(|job| job.work.is_empty());
-        let is_healthy = if jobs.is_empty() { !probes.is_empty() && self.probe() } else { self.commit(jobs) };
+        let (probes, jobs): (Vec<_>, Vec<_>) =
+            jobs.into_iter().partition(|job| job.work.is_empty());
+        let is_healthy =
+            if jobs.is_empty() { !probes.is_empty() && self.probe() } else { self.commit(jobs) };
         if is_healthy {
             for probe in probes {
                 let _caller_has_gone = probe.answer.send(Done::default());
@@ -64,7 +67,8 @@ impl Worker {
 
     /// Whether it succeeded.
     fn commit(&mut self, jobs: Vec<Job>) -> bool {
-        let (work, answers): (Vec<_>, Vec<_>) = jobs.into_iter().map(|job| (job.work, job.answer)).unzip();
+        let (work, answers): (Vec<_>, Vec<_>) =
+            jobs.into_iter().map(|job| (job.work, job.answer)).unzip();
         match self.committer.commit(work) {
             Ok(done) => {
                 self.failed_at = None;
@@ -87,7 +91,9 @@ impl Worker {
             return false;
         }
         let probed = self.committer.store.probe();
-        probed.inspect_err(|error| self.committer.monitor.failed("write to the store", error)).is_ok()
+        probed
+            .inspect_err(|error| self.committer.monitor.failed("write to the store", error))
+            .is_ok()
     }
 
     fn has_failed_lately(&self) -> bool {
@@ -101,7 +107,9 @@ impl Worker {
             match committer.record_due(WAIT_FOR_CONTENT) {
                 Ok(true) => {}
                 Ok(false) => break,
-                Err(error) => break committer.monitor.failed("record the calls that waited", &error),
+                Err(error) => {
+                    break committer.monitor.failed("record the calls that waited", &error);
+                }
             }
         }
     }

@@ -42,12 +42,17 @@ impl Folder {
         let mut store = self.store();
         let found = store.search(&Query::new(text), &Default::default()).unwrap();
         let ids = found.entries.iter().map(|entry| entry.place.entry_id);
-        let ids: Vec<Uuid> = ids.chain(found.messages.iter().map(|message| message.place.message_id)).collect();
+        let ids: Vec<Uuid> =
+            ids.chain(found.messages.iter().map(|message| message.place.message_id)).collect();
         assert!(!ids.is_empty());
         store.erase(&ids, &Erasure::under("law").request("1").by("desk")).unwrap();
     }
 
-    pub(crate) fn try_record(&self, logs: &[&str], set: impl FnOnce(&mut Options)) -> Result<Outcome, Error> {
+    pub(crate) fn try_record(
+        &self,
+        logs: &[&str],
+        set: impl FnOnce(&mut Options),
+    ) -> Result<Outcome, Error> {
         let mut options = Options::default();
         set(&mut options);
         let sources = logs.iter().map(|log| Source::stream("log", Cursor::new(log.to_string())));
@@ -81,7 +86,10 @@ pub(crate) fn calls(calls: &[&str]) -> String {
     let line = |words: &&str| {
         let mut messages: Vec<Value> = words.split(' ').map(message).collect();
         let response = json!({"choices": [{"message": messages.pop()}]});
-        format!("{}\n", json!({"request": {"model": "m", "messages": messages}, "response": response}))
+        format!(
+            "{}\n",
+            json!({"request": {"model": "m", "messages": messages}, "response": response})
+        )
     };
     calls.iter().map(line).collect()
 }

@@ -41,7 +41,12 @@ fn a_growing_log_adds_its_tail_whatever_the_store_keeps() {
             }
             let again = record(&logs[2]);
             assert!(again.summary.recorded.is_empty() && folder.episodes().len() == 1);
-            assert_eq!((again.episodes[0].entries, again.episodes[0].segments), (3, 3), "{}", logs[2]);
+            assert_eq!(
+                (again.episodes[0].entries, again.episodes[0].segments),
+                (3, 3),
+                "{}",
+                logs[2]
+            );
         }
     }
 }
@@ -58,7 +63,9 @@ fn a_rotated_log_is_added_whole_even_where_it_says_the_same() {
 #[test]
 fn the_tail_of_a_sealed_transcript_goes_into_a_linked_episode() {
     let folder = Folder::new();
-    let record = |words| folder.record(&transcript(words), |options| options.seal = Some(Posture::DeclaredOnly));
+    let record = |words| {
+        folder.record(&transcript(words), |options| options.seal = Some(Posture::DeclaredOnly))
+    };
     let first = record("a B").episodes;
     assert_eq!(record("a B").episodes, first);
     let second = record("a B c").episodes.pop().unwrap();
@@ -88,7 +95,8 @@ fn a_named_episode_takes_one_conversation() {
     let episode_id = folder.store().begin("bot").unwrap();
     let record = |lines: &[&str]| {
         let source = Source::stream("log", Cursor::new(calls(lines)));
-        Recording::start(vec![source], Options::default(), |_| {})?.store_in(&mut folder.store(), episode_id)
+        Recording::start(vec![source], Options::default(), |_| {})?
+            .store_in(&mut folder.store(), episode_id)
     };
     record(&["a B", "a B c D"]).unwrap();
     assert_eq!(record(&["a B c D e F", "x Y"]).unwrap_err().code(), "second_conversation");

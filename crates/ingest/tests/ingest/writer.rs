@@ -26,7 +26,11 @@ fn call(agent: &str, session: &str, words: &str) -> Report {
     let mut call = Call::new(agent);
     call.labels = labels(session);
     for word in history.split(' ') {
-        let part = if is_reply(word) { Part::Echo(Reply::text(word)) } else { Part::Given(Given::text(Role::User, word)) };
+        let part = if is_reply(word) {
+            Part::Echo(Reply::text(word))
+        } else {
+            Part::Given(Given::text(Role::User, word))
+        };
         call.history.push(part);
     }
     call.replies.push(Reply::text(reply));
@@ -58,7 +62,9 @@ async fn a_call_that_is_refused_spoils_no_neighbour() {
     // While the store is held, they all queue up for one commit.
     let queued = folder.store().batch(|_| {
         let calls = [("bot", "a B"), ("bot", "c D"), ("", "x Y"), ("bot", "e F")];
-        Ok::<_, store::Error>(calls.map(|(agent, words)| handle.record(vec![call(agent, words, words)])))
+        Ok::<_, store::Error>(
+            calls.map(|(agent, words)| handle.record(vec![call(agent, words, words)])),
+        )
     });
     let mut refused = Vec::new();
     for recorded in queued.unwrap() {
@@ -101,9 +107,15 @@ async fn a_retry_of_events_gets_the_same_answer_after_their_episode_is_sealed() 
     let again = handle.append(sealing()).await.unwrap();
     assert_eq!((again.ids, again.episode_root_hash), (first.ids, first.episode_root_hash));
     let weaker = handle.append(events("a B", "s", "2", Some(Posture::DeclaredOnly))).await.unwrap();
-    assert_eq!(weaker.warnings, ["the episode is sealed as all_external, and not as declared_only"]);
+    assert_eq!(
+        weaker.warnings,
+        ["the episode is sealed as all_external, and not as declared_only"]
+    );
     for other in ["a C", "a"] {
-        assert_eq!(handle.append(events(other, "s", "1", None)).await.unwrap_err().code(), "key_reused");
+        assert_eq!(
+            handle.append(events(other, "s", "1", None)).await.unwrap_err().code(),
+            "key_reused"
+        );
     }
     handle.append(events("a B", "other", "1", None)).await.unwrap();
     assert_eq!(folder.episodes(), ["a B a B", "c", "a B"]);

@@ -92,7 +92,9 @@ fn a_bad_request_stores_nothing_and_spoils_no_neighbour() {
 #[test]
 fn events_and_calls_with_the_same_labels_share_an_episode() {
     let service = Service::new(|_| {});
-    let post = |query: &str, body| service.send("POST", &format!("/v1/events?session=s&{query}"), &[], body).status;
+    let post = |query: &str, body| {
+        service.send("POST", &format!("/v1/events?session=s&{query}"), &[], body).status
+    };
     assert_eq!(post("subject=customer-17&service=support", SAID), 200);
     service.export(&traces(&[call(1, "s", &["c", "d"])]));
     assert_eq!(post("subject=another&service=support", GIVEN), 200);

@@ -131,7 +131,8 @@ impl Service {
     /// The value of the sample with this name and labels, less the prefix.
     fn metric(&self, sample: &str) -> u64 {
         let metrics = String::from_utf8(self.send("GET", "/metrics", &[], "").body).unwrap();
-        let value = metrics.lines().find_map(|line| line.strip_prefix(&format!("ctxseal_{sample} ")));
+        let value =
+            metrics.lines().find_map(|line| line.strip_prefix(&format!("ctxseal_{sample} ")));
         value.expect(&metrics).parse().unwrap()
     }
 

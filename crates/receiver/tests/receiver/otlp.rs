@@ -86,7 +86,8 @@ fn a_bad_span_is_rejected_alone_and_one_that_is_no_call_is_dropped() {
     assert_eq!((answer.status, answer.body[0], &answer.body[2..4]), (200, 0x0a, &[0x08, 1][..]));
     assert_eq!(service.conversations(), ["a b c d"]);
 
-    let counts = ["rejected_records_total", "dropped_records_total", "messages_total", "calls_total"];
+    let counts =
+        ["rejected_records_total", "dropped_records_total", "messages_total", "calls_total"];
     assert_eq!(counts.map(|name| service.metric(name)), [3, 1, 2, 2]);
     assert!(service.warnings()[0].contains("/spans/0/attributes"), "{:?}", service.warnings());
 }

@@ -64,7 +64,10 @@ fn a_span_that_comes_after_its_content_labels_the_episode_at_once() {
     let service = Service::new(|_| {});
     service.export(&input());
     service.export(&reply());
-    service.export(&traces(&[span(1, &[("gen_ai.operation.name", "chat".into()), ("user.id", "c-17".into())])]));
+    service.export(&traces(&[span(
+        1,
+        &[("gen_ai.operation.name", "chat".into()), ("user.id", "c-17".into())],
+    )]));
     assert_eq!(service.episodes()[0].labels["subject"], "c-17");
     assert_eq!(service.conversations(), ["question answer"]);
 }

@@ -29,7 +29,11 @@ fn a_blocked_store_gives_503_until_it_is_free_and_does_not_keep_the_server_from_
                 let service = &service;
                 scope.spawn(move || {
                     let answer = service.send(method, route, &[JSON], body);
-                    assert_eq!((answer.status, answer.headers.contains_key("retry-after")), (503, true), "{route}");
+                    assert_eq!(
+                        (answer.status, answer.headers.contains_key("retry-after")),
+                        (503, true),
+                        "{route}"
+                    );
                 });
             }
         });
@@ -54,7 +58,9 @@ fn while_the_store_is_busy_the_excess_gets_429_and_the_rest_is_stored_later() {
                 for id in 1..=12 {
                     let answered = answered.clone();
                     let body = traces(&[call(id, &id.to_string(), &["a", "b"])]).to_string();
-                    scope.spawn(move || answered.send(service.send("POST", "/v1/traces", &[JSON], body)));
+                    scope.spawn(move || {
+                        answered.send(service.send("POST", "/v1/traces", &[JSON], body))
+                    });
                 }
                 let first = answers.recv().unwrap();
                 assert_eq!((first.status, first.headers.contains_key("retry-after")), (429, true));
@@ -71,7 +77,9 @@ fn a_body_that_does_not_arrive_whole_gets_a_status_that_exporters_retry() {
     let service = Service::new(|_| {});
     let address = service.url.trim_start_matches("http://");
     let mut stream = TcpStream::connect(address).unwrap();
-    let head = format!("POST /v1/traces HTTP/1.1\r\nHost: {address}\r\nContent-Type: application/json\r\n");
+    let head = format!(
+        "POST /v1/traces HTTP/1.1\r\nHost: {address}\r\nContent-Type: application/json\r\n"
+    );
     write!(stream, "{head}Content-Length: 100\r\n\r\n{{").unwrap();
     stream.shutdown(Shutdown::Write).unwrap();
     let mut answer = String::new();

@@ -12,7 +12,8 @@ use crate::{Service, call, eventually, parts, traces};
 fn old_folder() -> Arc<TempDir> {
     let folder = TempDir::new().unwrap();
     let mut database = GzDecoder::new(&include_bytes!("../fixtures/served-by-0.1.0.db.gz")[..]);
-    io::copy(&mut database, &mut fs::File::create(folder.path().join("ctxseal.db")).unwrap()).unwrap();
+    io::copy(&mut database, &mut fs::File::create(folder.path().join("ctxseal.db")).unwrap())
+        .unwrap();
     let torn = [include_str!("../fixtures/waiting.jsonl"), "[[{\"is_sp"].concat();
     fs::write(folder.path().join("waiting.jsonl"), torn).unwrap();
     folder.into()
@@ -23,7 +24,8 @@ fn retries_of_what_it_recorded_are_known() {
     let service = Service::in_folder(old_folder(), |_| {});
     service.export(&traces(&[call(7, "old", &["a", "b"])]));
     let event = r#"{"kind": "segment", "author": "agent", "text": "event"}"#;
-    let answer = service.send("POST", "/v1/events?session=events", &[("Idempotency-Key", "k")], event);
+    let answer =
+        service.send("POST", "/v1/events?session=events", &[("Idempotency-Key", "k")], event);
     assert_eq!(answer.json()["ids"], json!(["e62a56a1-7ddb-4a8a-a864-753d637fe412"]));
     assert_eq!(service.conversations(), ["a b", "event"]);
 }
@@ -45,7 +47,9 @@ fn a_conversation_that_it_left_open_is_sealed_and_goes_on_in_a_linked_episode() 
     let links = service.store().links(Some(episodes[2].episode_id)).unwrap();
     assert_eq!(links[0].link.target_episode, episodes[0].episode_id);
 
-    let service = Service::in_folder(service.folder.clone(), |config| config.writer.idle = Duration::from_millis(1));
+    let service = Service::in_folder(service.folder.clone(), |config| {
+        config.writer.idle = Duration::from_millis(1)
+    });
     eventually(|| service.episodes().iter().all(|episode| episode.seal.is_some()));
     assert!(service.store().check().unwrap().failures.is_empty());
 }

@@ -29,10 +29,14 @@ fn a_grpc_client_is_noticed() {
 
 #[test]
 fn a_wrong_path_is_noticed() {
-    for (path, advice) in
-        [("/", "must end in /v1/traces"), ("/v1/traces/v1/traces", "no path"), ("/v1/metrics", "METRICS_EXPORTER")]
-    {
-        assert_warns("wrong_path", advice, |service| assert_eq!(service.send("POST", path, &[JSON], "{}").status, 404));
+    for (path, advice) in [
+        ("/", "must end in /v1/traces"),
+        ("/v1/traces/v1/traces", "no path"),
+        ("/v1/metrics", "METRICS_EXPORTER"),
+    ] {
+        assert_warns("wrong_path", advice, |service| {
+            assert_eq!(service.send("POST", path, &[JSON], "{}").status, 404)
+        });
     }
 }
 
@@ -40,7 +44,10 @@ fn a_wrong_path_is_noticed() {
 fn json_that_is_no_export_is_noticed() {
     for (route, member) in [("/v1/traces", "resourceSpans"), ("/v1/logs", "resourceLogs")] {
         assert_warns("no_resources", member, |service| {
-            assert_eq!(service.send("POST", route, &[JSON], r#"{"resource_spans": [{}]}"#).status, 200);
+            assert_eq!(
+                service.send("POST", route, &[JSON], r#"{"resource_spans": [{}]}"#).status,
+                200
+            );
         });
     }
 }

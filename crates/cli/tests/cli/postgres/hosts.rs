@@ -51,7 +51,8 @@ fn hosts_that_record_one_conversation_at_once_make_one_episode() {
             LOCK ctxseal.episodes IN SHARE MODE;
             WHILE (SELECT count(*) FROM pg_locks WHERE NOT granted) < 4 LOOP PERFORM pg_sleep(0.01); END LOOP;
         END $$";
-        let held = "SELECT count(*) FROM pg_locks WHERE mode = 'ShareLock' AND locktype = 'relation'";
+        let held =
+            "SELECT count(*) FROM pg_locks WHERE mode = 'ShareLock' AND locktype = 'relation'";
         thread::scope(|scope| {
             scope.spawn(|| site.database.sql(barrier).unwrap());
             wait_until(|| site.database.sql(held).unwrap() == "1");

@@ -38,11 +38,13 @@ fn a_server_that_is_down_gives_503() {
 #[ignore = "needs PostgreSQL"]
 fn a_frozen_server_gives_503() {
     let site = Site::new(&[]);
-    let pid_file = std::fs::read_to_string(site.server.folder().join("data/postmaster.pid")).unwrap();
+    let pid_file =
+        std::fs::read_to_string(site.server.folder().join("data/postmaster.pid")).unwrap();
     let pid = pid_file.lines().next().unwrap();
     // A child may end between being listed and being signalled.
     let signal = |name| {
-        let script = format!("kill -{name} {pid}; kill -{name} $(cat /proc/{pid}/task/{pid}/children)");
+        let script =
+            format!("kill -{name} {pid}; kill -{name} $(cat /proc/{pid}/task/{pid}/children)");
         Command::new("sh").args(["-c", &script]).status().unwrap();
     };
     assert_survives(&site, || signal("STOP"), || signal("CONT"));
@@ -53,7 +55,12 @@ fn a_frozen_server_gives_503() {
 fn an_absent_synchronous_standby_gives_503() {
     let site = Site::new(&[]);
     let require = |standby: &str| {
-        site.server.write("data/postgresql.auto.conf", format!("synchronous_standby_names = '{standby}'").as_bytes()).unwrap();
+        site.server
+            .write(
+                "data/postgresql.auto.conf",
+                format!("synchronous_standby_names = '{standby}'").as_bytes(),
+            )
+            .unwrap();
         site.server.reload().unwrap();
         // Each process of the server takes the setting up in its own time.
         thread::sleep(Duration::from_secs(1));
