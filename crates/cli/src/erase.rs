@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal};
 
 use anyhow::{Result, ensure};
-use ctxseal_store::{Age, Erased, Erasure, Error, Kind, Selector, Store, Uuid};
+use ctxseal_store::{Age, Erased, Erasure, Error, Selector, Store, Uuid};
 use serde::Serialize;
 
 use crate::{
@@ -95,7 +95,9 @@ impl Erase {
             output::note("nothing was erased");
             return Ok(Status::Refused);
         };
-        let pending = store.is_shared() && !self.dry_run && !erased.episodes.is_empty();
+        let pending = store.is_shared()
+            && !self.dry_run
+            && (!erased.episodes.is_empty() || !erased.waiting.is_empty());
         let outcome = Outcome { erased, dry_run: self.dry_run, pending };
         app.report(&outcome, |report| describe(&outcome, report))?;
         if outcome.pending {
@@ -124,7 +126,7 @@ impl Erase {
                     "standard input has a word of under {SHORTEST_PIPED_ID} characters, so nothing \
                      was erased; give ids alone, with no row numbers or headings"
                 );
-                ids.push(store.resolve(Kind::Turn, prefix)?);
+                ids.push(store.resolve_to_erase(prefix)?);
             }
         }
         ensure!(!ids.is_empty(), "no id was given, so nothing was erased");
@@ -145,6 +147,7 @@ pub(crate) fn totals(erased: &Erased) -> String {
             (erased.messages.len(), "message"),
             (erased.sources_forgotten.len(), "source"),
             (erased.labels.len(), "label"),
+            (erased.waiting.len(), "waiting call"),
         ],
     )
 }
@@ -155,6 +158,7 @@ fn describe(Outcome { erased, dry_run, .. }: &Outcome, report: &mut Report) {
             ("entry", &erased.erased),
             ("message", &erased.messages),
             ("source of", &erased.sources_forgotten),
+            ("waiting call", &erased.waiting),
         ] {
             for id in ids {
                 report.row(&[&kind, id]);

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
+use ctxseal_store::{ErasureSummary, ReceiptTotals, Store};
 
 use crate::{
     app::App,
     master_keys,
-    output::{Output, count},
+    output::{Output, Report, count},
     progress,
 };
 
@@ -15,8 +16,8 @@ use crate::{
 ///
 /// A receipt holds the tombstones and the proof that the log has them, and nothing of what was erased.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  ctxseal erasures --request dsr-7 -o receipt.json")]
-#[command(mut_arg("output", |arg| arg.help("Write a receipt to this file, or with - to standard output")))]
+#[command(after_help = "Example:\n  ctxseal erasures --request dsr-7 -o receipt.html")]
+#[command(mut_arg("output", |arg| arg.help("Write a receipt: a page if the name ends in .html, else JSON")))]
 pub(crate) struct Erasures {
     /// Only those under this request
     #[arg(long)]
@@ -27,40 +28,68 @@ pub(crate) struct Erasures {
 
 impl Erasures {
     pub(crate) fn run(self, app: &App) -> Result<()> {
-        let (store, request) = (app.store()?, self.request.as_deref());
-        if self.output.is_given() {
-            let receipt = progress::during("proving", || store.receipt(request))?;
-            self.output.document(false, &receipt)?;
-            if self.output.file().is_none() {
-                return Ok(());
+        let store = app.store()?;
+        if !self.output.is_given() {
+            let erasures = store.erasures(self.request.as_deref())?;
+            if erasures.iter().any(|erasure| erasure.pending) {
+                master_keys::note_pending(&store);
             }
+            return app.report(&BTreeMap::from([("erasures", &erasures)]), |report| {
+                list(&erasures, report)
+            });
         }
-        let erasures = store.erasures(request)?;
-        if erasures.iter().any(|own| own.pending) {
+        let totals = progress::during("proving", || self.write_receipt(&store))?;
+        if totals.pending > 0 {
             master_keys::note_pending(&store);
         }
-        app.report(&BTreeMap::from([("erasures", &erasures)]), |report| {
-            if !erasures.is_empty() && !self.output.is_given() {
-                report.row(&[
-                    &"ERASED AT",
-                    &"REQUEST",
-                    &"AUTHORITY",
-                    &"BY",
-                    &"KIND",
-                    &"ID",
-                    &"EPISODE",
-                    &"STATE",
-                ]);
-                for own in &erasures {
-                    let (request, authority) =
-                        (&own.note.erasure_request_id, &own.note.erasure_authority);
-                    let (at, by) = (&own.note.erased_at, &own.note.erased_by);
-                    let (kind, id, episode) = (&own.kind, &own.id, &own.episode_id);
-                    let state = if own.pending { "pending" } else { "final" };
-                    report.row(&[at, request, authority, by, kind, id, episode, &state]);
-                }
-            }
-            report.line(count(erasures.len(), "erasure", "erasures"));
-        })
+        if self.output.file().is_none() {
+            return Ok(());
+        }
+        app.report(&totals, |report| report.line(count(totals.erased, "erasure", "erasures")))
     }
+
+    fn write_receipt(&self, store: &Store) -> Result<ReceiptTotals> {
+        let request = self.request.as_deref();
+        let ending = self.output.file().and_then(|path| path.extension()).unwrap_or_default();
+        if !ending.eq_ignore_ascii_case("html") && !ending.eq_ignore_ascii_case("htm") {
+            let mut totals = None;
+            self.output.json_from(false, |out| {
+                totals = Some(store.write_receipt(request, out)?);
+                Ok(())
+            })?;
+            return Ok(totals.expect("it was written"));
+        }
+        let (json, totals) = store.receipt_to_draw(request)?;
+        let page = ctxseal_verifier::receipt_page(&json)?;
+        self.output.write(false, |out| Ok(out.write_all(page.as_bytes())?))?;
+        Ok(totals)
+    }
+}
+
+fn list(erasures: &[ErasureSummary], report: &mut Report) {
+    if !erasures.is_empty() {
+        report.row(&[
+            &"ERASED AT",
+            &"REQUEST",
+            &"AUTHORITY",
+            &"BY",
+            &"KIND",
+            &"ID",
+            &"EPISODE",
+            &"STATE",
+        ]);
+    }
+    for ErasureSummary { id, kind, episode_id, note, pending, .. } in erasures {
+        report.row(&[
+            &note.erased_at,
+            &note.erasure_request_id,
+            &note.erasure_authority,
+            &note.erased_by,
+            kind,
+            id,
+            episode_id,
+            &if *pending { "pending" } else { "final" },
+        ]);
+    }
+    report.line(count(erasures.len(), "erasure", "erasures"));
 }

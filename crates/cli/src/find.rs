@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use anyhow::Result;
-use ctxseal_store::{Found, Match, Matches, Query, Uuid};
+use ctxseal_store::{Found, Match, Matches, Query};
 use encoding::Visible;
 
 use crate::{
@@ -13,7 +13,7 @@ use crate::{
     selectors::Selectors,
 };
 
-/// Find a text in entries, messages, sources, titles and labels
+/// Find a text in entries, messages, sources, titles, labels and waiting calls
 ///
 /// It is found in any Unicode normal form, in UTF-16, and behind the escapes of JSON, HTML and URLs.
 #[derive(clap::Args)]
@@ -53,12 +53,14 @@ fn describe(found: &Matches, report: &mut Report) {
     table(report, "SOURCE OF ENTRY", &found.sources, entry);
     table(report, "TITLE OF ENTRY", &found.titles, entry);
     table(report, "LABEL", &found.labels, |place| (place.key.clone(), place.episode_id));
+    table(report, "WAITING CALL", &found.waiting, |place| (place.waiting_id, "none yet"));
 
     let others = [
         (found.messages.len(), "message"),
         (found.sources.len(), "source"),
         (found.titles.len(), "title"),
         (found.labels.len(), "label"),
+        (found.waiting.len(), "waiting call"),
     ];
     report.line(format_args!("{} found", entries_and(found.entries.len(), &others)));
     for (number, why) in [
@@ -71,11 +73,11 @@ fn describe(found: &Matches, report: &mut Report) {
     }
 }
 
-fn table<Place, Name: Display>(
+fn table<Place, Name: Display, Episode: Display>(
     report: &mut Report,
     heading: &str,
     matches: &[Match<Place>],
-    cells: impl Fn(&Place) -> (Name, Uuid),
+    cells: impl Fn(&Place) -> (Name, Episode),
 ) {
     if !matches.is_empty() {
         report.row(&[&heading, &"EPISODE"]);

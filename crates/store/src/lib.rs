@@ -39,8 +39,8 @@ pub use calls::intake::{Intake, IntakeOptions, IntakeWarning, Recorded};
 pub use check::{CheckReport, Problem};
 pub use ctxseal_db::{Error, KeysDestroyed, Kind, Label, Location, Progress, Rotation, Waiting};
 pub use erase::holds::Hold;
-pub use erase::receipts::ErasureSummary;
 pub use erase::retention::Retention;
+pub use erase::{erasures::ErasureSummary, receipt_file::ReceiptTotals};
 pub use erase::{outcome::Erased, request::Erasure};
 pub use hosts::{Overdue, Ticket};
 pub use links::Swept;
@@ -60,7 +60,9 @@ pub use record::waiting::WaitingTotals;
 pub use seal::keys::Signed;
 pub use seal::witness_state::WitnessState;
 pub use seal::{CLOSING_SEGMENT, RECORDER};
-pub use search::{Found, FoundLabel, FoundMessage, Match, Matches, Query, Unsearched};
+pub use search::{
+    Found, FoundLabel, FoundMessage, FoundWaiting, Match, Matches, Query, Unsearched,
+};
 pub use select::Selector;
 pub use select::labels::Labels;
 pub use select::times::{Age, Period};

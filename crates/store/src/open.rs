@@ -74,6 +74,9 @@ impl Store {
                 batch.begin_ledger()?;
                 batch.log_earlier_history()?;
             }
+            if version == 2 && batch.db.is_writable() {
+                batch.commit_to_holds()?;
+            }
             batch.adopt_sessions()
         })
     }

@@ -77,6 +77,8 @@ fn a_whole_request_leaves_nothing_of_her_and_all_of_everyone_else_even_after_a_r
     sandbox.ok("log export log");
     assert_eq!(length(&sandbox.json("erasures --request dsr-7")["erasures"]), 10);
     assert_eq!(sandbox.json("verify receipt.json --policy policy.txt --log log")["trusted"], true);
+    sandbox.ok("erasures --request dsr-7 -o receipt.html");
+    assert_eq!(sandbox.json("verify receipt.html --policy policy.txt")["trusted"], true);
     assert!(!holds_her(&sandbox.path("log")) && holds_her(&sandbox.path("backup")));
 
     sandbox.exits(1, "--store backup check --since log/checkpoint");
@@ -155,4 +157,17 @@ fn a_full_export_is_for_its_owner_only() {
         sandbox.ok(format!("export {episode} -o {name}"));
         assert_eq!(sandbox.path(name).metadata().unwrap().permissions().mode() & 0o777, 0o600);
     }
+}
+
+#[test]
+fn a_receipt_of_the_first_release_still_verifies_but_shows_nothing_to_be_final() {
+    let sandbox = Sandbox::new();
+    let key = "ctxseal/5a4e3d61-b0bb-4400-9bdf-cd31e5e58e62+036a1950+AaxEEI1CrcaISSEkHUcm/aUzvMj+hIQIyxGUZwvBa6yo";
+    sandbox.write("policy.txt", format!("log {key}\nquorum none\n"));
+    sandbox
+        .write("receipt.json", include_str!("../../../verifier/tests/fixtures/receipt-0.1.0.json"));
+    let verdict = sandbox.json("verify receipt.json --policy policy.txt");
+    assert!(
+        verdict["trusted"] == true && crate::sandbox::has(&verdict["warnings"], "receipt_unsigned")
+    );
 }

@@ -14,7 +14,7 @@ use tokio_postgres::{
     error::{Severity, SqlState},
 };
 
-use super::address::Address;
+use super::address::{Address, describe};
 use crate::{Error, Result, db::DEFAULT_TIMEOUT};
 
 /// How long after losing the server a caller waits for it. Later ones try once, and so fail quickly.
@@ -241,22 +241,17 @@ fn is_a_race(error: &tokio_postgres::Error) -> bool {
 #[doc(hidden)]
 impl From<tokio_postgres::Error> for Error {
     fn from(error: tokio_postgres::Error) -> Self {
-        let causes = iter::successors(error.source(), |cause| (*cause).source());
-        let described = || match error.as_db_error() {
-            // Its detail may quote a row.
-            Some(refusal) => refusal.message().to_owned(),
-            None => causes.clone().fold(error.to_string(), |all, cause| format!("{all}: {cause}")),
-        };
+        let mut causes = iter::successors(error.source(), |cause| (*cause).source());
         let severity = error.as_db_error().and_then(|refusal| refusal.parsed_severity());
         let is_fatal = matches!(severity, Some(Severity::Fatal | Severity::Panic));
-        if is_fatal || error.is_closed() || causes.clone().any(|cause| cause.is::<io::Error>()) {
-            return Self::Unreachable(described());
+        if is_fatal || error.is_closed() || causes.any(|cause| cause.is::<io::Error>()) {
+            return Self::Unreachable(describe(&error));
         }
         match error.code() {
             _ if is_a_race(&error) => Self::Busy,
             Some(&SqlState::LOCK_NOT_AVAILABLE) => Self::Busy,
             Some(&SqlState::READ_ONLY_SQL_TRANSACTION) => Self::ReadOnly,
-            _ => Self::Database(described().into()),
+            _ => Self::Database(describe(&error).into()),
         }
     }
 }

@@ -4,6 +4,7 @@
 //! run at once, and lock the row of each episode that they load.
 
 mod address;
+mod certificates;
 mod cipher;
 mod connection;
 mod driver;
@@ -11,6 +12,8 @@ mod key_folder;
 mod keyring;
 mod labels;
 mod locks;
+mod options;
+mod password_file;
 mod rotation;
 mod schema;
 mod secrets;

@@ -1,174 +1,172 @@
-//! `sslmode` and `sslrootcert`, with the meanings that libpq gives them.
+//! libpq's options for TLS, and the files that it looks for in `~/.postgresql`.
 
-use std::{io, sync::Arc};
-
-use rustls::{
-    ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme,
-    client::{
-        danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier},
-        verify_server_cert_signed_by_trust_anchor, verify_server_name,
-    },
-    crypto::{self, WebPkiSupportedAlgorithms},
-    pki_types::{CertificateDer, ServerName, SubjectPublicKeyInfoDer, UnixTime, pem::PemObject},
-    server::ParsedCertificate,
+use std::{
+    env,
+    fs::File,
+    io,
+    path::{Path, PathBuf},
+    sync::Arc,
 };
+
+use rustls::{ClientConfig, SupportedProtocolVersion, pki_types::pem::PemObject, version};
 use tokio_postgres::config::SslMode;
 use tokio_postgres_rustls::MakeRustlsConnect;
-use x509_cert::{
-    Certificate, Version,
-    der::{Decode, Encode},
-};
 
-use crate::{Error, Result};
+use super::{
+    certificates::{Roots, Verifier},
+    options::{Options, refuse},
+};
+use crate::Result;
+
+encoding::vocabulary! {
+    /// The values of `sslmode`.
+    Mode {
+        Disable = "disable",
+        Allow = "allow",
+        Prefer = "prefer",
+        Require = "require",
+        VerifyCa = "verify-ca",
+        VerifyFull = "verify-full",
+    }
+}
 
 /// The value of `sslrootcert` that stands for the operating system's roots.
 const SYSTEM: &str = "system";
+const ONLY_TLS_1_3: &[&SupportedProtocolVersion] = &[&version::TLS13];
 
-pub(super) fn connector(
-    mode: Option<&str>,
-    roots: Option<&str>,
-) -> Result<(SslMode, MakeRustlsConnect)> {
-    let default = if roots == Some(SYSTEM) { "verify-full" } else { "prefer" };
-    let mode = mode.unwrap_or(default);
-    let (ssl_mode, roots) = match (mode, roots) {
-        ("disable", _) => (SslMode::Disable, None),
-        ("verify-full", _) => (SslMode::Require, roots.or(Some(SYSTEM))),
-        // Anyone can get a certificate from a public root, so only the name tells the server.
-        (_, Some(SYSTEM)) => {
-            return Err(Error::BadValue("sslrootcert=system needs sslmode=verify-full"));
-        }
-        ("allow" | "prefer", _) => (SslMode::Prefer, roots),
-        ("require", _) | ("verify-ca", Some(_)) => (SslMode::Require, roots),
-        ("verify-ca", None) => {
-            return Err(Error::BadValue("sslmode=verify-ca needs sslrootcert=FILE"));
-        }
-        _ => {
-            return Err(Error::BadValue(
-                "sslmode is one of disable, allow, prefer, require, verify-ca and verify-full",
+pub(super) struct Tls {
+    mode: Mode,
+    versions: &'static [&'static SupportedProtocolVersion],
+    roots: Option<PathBuf>,
+    revocations: Option<PathBuf>,
+    /// Our own certificate and its key.
+    identity: Option<(PathBuf, PathBuf)>,
+}
+
+impl Tls {
+    pub(super) fn of(options: &mut Options) -> Result<Self> {
+        let roots = file(options, "sslrootcert", "root.crt");
+        let uses_system = roots.as_deref() == Some(Path::new(SYSTEM));
+        let mode = match options.take("sslmode") {
+            Some(mode) => mode.parse().map_err(|_| {
+                refuse(
+                    "sslmode",
+                    "is one of disable, allow, prefer, require, verify-ca and verify-full",
+                )
+            })?,
+            None if uses_system => Mode::VerifyFull,
+            None => Mode::Prefer,
+        };
+        let roots = match (mode, roots) {
+            (Mode::Disable, _) => None,
+            (Mode::VerifyFull, roots) => roots.or_else(|| Some(SYSTEM.into())),
+            // Anyone can get a certificate from a public root, so only the name tells the server.
+            _ if uses_system => {
+                return Err(refuse("sslrootcert", "can be system only under verify-full"));
+            }
+            (Mode::VerifyCa, None) => {
+                return Err(refuse("sslrootcert", "is needed under verify-ca"));
+            }
+            (_, roots) => roots,
+        };
+        let versions = match options
+            .take("ssl_min_protocol_version")
+            .map(|name| name.to_lowercase())
+            .as_deref()
+        {
+            None | Some("tlsv1" | "tlsv1.1" | "tlsv1.2") => rustls::DEFAULT_VERSIONS,
+            Some("tlsv1.3") => ONLY_TLS_1_3,
+            Some(_) => return Err(refuse("ssl_min_protocol_version", "is TLSv1.2 or TLSv1.3")),
+        };
+        if !matches!(options.take("gssencmode").as_deref(), None | Some("disable" | "prefer")) {
+            return Err(refuse(
+                "gssencmode",
+                "can only be disable or prefer: GSSAPI is not supported",
             ));
         }
-    };
-    #[expect(deprecated, reason = "ring has no post-quantum key exchange, but builds far faster")]
-    let provider = crypto::ring::default_provider();
-    let verifier = Verifier {
-        roots: roots.map(Roots::read).transpose()?,
-        checks_name: mode == "verify-full",
-        algorithms: provider.signature_verification_algorithms,
-    };
-    let mut config = ClientConfig::builder_with_provider(provider.into())
-        .with_safe_default_protocol_versions()
-        .map_err(io::Error::other)?
-        .dangerous()
-        .with_custom_certificate_verifier(Arc::new(verifier))
-        .with_no_client_auth();
-    config.alpn_protocols = vec![b"postgresql".into()];
-    Ok((ssl_mode, MakeRustlsConnect::new(config)))
-}
-
-#[derive(Debug)]
-struct Roots {
-    certificates: Vec<CertificateDer<'static>>,
-    anchors: RootCertStore,
-}
-
-impl Roots {
-    fn read(source: &str) -> io::Result<Self> {
-        let refuse = |why: String| io::Error::other(format!("sslrootcert {source}: {why}"));
-        let certificates = match source {
-            SYSTEM => rustls_native_certs::load_native_certs().certs,
-            file => std::fs::File::open(file)
-                .map_err(rustls::pki_types::pem::Error::Io)
-                .and_then(|file| CertificateDer::pem_reader_iter(encoding::decode(file)).collect())
-                .map_err(|error| refuse(error.to_string()))?,
+        let identity = match (
+            file(options, "sslcert", "postgresql.crt"),
+            file(options, "sslkey", "postgresql.key"),
+        ) {
+            (Some(_), None) if mode != Mode::Disable => {
+                return Err(refuse("sslkey", "is needed beside a client certificate"));
+            }
+            (certificate, key) => certificate.zip(key).filter(|_| mode != Mode::Disable),
         };
-        let mut anchors = RootCertStore::empty();
-        match anchors.add_parsable_certificates(certificates.iter().cloned()) {
-            (0, _) => Err(refuse("it holds no certificate in PEM".into())),
-            _ => Ok(Self { certificates, anchors }),
-        }
-    }
-}
-
-/// With no roots it takes any certificate, as `prefer` and `require` then do.
-#[derive(Debug)]
-struct Verifier {
-    roots: Option<Roots>,
-    checks_name: bool,
-    algorithms: WebPkiSupportedAlgorithms,
-}
-
-type Checked<T> = Result<T, rustls::Error>;
-
-/// The key of an X.509 version 1 certificate. rustls reads no such certificate, but the recipe in
-/// PostgreSQL's manual makes one.
-fn version_1_key(certificate: &CertificateDer) -> Option<SubjectPublicKeyInfoDer<'static>> {
-    let fields = Certificate::from_der(certificate).ok()?.tbs_certificate;
-    let key = fields.subject_public_key_info.to_der().ok()?;
-    (fields.version == Version::V1).then(|| key.into())
-}
-
-fn parse<'a>(certificate: &'a CertificateDer<'a>) -> Checked<ParsedCertificate<'a>> {
-    const TOO_OLD: &str = "the server's certificate is of X.509 version 1, which cannot be checked; \
-                           issue one with a subjectAltName";
-    ParsedCertificate::try_from(certificate).map_err(|error| {
-        version_1_key(certificate).map_or(error, |_| rustls::Error::General(TOO_OLD.into()))
-    })
-}
-
-impl ServerCertVerifier for Verifier {
-    fn verify_server_cert(
-        &self,
-        own: &CertificateDer,
-        chain: &[CertificateDer],
-        name: &ServerName,
-        _ocsp: &[u8],
-        now: UnixTime,
-    ) -> Checked<ServerCertVerified> {
-        if let Some(Roots { certificates, anchors }) = &self.roots {
-            // A self-signed certificate is commonly given as its own root.
-            if !certificates.contains(own) {
-                let algorithms = self.algorithms.all;
-                verify_server_cert_signed_by_trust_anchor(
-                    &parse(own)?,
-                    anchors,
-                    chain,
-                    now,
-                    algorithms,
-                )?;
-            }
-            if self.checks_name {
-                verify_server_name(&parse(own)?, name)?;
-            }
-        }
-        Ok(ServerCertVerified::assertion())
+        Ok(Self {
+            mode,
+            versions,
+            roots,
+            revocations: file(options, "sslcrl", "root.crl"),
+            identity,
+        })
     }
 
-    fn verify_tls12_signature(
-        &self,
-        message: &[u8],
-        own: &CertificateDer,
-        signed: &DigitallySignedStruct,
-    ) -> Checked<HandshakeSignatureValid> {
-        parse(own)?;
-        crypto::verify_tls12_signature(message, own, signed, &self.algorithms)
-    }
-
-    fn verify_tls13_signature(
-        &self,
-        message: &[u8],
-        own: &CertificateDer,
-        signed: &DigitallySignedStruct,
-    ) -> Checked<HandshakeSignatureValid> {
-        let algorithms = &self.algorithms;
-        match version_1_key(own) {
-            Some(key) => {
-                crypto::verify_tls13_signature_with_raw_key(message, &key, signed, algorithms)
-            }
-            None => crypto::verify_tls13_signature(message, own, signed, algorithms),
+    /// How to ask for TLS, and how to ask again if that fails.
+    pub(super) fn attempts(&self) -> &'static [SslMode] {
+        match self.mode {
+            Mode::Disable => &[SslMode::Disable],
+            Mode::Allow => &[SslMode::Disable, SslMode::Require],
+            Mode::Prefer => &[SslMode::Prefer, SslMode::Disable],
+            Mode::Require | Mode::VerifyCa | Mode::VerifyFull => &[SslMode::Require],
         }
     }
 
-    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.algorithms.supported_schemes()
+    pub(super) fn connector(&self) -> io::Result<MakeRustlsConnect> {
+        #[expect(
+            deprecated,
+            reason = "ring has no post-quantum key exchange, but builds far faster"
+        )]
+        let provider = Arc::new(rustls::crypto::ring::default_provider());
+        let verifier = Verifier {
+            roots: self.roots.as_deref().map(|path| self.read_roots(path)).transpose()?,
+            checks_name: self.mode == Mode::VerifyFull,
+            provider: provider.clone(),
+        };
+        let builder = ClientConfig::builder_with_provider(provider)
+            .with_protocol_versions(self.versions)
+            .map_err(io::Error::other)?
+            .dangerous()
+            .with_custom_certificate_verifier(Arc::new(verifier));
+        let mut config = match &self.identity {
+            Some((certificate, key)) => builder
+                .with_client_auth_cert(
+                    read(certificate, "certificate")?,
+                    read(key, "unencrypted key")?.remove(0),
+                )
+                .map_err(|error| io::Error::other(format!("{}: {error}", certificate.display())))?,
+            None => builder.with_no_client_auth(),
+        };
+        config.alpn_protocols = vec![b"postgresql".into()];
+        Ok(MakeRustlsConnect::new(config))
     }
+
+    fn read_roots(&self, path: &Path) -> io::Result<Roots> {
+        let certificates = if path == SYSTEM {
+            rustls_native_certs::load_native_certs().certs
+        } else {
+            read(path, "certificate")?
+        };
+        let revocations = self.revocations.as_deref().map(|path| read(path, "revocation list"));
+        Ok(Roots { certificates, revocations: revocations.transpose()?.unwrap_or_default() })
+    }
+}
+
+/// The file that an option names, or else its default, if that exists.
+fn file(options: &mut Options, name: &str, default: &str) -> Option<PathBuf> {
+    let default = env::home_dir().map(|home| home.join(".postgresql").join(default));
+    options.take(name).map(PathBuf::from).or(default.filter(|path| path.exists()))
+}
+
+/// All things of one `kind` in a PEM file. There is at least one.
+fn read<T: PemObject>(path: &Path, kind: &str) -> io::Result<Vec<T>> {
+    let refuse = |why: String| io::Error::other(format!("{}: {why}", path.display()));
+    let text = File::open(path).and_then(|file| io::read_to_string(encoding::decode(file)));
+    let text = zeroize::Zeroizing::new(text.map_err(|error| refuse(error.to_string()))?);
+    let found = T::pem_slice_iter(text.as_bytes()).collect::<Result<Vec<_>, _>>();
+    let found = found.map_err(|error| refuse(error.to_string()))?;
+    if found.is_empty() {
+        return Err(refuse(format!("it holds no {kind} in PEM")));
+    }
+    Ok(found)
 }

@@ -83,16 +83,6 @@ impl EntryRow {
             side,
         }
     }
-
-    /// Whether it has a commitment, and is not erased yet.
-    pub fn has_content_to_erase(&self) -> bool {
-        self.content_hash.is_some() && !self.erased
-    }
-
-    /// A gap has no content for its title to go with, so that goes with its source.
-    pub fn has_source_to_forget(&self) -> bool {
-        self.source.is_some() || self.title.is_some() && self.content_hash.is_none()
-    }
 }
 
 /// Visits an episode's entries from `first` on, in order.

@@ -1,6 +1,9 @@
 //! Tombstones.
 
-use std::collections::HashSet;
+use std::{
+    collections::{BTreeSet, HashMap, HashSet},
+    ops::Range,
+};
 
 use astp_context::{EntryHash, MessageTombstone, Tombstone};
 use encoding::{Digest, Timestamp, Uuid};
@@ -112,19 +115,60 @@ impl Db {
         Ok(pending.into_iter().collect())
     }
 
-    /// Those of the whole store that are wanted, in no order.
-    pub fn erasures_where(
+    /// Those at these positions of one track.
+    pub fn erasures_within(
         &self,
-        is_wanted: &dyn Fn(&ErasureRow) -> bool,
+        episode: EpisodeKey,
+        track: Track,
+        positions: Range<u64>,
     ) -> Result<Vec<ErasureRow>> {
-        let mut wanted = Vec::new();
-        self.each(&format!("SELECT {} FROM erasures", ErasureRow::COLUMNS), &[], |row| {
-            let erasure = ErasureRow::read(row)?;
-            if is_wanted(&erasure) {
-                wanted.push(erasure);
+        let clauses = "WHERE episode = ?1 AND track = ?2 AND position >= ?3 AND position < ?4";
+        self.select(clauses, &[&episode, &track, &positions.start, &positions.end])
+    }
+
+    /// The episodes with an erasure whose request is wanted.
+    pub fn episodes_erased_under(
+        &self,
+        is_wanted: &dyn Fn(&str) -> bool,
+    ) -> Result<BTreeSet<EpisodeKey>> {
+        let mut episodes = BTreeSet::new();
+        self.each("SELECT episode, request_id FROM erasures", &[], |row| {
+            if is_wanted(&row.get::<String>(1)?) {
+                episodes.insert(row.get(0)?);
             }
             Ok(())
         })?;
-        Ok(wanted)
+        Ok(episodes)
+    }
+
+    /// Where the log has the latest tombstone of each of an episode's erased turns.
+    pub fn tombstone_positions(&self, episode_id: Uuid) -> Result<HashMap<Uuid, u64>> {
+        let of = |table| {
+            format!(
+                "SELECT erased_id, position FROM {table} WHERE episode_id = ?1 AND erased_id IS NOT NULL AND hash IS NOT NULL"
+            )
+        };
+        let mut positions = HashMap::new();
+        self.each(
+            &format!("{} UNION ALL {}", of("log_leaves"), of("log_queue")),
+            &[&episode_id],
+            |row| {
+                let latest = positions.entry(row.get(0)?).or_insert(0);
+                *latest = u64::max(*latest, row.get(1)?);
+                Ok(())
+            },
+        )?;
+        Ok(positions)
+    }
+
+    /// The episodes that were begun by `time`, or that have a turn which ages from then or earlier and may
+    /// have something left to erase. Oldest first.
+    pub fn episodes_aged_by(&self, time: Timestamp) -> Result<Vec<EpisodeKey>> {
+        let sql = "SELECT id FROM episodes WHERE opened_at <= ?1
+            UNION SELECT episode FROM entries WHERE coalesce(aged_from, provided_at) <= ?1 AND (NOT erased OR source IS NOT NULL)
+            UNION SELECT episode FROM segments WHERE coalesce(aged_from, written_at) <= ?1 AND NOT erased
+            UNION SELECT episode FROM signals WHERE coalesce(aged_from, written_at) <= ?1 AND NOT erased
+            ORDER BY 1";
+        self.column(sql, &[&time])
     }
 }

@@ -2,8 +2,6 @@
 
 use std::{iter, ops::Range};
 
-use encoding::{json, object};
-
 use super::{EntryRow, EpisodeKey, ErasureRow, NodeRow, Shelf};
 use crate::{
     Db, Result,
@@ -42,12 +40,6 @@ pub struct Counts {
     pub segments: u64,
     /// For its signals.
     pub signals: u64,
-}
-
-impl From<Counts> for json::Value {
-    fn from(counts: Counts) -> Self {
-        object! { "entries" => counts.entries, "segments" => counts.segments, "signals" => counts.signals }
-    }
 }
 
 /// `positions`, in pages that grow: a search that ends at once reads few rows, and a long one holds few.

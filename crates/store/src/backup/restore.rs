@@ -78,6 +78,8 @@ impl Store {
                 }
                 RestoredLog::New => batch.restart_log().map(|()| Restored::default()),
             })?;
+            // The log cannot tell whether they were erased since.
+            store.batch(|batch| batch.erase_waiting(|_| true))?;
             restored.retention = store.settings()?.retention;
             store.configure(Setting::Retention, Some(PAUSED), RECORDER)?;
             store.db.finish_erasures(READER_TIMEOUT)?;

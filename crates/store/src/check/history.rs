@@ -36,8 +36,8 @@ pub(super) fn check_episode(
 ) -> Result<()> {
     let id = row.episode_id;
     let all = |event: &'static str| chain.iter().filter(move |record| record.delta_type == event);
-    let (opened, completed) =
-        (all(audit::EPISODE_OPENED).next(), all(audit::EPISODE_SEALED).next_back());
+    let opened = all(audit::EPISODE_OPENED).next();
+    let completed = all(audit::EPISODE_SEALED).next_back();
     let sealed = completed.or(all(audit::EPISODE_CRYSTALLIZED).next_back());
     let required = completed.and_then(|record| audit::number(record, "min_counter_signatures"));
     let has_its_witnesses = match (&row.seal, required) {
@@ -45,7 +45,13 @@ pub(super) fn check_episode(
         _ => true,
     };
 
-    let counts = Some(row.counts(db)?).filter(|&counts| counts != Counts::default());
+    let recorded = all(audit::CONTEXT_RECORDED).next_back();
+    let count = |track| recorded.and_then(|record| audit::number(record, track)).unwrap_or(0);
+    let counts = Counts {
+        entries: count("entries"),
+        segments: count("segments"),
+        signals: count("signals"),
+    };
     let root = row.seal.as_ref().map(|seal| Value::from(seal.episode_root_hash));
     let is_sealed_on_time = row.seal.as_ref().zip(sealed).is_none_or(|(seal, record)| {
         dates(record, "sealed_at", seal.sealed_at) && seal.closed_at == Some(seal.sealed_at)
@@ -54,11 +60,7 @@ pub(super) fn check_episode(
     let agreements = [
         ("author", opened.is_some_and(|record| nfc(&record.agent_id) == nfc(&row.authored_by))),
         ("time of opening", opened.is_none_or(|record| dates(record, "opened_at", row.opened_at))),
-        (
-            "number of entries, segments or signals",
-            all(audit::CONTEXT_RECORDED).next_back().map(Record::forward)
-                == counts.map(Value::from),
-        ),
+        ("number of entries, segments or signals", counts == row.counts(db)?),
         ("root", sealed.map(|record| record.forward()["episode_root_hash"].clone()) == root),
         ("state", row.awaits_witnesses == (sealed.is_some() && completed.is_none())),
         ("number of witnesses", has_its_witnesses),

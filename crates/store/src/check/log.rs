@@ -18,8 +18,11 @@ use crate::{
 
 /// Recomputes the tree, and looks for the episode of each leaf.
 pub(super) fn check_leaves(db: &Db, report: &mut CheckReport) -> Result<()> {
-    let (mut tree, mut missing, mut first_changed) = (Frontier::default(), BTreeSet::new(), None);
-    let (taken_over, mut lost) = (leaves_taken_over(db)?, BTreeSet::new());
+    let taken_over = leaves_taken_over(db)?;
+    let mut tree = Frontier::default();
+    let mut missing = BTreeSet::new();
+    let mut lost = BTreeSet::new();
+    let mut first_changed = None;
     for page in pages(0..db.log_size()?) {
         for row in Tree(db).rows(page)? {
             let mut nodes = Vec::new();
@@ -28,7 +31,9 @@ pub(super) fn check_leaves(db: &Db, report: &mut CheckReport) -> Result<()> {
             let is_absent =
                 db.ids_between(Kind::Episode, row.episode_id, row.episode_id)?.is_empty();
             if !taken_over.iter().any(|span| span.contains(&row.position)) {
-                missing.extend(is_absent.then_some(row.episode_id));
+                if is_absent {
+                    missing.insert(row.episode_id);
+                }
             } else if is_absent || row.is_seal() {
                 lost.insert(row.episode_id);
             }

@@ -1,5 +1,6 @@
 //! Verifying a whole store again.
 
+mod ages;
 mod history;
 mod log;
 
@@ -111,7 +112,9 @@ impl Store {
 }
 
 fn check_database(db: &Db, report: &mut CheckReport) -> Result<()> {
-    db.integrity_faults()?.into_iter().for_each(|fault| report.fail("damaged", fault));
+    for fault in db.integrity_faults()? {
+        report.fail("damaged", fault);
+    }
     Ok(())
 }
 
@@ -124,7 +127,8 @@ fn check_episodes(db: &Db, report: &mut CheckReport) -> Result<()> {
 }
 
 fn check_episode(db: &Db, row: &EpisodeRow, report: &mut CheckReport) -> Result<()> {
-    let (id, loaded) = (row.episode_id, Loaded::of(db, row)?);
+    let id = row.episode_id;
+    let loaded = Loaded::of(db, row)?;
     report.episodes += 1;
     for (entry, kept) in loaded.episode.entries.iter().zip(&loaded.kept) {
         report.entries += 1;
@@ -138,6 +142,7 @@ fn check_episode(db: &Db, row: &EpisodeRow, report: &mut CheckReport) -> Result<
     }
     let chain = db.chain(&id.to_string())?;
     history::check_episode(db, row, &loaded, &chain, report)?;
+    ages::check_episode(db, row, &chain, report)?;
     log::check_episode(db, row, &chain, report)?;
     ledger::check_episode(db, row, &loaded, &chain, report)?;
     keys::check_episode(row, &chain, report)?;
@@ -176,7 +181,8 @@ fn check_chains(db: &Db, report: &mut CheckReport) -> Result<()> {
 }
 
 fn check_clock(db: &Db, report: &mut CheckReport) -> Result<()> {
-    let (mut latest, mut is_reversed) = (None, false);
+    let mut latest = None;
+    let mut is_reversed = false;
     db.each_record(&mut |record| {
         let time = Some(record.wall_clock_time);
         is_reversed |= time < latest && record.delta_type != CLOCK_RESET;

@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use astp_context::{Digest, Timestamp};
 use astp_core::protocol::audit::Event;
-use ctxseal_db::{Db, EpisodeRow, from_json, random, to_json};
+use ctxseal_db::{Db, EpisodeRow, Waiting, from_json, random, to_json};
 use encoding::{Preimage, json::Value, nfc, object};
 use serde::{Deserialize, Serialize};
 
 use super::request::READER_TIMEOUT;
-use crate::{Batch, CheckReport, Error, Label, Result, Selector, Store, audit};
+use crate::{Batch, CheckReport, Error, Label, RECORDER, Result, Selector, Store, audit};
 
 const PLACED: &str = "HOLD_PLACED";
 const RELEASED: &str = "HOLD_RELEASED";
@@ -71,6 +71,12 @@ impl Holds {
         self.0.iter().any(|hold| hold.selector.would_cover(labels, agent, time))
     }
 
+    /// The names of those that cover a waiting call.
+    pub(super) fn on_waiting(&self, call: &Waiting) -> Vec<String> {
+        let covering = self.0.iter().filter(|hold| hold.selector.covers_waiting(call));
+        covering.map(|hold| hold.name.clone()).collect()
+    }
+
     /// Runs `change`, and gives the names of the holds that it took `episode` out of.
     pub(crate) fn lost_through(
         db: &Db,
@@ -111,6 +117,16 @@ impl Batch<'_> {
             object! { "hold" => &hold.name, "commitment" => commitment(&stored) },
             by,
         )
+    }
+
+    /// Places anew the holds of schema 2, which audited only their names.
+    pub(crate) fn commit_to_holds(&self) -> Result<()> {
+        for hold in in_force(self.db)? {
+            self.db.destroy_hold(&hold.name)?;
+            self.has_destroyed.set(true);
+            self.insert_hold(&hold, RECORDER)?;
+        }
+        Ok(())
     }
 
     pub(crate) fn release_hold(&self, name: &str, by: &str) -> Result<()> {
@@ -174,7 +190,7 @@ pub(crate) fn check(db: &Db, report: &mut CheckReport) -> Result<()> {
     let mut changed = BTreeSet::new();
     for stored in db.holds()? {
         let name = from_json::<Hold>(&stored)?.name;
-        // Schema 2 audited only the name.
+        // A read-only store of schema 2 has audited only the name.
         let agrees = |hash: Value| hash.is_null() || hash == commitment(&stored).into();
         if !audited.remove(&name).is_some_and(agrees) {
             changed.insert(name);

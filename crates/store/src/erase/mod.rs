@@ -2,14 +2,17 @@
 
 pub(crate) mod copies;
 mod destroy;
+pub(crate) mod erasures;
 pub(crate) mod holds;
 pub(crate) mod outcome;
 pub(crate) mod plan;
-pub(crate) mod receipts;
+pub(crate) mod receipt_file;
+mod receipts;
 pub(crate) mod request;
 pub(crate) mod retention;
 pub(crate) mod rotation;
 pub(crate) mod tombstones;
+pub(crate) mod waiting;
 mod walk;
 
 use std::collections::HashSet;
@@ -52,14 +55,14 @@ impl Store {
         agrees: impl FnOnce(&Erased) -> bool,
     ) -> Result<Option<Erased>> {
         let preview = self.erase_episodes(selector, &erasure.clone().dry_run(true))?;
-        if preview.episodes.is_empty() {
+        if preview.episodes.is_empty() && preview.waiting.is_empty() {
             // An earlier erasure may still have to be finished.
             return self.erase(&[], erasure).map(|_| Some(preview));
         }
         if !agrees(&preview) {
             return Ok(None);
         }
-        let shown = HashSet::from_iter(preview.episodes);
+        let shown = HashSet::from_iter([preview.episodes, preview.waiting].concat());
         let mut erased = self.erase_target(Target::Episodes(selector, Some(&shown)), erasure)?;
         erased.held.extend(preview.held);
         Ok(Some(erased))
@@ -73,7 +76,9 @@ impl Store {
             Err(Error::BadName("an erasure needs an authority, a request and who erases"))
         } else {
             self.batch_alone(|batch| {
-                walk(batch.db, target, erasure, |plan| batch.carry_out(plan, erasure))
+                let erased =
+                    walk(batch.db, target, erasure, |plan| batch.carry_out(plan, erasure))?;
+                batch.erase_waiting(|id| erased.waiting.contains(&id)).map(|()| erased)
             })
         };
         let erased = match erased {

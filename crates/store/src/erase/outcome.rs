@@ -21,7 +21,9 @@ pub struct Erased {
     pub sources_forgotten: Vec<Uuid>,
     /// The labels that were destroyed.
     pub labels: Vec<FoundLabel>,
-    /// The episodes in which any of that was.
+    /// The calls that were destroyed while they waited for their other parts.
+    pub waiting: Vec<Uuid>,
+    /// The episodes in which any of the rest was.
     pub episodes: Vec<Uuid>,
     /// Of those, the ones with no session id, which may be recorded anew if they are sent again.
     pub without_session: Vec<Uuid>,

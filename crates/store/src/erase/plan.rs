@@ -109,8 +109,10 @@ impl Plan {
 /// When a turn's retention began. A date past its episode's seal is wrong, and gains it no time.
 fn ages_from(turn: &Located, episode: &EpisodeRow) -> Timestamp {
     let time = match turn {
-        Located::Entry(entry) => entry.provided_at,
-        Located::Node(message) => message.written_at.unwrap_or(episode.opened_at),
+        Located::Entry(entry) => entry.aged_from.unwrap_or(entry.provided_at),
+        Located::Node(message) => {
+            message.aged_from.or(message.written_at).unwrap_or(episode.opened_at)
+        }
     };
     episode.seal.as_ref().map_or(time, |seal| time.min(seal.sealed_at))
 }

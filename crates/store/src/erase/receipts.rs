@@ -1,119 +1,161 @@
-//! The erasures of a whole store, as a list and as a receipt.
+//! Gathering the receipt of a request. Of each tombstone it holds about a hundred bytes.
 
-use astp_context::{ErasureReceipt, Uuid};
-use ctxseal_db::{Db, EpisodeRow, ErasureRow};
-use encoding::nfc;
-use serde::Serialize;
+use std::{collections::HashSet, rc::Rc};
 
+use astp_context::{
+    Digest, ErasedConversation, ErasureReceipt, MessageTombstone, Timestamp, Tombstone, Uuid,
+};
+use astp_core::anchor::Leaf;
+use ctxseal_db::{Db, EpisodeRow, ErasureRow, Place, Track};
+
+use super::{
+    erasures::{each_turn, episodes_of_request, is_of_request},
+    plan::is_erasable,
+};
 use crate::{
-    ErasureNote, Error, Result, Store, TurnKind,
-    log::Prover,
+    Error, Result, audit,
     read::{entry::Binder, ids::Located},
 };
 
-/// One erased entry or message. It holds nothing of what was erased.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct ErasureSummary {
-    /// The entry or message.
-    pub id: Uuid,
-    /// Which of the two it is.
-    pub kind: TurnKind,
-    /// Its episode.
-    pub episode_id: Uuid,
-    /// When, why and by whom.
-    #[serde(flatten)]
-    pub note: ErasureNote,
-    /// Whether old files could still yield it. In PostgreSQL that lasts until the master key is
-    /// rotated and the old one destroyed. Otherwise it is final.
-    pub pending: bool,
+/// A receipt whose long lists are still to be written out.
+pub(super) struct Draft {
+    /// All but the tombstones, their proofs and the statement.
+    pub receipt: ErasureReceipt,
+    /// The entries, and then the messages.
+    pub turns: Vec<ErasedTurn>,
+    reasons: HashSet<Rc<Reason>>,
 }
 
-/// Has `visit` see the erasures of one request, or of all, an episode at a time.
-fn by_episode(
-    db: &Db,
-    request_id: Option<&str>,
-    mut visit: impl FnMut(&EpisodeRow, Vec<(&ErasureRow, Located)>) -> Result<()>,
-) -> Result<()> {
-    let request_id = request_id.map(nfc);
-    let is_wanted =
-        |row: &ErasureRow| request_id.as_ref().is_none_or(|id| *id == nfc(&row.request_id));
-    let mut rows = db.erasures_where(&is_wanted)?;
-    rows.sort_by_key(|row| (row.place.episode, row.track, row.place));
-    for rows in rows.chunk_by(|one, next| one.place.episode == next.place.episode) {
-        let erased = rows.iter().map(|row| Ok((row, Located::at(db, row.track, row.place)?)));
-        visit(&EpisodeRow::at(db, rows[0].place.episode)?, erased.collect::<Result<_>>()?)?;
+/// The words that the tombstones of one erasure share.
+#[derive(PartialEq, Eq, Hash)]
+struct Reason {
+    authority: String,
+    request_id: String,
+    erased_by: String,
+}
+
+/// A tombstone, and where the log has it.
+pub(super) struct ErasedTurn {
+    pub is_message: bool,
+    pub position: u64,
+    episode_id: Uuid,
+    id: Uuid,
+    hash: Digest,
+    tombstone_id: Uuid,
+    erased_at: Timestamp,
+    reason: Rc<Reason>,
+}
+
+impl ErasedTurn {
+    pub(super) fn as_entry(&self) -> Tombstone {
+        Tombstone {
+            tombstone_id: self.tombstone_id,
+            episode_id: self.episode_id,
+            entry_id: self.id,
+            entry_hash: self.hash.into(),
+            erased_at: self.erased_at,
+            erasure_authority: self.reason.authority.clone(),
+            erasure_request_id: self.reason.request_id.clone(),
+            erased_by: self.reason.erased_by.clone(),
+        }
     }
-    Ok(())
+
+    pub(super) fn as_message(&self) -> MessageTombstone {
+        MessageTombstone {
+            tombstone_id: self.tombstone_id,
+            episode_id: self.episode_id,
+            message_id: self.id,
+            message_hash: self.hash.into(),
+            erased_at: self.erased_at,
+            erasure_authority: self.reason.authority.clone(),
+            erasure_request_id: self.reason.request_id.clone(),
+            erased_by: self.reason.erased_by.clone(),
+        }
+    }
+
+    pub(super) fn leaf(&self) -> Leaf {
+        if self.is_message { self.as_message().leaf() } else { self.as_entry().leaf() }
+    }
 }
 
-impl Store {
-    /// What was erased under one request, or under any, oldest episode first.
-    pub fn erasures(&self, request_id: Option<&str>) -> Result<Vec<ErasureSummary>> {
-        let mut all = Vec::new();
-        self.read(|db| {
-            let pending = db.pending_erasures()?;
-            by_episode(db, request_id, |episode, erased| {
-                all.extend(erased.into_iter().map(|(row, turn)| {
-                    let (id, kind) = match turn {
-                        Located::Entry(entry) => (entry.entry_id, TurnKind::Entry),
-                        Located::Node(message) => (message.node_id, TurnKind::Message),
-                    };
-                    let pending = pending.contains(&(row.track, row.place));
-                    ErasureSummary {
-                        id,
-                        kind,
-                        episode_id: episode.episode_id,
-                        note: ErasureNote::of(row),
-                        pending,
-                    }
-                }));
-                Ok(())
-            })
+impl Draft {
+    pub(super) fn of(db: &Db, request_id: Option<&str>) -> Result<Self> {
+        let pending = db.pending_erasures()?;
+        let receipt = ErasureReceipt::new(request_id);
+        let mut draft = Self { receipt, turns: Vec::new(), reasons: HashSet::new() };
+        for episode in episodes_of_request(db, request_id)? {
+            draft.add_episode(db, &episode?, request_id, &pending)?;
+        }
+        if draft.turns.is_empty() {
+            return Err(Error::NothingErased);
+        }
+        draft.turns.sort_unstable_by_key(|turn| (turn.is_message, turn.position));
+        Ok(draft)
+    }
+
+    fn add_episode(
+        &mut self,
+        db: &Db,
+        episode: &EpisodeRow,
+        request_id: Option<&str>,
+        pending: &HashSet<(Track, Place)>,
+    ) -> Result<()> {
+        let episode_id = episode.episode_id;
+        let positions = db.tombstone_positions(episode_id)?;
+        let mut binder = Binder::new(db, episode);
+        let mut whole = db.labels(episode.key)?.is_empty();
+        each_turn(db, episode, request_id, |turn, erasure| {
+            whole &= !is_erasable(&turn);
+            let Some(row) = erasure else { return Ok(()) };
+            let hash = match (&turn, &episode.seal) {
+                (Located::Node(message), _) => message.content_hash,
+                (Located::Entry(entry), Some(_)) => binder.hash(entry)?.0,
+                // Under schema 1, only the seal gave an erased entry its tombstone.
+                (Located::Entry(_), None) => row.entry_hash.ok_or(Error::NotSealed(episode_id))?,
+            };
+            let Some(&position) = positions.get(&turn.id()) else {
+                return Err(Error::Damaged(format!(
+                    "a tombstone of episode {episode_id} is not in the log"
+                )));
+            };
+            if pending.contains(&(row.track, row.place)) {
+                self.receipt.pending.push(turn.id());
+            }
+            let erased = ErasedTurn {
+                is_message: row.track != Track::Entries,
+                position,
+                episode_id,
+                id: turn.id(),
+                hash,
+                tombstone_id: row.tombstone_id,
+                erased_at: row.erased_at,
+                reason: self.shared_reason(row),
+            };
+            self.turns.push(erased);
+            Ok(())
         })?;
-        Ok(all)
+
+        let mut conversation =
+            ErasedConversation { episode_id, whole, labels: Some(0), sources: Some(0) };
+        for record in db.chain_of_type(&episode_id.to_string(), audit::SOURCE_FORGOTTEN)? {
+            if is_of_request(
+                request_id,
+                record.forward()["erasure_request_id"].as_str().unwrap_or_default(),
+            ) {
+                let add = |sum: Option<u64>, name| Some(sum? + audit::number(&record, name)?);
+                conversation.labels = add(conversation.labels, "labels");
+                conversation.sources = add(conversation.sources, "sources");
+            }
+        }
+        self.receipt.conversations.push(conversation);
+        Ok(())
     }
 
-    /// One document with the tombstones of those erasures, and the proof that the log holds each.
-    pub fn receipt(&self, request_id: Option<&str>) -> Result<ErasureReceipt> {
-        self.read_log(|db| {
-            let pending = db.pending_erasures()?;
-            let (mut receipt, mut prover) = (ErasureReceipt::new(request_id), Prover::new(db)?);
-            let mut leaves_of_messages = Vec::new();
-            by_episode(db, request_id, |episode, erased| {
-                let (episode_id, mut binder) = (episode.episode_id, Binder::new(db, episode));
-                let mut codicils = Vec::new();
-                let entries_before = receipt.entries.len();
-                for (row, turn) in erased {
-                    receipt
-                        .pending
-                        .extend(pending.contains(&(row.track, row.place)).then(|| turn.id()));
-                    codicils.push(match turn {
-                        Located::Node(message) => receipt
-                            .messages
-                            .push_mut(row.of_message(episode_id, &message))
-                            .codicil(),
-                        Located::Entry(entry) => {
-                            let hash = match (&episode.seal, row.entry_hash) {
-                                (Some(_), _) => binder.hash(&entry)?,
-                                (None, Some(provisional)) => provisional.into(),
-                                // Under schema 1, only the seal gave an erased entry its tombstone.
-                                (None, None) => return Err(Error::NotSealed(episode_id)),
-                            };
-                            let tombstone = row.of_entry(episode_id, entry.entry_id, hash);
-                            receipt.entries.push_mut(tombstone.into()).tombstone.codicil()
-                        }
-                    });
-                }
-                let mut leaves = prover.erasures(&codicils)?;
-                leaves_of_messages.extend(leaves.drain(receipt.entries.len() - entries_before..));
-                receipt.log.erasures.extend(leaves);
-                Ok(())
-            })?;
-            receipt.log.erasures.extend(leaves_of_messages);
-            receipt.log.stamps = prover.stamps()?;
-            let is_empty = receipt.log.erasures.is_empty();
-            if is_empty { Err(Error::NothingErased) } else { Ok(receipt) }
-        })
+    fn shared_reason(&mut self, row: ErasureRow) -> Rc<Reason> {
+        let ErasureRow { authority, request_id, erased_by, .. } = row;
+        let reason = Reason { authority, request_id, erased_by };
+        let shared = self.reasons.get(&reason).cloned().unwrap_or_else(|| reason.into());
+        self.reasons.insert(shared.clone());
+        shared
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use ctxseal_db::Db;
+use ctxseal_db::{Db, EpisodeRow};
 
 use super::{outcome::Erased, plan::Plan, request::Erasure};
 use crate::{Age, Error, RECORDER, Result, Selector, Store, Uuid};
@@ -70,8 +70,8 @@ impl Store {
 fn with_something_due(db: &Db, age: Age) -> Result<Vec<Uuid>> {
     let cutoff = age.before_now()?;
     let mut episodes = Vec::new();
-    for episode in Selector::default().rows(db)? {
-        let plan = Plan::of_episode(db, episode?)?.up_to(cutoff);
+    for key in db.episodes_aged_by(cutoff)? {
+        let plan = Plan::of_episode(db, EpisodeRow::at(db, key)?)?.up_to(cutoff);
         if plan.has_work() {
             episodes.push(plan.episode.episode_id);
         }

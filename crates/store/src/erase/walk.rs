@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use astp_context::Uuid;
-use ctxseal_db::Db;
+use ctxseal_db::{Db, EpisodeRow, Waiting};
 
 use super::{
     copies,
@@ -11,6 +11,7 @@ use super::{
     outcome::Erased,
     plan::{Chosen, Plan, is_erasable},
     request::Erasure,
+    waiting,
 };
 use crate::{Error, Result, Selector, Settings, read::ids::Located};
 
@@ -30,6 +31,8 @@ struct Walk<'a, F> {
     erased: Erased,
     /// The copies of the turns that were chosen so far.
     copies: Vec<Uuid>,
+    /// The waiting calls that were not chosen so far.
+    waiting: Vec<Waiting>,
 }
 
 /// Has `apply` see each plan that destroys something, unless a hold forbids it.
@@ -46,10 +49,14 @@ pub(super) fn walk(
         apply,
         erased: Erased::default(),
         copies: Vec::new(),
+        waiting: waiting::all(db)?,
     };
     match target {
         Target::Turns(ids) => {
-            for plan in Plan::for_each_episode(db, ids)? {
+            walk.take_waiting(|call| ids.contains(&waiting::id_of(call)))?;
+            let mut ids = ids.to_vec();
+            ids.retain(|id| !walk.erased.waiting.contains(id));
+            for plan in Plan::for_each_episode(db, &ids)? {
                 walk.visit(plan)?;
             }
             walk.take_copies(Chosen::ById)?;
@@ -68,11 +75,23 @@ impl<F: FnMut(Plan) -> Result<()>> Walk<'_, F> {
         if cutoff.is_some() && Settings::of(self.db)?.retention_paused {
             return Err(Error::RetentionPaused);
         }
-        let mut has_matched = false;
-        for episode in selector.rows(self.db)? {
+        let is_shown = |id| among.is_none_or(|among| among.contains(&id));
+        let mut has_matched = self.take_waiting(|call| {
+            selector.covers_waiting(call)
+                && waiting::is_due(call, cutoff)
+                && is_shown(waiting::id_of(call))
+        })?;
+        let db = self.db;
+        let episodes: Box<dyn Iterator<Item = _>> = match cutoff {
+            Some(cutoff) if selector.is_empty() => Box::new(
+                db.episodes_aged_by(cutoff)?.into_iter().map(|key| EpisodeRow::at(db, key)),
+            ),
+            _ => Box::new(selector.rows(db)?),
+        };
+        for episode in episodes {
             let episode = episode?;
             has_matched = true;
-            if among.is_some_and(|among| !among.contains(&episode.episode_id)) {
+            if !is_shown(episode.episode_id) {
                 continue;
             }
             let plan = Plan::of_episode(self.db, episode.locked(self.db)?)?;
@@ -99,9 +118,24 @@ impl<F: FnMut(Plan) -> Result<()>> Walk<'_, F> {
         // A copy has the age of its original, and so is due by itself.
         if plan.chosen != Chosen::ByAge {
             self.copies.extend(copies::of(self.db, &plan)?);
+            self.take_waiting(|call| waiting::may_continue(call, &plan.labels))?;
         }
         self.erased.add(&plan);
         (self.apply)(plan)
+    }
+
+    /// Lists the waiting calls that are wanted, unless a hold forbids it, and says whether any was.
+    fn take_waiting(&mut self, is_wanted: impl Fn(&Waiting) -> bool) -> Result<bool> {
+        let wanted = Vec::from_iter(self.waiting.extract_if(.., |call| is_wanted(call)));
+        for call in &wanted {
+            let held_by = self.holds.on_waiting(call);
+            if held_by.is_empty() {
+                self.erased.waiting.push(waiting::id_of(call));
+            } else if !self.erasure.skip_held {
+                return Err(Error::Held(waiting::id_of(call), held_by));
+            }
+        }
+        Ok(!wanted.is_empty())
     }
 
     /// Takes the copies that were not chosen themselves. A hold on any of them refuses the erasure.

@@ -28,7 +28,7 @@ pub(super) fn file(db: &Db) -> Result<PathBuf> {
     Ok(Settings::of(db)?.log_key.map_or_else(|| db.default_key_file(), Into::into))
 }
 
-pub(super) fn signer(db: &Db) -> Result<Signer> {
+pub(crate) fn signer(db: &Db) -> Result<Signer> {
     let file = file(db)?;
     let secret = read(&file).map_err(|error| Error::NoLogKey(file.clone(), error))?;
     let key = public(db)?.filter(|key| key.public() == secret.verifying_key().as_bytes());

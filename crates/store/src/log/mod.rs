@@ -15,7 +15,7 @@ pub(crate) mod stamps;
 mod tree;
 
 pub(crate) use self::{
-    key::{can_sign, copy_key, make as make_key},
+    key::{can_sign, copy_key, make as make_key, signer},
     proofs::Prover,
     sequencer::number_queued,
 };

@@ -104,7 +104,7 @@ impl<'a> Prover<'a> {
     }
 
     /// The leaves of tombstones, which are all of one episode.
-    pub(crate) fn erasures(&mut self, codicils: &[Codicil]) -> Result<Vec<LoggedErasure>> {
+    fn erasures(&mut self, codicils: &[Codicil]) -> Result<Vec<LoggedErasure>> {
         let Some(first) = codicils.first() else { return Ok(Vec::new()) };
         let rows = self.db.leaves_of(first.episode_id)?.into_iter();
         let rows: HashMap<_, _> = rows.map(|row| Ok((row.leaf()?, row))).collect::<Result<_>>()?;

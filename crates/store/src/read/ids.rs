@@ -30,15 +30,6 @@ impl Located {
         Self::look_up(db, id)?.ok_or_else(|| Kind::Turn.not_found(id))
     }
 
-    /// The row that another one points to.
-    pub(crate) fn at(db: &Db, track: Track, Place { episode, position }: Place) -> Result<Self> {
-        let found = match track {
-            Track::Entries => db.entries(episode, position..position + 1)?.pop().map(Self::Entry),
-            _ => db.nodes(episode, track, position..position + 1)?.pop().map(Self::Node),
-        };
-        found.ok_or_else(|| Error::Damaged("an entry or message is missing".into()))
-    }
-
     pub(crate) fn is_erased(&self) -> bool {
         match self {
             Self::Entry(row) => row.erased,

@@ -152,6 +152,7 @@ impl Batch<'_> {
 
     fn append_node(&self, episode: &mut Writing, row: NodeRow) -> Result<NodeRow> {
         self.db.insert_node(&row)?;
+        episode.ages.add((&row).into());
         if row.signal {
             episode.counts.signals += 1;
             return self.ledger_signal(&row).map(|()| row);

@@ -1,5 +1,6 @@
 //! Writing turns to open episodes.
 
+pub(crate) mod ages;
 pub(crate) mod edge;
 pub(crate) mod message;
 pub(crate) mod prepared;

@@ -13,7 +13,10 @@ use astp_core::protocol::audit::Event;
 use ctxseal_db::{Counts, Db, EntryRow, EpisodeKey, EpisodeRow, Place, pages};
 use encoding::{Digest, nfc};
 
-use super::edge::OpenEdge;
+use super::{
+    ages::{Ages, FirstTurn, first_turn},
+    edge::OpenEdge,
+};
 use crate::{Batch, Error, Result, audit};
 
 #[derive(Debug)]
@@ -26,12 +29,14 @@ pub(crate) struct Writing {
     pub spine_root: Option<Digest>,
     /// Whether it may hold plain hashes, which 0.1.0 wrote.
     pub predates_schema_3: bool,
+    /// Of the turns that the audit chain does not have yet.
+    pub ages: Ages,
     /// The counts that the audit chain has.
     audited: Counts,
     /// The entries after those that each agent has been given since its last segment.
     new_inputs: HashMap<Text, Vec<Uuid>>,
     authored_by: String,
-    first_turn: Option<(Timestamp, Option<TimeSource>)>,
+    first_turn: FirstTurn,
     latest_recorded: Option<Timestamp>,
 }
 
@@ -55,6 +60,7 @@ impl Writing {
             spine_root: edge.spine_root(),
             edge,
             predates_schema_3: row.begun_under < 3,
+            ages: Ages::default(),
             audited: counts,
             new_inputs: HashMap::new(),
             authored_by: row.authored_by,
@@ -79,21 +85,13 @@ impl Writing {
         let (at, source) =
             given.map_or((recorded, TimeSource::Recorded), |at| (at, TimeSource::Given));
 
-        let dates_the_episode = match self.first_turn {
-            None => true,
-            // A prompt with no time of its own came no later than the first turn that has one.
-            Some((first, first_source)) => {
-                first_source == Some(TimeSource::Recorded) && given.is_some() && at < first
-            }
-        };
-        if dates_the_episode {
-            self.first_turn = Some((at, Some(source)));
-        }
+        self.first_turn = first_turn(self.first_turn, at, Some(source));
         (at, source)
     }
 
     pub(crate) fn add_entry(&mut self, entry: &EntryRow) {
         self.edge.add_entry(entry);
+        self.ages.add(entry.into());
         self.new_inputs.entry(nfc(&entry.provided_to).into()).or_default().push(entry.entry_id);
         self.counts.entries += 1;
     }
@@ -142,7 +140,8 @@ impl Batch<'_> {
             row.first_turn_source = writing.first_turn.and_then(|(_, source)| source);
         })?;
         if writing.counts != writing.audited {
-            let event = Event::new(episode_id, audit::CONTEXT_RECORDED, writing.counts.into());
+            let event =
+                Event::new(episode_id, audit::CONTEXT_RECORDED, writing.ages.delta(writing.counts));
             self.append(&event, &writing.authored_by)?;
         }
         Ok(())

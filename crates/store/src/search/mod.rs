@@ -8,11 +8,11 @@ mod unescape;
 mod words;
 
 use astp_context::Uuid;
-use ctxseal_db::{Db, EntryRow, EpisodeRow, Kept, NodeRow, Track, each_entry};
+use ctxseal_db::{Db, EntryRow, EpisodeRow, Kept, NodeRow, Track, Waiting, each_entry};
 use serde::Serialize;
 
 use self::matcher::{Matcher, Outcome};
-use crate::{RECORDER, Result, Selector, Store};
+use crate::{RECORDER, Result, Selector, Store, erase::waiting};
 
 pub use self::query::Query;
 
@@ -44,6 +44,14 @@ pub struct FoundLabel {
     pub episode_id: Uuid,
     /// The label's key.
     pub key: String,
+}
+
+/// A call that holds it, and that waits in `serve` for its other parts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct FoundWaiting {
+    /// The id by which [`Store::erase`] takes it.
+    pub waiting_id: Uuid,
 }
 
 /// Where a match is, and how it reads.
@@ -82,6 +90,8 @@ pub struct Matches {
     pub titles: Vec<Match<Found>>,
     /// The labels.
     pub labels: Vec<Match<FoundLabel>>,
+    /// The waiting calls whose parts or labels hold it.
+    pub waiting: Vec<Match<FoundWaiting>>,
     /// What could not be searched.
     pub unsearched: Unsearched,
 }
@@ -136,6 +146,15 @@ impl Search<'_> {
         Ok(())
     }
 
+    fn waiting(&mut self, call: Waiting) {
+        let place = FoundWaiting { waiting_id: waiting::id_of(&call) };
+        let mut text = call.bytes;
+        for label in call.labels {
+            text.extend(format!("\n{label}").bytes());
+        }
+        self.matches.waiting.extend(self.matcher.whole(&text).at(place));
+    }
+
     fn content(&mut self, kept: Kept) -> Result<Outcome> {
         let Some(content) = kept.content() else {
             self.matches.unsearched.not_kept += 1;
@@ -148,12 +167,19 @@ impl Search<'_> {
 }
 
 impl Store {
-    /// Where a text stands in the contents, messages, sources, titles and labels of the chosen episodes.
+    /// Where a text stands in the contents, messages, sources, titles and labels of the chosen episodes,
+    /// and in the waiting calls that have the chosen labels.
     pub fn search(&self, query: &Query, selector: &Selector) -> Result<Matches> {
         self.read(|db| {
             let mut search =
                 Search { db, matcher: Matcher::new(query), matches: Matches::default() };
             selector.rows(db)?.try_for_each(|episode| search.episode(&episode?))?;
+            db.each_waiting(|call| {
+                if selector.covers_waiting(&call) {
+                    search.waiting(call);
+                }
+                Ok(())
+            })?;
             Ok(search.matches)
         })
     }

@@ -37,7 +37,7 @@ fn labelled(db: &Db, key: &str, latest: usize) -> Result<Vec<(Uuid, String)>> {
 ///
 /// The `audit_id` is that of the episode's opening, which every backup has and no reader of the log.
 pub(crate) fn removal_id(db: &Db, episode_id: Uuid, key: &str) -> Result<Uuid> {
-    let opening = db.chain(&episode_id.to_string())?.into_iter().next();
+    let opening = db.chain_of_type(&episode_id.to_string(), audit::EPISODE_OPENED)?.pop();
     let opening = opening
         .ok_or_else(|| Error::Damaged(format!("episode {episode_id} has no audit chain")))?;
     let hash: Digest =

@@ -102,3 +102,19 @@ fn check_covers_the_messages_and_erasures_of_an_open_episode() {
         ],
     );
 }
+
+#[test]
+fn check_finds_an_edit_to_what_retention_and_selectors_go_by() {
+    for sealed in [true, false] {
+        let edits = [
+            "UPDATE episodes SET first_turn_at = 0",
+            "UPDATE episodes SET first_turn_at = first_turn_at + 1",
+            "UPDATE episodes SET first_turn_at = NULL",
+            "UPDATE entries SET aged_from = 0 WHERE NOT erased",
+            "UPDATE segments SET aged_from = 0 WHERE NOT erased",
+            "UPDATE entries SET provided_at = provided_at + 1 WHERE erased",
+            "UPDATE entries SET provided_to = 'other' WHERE NOT erased",
+        ];
+        finds(sealed, &edits.map(|edit| (edit, "audit_disagrees")));
+    }
+}

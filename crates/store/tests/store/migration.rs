@@ -66,10 +66,8 @@ fn a_store_of_schema_version_1_opens_whole_and_takes_messages() {
 fn a_store_of_schema_version_2_opens_whole_and_goes_on() {
     let (folder, mut answers) = (Folder::of_schema_2(), released("schema-2-answers.json"));
     let mut store = Store::open_existing(folder.location()).unwrap();
-    if store.is_shared() {
-        // That fixture was restored from the other, and has the audit record that says so.
-        answers["check"]["audit_records"] = 21.into();
-    }
+    // The migration adds a record for the hold. The fixture for PostgreSQL has one more, of its restore.
+    answers["check"]["audit_records"] = (21 + u64::from(store.is_shared())).into();
     let episodes = Vec::from_iter(store.episodes().unwrap().iter().map(|own| own.episode_id));
     let [first, second, open] = episodes[..] else { panic!("{episodes:?}") };
     let id = |pointer| answers.pointer(pointer).unwrap().as_str().unwrap().parse().unwrap();

@@ -56,8 +56,6 @@ fn a_dry_run_lists_just_what_the_erasure_then_takes() {
     assert!(!folder.holds("person-a"));
     assert_eq!(texts(&store, other)[2], "Hello, person-b.");
     assert_eq!(store.export(sealed, Profile::Full).unwrap().check().intact_root(), Some(root.0));
-    assert_eq!(store.receipt(Some("dsr-1")).unwrap().leaves().count(), 5);
-    assert_eq!(store.receipt(Some("dsr-2")).unwrap_err().code(), "nothing_erased");
     assert!(store.erase_episodes(&Selector::default(), &erasure()).is_err());
     assert_sound(&store);
 }
@@ -171,6 +169,25 @@ fn an_old_turn_takes_no_young_one_with_it_and_labels_go_with_the_last() {
     let everything = erasure().older_than("0s".parse().unwrap());
     assert_eq!(store.erase_episodes(&Selector::default(), &everything).unwrap().labels.len(), 2);
     assert!(!folder.holds("person-a") && !folder.holds("written today"));
+    assert_sound(&store);
+}
+
+#[test]
+fn a_turn_ages_from_its_arrival_or_its_original_whatever_its_date() {
+    let (_folder, mut store, episode) = open();
+    let now = store.episode(episode).unwrap().opened_at;
+    let misdated = Prepared::captured(given_at("1970-01-01T00:00:00Z"), "arrived today")
+        .unwrap()
+        .aged_from(Some(now));
+    let copy = entry("a copy").aged_from(LONG_AGO.parse().ok());
+    store
+        .record(episode, |recorder| {
+            recorder.provide(&misdated).and_then(|_| recorder.provide(&copy))
+        })
+        .unwrap();
+    store.configure(Setting::Retention, Some("180d"), "desk").unwrap();
+    Retention::default().step(&mut store, Instant::now()).unwrap();
+    assert_eq!(texts(&store, episode), ["arrived today", "-"]);
     assert_sound(&store);
 }
 

@@ -43,7 +43,7 @@ fn a_password_may_be_in_the_environment_and_is_never_printed() {
 }
 
 /// Makes `NAME.key` and `NAME.crt`, a certificate for `localhost`.
-fn certify(sandbox: &Sandbox, name: &str, options: &str) {
+pub(super) fn certify(sandbox: &Sandbox, name: &str, options: &str) {
     let arguments = format!(
         "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN={name} \
          -keyout {name}.key -out {name}.crt -addext subjectAltName=DNS:localhost {options}"
@@ -51,7 +51,7 @@ fn certify(sandbox: &Sandbox, name: &str, options: &str) {
     openssl(sandbox, &arguments);
 }
 
-fn openssl(sandbox: &Sandbox, arguments: &str) {
+pub(super) fn openssl(sandbox: &Sandbox, arguments: &str) {
     let mut openssl = Command::new("openssl");
     let made = openssl.args(arguments.split_whitespace()).current_dir(sandbox.path("")).output();
     assert!(made.as_ref().unwrap().status.success(), "{made:?}");
@@ -107,7 +107,7 @@ fn each_sslmode_checks_what_it_promises() {
     openssl(sandbox, "x509 -req -in plain.csr -CA root.crt -CAkey root.key -out plain.crt");
     server.write("server.crt", &fs::read(sandbox.path("plain.crt")).unwrap()).unwrap();
     server.kill().and_then(|()| server.start()).unwrap();
-    for options in ["", "sslmode=require", "sslmode=verify-ca&sslrootcert=plain.crt"] {
+    for options in ["", "sslmode=require"] {
         sandbox.ok(list("localhost", options));
     }
     sandbox.refuses(2, list("localhost", "sslmode=verify-ca&sslrootcert=other.crt"), "certificate");

@@ -4,6 +4,7 @@ mod commands;
 mod connecting;
 mod erasure;
 mod hosts;
+mod libpq;
 
 use ctxseal_store::{Location, Store};
 use scratch_postgres::{Database, Server};
