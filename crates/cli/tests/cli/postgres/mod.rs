@@ -4,6 +4,7 @@ mod commands;
 mod connecting;
 mod erasure;
 mod hosts;
+mod libpq;
 mod outages;
 
 use ctxseal_store::{Location, Store};
