@@ -182,6 +182,12 @@ fn describe(Outcome { erased, dry_run, .. }: &Outcome, report: &mut Report) {
         ("skipped", &erased.held, ["episode", "episodes"], "held; see `hold list`"),
         ("left", &erased.labels_kept, ["episode's labels", "episodes' labels"], "see `label`"),
         (
+            "no session id",
+            &erased.without_session,
+            ["episode", "episodes"],
+            "which would be recorded anew if sent again",
+        ),
+        (
             "left",
             &erased.unsalted_hashes,
             ["unsalted hash", "unsalted hashes"],
@@ -191,9 +197,5 @@ fn describe(Outcome { erased, dry_run, .. }: &Outcome, report: &mut Report) {
         if !ids.is_empty() {
             report.row(&[&label, &format_args!("{}, {why}", count(ids.len(), one, many))]);
         }
-    }
-    for id in &erased.without_session {
-        let why = "if it is sent again, nothing tells that it was erased";
-        report.row(&[&"no session id", &format_args!("episode {id}: {why}")]);
     }
 }

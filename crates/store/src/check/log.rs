@@ -27,7 +27,9 @@ pub(super) fn check_leaves(db: &Db, report: &mut CheckReport) -> Result<()> {
         for row in Tree(db).rows(page)? {
             let mut nodes = Vec::new();
             tree.push(leaf_hash(&row.leaf()?.to_bytes()), |_, node| nodes.extend(node.0));
-            first_changed = first_changed.or((nodes[32..] != row.nodes).then_some(row.position));
+            if first_changed.is_none() && nodes[32..] != row.nodes {
+                first_changed = Some(row.position);
+            }
             let is_absent =
                 db.ids_between(Kind::Episode, row.episode_id, row.episode_id)?.is_empty();
             if !taken_over.iter().any(|span| span.contains(&row.position)) {

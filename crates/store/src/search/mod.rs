@@ -123,7 +123,8 @@ impl Search<'_> {
     }
 
     fn entry(&mut self, episode_id: Uuid, row: &EntryRow) -> Result<()> {
-        let (kept, place) = (row.kept(), Found { entry_id: row.entry_id, episode_id });
+        let kept = row.kept();
+        let place = Found { entry_id: row.entry_id, episode_id };
         if row.content_hash.is_some() && !row.erased {
             let outcome = self.content(kept)?;
             self.matches.entries.extend(outcome.at(place));
