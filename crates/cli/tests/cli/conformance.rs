@@ -29,11 +29,10 @@ fn a_seal_waits_for_its_witness_and_is_then_signed_and_ledgered() {
 }
 
 #[test]
-fn strict_refuses_what_other_stores_warn_of() {
+fn every_store_refuses_what_astp_forbids() {
     let sandbox = Sandbox::new();
     let add = "add refund-policy.md --to agent --no-salt";
-    assert!(sandbox.exits(0, add).1.contains("a strict store refuses this"));
-    sandbox.ok("config strict true");
+    sandbox.ok("record refund.jsonl");
     sandbox.refuses(1, add, "needs a classification");
 }
 

@@ -185,7 +185,8 @@ fn a_backup_or_a_restore_that_is_killed_is_whole_or_absent() {
             let is_acknowledged = child.wait().unwrap().success();
             assert!(!is_acknowledged || sandbox.path("copy/ctxseal.db").exists());
             for file in fs::read_dir(sandbox.path("copy")).into_iter().flatten().flatten() {
-                let is_a_key = fs::read(file.path()).unwrap().starts_with(b"-----BEGIN PRIVATE KEY");
+                let is_a_key =
+                    fs::read(file.path()).unwrap().starts_with(b"-----BEGIN PRIVATE KEY");
                 assert!(!is_a_key || file.file_name() == "log.key", "{file:?}");
             }
             drafts += u32::from(sandbox.path("copy/ctxseal.db.new").exists());

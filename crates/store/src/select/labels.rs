@@ -26,12 +26,6 @@ pub(crate) fn of(db: &Db, episode: EpisodeKey) -> Result<Labels> {
         .collect())
 }
 
-fn labelled(db: &Db, key: &str, latest: usize) -> Result<Vec<(Uuid, String)>> {
-    let found =
-        db.labels_with_key(&Label::normalized(key), latest.try_into().unwrap_or(i64::MAX))?;
-    Ok(found.into_iter().map(|(episode_id, label)| (episode_id, label.value().into())).collect())
-}
-
 /// How the log names the removal of an episode's label with this `key`, so that a restore can redo it:
 /// the first 16 bytes of `SHA3-256("CTXSEAL_LABEL_KEY:v1:" ‖ UUID(audit_id) ‖ STRING(key))`.
 ///
@@ -106,16 +100,6 @@ impl Batch<'_> {
         let id = |key| Ok(EpisodeRow::at(self.db, key)?.episode_id);
         self.db.episodes_labelled(label)?.into_iter().map(id).collect()
     }
-
-    /// As [`Store::labelled`], in this batch.
-    pub fn labelled(&self, key: &str) -> Result<Vec<(Uuid, String)>> {
-        labelled(self.db, key, usize::MAX)
-    }
-
-    /// As [`Self::labelled`], among the `latest` episodes to be begun. It reads no other.
-    pub fn labelled_lately(&self, key: &str, latest: usize) -> Result<Vec<(Uuid, String)>> {
-        labelled(self.db, key, latest)
-    }
 }
 
 impl Store {
@@ -134,10 +118,5 @@ impl Store {
     /// An episode's labels.
     pub fn labels(&self, episode_id: Uuid) -> Result<Labels> {
         self.read(|db| of(db, EpisodeRow::get(db, episode_id)?.key))
-    }
-
-    /// Each episode that has a label with this key, and its value, oldest first. It reads every label.
-    pub fn labelled(&self, key: &str) -> Result<Vec<(Uuid, String)>> {
-        self.read(|db| labelled(db, key, usize::MAX))
     }
 }

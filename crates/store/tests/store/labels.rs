@@ -35,22 +35,7 @@ fn a_label_that_is_replaced_or_removed_is_in_no_file() {
     assert!(!folder.holds("jane@example.com") && !folder.holds("T-4711"));
     let left = serde_json::json!(store.episode(episode).unwrap().labels);
     assert_eq!(left, serde_json::json!({"ticket": "T-4712", "url": "a=b"}));
-    assert_eq!(store.labelled("ticket").unwrap(), [(episode, "T-4712".into())]);
-    assert_eq!(store.labelled("tick").unwrap(), []);
     assert_sound(&store);
-}
-
-#[test]
-fn labels_can_be_read_from_the_latest_episodes_alone() {
-    let (_folder, mut store, _) = open();
-    let all = ["1", "2", "3"].map(|ticket| {
-        let episode = store.begin("agent").unwrap();
-        store.label(episode, &[Label::new("ticket", ticket).unwrap()], &[]).unwrap();
-        (episode, ticket.to_owned())
-    });
-    for (latest, found) in [(0, &all[3..]), (2, &all[1..]), (usize::MAX, &all[..])] {
-        assert_eq!(store.batch(|batch| batch.labelled_lately("ticket", latest)).unwrap(), found);
-    }
 }
 
 #[test]
