@@ -137,3 +137,19 @@ fn verify_leads_with_its_verdict_and_lists_the_rest_on_request() {
         !short.contains("recomputes") && sandbox.ok(command + " --verbose").contains("recomputes")
     );
 }
+
+#[test]
+fn no_note_or_signal_can_be_taken_out_of_an_export() {
+    let note = json!({"kind": "segment", "author": "a", "text": "I should not.", "ephemeral": true});
+    let signal = json!({"kind": "signal", "text": "Escalated."});
+    let reply = json!({"kind": "segment", "author": "a", "text": "Refunded."});
+    for log in [format!("{note}\n{reply}"), format!("{signal}")] {
+        let sandbox = Sandbox::new();
+        sandbox.write("log", log);
+        let episode = text(&sandbox.json("record log --seal none")["episodes"][0]["episode_id"]);
+        let mut export = sandbox.json(format!("export {episode}"));
+        export["messages"].as_array_mut().unwrap().remove(0);
+        sandbox.write("export.json", export.to_string());
+        assert_eq!(sandbox.failures("export.json"), ["missing_message"]);
+    }
+}

@@ -109,7 +109,11 @@ impl Batch<'_> {
         episode: &mut Writing,
         closing: &NewMessage,
     ) -> Result<NodeRow> {
-        let row = NodeRow { content_hash: sha3(closing.text), ..self.next_node(episode, closing)? };
+        let mut row = self.next_node(episode, closing)?;
+        row.content_hash = sha3(closing.text);
+        if !episode.predates_schema_3 {
+            row.schema_version = astp_context::Episode::CLOSING_SCHEMA.into();
+        }
         self.append_node(episode, row)
     }
 

@@ -5,7 +5,7 @@ pub(crate) mod keys;
 pub(crate) mod witness_state;
 pub(crate) mod witnesses;
 
-use astp_context::{ContextLeaves, Posture, Seal, Uuid};
+use astp_context::{ContextLeaves, Episode, Posture, Seal, Uuid};
 use ctxseal_db::{EpisodeRow, Kept};
 
 use crate::{
@@ -16,7 +16,7 @@ use crate::{
 /// The author of the closing segment. No agent may have this name, so no entry is bound to it.
 pub const RECORDER: &str = "ctxseal:recorder";
 /// What the recorder writes to close an episode with no segment, since ASTP cannot seal an empty spine.
-pub const CLOSING_SEGMENT: &str = astp_context::Episode::CLOSING_SEGMENT;
+pub const CLOSING_SEGMENT: &str = Episode::CLOSING_SEGMENT;
 
 impl Batch<'_> {
     /// Notes for good that an episode's log held something that could not be read, and that a model may
@@ -92,11 +92,16 @@ impl Batch<'_> {
         if !is_fresh {
             loaded.messages.iter().try_for_each(|message| message.confirm(self.db))?;
         }
-        if loaded.episode.segments.is_empty() {
+        let Episode { segments, signals, excluded, .. } = &loaded.episode;
+        // A spine of only the newer leaves would deny the plain hashes that 0.1.0 may have left here.
+        let needs_an_old_leaf = row.begun_under < 3
+            && signals.len() + excluded.len() > 0
+            && segments.iter().all(|leaf| Episode::rules_out_plain_hashes(&leaf.schema_version));
+        if segments.is_empty() || needs_an_old_leaf {
             let closing = NewMessage::new(RECORDER, CLOSING_SEGMENT);
             let closing =
                 self.writing(episode_id, |episode| self.insert_closing_segment(episode, &closing))?;
-            loaded.episode.segments = row.spine(&[closing]);
+            loaded.episode.segments.extend(row.spine(&[closing]));
         }
         self.settle(episode_id)?;
 
