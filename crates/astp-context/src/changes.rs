@@ -147,7 +147,8 @@ mod tests {
         let mut before = HashSet::new();
         let mut ever = HashSet::new();
         for _ in 0..2000 {
-            let runs = (0..below(4)).map(|_| Run { last: places.hash(50 + below(10)), length: 1 + below(15) as u64 });
+            let runs = (0..below(4))
+                .map(|_| Run { last: places.hash(50 + below(10)), length: 1 + below(15) as u64 });
             let call = SealedCall {
                 model: None,
                 outcome: Outcome::Complete,

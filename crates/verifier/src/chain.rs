@@ -53,7 +53,7 @@ pub(crate) fn check(proof: &ChainProof<Link>, expectations: &Expectations, verdi
         verdict.about(&format!("episode {}", link.node_id), |verdict| {
             verdict.pass("episode_root_hash", format_args!("its root is {root}"));
             witnesses::check(findings, expectations, verdict);
-            log::check(&Shown::seal(episode.log.as_ref()), expectations, verdict);
+            log::check(&Shown::only(episode.log.as_ref(), &[]), expectations, verdict);
         });
     }
     // A witness signs one episode, and a chain is several.

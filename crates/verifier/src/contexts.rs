@@ -2,22 +2,12 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use astp_context::{Message, MessageProof, Opening, Places, Role, SealedCall, SeenBy};
+use astp_context::{Message, MessageProof, Opening, Places, Role, SealedCall};
 use encoding::Uuid;
 
 use crate::{ContextVerdict, Verdict, verdict::count};
 
 const UNKNOWN: &str = "a transcript, or a record made by ctxseal 0.1, does not hold it";
-
-/// How a call came to the recorder, after "the call was".
-pub(crate) fn how_seen(seen_by: SeenBy) -> &'static str {
-    match seen_by {
-        SeenBy::Proxy => "seen by the recorder's proxy",
-        SeenBy::Telemetry => "reported by the agent's telemetry",
-        SeenBy::Log => "read from a log",
-        _ => "reported by its caller",
-    }
-}
 
 /// Which contexts of an episode a document shows whole.
 pub(crate) struct Disclosed<'a> {
@@ -56,7 +46,7 @@ pub(crate) fn report_episode(messages: &[Message], disclosed: &Disclosed, verdic
     if calls.is_empty() {
         return;
     }
-    let seen = BTreeSet::from_iter(calls.iter().map(|call| how_seen(call.seen_by)));
+    let seen = BTreeSet::from_iter(calls.iter().map(|call| call.seen_by.in_words()));
     let seen = Vec::from_iter(seen).join(", or ");
     let replies = |number| count(number, "reply", "replies");
     let message =
@@ -90,7 +80,7 @@ pub(crate) fn report_reply(proof: &MessageProof, verdict: &mut Verdict) {
     let Some(call) = proof.message.as_ref().and_then(Message::call) else {
         return report_unknown(1, verdict);
     };
-    let seen = how_seen(call.seen_by);
+    let seen = call.seen_by.in_words();
     if proof.context.is_some() {
         let turns = count(proof.context_turns().count(), "turn", "turns");
         verdict.pass(

@@ -26,7 +26,7 @@ pub(crate) fn check(
         verdict.skip("content", "content: this proof holds the commitment, not the bytes");
     }
     let tombstone = proof.tombstone.as_ref().map(|hashed| hashed.tombstone_hash.0);
-    let shown = Shown::one(proof.log.as_ref(), entry.entry_id, tombstone)
+    let shown = Shown::only(proof.log.as_ref(), &[(entry.entry_id, tombstone)])
         .with_turns(&[entry.outline()], &[]);
     let is_logged = log::check(&shown, expectations, verdict);
     if verdict.intact() {

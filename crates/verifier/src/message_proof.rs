@@ -1,6 +1,7 @@
 //! The verdict on a `ctxseal-message-proof/1`.
 
 use astp_context::{Findings, Member, MessageProof, ProvenTurn, Role, TurnProof};
+use encoding::{Digest, Uuid};
 
 use crate::{
     Error, Expectations, Verdict,
@@ -25,12 +26,9 @@ pub(crate) fn check(
     } else if !opened {
         verdict.skip("content", "content: this proof holds the commitment, not the text");
     }
-    let tombstone = proof.tombstone.as_ref().map(|tombstone| tombstone.hash().into());
-    let is_logged = log::check(
-        &Shown::one(proof.log.as_ref(), id, tombstone).with_turns(&[], proof.message.as_slice()),
-        expectations,
-        verdict,
-    );
+    let shown = Shown::only(proof.log.as_ref(), &tombstones(proof));
+    let is_logged =
+        log::check(&shown.with_turns(&[], proof.message.as_slice()), expectations, verdict);
     if verdict.intact() {
         if proof.message.is_none() {
             verdict.skip("author", "who wrote it, and when: a plain segment binds neither");
@@ -59,6 +57,21 @@ pub(crate) fn check(
         explain(proof, &findings, verdict);
     }
     Ok(())
+}
+
+/// The reply and each turn of its context, with the hash of its tombstone if it is erased.
+fn tombstones(proof: &MessageProof) -> Vec<(Uuid, Option<Digest>)> {
+    let of_message =
+        |proof: &MessageProof| proof.tombstone.as_ref().map(|tombstone| tombstone.hash().0);
+    let mut turns = vec![(proof.segment.node_id, of_message(proof))];
+    for ProvenTurn { place, turn } in proof.context_turns() {
+        let hash = match turn {
+            TurnProof::Entry(turn) => turn.tombstone.as_ref().map(|hashed| hashed.tombstone_hash.0),
+            TurnProof::Message(turn) => of_message(turn),
+        };
+        turns.push((place.turn_id, hash));
+    }
+    turns
 }
 
 /// What no hash covers in the proofs of the context's turns.

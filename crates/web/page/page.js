@@ -85,7 +85,7 @@ function settle(understood) {
     return undefined;
   }
   let first;
-  given = given.flatMap((file, index) => {
+  given = given.flatMap(/** @returns {Given[]} */ (file, index) => {
     const { role, is_replaced, roots, problem } = understood[index];
     if (problem) {
       first ??= `Nothing was checked. ${ROLES[role]}, ${file.name}: ${problem}.`;

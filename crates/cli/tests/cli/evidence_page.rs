@@ -140,7 +140,8 @@ fn verify_leads_with_its_verdict_and_lists_the_rest_on_request() {
 
 #[test]
 fn no_note_or_signal_can_be_taken_out_of_an_export() {
-    let note = json!({"kind": "segment", "author": "a", "text": "I should not.", "ephemeral": true});
+    let note =
+        json!({"kind": "segment", "author": "a", "text": "I should not.", "ephemeral": true});
     let signal = json!({"kind": "signal", "text": "Escalated."});
     let reply = json!({"kind": "segment", "author": "a", "text": "Refunded."});
     for log in [format!("{note}\n{reply}"), format!("{signal}")] {

@@ -22,11 +22,9 @@ use crate::{
 };
 
 /// Of which of an episode's entries and messages a document says whether they are erased.
-#[derive(Clone, Copy)]
 enum Scope {
     All,
-    One(Uuid),
-    None,
+    Only(HashSet<Uuid>),
 }
 
 /// What a document says that a log can confirm or contradict.
@@ -147,20 +145,16 @@ fn report(shown: &Shown, vouched: Option<&Vouched>, was_compared: bool, verdict:
 }
 
 impl<'a> Shown<'a> {
-    /// For the proof of one entry or message, which is erased if it has a tombstone.
-    pub(crate) fn one(log: Option<&'a Logged>, id: Uuid, tombstone: Option<Digest>) -> Self {
-        let erased = tombstone.map(|hash| (id, vec![hash])).into_iter().collect();
-        Self { log, scope: Scope::One(id), erased, times: None }
+    /// For a proof of only these turns, each of which is erased if it has a tombstone's hash.
+    pub(crate) fn only(log: Option<&'a Logged>, turns: &[(Uuid, Option<Digest>)]) -> Self {
+        let erased = turns.iter().filter_map(|&(id, hash)| Some((id, vec![hash?]))).collect();
+        let scope = Scope::Only(turns.iter().map(|&(id, _)| id).collect());
+        Self { log, scope, erased, times: None }
     }
 
     /// The same, for a document that shows these turns.
     pub(crate) fn with_turns(self, entries: &[Outline], messages: &[Message]) -> Self {
         Self { times: turn_times(entries, messages), ..self }
-    }
-
-    /// For a proof that shows nothing but an episode's seal.
-    pub(crate) fn seal(log: Option<&'a Logged>) -> Self {
-        Self { log, scope: Scope::None, erased: BTreeMap::new(), times: None }
     }
 
     pub(crate) fn record(proof: &'a ProofOfRecord, entries: &[Outline]) -> Self {
@@ -171,16 +165,15 @@ impl<'a> Shown<'a> {
         {
             erased.entry(id).or_default().push(hash);
         }
-        let scope = if proof.stored.is_some() { Scope::All } else { Scope::None };
+        let scope = if proof.stored.is_some() { Scope::All } else { Scope::Only(HashSet::new()) };
         Self { log: proof.log.as_ref(), scope, erased, times: turn_times(entries, &proof.messages) }
     }
 
     /// What `leaves` say was erased, and the document shows as present.
     fn hides(&self, leaves: impl Iterator<Item = Leaf>) -> BTreeSet<Uuid> {
-        let is_in_scope = |id: &Uuid| match self.scope {
+        let is_in_scope = |id: &Uuid| match &self.scope {
             Scope::All => true,
-            Scope::One(shown) => shown == *id,
-            Scope::None => false,
+            Scope::Only(shown) => shown.contains(id),
         };
         let erased = leaves.filter_map(erasure).map(|(id, _)| id);
         erased.filter(|id| is_in_scope(id) && !self.erased.contains_key(id)).collect()

@@ -7,7 +7,7 @@ use super::{
     text::Name,
     turn::{Article, Body, Turn, TurnKind},
 };
-use crate::{contexts::how_seen, verdict::count};
+use crate::verdict::count;
 
 /// The most stretches of turns that a list names.
 pub(super) const LISTED: usize = 12;
@@ -149,7 +149,9 @@ impl Placed<'_> {
     /// Its heading, for the middle of a sentence.
     pub(super) fn name(&self) -> String {
         let mut label = self.turn.label();
-        label[..1].make_ascii_lowercase();
+        if let Some(first) = label.get_mut(..1) {
+            first.make_ascii_lowercase();
+        }
         label
     }
 

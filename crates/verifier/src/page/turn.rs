@@ -211,6 +211,7 @@ impl<'a> Turn<'a> {
             (TurnKind::Input(entry_type), None) => entry_type.in_words(),
         };
         match self.title.map(without_local_folders) {
+            Some(title) if kind == EntryType::Attachment.in_words() => title.into(),
             Some(title) if !title.eq_ignore_ascii_case(kind) => {
                 format!("{}: {title}", capitalized(kind))
             }

@@ -19,8 +19,8 @@ use super::{
     text::{Marked, Name, date, day, listed, time},
 };
 use crate::{
-    Evidence, Finding, Verdict, VoucherKind, chain, contexts::how_seen, evidence::THIS_VERSION,
-    proof::Proof, verdict::count,
+    Evidence, Finding, Verdict, VoucherKind, chain, evidence::THIS_VERSION, proof::Proof,
+    verdict::count,
 };
 
 /// A longer page leaves the layout of each part of this many turns until it is scrolled to.

@@ -98,7 +98,7 @@ fn a_layout_always_draws_the_same_page() {
     );
 }
 
-const DRAWING: &str = "fbda4b8c88e689afd98ee5a67538d32f84f5b06dfc35ec9f5b6598f8ca0349f8";
+const DRAWING: &str = "9c79ee9a8fd66e2fe98de25c27123e6f26802272319a85d17fd040c954394b23";
 
 #[test]
 fn no_proof_passes_under_a_name_by_which_a_browser_draws_it() {

@@ -458,3 +458,21 @@ fn a_senders_policy_names_witnesses_on_its_page_but_earns_no_trust() {
     assert_eq!(warnings(Expectations::new().policy(&own)), [""; 0]);
     assert!(page(Log::of(&after).cosigned_by(&[])).contains("Only the recorder vouches"));
 }
+
+#[test]
+fn the_erasures_in_a_context_are_held_to_the_log() {
+    let mut conversation = Conversation::new();
+    let address = conversation.turn(astp_context::Role::User, "1 Example Lane");
+    let reply = conversation.call(&[&address], "Noted.");
+    let unerased = conversation.clone();
+    conversation.erase(address.turn_id);
+    let policy = policy("a");
+    let failures = |shown: &Conversation, logged: &Conversation| {
+        let mut proof = shown.context_proof(&reply, &[&address]);
+        proof.log = Log::of(logged).export(logged).log;
+        codes(verdict(proof, &Expectations::new().policy(&policy)).failures())
+    };
+    assert_eq!(failures(&conversation, &conversation), [""; 0]);
+    assert_eq!(failures(&conversation, &unerased), ["unlogged_erasure"]);
+    assert_eq!(failures(&unerased, &conversation), ["hidden_erasure"]);
+}
