@@ -36,7 +36,9 @@ pub(crate) fn name(turn: &Turn) -> String {
         (Some(entry), _) => {
             let role = turn.role.map_or(entry.entry_type.in_words(), Role::in_words);
             match turn.title.as_deref().or(entry.side.source_ref.as_deref()) {
-                Some(title) if title != role => format!("{role}: {} (to {agent})", Escaped(title)),
+                Some(title) if !title.eq_ignore_ascii_case(role) => {
+                    format!("{role}: {} (to {agent})", Escaped(title))
+                }
                 _ => format!("{role} (to {agent})"),
             }
         }
