@@ -120,7 +120,8 @@ pub fn compare_memory(work: &str, ours: f64, against: &str, theirs: f64, target:
 
 /// Prints a row, where `ratio` is our figure over the yardstick's.
 pub fn row(work: &str, ours: &str, against: &str, ratio: f64, target: Target) {
-    let (plain, speedup) = (format!("{ratio:.2}×"), ratio.recip());
+    let plain = format!("{ratio:.2}×");
+    let speedup = ratio.recip();
     let (reached, wanted, met) = match target {
         Target::Faster(times) => {
             (format!("{speedup:.1}× faster"), format!("{times}× faster"), speedup >= times)

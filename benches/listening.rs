@@ -23,7 +23,8 @@ impl Server {
     /// Starts `command`, and waits until it listens.
     pub fn start(command: &mut Command) -> Result<Self> {
         let process = command.stderr(Stdio::piped()).spawn()?;
-        let (mut server, mut line) = (Self { process, url: String::new() }, String::new());
+        let mut server = Self { process, url: String::new() };
+        let mut line = String::new();
         let errors = server.process.stderr.as_mut().context("no stderr")?;
         BufReader::new(errors).read_line(&mut line)?;
         let url = line.split_whitespace().find(|word| word.starts_with("http://"));

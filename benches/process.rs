@@ -57,7 +57,8 @@ pub(crate) fn timed<T>(whose: UsageWho, work: impl FnOnce() -> Result<T>) -> Res
         let usage = getrusage(whose)?;
         anyhow::Ok((usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6)
     };
-    let (before, start) = (cpu()?, Instant::now());
+    let before = cpu()?;
+    let start = Instant::now();
     let value = work()?;
     let seconds = start.elapsed().as_secs_f64();
     Ok((Run { seconds, cpu: cpu()? - before, ..Run::default() }, value))

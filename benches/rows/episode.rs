@@ -32,7 +32,8 @@ pub(crate) fn run() -> Result<()> {
         let episode = recorded(&lab, entries)?;
         anyhow::Ok((run(entries, &format!("seal {episode} --posture all_external"))?, episode))
     };
-    let (_, (sealing, episode)) = (seal(1000)?, seal(1_000_000)?);
+    let _ = seal(1000)?;
+    let (sealing, episode) = seal(1_000_000)?;
     within("`seal`, 1,000,000 entries", &sealing, 200.0);
 
     for (name, flags) in

@@ -89,7 +89,8 @@ fn two_hosts(lab: &Lab, postgres: &Postgres) -> Result<()> {
     let counts = (0..204).map(cost).collect::<Result<Vec<_>>>()?;
     require_replies(site.location, counts.len())?;
     let around = |call: usize| median(counts[call - 5..call + 4].into()).context("no samples");
-    let (early, late) = (around(10)?, around(200)?);
+    let early = around(10)?;
+    let late = around(200)?;
     row(WORK, &late.to_string(), &format!("call 10: {early}"), late / early, Within(1.0));
     Ok(())
 }

@@ -24,10 +24,11 @@ fn fill(batch: &Batch) -> Result<(), Error> {
 }
 
 pub(crate) fn run() -> anyhow::Result<()> {
-    let (mut bench, folder) =
-        (Bench::default(), tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?);
+    let mut bench = Bench::default();
+    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
     Store::open(&folder)?.batch(fill)?;
-    let (store, wanted) = (Store::open_existing(&folder)?, EPISODES / 2);
+    let store = Store::open_existing(&folder)?;
+    let wanted = EPISODES / 2;
 
     let mut selector = Selector::default();
     selector.labels.push(format!("subject=customer-{wanted}@example.com").parse()?);

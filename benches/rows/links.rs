@@ -34,8 +34,8 @@ fn store_of(links: usize, folder: &tempfile::TempDir) -> Result<(Store, Vec<Uuid
 
 pub(crate) fn run() -> anyhow::Result<()> {
     // The system's scratch folder may be memory, where syncing is free.
-    let (mut bench, folder) =
-        (Bench::default(), tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?);
+    let mut bench = Bench::default();
+    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
     let mut times = Vec::new();
     for links in [10_000, 100_000] {
         let (mut store, episodes) = store_of(links, &folder)?;

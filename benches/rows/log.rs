@@ -24,10 +24,12 @@ fn store_with(lab: &Lab, name: &str, leaves: u64) -> Result<Store> {
     drop(Store::open(lab.path(name))?);
     let mut db = rusqlite::Connection::open(lab.path(name).join("ctxseal.db"))?;
     db.pragma_update(None, "cache_size", 16_000)?;
-    let (rows, mut tree) = (db.transaction()?, Frontier::default());
+    let rows = db.transaction()?;
+    let mut tree = Frontier::default();
     for position in 0..leaves {
         let hash = sha3(position.to_be_bytes());
-        let (episode_id, mut nodes) = (Uuid::from_slice(&hash.0[..16])?, Vec::new());
+        let episode_id = Uuid::from_slice(&hash.0[..16])?;
+        let mut nodes = Vec::new();
         let leaf = Leaf::Seal { episode_id, commitment: hash.into() };
         tree.push(leaf_hash(&leaf.to_bytes()), |_, node| nodes.extend(node.0));
         let sql = "INSERT INTO log_leaves (position, episode_id, hash, nodes, anchored_at)

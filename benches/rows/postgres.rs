@@ -172,7 +172,8 @@ fn room(lab: &Lab, server: &Postgres) -> Result<()> {
 
 /// Times `keys rotate` and `keys destroy`. Neither reads a turn, so the episodes have only a label.
 fn new_keys(lab: &Lab, server: &Postgres, episodes: usize) -> Result<[Run; 2]> {
-    let (database, share) = (server.database()?, episodes / EPISODES);
+    let database = server.database()?;
+    let share = episodes / EPISODES;
     let location = new_store(lab, &database)?;
     let begin_some = |store: &mut Store, commit: usize| {
         let mut numbers = commit * share..(commit + 1) * share;
@@ -189,7 +190,8 @@ fn new_keys(lab: &Lab, server: &Postgres, episodes: usize) -> Result<[Run; 2]> {
 }
 
 fn keys(lab: &Lab, server: &Postgres) -> Result<()> {
-    let (large, small) = (new_keys(lab, server, 100_000)?, new_keys(lab, server, 10_000)?);
+    let large = new_keys(lab, server, 100_000)?;
+    let small = new_keys(lab, server, 10_000)?;
     for (index, name) in ["rotate", "destroy"].into_iter().enumerate() {
         let work = format!("`keys {name}`, 100,000 episodes");
         compare_wait(&work, &large[index], "10,000", &small[index], Within(15.0));

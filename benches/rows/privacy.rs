@@ -89,7 +89,8 @@ fn erase(lab: &Lab) -> Result<()> {
     let [small, large] = in_turn(9, [&|| erase("small"), &|| erase("large")])?;
 
     let less_scan = |name, run: Run| -> Result<Run> {
-        let (store, mut nobody) = (Store::open(lab.path(name))?, Selector::default());
+        let store = Store::open(lab.path(name))?;
+        let mut nobody = Selector::default();
         nobody.labels.push(Label::new("subject", "nobody")?);
         let scan = Run::of(|| {
             ensure!(store.select(&nobody).next().is_none());

@@ -102,7 +102,8 @@ const ON_ALL_ERASED: &[&str] =
 pub(crate) fn conversation(number: usize) -> String {
     let turns = ["system", "user", "assistant", "user", "assistant"].into_iter().zip(number * 5..);
     let messages = turns.map(|(role, turn)| json!({"role": role, "content": content(turn)}));
-    let (session, user) = (format!("ticket-{number}"), format!("customer-{number}"));
+    let session = format!("ticket-{number}");
+    let user = format!("customer-{number}");
     json!({"session_id": session, "user": user, "messages": Vec::from_iter(messages)}).to_string()
 }
 
@@ -126,7 +127,8 @@ impl<'a> Filled<'a> {
         store.run("config log_policy policy")?;
         let episode = store.run("list --limit 1 --json")?.text_at("/episodes/0/episode_id")?;
         let read = store.run(&format!("read {episode} --json"))?;
-        let (entry, message) = (read.text_at("/turns/1/id")?, read.text_at("/turns/2/id")?);
+        let entry = read.text_at("/turns/1/id")?;
+        let message = read.text_at("/turns/2/id")?;
         store.words.extend([("EPISODE", episode), ("ENTRY", entry), ("MESSAGE", message)]);
         store.words.push(("RECEIPT", format!("receipt-{size}")));
         Ok((store, recording))
@@ -178,7 +180,8 @@ pub(crate) fn run() -> Result<()> {
     lab.write("one.jsonl", [conversation(SIZES[0])].into_iter())?;
     lab.ctxseal("keygen key.pem")?;
     let [large, small] = SIZES.map(|size| Filled::new(&lab, size));
-    let ((large, filling_large), (small, filling_small)) = (large?, small?);
+    let (large, filling_large) = large?;
+    let (small, filling_small) = small?;
     row("record --seal", [filling_large, filling_small], ALL);
     let chosen = |jobs: &'static [&str]| jobs.iter().filter(|job| benches::wanted(job));
     for job in chosen(ON_ONE) {

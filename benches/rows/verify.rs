@@ -30,7 +30,8 @@ pub(crate) fn run() -> Result<()> {
 
     let hashes =
         Vec::from_iter((0..100_000_u32).map(|n| EntryHash(encoding::sha3(n.to_be_bytes()))));
-    let (tree, mut wanted) = (ContextTree::new(&hashes), hashes.iter().cycle());
+    let tree = ContextTree::new(&hashes);
+    let mut wanted = hashes.iter().cycle();
     let root = tree.inclusion(hashes[0]).context("no proof")?.context_tree_root.to_string();
     let their_proof = || {
         let output = lab.reference("prove 100000")?.output;

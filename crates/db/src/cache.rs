@@ -6,10 +6,7 @@ use std::{collections::HashMap, ops::Range};
 
 use encoding::{Timestamp, Uuid};
 
-use crate::{
-    Db, EntryRow, EpisodeKey, EpisodeRow, ErasureRow, Error, Label, LedgerRow, NodeRow, Result,
-    sql::{List, Params, Sql},
-};
+use crate::{EntryRow, EpisodeKey, EpisodeRow, ErasureRow, Error, Label, LedgerRow, NodeRow};
 
 /// Past this many episodes all are let go, and read again if need be. Their locks stay.
 const MOST_EPISODES: usize = 2048;
@@ -22,7 +19,7 @@ pub(crate) struct Cache {
     episodes: HashMap<EpisodeKey, Held>,
     keys: HashMap<Uuid, EpisodeKey>,
     /// The episodes whose rows or ledgers are still to be written.
-    changed: Vec<EpisodeKey>,
+    pub changed: Vec<EpisodeKey>,
     turns_held: u64,
     /// Keys for new episodes.
     pub reserved: Range<i64>,
@@ -38,7 +35,7 @@ pub(crate) struct Held {
     pub turns: Option<Turns>,
     /// The end of its ledger, which is still to be written.
     pub operations: Vec<LedgerRow>,
-    is_changed: bool,
+    pub is_changed: bool,
 }
 
 #[derive(Default)]
@@ -72,6 +69,16 @@ impl Cache {
         self.turns_held += count;
     }
 
+    pub(crate) fn is_full(&self) -> bool {
+        self.episodes.len() >= MOST_EPISODES
+    }
+
+    pub(crate) fn let_go(&mut self) {
+        self.episodes.clear();
+        self.keys.clear();
+        self.turns_held = 0;
+    }
+
     pub(crate) fn hold(&mut self, row: EpisodeRow) -> &mut Held {
         self.keys.insert(row.episode_id, row.key);
         self.latest_time = self.latest_time.max(row.audit_at);
@@ -79,88 +86,6 @@ impl Cache {
         let new =
             Held { row, labels: None, turns: None, operations: Vec::new(), is_changed: false };
         self.episodes.entry(key).or_insert(new)
-    }
-}
-
-impl Db {
-    /// The cache. Outside a transaction it may be stale, and so is emptied first.
-    pub(crate) fn cached(&self) -> std::cell::RefMut<'_, Cache> {
-        if self.access.get().is_none() {
-            self.cache.take();
-        }
-        self.cache.borrow_mut()
-    }
-
-    /// Reads and holds the episodes that meet `condition`, oldest first. A transaction that writes
-    /// locks them in that order.
-    pub(crate) fn hold_where(&self, condition: &str, params: &Params) -> Result<Vec<EpisodeRow>> {
-        self.make_room()?;
-        let lock = if self.is_writing() && self.is_shared() { "FOR UPDATE" } else { "" };
-        let mut rows: Vec<EpisodeRow> =
-            self.select(&format!("WHERE {condition} ORDER BY id {lock}"), params)?;
-        rows.sort_by_key(|row| row.key);
-        rows.dedup_by_key(|row| row.key);
-        for row in &rows {
-            self.driver.note_key(row);
-            self.cache.borrow_mut().hold(row.clone());
-        }
-        Ok(rows)
-    }
-
-    /// Holds those of these episodes that exist, in one statement at most.
-    pub(crate) fn hold_all(&self, keys: &[EpisodeKey]) -> Result<()> {
-        if keys.iter().all(|&key| self.cached().held(key).is_some()) {
-            return Ok(());
-        }
-        self.hold_where("id = ANY (?1)", &[&List(keys)]).map(drop)
-    }
-
-    /// Lets `look` see an episode, which is read first if need be.
-    pub(crate) fn with_held<T>(
-        &self,
-        key: EpisodeKey,
-        look: impl FnOnce(&mut Held) -> T,
-    ) -> Result<T> {
-        self.hold_all(&[key])?;
-        self.cache.borrow_mut().held(key).map(look).ok_or_else(no_episode)
-    }
-
-    /// As [`Self::with_held`], for a change that is to be stored.
-    pub(crate) fn change_held<T>(
-        &self,
-        key: EpisodeKey,
-        change: impl FnOnce(&mut Held) -> T,
-    ) -> Result<T> {
-        let (was_changed, value) = self
-            .with_held(key, |held| (std::mem::replace(&mut held.is_changed, true), change(held)))?;
-        if !was_changed {
-            self.cache.borrow_mut().changed.push(key);
-        }
-        Ok(value)
-    }
-
-    pub(crate) fn make_room(&self) -> Result<()> {
-        if self.cached().episodes.len() >= MOST_EPISODES {
-            self.write_back()?;
-            self.driver.forget_keys();
-            let mut cache = self.cache.borrow_mut();
-            cache.episodes.clear();
-            cache.keys.clear();
-            cache.turns_held = 0;
-        }
-        Ok(())
-    }
-
-    /// Hands the driver the rows and ledgers that have changed.
-    pub(crate) fn write_back(&self) -> Result<()> {
-        let mut cache = self.cache.borrow_mut();
-        for key in std::mem::take(&mut cache.changed) {
-            let held = cache.held(key).ok_or_else(no_episode)?;
-            held.is_changed = false;
-            self.upsert(&held.row, "id")?;
-            self.insert_run(&std::mem::take(&mut held.operations))?;
-        }
-        Ok(())
     }
 }
 

@@ -20,10 +20,10 @@ impl Db {
         target: &Location,
         finish: impl FnOnce(Self) -> Result<T>,
     ) -> Result<Option<T>> {
-        if let Some((file, folder)) = self.driver.as_file().zip(target.folder()) {
+        if let Some(folder) = target.folder().filter(|_| !self.is_shared()) {
             return Sqlite::create_with(
                 folder,
-                |draft| file.write_copy(draft),
+                |draft| self.driver.write_copy(draft),
                 |copy| finish(Self::over(copy)),
             );
         }

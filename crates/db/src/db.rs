@@ -10,12 +10,10 @@ use std::{
 use zeroize::Zeroizing;
 
 use crate::{
-    Location, Lock, Result,
+    Lock, Result,
     cache::Cache,
     driver::{Access, Driver, Span, span_params},
-    postgres,
-    sql::{Insert, Row, Sql, Table, Value, Visit},
-    sqlite::Sqlite,
+    sql::{Insert, Row, Sql, Statements, Table, Value, Visit},
 };
 
 /// How long a wait may last by default. Another writer may be recording gigabytes.
@@ -55,34 +53,6 @@ impl Db {
     pub(crate) fn over(driver: impl Driver + 'static) -> Self {
         let driver = Box::new(driver);
         Self { driver, access: None.into(), cache: RefCell::default(), secret: OnceCell::new() }
-    }
-
-    /// Opens the store at `location`: to write if it can be written to, else to read.
-    pub fn open(location: &Location) -> Result<Self> {
-        match location.folder() {
-            Some(folder) => Sqlite::open(folder).map(Self::over),
-            None => postgres::open(location, false),
-        }
-    }
-
-    /// Opens the store at `location`, and writes nothing to it.
-    pub fn open_read_only(location: &Location) -> Result<Self> {
-        match location.folder() {
-            Some(folder) => Sqlite::open_read_only(folder).map(Self::over),
-            None => postgres::open(location, true),
-        }
-    }
-
-    /// Creates a store unless there is one, and gives what `set_up` returned. That must
-    /// [migrate](Self::migrate) it, and nothing can open it until then.
-    pub fn create<T>(
-        location: &Location,
-        set_up: impl FnOnce(Self) -> Result<T>,
-    ) -> Result<Option<T>> {
-        match location.folder() {
-            Some(folder) => Sqlite::create(folder, |draft| set_up(Self::over(draft))),
-            None => postgres::create(location, set_up),
-        }
     }
 
     fn begin(&self, access: Access, waiting: &dyn Fn()) -> Result<Transaction<'_>> {
@@ -179,11 +149,6 @@ impl Db {
         if keys.is_empty() { Ok(()) } else { self.driver.lock_keys(keys) }
     }
 
-    /// As [`Self::lock_keys`], for a long transaction, and a key that is never given to that.
-    pub fn lock_apart(&self, key: &[u8; 16]) -> Result<()> {
-        self.driver.lock_apart(key)
-    }
-
     /// Runs `run` once the transactions that write have ended, and lets no other host begin one.
     pub fn with_writers_paused<T>(&self, run: impl FnOnce() -> Result<T>) -> Result<T> {
         let result = self.driver.pause_writers().and_then(|()| run());
@@ -224,7 +189,7 @@ impl Db {
     }
 }
 
-impl Sql for Db {
+impl Statements for Db {
     fn run(&self, sql: &str, params: &[Value], visit: &mut Visit) -> Result<()> {
         if self.is_writing() && (sql.contains("episodes") || sql.contains("ledger")) {
             self.write_back()?;

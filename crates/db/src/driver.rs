@@ -6,12 +6,15 @@ use std::{
     time::Duration,
 };
 
-use encoding::{Digest, Uuid};
+use encoding::{Digest, Timestamp, Uuid};
 
 use crate::{
-    Db, EpisodeKey, EpisodeRow, Error, KeysDestroyed, Label, Progress, Result, Rotation, Secret,
-    sql::{Sql, Value},
+    EpisodeKey, EpisodeRow, Error, KeysDestroyed, Label, Progress, Result, Rotation, Secret,
+    sql::{Statements, Value},
 };
+
+/// The version of the schema that this code reads and writes.
+pub(crate) const VERSION: u32 = 3;
 
 /// What a transaction may do.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -49,8 +52,10 @@ pub(crate) fn span_params(spans: &[Span]) -> [Value<'static>; 3] {
     ]
 }
 
+pub(crate) type KeepWaiting<'a> = dyn Fn(Digest, Vec<u8>, Timestamp) -> Result<()> + 'a;
+
 /// A connection. The defaults are those of a database whose writers take turns.
-pub(crate) trait Driver: Sql + Vault + Send {
+pub(crate) trait Driver: Statements + Vault + Send {
     /// Runs statements that have no parameters.
     fn script(&self, sql: &str) -> Result<()>;
     /// What follows `FROM` to read the rows of `table` within [`span_params`], in order of position.
@@ -73,8 +78,9 @@ pub(crate) trait Driver: Sql + Vault + Send {
     fn begin_migration(&self, from: u32, progress: &dyn Fn(Progress)) -> Result<()>;
     /// Creates tables from SQL with the types that `schema/3.sql` explains.
     fn create_tables(&self, sql: &str) -> Result<()>;
-    /// Moves what only this database had into the shared tables, and sets the version.
-    fn end_migration(&self, db: &Db) -> Result<()>;
+    /// Hands over the calls that waited under schema 2, each as its name, bytes and due time, and sets
+    /// the version.
+    fn end_migration(&self, keep_waiting: &KeepWaiting) -> Result<()>;
 
     /// What the database's own check finds wrong with it.
     fn integrity_faults(&self) -> Result<Vec<String>>;
@@ -91,9 +97,10 @@ pub(crate) trait Driver: Sql + Vault + Send {
         None
     }
 
-    /// The same driver, if its database is a file that can be copied as it is.
-    fn as_file(&self) -> Option<&crate::sqlite::Sqlite> {
-        None
+    /// Writes the snapshot that this transaction reads into `file`, page by page. Only a database that
+    /// is not shared can.
+    fn write_copy(&self, _file: &Path) -> Result<()> {
+        Err(Error::BadValue("this database is not a file"))
     }
 
     /// Whether many transactions write at once.
@@ -117,11 +124,6 @@ pub(crate) trait Driver: Sql + Vault + Send {
     }
 
     fn lock_keys(&self, _keys: &[[u8; 16]]) -> Result<()> {
-        Ok(())
-    }
-
-    /// Locks one key that is never given to [`Self::lock_keys`], and keeps none of its callers waiting.
-    fn lock_apart(&self, _key: &[u8; 16]) -> Result<()> {
         Ok(())
     }
 
@@ -157,8 +159,8 @@ pub(crate) trait Vault {
     fn labels(&self, episodes: &[EpisodeKey]) -> Result<Vec<(EpisodeKey, Label)>>;
     /// The episodes that have this label, oldest first.
     fn episodes_labelled(&self, label: &Label) -> Result<Vec<EpisodeKey>>;
-    /// Visits the labels of the episodes from `first` on, oldest first, each with its episode's id.
-    fn each_label(&self, first: EpisodeKey, visit: &mut dyn FnMut(Uuid, Label)) -> Result<()>;
+    /// Visits every label, oldest first, each with its episode's id.
+    fn each_label(&self, visit: &mut dyn FnMut(Uuid, Label)) -> Result<()>;
 
     fn insert_hold(&self, name: &str, hold: &[u8]) -> Result<()>;
     fn destroy_hold(&self, name: &str) -> Result<()>;

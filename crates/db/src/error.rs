@@ -300,3 +300,10 @@ impl From<ProofError> for Error {
         Self::Damaged(format!("the log gives no sound proof: {error}"))
     }
 }
+
+impl Kind {
+    /// The error for an id that nothing of this kind has.
+    pub fn not_found(self, id: impl ToString) -> Error {
+        Error::NotFound(self, id.to_string())
+    }
+}

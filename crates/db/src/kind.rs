@@ -1,7 +1,5 @@
 use std::fmt;
 
-use crate::Error;
-
 /// The kinds of thing that have an id in the store.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
@@ -20,13 +18,6 @@ pub enum Kind {
     Message,
     /// An entry or a message.
     Turn,
-}
-
-impl Kind {
-    /// The error for an id that nothing of this kind has.
-    pub fn not_found(self, id: impl ToString) -> Error {
-        Error::NotFound(self, id.to_string())
-    }
 }
 
 impl fmt::Display for Kind {

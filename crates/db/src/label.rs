@@ -17,7 +17,8 @@ pub struct Label {
 impl Label {
     /// The label `key=value`.
     pub fn new(key: &str, value: &str) -> Result<Self> {
-        let (key, value) = (Self::normalized(key), Self::normalized(value));
+        let key = Self::normalized(key);
+        let value = Self::normalized(value);
         if key.is_empty() || value.is_empty() {
             Err(Error::BadValue("a label needs both a key and a value, as in ticket=4711"))
         } else if key.contains(|c: char| c == '=' || c.is_control()) {

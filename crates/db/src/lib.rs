@@ -14,6 +14,7 @@ mod kind;
 mod label;
 mod location;
 mod migration;
+mod open;
 #[cfg_attr(not(feature = "postgres"), path = "no_postgres.rs")]
 mod postgres;
 pub mod private;
@@ -21,6 +22,7 @@ pub mod random;
 mod rows;
 mod sql;
 mod sqlite;
+mod types;
 
 pub use compression::{CONTENT_PHRASES, compress};
 pub use db::{Db, Transaction};
@@ -31,7 +33,7 @@ pub use kept::{Compressed, Content, Kept};
 pub use kind::Kind;
 pub use label::Label;
 pub use location::Location;
-pub use migration::Progress;
 pub use rows::*;
+pub use types::*;
 
 type Result<T, E = Error> = std::result::Result<T, E>;

@@ -54,7 +54,8 @@ impl Location {
         }
         // A program that takes a URL for a path leaves it one slash.
         let (scheme, rest) = text.split_once(":/")?;
-        let is_word = scheme.len() > 1 && scheme.chars().all(|own| own.is_ascii_alphanumeric());
+        let is_word =
+            scheme.len() > 1 && scheme.chars().all(|letter| letter.is_ascii_alphanumeric());
         let scheme = match scheme.to_lowercase().contains(POSTGRES) {
             true => POSTGRES,
             false => is_word.then_some(scheme)?,
@@ -72,7 +73,7 @@ pub(crate) const POSTGRES: &str = "postgres";
 /// Whether it is written as `host=db dbname=seals`, or as `Host=db;Password=…`. Connecting refuses those.
 fn has_keywords(text: &str) -> bool {
     let keys = Vec::from_iter(text.split([' ', ';']).filter_map(|pair| pair.split_once('=')));
-    let is_any = |names: &[&str]| keys.iter().any(|own| names.contains(&&*own.0.to_lowercase()));
+    let is_any = |names: &[&str]| keys.iter().any(|(key, _)| names.contains(&&*key.to_lowercase()));
     is_any(&["dbname"]) || keys.len() > 1 && is_any(&["host", "password"])
 }
 

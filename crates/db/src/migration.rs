@@ -1,16 +1,16 @@
 //! Bringing a store of an earlier schema up to date, in one transaction.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, time::SystemTime};
 
 use encoding::{Timestamp, Uuid, sha3};
 
 use crate::{
-    Db, EpisodeKey, EpisodeRow, LedgerRow, Result, Track, random,
+    Db, EpisodeKey, EpisodeRow, Error, LedgerRow, Progress, Result, Track, Waiting,
+    driver::VERSION,
+    random,
     sql::{Sql, Table},
 };
 
-/// The version of the schema that this code reads and writes.
-pub(crate) const VERSION: u32 = 3;
 const SHARED_TABLES: &str = include_str!("schema/3.sql");
 const _: () =
     assert!(SHARED_TABLES.is_ascii(), "PostgreSQL converts even comments to its own encoding");
@@ -18,18 +18,6 @@ const _: () =
 const PAGE: usize = 256;
 /// Schema 2 numbered each episode's values from 0.
 const FIRST_NEW_HANDLE: i64 = 1 << 32;
-
-/// How far a migration has come.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Progress {
-    /// What it is working through, such as `episodes`.
-    pub what: &'static str,
-    /// How many are done.
-    pub done: u64,
-    /// How many there are.
-    pub total: u64,
-}
 
 impl Db {
     /// Whether the tables are of an earlier schema.
@@ -54,7 +42,11 @@ impl Db {
         }
         self.driver.script("DROP TABLE ledger_2")?;
         self.set_secret(&random::bytes()?)?;
-        self.driver.end_migration(self)?;
+        let arrived_at =
+            SystemTime::now().try_into().or(Err(Error::BadValue("the clock is before 1970")))?;
+        self.driver.end_migration(&|name, bytes, due| {
+            self.put_waiting(&Waiting { name, labels: Vec::new(), bytes, arrived_at, due })
+        })?;
         Ok(from)
     }
 

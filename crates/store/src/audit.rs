@@ -1,13 +1,15 @@
 //! The audit chains. Their records can never be erased, so they hold no content, salt, source or label.
 
+use std::collections::BTreeSet;
+
 use astp_core::{
     episode::Operation,
     protocol::audit::{CLOCK_RESET, Event, Record, RecordHash, Stamp},
 };
 use ctxseal_db::random;
-use encoding::{Uuid, nfc};
+use encoding::{Timestamp, Uuid, nfc, object};
 
-use crate::{Batch, Error, Result};
+use crate::{Batch, Error, Result, Store, clock::system_time};
 
 /// The chain of what happens to the store as a whole.
 pub(crate) const STORE_CHAIN: &str = "ctxseal:store";
@@ -51,5 +53,36 @@ impl Batch<'_> {
         self.db.insert_record(&key, &record)?;
         self.log_erasures(&record)?;
         Ok(record.audit_id)
+    }
+}
+
+impl Store {
+    /// Sets the store's clock back to the system's, after a write was dated to the future. Returns
+    /// the time that it stood at, if it was ahead.
+    ///
+    /// No record changes. Each audit chain that is ahead gains one that says where its time steps back.
+    pub fn reset_clock(&mut self, by: &str) -> Result<Option<Timestamp>> {
+        if by.trim().is_empty() {
+            return Err(Error::BadName("say who resets the clock"));
+        }
+        self.has_warned_of_clock.set(true);
+        let reset = self.batch_alone(|batch| {
+            let from = batch.clock.get();
+            let Some(to) = system_time().filter(|&now| now < from) else { return Ok(None) };
+            let mut chains = BTreeSet::from([STORE_CHAIN.to_owned()]);
+            batch.db.each_record(&mut |record| {
+                if record.wall_clock_time > to {
+                    chains.insert(record.chain_key);
+                }
+            })?;
+            batch.clock.set(to);
+            for chain_key in chains {
+                let delta = object! { "from" => from, "to" => to };
+                batch.append(&Event::new(chain_key, CLOCK_RESET, delta), by)?;
+            }
+            Ok(Some(from))
+        });
+        self.has_warned_of_clock.set(false);
+        reset
     }
 }

@@ -10,7 +10,7 @@ use std::{
 use astp_context::{Timestamp, Uuid};
 use ctxseal_db::{Db, Lock, Transaction};
 
-use crate::{Error, Notice, Result, Store, clock, log, record::writing::Writing};
+use crate::{Error, Notice, Result, Store, clock, record::writing::Writing};
 
 /// How often a batch that loses a race with another host is run in all.
 const MOST_RUNS: u32 = 5;
@@ -103,10 +103,7 @@ impl Store {
 impl Batch<'_> {
     fn commit(&self, transaction: Transaction) -> Result<()> {
         self.step(|| self.settle_all())?;
-        // If another host has the lock, the leaves wait for the next seal, or for a reader of the log.
-        if self.has_queued.get() && self.db.try_lock(Lock::Log)? {
-            log::number_queued(self.db)?;
-        }
+        self.number_leaves_if_free()?;
         if self.has_destroyed.get() {
             self.db.note_erasure()?;
         }
@@ -157,6 +154,19 @@ impl Batch<'_> {
     /// As [`Self::recall`], for each of these keys, in one statement.
     pub fn recall_all(&self, keys: &[[u8; 16]]) -> Result<Vec<Option<Vec<u8>>>> {
         self.db.receipts(keys)
+    }
+
+    /// The time, which never runs backwards in one store, even when the system clock does (§20 →11.5.3).
+    pub(crate) fn now(&self) -> Timestamp {
+        // Another host may have written since this batch began, by a clock that is ahead.
+        self.now_after(self.db.latest_time())
+    }
+
+    /// As [`Self::now`], and no earlier than `time`.
+    pub(crate) fn now_after(&self, time: Option<Timestamp>) -> Timestamp {
+        self.clock
+            .update(|latest| clock::system_time().max(time).map_or(latest, |now| now.max(latest)));
+        self.clock.get()
     }
 
     /// Gives `notice`, unless this batch gave one of its `kind`.

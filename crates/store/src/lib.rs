@@ -52,12 +52,12 @@ pub use prove::{handover::Handover, transcripts::Reveal};
 pub use read::browse::{EpisodeSummary, SegmentSummary};
 pub use read::conversation::{ErasureNote, Turn, TurnKind};
 pub use record::message::NewMessage;
-pub use record::prepared::{MAX_RETAINED_LENGTH, Prepared};
+pub use record::prepared::{MAX_RETAINED_LENGTH, Prepared, RECORDER};
 pub use record::recorder::Recorder;
 pub use record::waiting::WaitingTotals;
+pub use seal::CLOSING_SEGMENT;
 pub use seal::keys::Signed;
 pub use seal::witness_state::WitnessState;
-pub use seal::{CLOSING_SEGMENT, RECORDER};
 pub use search::{
     Found, FoundLabel, FoundMessage, FoundWaiting, Match, Matches, Query, Unsearched,
 };

@@ -23,8 +23,10 @@ fn on_disk(folder: &Path, wanted: &HashSet<&[u8]>) -> HashSet<Vec<u8>> {
 #[test]
 fn erasing_3500_of_5000_leaves_no_content_salt_or_source() -> Result<(), Box<dyn std::error::Error>>
 {
-    let (folder, mut rng) = (tempfile::tempdir()?, StdRng::seed_from_u64(7));
-    let (mut store, mut ids) = (Store::open(&folder)?, Vec::new());
+    let folder = tempfile::tempdir()?;
+    let mut rng = StdRng::seed_from_u64(7);
+    let mut store = Store::open(&folder)?;
+    let mut ids = Vec::new();
     let mut stored_forms = Vec::new();
     for number in 0..10 {
         let episode = store.begin("agent")?;

@@ -25,7 +25,9 @@ pub(super) struct Key {
 
 fn derive(secret: &[u8; 32], purpose: &str, data: &[u8]) -> [u8; 32] {
     let mut context = hmac::Context::with_key(&hmac::Key::new(hmac::HMAC_SHA256, secret));
-    [purpose.as_bytes(), &[0], data].into_iter().for_each(|part| context.update(part));
+    for part in [purpose.as_bytes(), &[0], data] {
+        context.update(part);
+    }
     let tag = context.sign();
     std::array::from_fn(|index| tag.as_ref()[index])
 }
@@ -56,9 +58,11 @@ impl Key {
         let mut sealed = Vec::with_capacity(NONCE_LEN + value.len() + CHACHA20_POLY1305.tag_len());
         sealed.extend_from_slice(&nonce);
         sealed.extend_from_slice(value);
-        let (nonce, body) = (Nonce::assume_unique_for_key(nonce), &mut sealed[NONCE_LEN..]);
-        let encrypt =
-            |own: LessSafeKey| own.seal_in_place_separate_tag(nonce, Aad::from(place), body).ok();
+        let nonce = Nonce::assume_unique_for_key(nonce);
+        let body = &mut sealed[NONCE_LEN..];
+        let encrypt = |cipher: LessSafeKey| {
+            cipher.seal_in_place_separate_tag(nonce, Aad::from(place), body).ok()
+        };
         let tag = self.cipher().and_then(encrypt).ok_or(Error::TooLongToRetain)?;
         sealed.extend_from_slice(tag.as_ref());
         Ok(sealed)
@@ -67,7 +71,8 @@ impl Key {
     pub(super) fn open(&self, place: &[u8], sealed: &[u8]) -> Result<Vec<u8>> {
         let decrypt = || {
             let (nonce, body) = sealed.split_first_chunk()?;
-            let (nonce, mut value) = (Nonce::assume_unique_for_key(*nonce), body.to_vec());
+            let nonce = Nonce::assume_unique_for_key(*nonce);
+            let mut value = body.to_vec();
             let length =
                 self.cipher()?.open_in_place(nonce, Aad::from(place), &mut value).ok()?.len();
             value.truncate(length);

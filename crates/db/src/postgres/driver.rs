@@ -8,8 +8,8 @@ use super::{
     locks::{WRITERS, lock_key},
 };
 use crate::{
-    Db, Error, Lock, Progress, Result,
-    driver::{Access, Driver},
+    Error, Lock, Progress, Result,
+    driver::{Access, Driver, KeepWaiting},
     sql::Sql,
 };
 
@@ -140,8 +140,8 @@ impl Driver for Postgres {
         )
     }
 
-    fn end_migration(&self, db: &Db) -> Result<()> {
-        self.finish_migration(db)
+    fn end_migration(&self, keep_waiting: &KeepWaiting) -> Result<()> {
+        self.finish_migration(keep_waiting)
     }
 
     fn integrity_faults(&self) -> Result<Vec<String>> {
@@ -170,10 +170,6 @@ impl Driver for Postgres {
 
     fn lock_keys(&self, keys: &[[u8; 16]]) -> Result<()> {
         self.take_keys(keys)
-    }
-
-    fn lock_apart(&self, key: &[u8; 16]) -> Result<()> {
-        self.execute("SELECT pg_advisory_xact_lock(?1)", &[&self.lock_number(key)?])
     }
 
     fn pause_writers(&self) -> Result<()> {

@@ -76,7 +76,8 @@ impl KeyFolder {
     }
 
     pub(super) fn read(&self, number: i64, fingerprint: Digest) -> Result<Key> {
-        let (name, mut text) = (self.name(number), Zeroizing::new(String::new()));
+        let name = self.name(number);
+        let mut text = Zeroizing::new(String::new());
         let read = |file| encoding::decode(file).take(MAX_LENGTH).read_to_string(&mut text);
         match File::open(self.path.join(&name)).and_then(read) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => {

@@ -55,16 +55,12 @@ impl Postgres {
         Ok(())
     }
 
-    /// Visits the labels of the episodes from `first` on, each with its episode's id and its tag.
-    pub(super) fn each_tagged(
-        &self,
-        first: EpisodeKey,
-        mut visit: impl FnMut(Uuid, Label, Digest),
-    ) -> Result<()> {
+    /// Visits every label, each with its episode's id and its tag.
+    pub(super) fn each_tagged(&self, mut visit: impl FnMut(Uuid, Label, Digest)) -> Result<()> {
         let sql = "SELECT episode_id, master, episodes.sealed, labels.sealed, tag
-                   FROM labels JOIN episodes ON id = episode WHERE episode >= ?1 AND id >= ?1 ORDER BY episode";
+                   FROM labels JOIN episodes ON id = episode ORDER BY episode";
         let keyring = self.keyring()?;
-        self.each(sql, &[&first], |row| {
+        self.each(sql, &[], |row| {
             let label = open(&keyring.episode_key(row)?, &row.get::<Vec<u8>>(3)?)?;
             visit(row.get(0)?, label, row.get(4)?);
             Ok(())
@@ -75,7 +71,7 @@ impl Postgres {
     pub(super) fn label_faults(&self) -> Result<Vec<String>> {
         let keyring = self.keyring()?;
         let mut faults = Vec::new();
-        self.each_tagged(EpisodeKey(0), |episode_id, label, tag| {
+        self.each_tagged(|episode_id, label, tag| {
             if !keyring.tags(&label).contains(&tag) {
                 faults.push(format!("a label of episode {episode_id} is not in the index"));
             }

@@ -39,7 +39,7 @@ impl Postgres {
     }
 
     /// The server may log a lock's number, so it is made under a key that will be destroyed.
-    pub(super) fn lock_number(&self, key: &[u8; 16]) -> Result<i64> {
+    fn lock_number(&self, key: &[u8; 16]) -> Result<i64> {
         Ok(i64::from_be_bytes(self.keyring()?.master().derive("lock", key).0.as_chunks().0[0]))
     }
 

@@ -10,6 +10,7 @@ mod connection;
 mod driver;
 mod key_folder;
 mod keyring;
+mod keys;
 mod labels;
 mod locks;
 mod options;
@@ -20,22 +21,12 @@ mod secrets;
 mod statements;
 mod tls;
 mod vault;
+mod work;
 
-use std::{
-    cell::RefCell,
-    collections::{BTreeSet, HashMap},
-    sync::Arc,
-};
+use std::{cell::RefCell, sync::Arc};
 
 pub(crate) use self::schema::{create, open};
-use self::{
-    connection::Connection,
-    key_folder::KeyFolder,
-    keyring::{EpisodeSecret, Keyring},
-    secrets::Fetched,
-    statements::Unsent,
-};
-use crate::EpisodeKey;
+use self::{connection::Connection, key_folder::KeyFolder, keyring::Keyring, work::Work};
 
 struct Postgres {
     connection: Connection,
@@ -44,18 +35,6 @@ struct Postgres {
     keyring: RefCell<Option<Arc<Keyring>>>,
     work: RefCell<Work>,
     read_only: bool,
-}
-
-/// What belongs to one transaction.
-#[derive(Default)]
-struct Work {
-    unsent: Unsent,
-    keyring: Option<Arc<Keyring>>,
-    /// The keys of the episodes that it holds.
-    keys: HashMap<EpisodeKey, EpisodeSecret>,
-    /// The episodes that lost a value, and so get a new key at the commit.
-    to_rekey: BTreeSet<EpisodeKey>,
-    fetched: Fetched,
 }
 
 impl Postgres {

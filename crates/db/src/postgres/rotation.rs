@@ -12,7 +12,7 @@ use super::{
 use crate::{
     EpisodeKey, KeysDestroyed, Result, Rotation,
     driver::{Driver, Vault},
-    sql::{Sql, Value},
+    sql::{Sql, Statements, Value},
 };
 
 /// How long to leave rows that writers have locked.
@@ -121,7 +121,8 @@ impl Postgres {
                 self.one::<u64>(sql, &[&self.oldest_master()?])
             };
             // Reading the keys shows that this folder is the store's.
-            let (needed, were_pending) = (self.keyring()?.oldest(), pending()?);
+            let needed = self.keyring()?.oldest();
+            let were_pending = pending()?;
             let retired = self.column::<i64>(
                 "DELETE FROM masters WHERE master < ?1 RETURNING master",
                 &[&needed],

@@ -1,8 +1,6 @@
 //! Creating, opening and migrating the store's schema.
 
-use std::time::SystemTime;
-
-use encoding::{Timestamp, Uuid};
+use encoding::Uuid;
 
 use super::{
     Postgres,
@@ -12,7 +10,10 @@ use super::{
     locks::{SETUP, lock_key},
 };
 use crate::{
-    Db, Error, Location, Result, Waiting, json::unreadable, migration::VERSION, random, sql::Sql,
+    Db, Error, Location, Result,
+    driver::{KeepWaiting, VERSION},
+    random,
+    sql::Sql,
 };
 
 const SCHEMA: &str = "ctxseal";
@@ -116,26 +117,18 @@ impl Postgres {
     }
 
     /// Moves the calls that were waiting to the shared table, and sets the version.
-    pub(super) fn finish_migration(&self, db: &Db) -> Result<()> {
+    pub(super) fn finish_migration(&self, keep_waiting: &KeepWaiting) -> Result<()> {
         let keyring = self.keyring()?;
-        let now: Timestamp = SystemTime::now().try_into().or(Err(unreadable()))?;
         let sql = "DELETE FROM parked WHERE id IN (SELECT id FROM parked LIMIT 32)
                    RETURNING name, master, sealed, (extract(epoch FROM due) * 1000)::bigint";
         loop {
             let calls = self.all(sql, &[], |row| {
-                let bytes = keyring.open_row("parked", row)?;
-                Ok(Waiting {
-                    name: row.get(0)?,
-                    labels: Vec::new(),
-                    bytes,
-                    arrived_at: now,
-                    due: row.get(3)?,
-                })
+                Ok((row.get(0)?, keyring.open_row("parked", row)?, row.get(3)?))
             })?;
             if calls.is_empty() {
                 break;
             }
-            calls.iter().try_for_each(|call| db.put_waiting(call))?;
+            calls.into_iter().try_for_each(|(name, bytes, due)| keep_waiting(name, bytes, due))?;
         }
         self.connection.script(&format!("DROP TABLE parked; UPDATE state SET version = {VERSION}"))
     }

@@ -2,27 +2,21 @@
 
 use std::collections::HashMap;
 
-use super::{Postgres, cipher::Key, rotation::Rewrapped};
+use super::{
+    Postgres,
+    cipher::Key,
+    rotation::Rewrapped,
+    work::{Fetched, Place},
+};
 use crate::{
     CHUNK, EpisodeKey, Handle, Result, Secret,
     json::unreadable,
-    sql::{Sql, Table, Value, table},
+    sql::{Sql, Statements, Table, Value, table},
 };
 
 /// Values are mostly read in order, so the short ones among the next few are fetched too.
 const NEXT_FEW: u64 = 64;
 const SHORT: u64 = 16 << 10;
-
-type Place = (EpisodeKey, Handle, usize);
-
-/// Values that were fetched before they were asked for, still encrypted.
-#[derive(Default)]
-pub(super) struct Fetched {
-    /// Those that a caller said it would need.
-    ahead: HashMap<Place, Vec<u8>>,
-    /// Those that followed the last one that was missing.
-    next_few: HashMap<Place, Vec<u8>>,
-}
 
 struct SecretRow {
     episode: EpisodeKey,
@@ -70,7 +64,8 @@ impl Postgres {
         // A turn's content is kept before its salt, and is often read after it.
         let sql = format!(
             "SELECT * FROM (
-                 SELECT {} FROM secrets WHERE episode = ?1 AND handle BETWEEN ?2::bigint - 4 AND ?2::bigint + {NEXT_FEW}
+                 SELECT {} FROM secrets
+                 WHERE episode = ?1 AND handle BETWEEN ?2::bigint - 4 AND ?2::bigint + {NEXT_FEW}
              ) AS near WHERE handle = ?2 AND chunk = ?3 OR length(sealed) <= {SHORT}",
             SecretRow::COLUMNS
         );

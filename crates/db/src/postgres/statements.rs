@@ -1,8 +1,6 @@
 //! Running statements. New rows wait until a query names their table, or until the commit, and then go
 //! in one statement for each table, all in one round trip.
 
-use std::collections::{BTreeMap, HashMap};
-
 use bytes::BytesMut;
 use futures_util::{TryStreamExt, future::join_all};
 use tokio_postgres::{
@@ -16,7 +14,7 @@ use super::{
 };
 use crate::{
     Result,
-    sql::{Insert, Row, Sql, Value, Visit},
+    sql::{Insert, Row, Statements, Value, Visit},
 };
 
 /// Past this many bytes, the rows that wait are sent, and those that were received are visited.
@@ -72,40 +70,6 @@ fn owned(value: Value) -> Value<'static> {
         Value::Integer(number) => Value::Integer(number),
         Value::Text(bytes) | Value::Bytes(bytes) => Value::Bytes(bytes.into_owned().into()),
         Value::List(items) => Value::List(items.into_iter().map(owned).collect()),
-    }
-}
-
-/// The rows that wait. A table's new rows sort before those that replace one.
-#[derive(Default)]
-pub(super) struct Unsent {
-    tables: BTreeMap<Insert, Rows>,
-    bytes: usize,
-}
-
-#[derive(Default)]
-struct Rows {
-    columns: Vec<Vec<Value<'static>>>,
-    /// The index of the row with each key, since one statement may replace a row only once.
-    by_key: HashMap<Vec<Value<'static>>, usize>,
-    bytes: usize,
-}
-
-impl Rows {
-    fn add(&mut self, insert: Insert, values: Vec<Value<'static>>) {
-        self.columns.resize_with(values.len(), Vec::new);
-        let mut index = self.columns[0].len();
-        if let Some(key) = insert.replace_by {
-            let named = insert.columns.split(", ").zip(&values);
-            let key = named.filter(|(name, _)| key.split(", ").any(|part| part == *name));
-            index =
-                *self.by_key.entry(key.map(|(_, value)| value.clone()).collect()).or_insert(index);
-        }
-        for (column, value) in self.columns.iter_mut().zip(values) {
-            match column.get_mut(index) {
-                Some(earlier) => *earlier = value,
-                None => column.push(value),
-            }
-        }
     }
 }
 
@@ -168,7 +132,7 @@ impl Postgres {
     }
 }
 
-impl Sql for Postgres {
+impl Statements for Postgres {
     fn run(&self, sql: &str, params: &[Value], visit: &mut Visit) -> Result<()> {
         self.send(|table| sql.contains(table))?;
         let (mut stream, mut received) = self.connection.run(async |session| {

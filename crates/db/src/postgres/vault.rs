@@ -64,8 +64,8 @@ impl Vault for Postgres {
         Ok(keys)
     }
 
-    fn each_label(&self, first: EpisodeKey, visit: &mut dyn FnMut(Uuid, Label)) -> Result<()> {
-        self.each_tagged(first, |episode_id, label, _| visit(episode_id, label))
+    fn each_label(&self, visit: &mut dyn FnMut(Uuid, Label)) -> Result<()> {
+        self.each_tagged(|episode_id, label, _| visit(episode_id, label))
     }
 
     fn insert_hold(&self, name: &str, hold: &[u8]) -> Result<()> {

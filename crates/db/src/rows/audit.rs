@@ -149,7 +149,8 @@ impl Db {
     /// The last record of each of these chains, unless it cannot be read.
     pub(crate) fn last_records(&self, chain_keys: &[String]) -> Result<Vec<Record>> {
         let chains = Vec::from_iter(chain_keys.iter().map(sha3));
-        let sql = "SELECT record FROM audit WHERE id IN (SELECT max(id) FROM audit WHERE chain = ANY (?1) GROUP BY chain)";
+        let sql = "SELECT record FROM audit
+                   WHERE id IN (SELECT max(id) FROM audit WHERE chain = ANY (?1) GROUP BY chain)";
         Ok(self
             .all(sql, &[&List(&chains)], |row| Ok(read_record(row).ok()))?
             .into_iter()

@@ -4,9 +4,8 @@ use std::ops::Range;
 
 use encoding::Timestamp;
 
-use super::{EpisodeKey, Handle, Place, Secret, Shelf};
 use crate::{
-    Db, Result,
+    Db, EpisodeKey, Handle, Place, Result, Secret, Shelf,
     kept::stored_chunk,
     sql::{List, Sql, table},
 };

@@ -2,56 +2,10 @@
 
 use std::ops::Range;
 
-use astp_context::{
-    Capture, Entry, EntryType, ErasureState, Role, SideChannel, TimeSource, Verifiability,
-};
-use encoding::{Digest, Text, Timestamp, Uuid};
+use astp_context::{Capture, Entry, ErasureState, SideChannel, Verifiability};
+use encoding::{Text, Uuid};
 
-use super::{EpisodeKey, Handle, Place};
-use crate::{
-    Db, Result,
-    sql::{Sql, table},
-};
-
-/// An entry. The fields that have no comment of their own are as in [`Entry`].
-#[derive(Debug, Clone)]
-#[expect(missing_docs, reason = "`Entry` explains the rest")]
-pub struct EntryRow {
-    pub place: Place,
-    pub entry_id: Uuid,
-    pub entry_type: EntryType,
-    pub role: Option<Role>,
-    pub provided_to: Text,
-    pub provided_at: Timestamp,
-    /// Unknown for an entry written under schema 1.
-    pub time_source: Option<TimeSource>,
-    /// The time from which retention counts, if that is not `provided_at`.
-    pub aged_from: Option<Timestamp>,
-    /// How many segments had been written by then.
-    pub next_segment: u64,
-    /// None if it is declared incomplete.
-    pub content_hash: Option<Digest>,
-    pub salted: bool,
-    /// Whether a copy is held, or was at the seal.
-    pub verifiable: bool,
-    pub media_type: Option<Text>,
-    pub source_version_hash: Option<Digest>,
-    pub resolves: Option<Uuid>,
-    pub classification: Option<Text>,
-    pub erased: bool,
-    pub content: Option<Handle>,
-    /// Before compression.
-    pub content_length: Option<u32>,
-    pub salt: Option<Handle>,
-    pub source: Option<Handle>,
-    pub title: Option<Handle>,
-}
-
-table!(EntryRow in "entries" at place {
-    entry_id, entry_type, role, provided_to, provided_at, time_source, aged_from, next_segment, content_hash,
-    salted, verifiable, media_type, source_version_hash, resolves, classification, erased, content,
-    content_length, salt, source, title,
-});
+use crate::{Db, EntryRow, EpisodeKey, Result, sql::Sql};
 
 impl EntryRow {
     /// The entry, not yet bound to a position, and without its source and title.

@@ -6,40 +6,12 @@ use std::{
 };
 
 use astp_context::{EntryHash, MessageTombstone, Tombstone};
-use encoding::{Digest, Timestamp, Uuid};
+use encoding::{Timestamp, Uuid};
 
-use super::{EpisodeKey, NodeRow, Place, Track};
 use crate::{
-    Db, Error, Result,
-    sql::{Insert, Param, Sql, Table, table},
+    Db, EpisodeKey, ErasureRow, Error, NodeRow, Place, Result, Track,
+    sql::{Insert, Param, Sql, Statements, Table},
 };
-
-/// A tombstone, less what the erased entry or message says itself.
-#[derive(Debug, Clone)]
-pub struct ErasureRow {
-    /// Where the erased turn is in its track.
-    pub place: Place,
-    /// That track.
-    pub track: Track,
-    /// The latest tombstone.
-    pub tombstone_id: Uuid,
-    /// For an entry that got a tombstone while its episode was open, the hash on that one.
-    pub entry_hash: Option<Digest>,
-    /// That tombstone, if the seal moved the hash and so added another.
-    pub earlier_tombstone_id: Option<Uuid>,
-    /// When.
-    pub erased_at: Timestamp,
-    /// The obligation invoked.
-    pub authority: String,
-    /// The request's identifier.
-    pub request_id: String,
-    /// Who erased it.
-    pub erased_by: String,
-}
-
-table!(ErasureRow in "erasures" at place {
-    track, tombstone_id, entry_hash, earlier_tombstone_id, erased_at, authority, request_id, erased_by,
-});
 
 impl ErasureRow {
     /// The erasure of a row that is marked as erased.
@@ -145,7 +117,8 @@ impl Db {
     pub fn tombstone_positions(&self, episode_id: Uuid) -> Result<HashMap<Uuid, u64>> {
         let of = |table| {
             format!(
-                "SELECT erased_id, position FROM {table} WHERE episode_id = ?1 AND erased_id IS NOT NULL AND hash IS NOT NULL"
+                "SELECT erased_id, position FROM {table}
+                 WHERE episode_id = ?1 AND erased_id IS NOT NULL AND hash IS NOT NULL"
             )
         };
         let mut positions = HashMap::new();
@@ -165,7 +138,8 @@ impl Db {
     /// have something left to erase. Oldest first.
     pub fn episodes_aged_by(&self, time: Timestamp) -> Result<Vec<EpisodeKey>> {
         let sql = "SELECT id FROM episodes WHERE opened_at <= ?1
-            UNION SELECT episode FROM entries WHERE coalesce(aged_from, provided_at) <= ?1 AND (NOT erased OR source IS NOT NULL)
+            UNION SELECT episode FROM entries
+                 WHERE coalesce(aged_from, provided_at) <= ?1 AND (NOT erased OR source IS NOT NULL)
             UNION SELECT episode FROM segments WHERE coalesce(aged_from, written_at) <= ?1 AND NOT erased
             UNION SELECT episode FROM signals WHERE coalesce(aged_from, written_at) <= ?1 AND NOT erased
             ORDER BY 1";

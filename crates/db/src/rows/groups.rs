@@ -21,7 +21,8 @@ fn hash(group: Group) -> Digest {
 impl Db {
     /// Adds a membership record, or stores it in place of what it was.
     pub fn put_membership(&self, record: &Membership) -> Result<()> {
-        let sql = "INSERT INTO memberships (record_id, episode_id, in_group, active, record) VALUES (?1, ?2, ?3, ?4, ?5)
+        let sql = "INSERT INTO memberships (record_id, episode_id, in_group, active, record)
+                   VALUES (?1, ?2, ?3, ?4, ?5)
                    ON CONFLICT (record_id) DO UPDATE SET active = excluded.active, record = excluded.record";
         let is_active = record.superseded_by_record_id.is_none();
         self.execute(
@@ -77,7 +78,8 @@ impl Db {
 
     /// Replaces the latest declaration of the same group.
     pub fn update_latest_declaration(&self, declaration: &Declaration) -> Result<()> {
-        let sql = "UPDATE declarations SET record = ?2 WHERE id = (SELECT max(id) FROM declarations WHERE in_group = ?1)";
+        let sql = "UPDATE declarations SET record = ?2
+                   WHERE id = (SELECT max(id) FROM declarations WHERE in_group = ?1)";
         self.execute(sql, &[&hash(declaration.group()), &Json(declaration)])
     }
 

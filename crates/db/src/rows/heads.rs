@@ -1,44 +1,12 @@
 //! Loading the heads of episodes, and changing them. In a transaction that writes, loading locks.
 
-use std::collections::BTreeMap;
+use encoding::{Timestamp, Uuid};
 
-use encoding::{Digest, Text, Timestamp, Uuid};
-use serde::{Deserialize, Serialize};
-
-use super::{EpisodeKey, EpisodeRow};
 use crate::{
-    Db, Result,
+    Db, EpisodeKey, EpisodeRow, Result,
     cache::Turns,
-    from_json,
-    sql::{List, Sql, Value, stored_as},
-    to_json,
+    sql::{List, Sql},
 };
-
-/// What a writer must know of an open episode's turns in order to add one without reading any.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Edge {
-    /// How many leaves the spine has.
-    pub leaf_count: u64,
-    /// The roots of the spine's complete subtrees, largest first.
-    pub peaks: Vec<Digest>,
-    /// Each agent, by its name in NFC.
-    pub agents: BTreeMap<Text, AgentEdge>,
-}
-stored_as!(Edge => |edge| Value::Text(to_json(edge).into()), |value| from_json(value.bytes()?).ok());
-
-/// One agent's last segment in the spine, and what it has been given since.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct AgentEdge {
-    /// That segment's time, if the caller gave one.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub wrote_at: Option<Timestamp>,
-    /// The position of the first entry since.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub first_input: Option<u64>,
-    /// The latest time that the caller gave to such an entry.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub latest_input_at: Option<Timestamp>,
-}
 
 impl Db {
     /// Adds an episode whose id is not used, and gives its key.

@@ -4,8 +4,7 @@ use std::collections::HashMap;
 
 use encoding::Uuid;
 
-use super::EpisodeKey;
-use crate::{Db, Label, Result, sql::Sql};
+use crate::{Db, EpisodeKey, Label, Result};
 
 impl Db {
     /// Gives an episode a label whose key it does not have.
@@ -58,18 +57,15 @@ impl Db {
         self.driver.episodes_labelled(label)
     }
 
-    /// The labels with this key among the `latest` episodes, each with its episode's id, oldest first.
-    pub fn labels_with_key(&self, key: &str, latest: i64) -> Result<Vec<(Uuid, Label)>> {
-        let sql =
-            "SELECT min(id) FROM (SELECT id FROM episodes ORDER BY id DESC LIMIT ?1) AS latest";
+    /// The labels with this key, each with its episode's id, oldest first. It reads every label.
+    pub fn labels_with_key(&self, key: &str) -> Result<Vec<(Uuid, Label)>> {
+        self.write_back()?;
         let mut found = Vec::new();
-        if let Some(first) = self.one(sql, &[&latest])? {
-            self.driver.each_label(first, &mut |episode_id, label| {
-                if label.key() == key {
-                    found.push((episode_id, label));
-                }
-            })?;
-        }
+        self.driver.each_label(&mut |episode_id, label| {
+            if label.key() == key {
+                found.push((episode_id, label));
+            }
+        })?;
         Ok(found)
     }
 

@@ -14,12 +14,11 @@ use astp_core::{
 };
 use encoding::{Digest, Timestamp, Uuid, sha3};
 
-use super::{EpisodeKey, NodeRow, Place};
 use crate::{
-    Db, Result,
+    Db, EpisodeKey, LedgerRow, NodeRow, Place, Result,
     json::unreadable,
     random,
-    sql::{Sql, Value, stored_as, table},
+    sql::{Sql, table},
 };
 
 /// A kind is stored as its index here, so this list may only grow.
@@ -43,33 +42,6 @@ const FOLLOWS_ON: u8 = 16;
 const HAS_ID: u8 = 32;
 /// The most operations in one row.
 pub(crate) const LONGEST_RUN: usize = 1024;
-
-/// One operation on an episode. That of a segment is also its delta.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct LedgerRow {
-    /// Its place in its episode's ledger.
-    pub place: Place,
-    /// Its id.
-    pub intent_id: Uuid,
-    /// What was done.
-    pub operation: Operation,
-    /// What it wrote.
-    pub node_id: Uuid,
-    /// When.
-    pub committed_at: Timestamp,
-    /// That of the episode or segment which it wrote.
-    pub leaf_hash: Option<Digest>,
-    /// For a segment, the spine's root before it.
-    pub pre_state_hash: Option<Digest>,
-    /// The hash that it left.
-    pub post_state_hash: Option<Digest>,
-}
-
-// Schema 2 had a row for each operation.
-table!(LedgerRow in "ledger_2" at place {
-    intent_id, operation, node_id, committed_at, leaf_hash, pre_state_hash, post_state_hash,
-});
-stored_as!(Operation => |kind| Value::Text(kind.as_str().as_bytes().into()), |value| value.text()?.parse().ok());
 
 impl LedgerRow {
     /// The operation, as ASTP's generic layer sees it.

@@ -8,7 +8,7 @@ use tlog::rfc6962::leaf_hash;
 
 use crate::{
     Db, Error, Result,
-    sql::{Insert, List, Sql, Table, table},
+    sql::{Insert, List, Sql, Statements, Table, table},
 };
 
 /// A leaf, with the hashes of the subtrees that it completes.

@@ -7,6 +7,7 @@ mod episodes;
 mod erasures;
 mod groups;
 mod heads;
+mod holding;
 mod labels;
 mod ledger;
 mod links;
@@ -22,8 +23,7 @@ mod values;
 mod waiting;
 mod witnesses;
 
-pub(crate) use self::{audit::AuditRow, groups::group_hash, receipts::ReceiptRow};
+pub(crate) use self::{audit::AuditRow, groups::group_hash, ledger::Run, receipts::ReceiptRow};
 pub use self::{
-    audit::ChainEnd, calls::*, entries::*, episodes::*, erasures::*, heads::*, ledger::*, log::*,
-    nodes::*, stamps::*, turns::*, values::*, waiting::*,
+    audit::ChainEnd, calls::*, entries::*, episodes::*, log::*, stamps::*, turns::*, waiting::*,
 };

@@ -2,52 +2,15 @@
 
 use std::ops::Range;
 
-use astp_context::{Before, Committer, Message, MessageKind, SealedCall, TimeSource};
+use astp_context::{Before, Committer, Message, MessageKind, SealedCall};
 use astp_core::{episode::SEGMENT, protocol::Leaf};
-use encoding::{Digest, Text, Timestamp, Uuid};
+use encoding::Uuid;
 
-use super::{EpisodeKey, Handle, Place, Track};
 use crate::{
-    Content, Db, Error, Result,
+    Content, Db, EpisodeKey, Error, NodeRow, Result, Track,
     kept::not_as_recorded,
-    sql::{Insert, Sql, Table, table},
+    sql::{Insert, Sql, Statements, Table},
 };
-
-/// A segment or a signal. It is a message if it has a `text_hash`, and otherwise only a plain hash.
-#[derive(Debug, Clone)]
-#[expect(missing_docs, reason = "`Message` and `Segment` explain the rest")]
-pub struct NodeRow {
-    pub place: Place,
-    pub node_id: Uuid,
-    pub signal: bool,
-    pub ephemeral: bool,
-    pub author: Text,
-    pub schema_version: Text,
-    pub content_hash: Digest,
-    /// Unknown, like `time_source`, for a node written under schema 1.
-    pub written_at: Option<Timestamp>,
-    pub time_source: Option<TimeSource>,
-    /// The time from which retention counts, if that is not `written_at`.
-    pub aged_from: Option<Timestamp>,
-    /// How many entries had been written by then; zero if unknown.
-    pub next_entry: u64,
-    /// How many segments had; zero if unknown.
-    pub next_segment: u64,
-    pub text_hash: Option<Digest>,
-    /// A message has either this or `call`.
-    pub inputs_hash: Option<Digest>,
-    pub call: Option<Box<SealedCall>>,
-    pub erased: bool,
-    pub content: Option<Handle>,
-    /// Before compression.
-    pub content_length: Option<u32>,
-    pub salt: Option<Handle>,
-}
-
-table!(NodeRow in "segments" at place {
-    node_id, signal, ephemeral, author, schema_version, content_hash, written_at, time_source, aged_from,
-    next_entry, next_segment, text_hash, inputs_hash, call, erased, content, content_length, salt,
-});
 
 impl NodeRow {
     /// The list that it is in.

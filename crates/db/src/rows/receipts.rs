@@ -17,11 +17,6 @@ impl Db {
         self.upsert(&ReceiptRow { key: *key, note: note.into() }, "key")
     }
 
-    /// Keeps `note` under a key that has none. The transaction loses the race if another does too.
-    pub fn insert_receipt(&self, key: &[u8; 16], note: &[u8]) -> Result<()> {
-        self.insert(&ReceiptRow { key: *key, note: note.into() })
-    }
-
     /// The note under each of these keys, in one statement.
     pub fn receipts(&self, keys: &[[u8; 16]]) -> Result<Vec<Option<Vec<u8>>>> {
         if keys.is_empty() {

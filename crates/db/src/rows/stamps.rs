@@ -27,7 +27,8 @@ impl Db {
     /// Keeps it, unless an earlier one of its kind has this size.
     pub fn insert_stamp(&self, row: &StampRow) -> Result<()> {
         self.execute(
-            "INSERT INTO log_stamps (is_cosigned, size, note, token) VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO NOTHING",
+            "INSERT INTO log_stamps (is_cosigned, size, note, token) VALUES (?1, ?2, ?3, ?4)
+             ON CONFLICT DO NOTHING",
             &[&row.is_cosigned, &row.size, &row.note, &row.token],
         )
     }

@@ -1,8 +1,7 @@
 //! The trees kept for large sealed episodes, in numbered blocks. They only save time, and may be lost.
 
-use super::{EpisodeKey, Track};
 use crate::{
-    Db, Result,
+    Db, EpisodeKey, Result, Track,
     sql::{Sql, table},
 };
 

@@ -2,45 +2,14 @@
 
 use std::{iter, ops::Range};
 
-use super::{EntryRow, EpisodeKey, ErasureRow, NodeRow, Shelf};
 use crate::{
-    Db, Result,
+    Db, EntryRow, EpisodeKey, ErasureRow, NodeRow, Result, Shelf, Track,
     cache::{Held, MOST_TURNS, MOST_TURNS_EACH, Turns},
-    sql::{List, Sql, Value, stored_as},
+    sql::{List, Sql},
 };
 
 /// The most bytes of content that are fetched ahead for one episode.
 const READ_AHEAD: u64 = 256 << 10;
-
-encoding::vocabulary! {
-    /// An episode's three lists of turns, each numbered from zero in the order written.
-    Track {
-        Entries = "entries",
-        Segments = "segments",
-        Signals = "signals",
-    }
-}
-stored_as!(Track => |track| Value::Text(track.as_str().as_bytes().into()), |value| value.text()?.parse().ok());
-
-/// A position in one of an episode's lists.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Place {
-    /// The episode.
-    pub episode: EpisodeKey,
-    /// The position, from 0.
-    pub position: u64,
-}
-
-/// A number for each of an episode's tracks.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Counts {
-    /// For its entries.
-    pub entries: u64,
-    /// For its segments.
-    pub segments: u64,
-    /// For its signals.
-    pub signals: u64,
-}
 
 /// `positions`, in pages that grow: a search that ends at once reads few rows, and a long one holds few.
 pub fn pages(mut positions: Range<u64>) -> impl Iterator<Item = Range<u64>> {

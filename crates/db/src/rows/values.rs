@@ -2,72 +2,7 @@
 
 use std::time::Duration;
 
-use serde::Serialize;
-
-use super::EpisodeKey;
-use crate::{
-    Db, Result,
-    sql::{Value, stored_as},
-};
-
-/// Content is kept in chunks of this many bytes, so that it can be streamed.
-pub const CHUNK: usize = 1 << 20;
-
-/// The kinds of erasable value that a turn has.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Shelf {
-    /// Its bytes. Only these have more than one chunk.
-    Content,
-    /// Its salt, or a call's fingerprints.
-    Salt,
-    /// Where it came from.
-    Source,
-    /// Its name for people.
-    Title,
-}
-
-/// The database's name for an erasable value. The rules only store it and hand it back.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Handle(pub(crate) i64);
-stored_as!(Handle => |handle| Value::Integer(handle.0), |value| value.integer().map(Self));
-
-/// Where an erasable value lies.
-#[derive(Debug, Clone, Copy)]
-pub struct Secret {
-    /// The episode that it belongs to.
-    pub episode: EpisodeKey,
-    /// Its kind.
-    pub shelf: Shelf,
-    /// Its name.
-    pub handle: Handle,
-}
-
-/// What a rotation of the master key did.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Rotation {
-    /// The number of the master key that is now in use.
-    pub master_key: u64,
-    /// Whether it finished an interrupted rotation, and made no key.
-    pub resumed: bool,
-    /// How many episodes' keys it wrapped again.
-    pub rewrapped: u64,
-}
-
-/// What destroying the old master keys did.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct KeysDestroyed {
-    /// The numbers of the master keys that it removed from the key folder.
-    pub destroyed: Vec<u64>,
-    /// How many erasures became final.
-    pub made_final: u64,
-    /// How many still need a rotation.
-    pub still_pending: u64,
-    /// The files that it left in the folder: copies of keys, and other stores' keys. If this store was
-    /// restored from one of those, that key still opens what the other held.
-    pub other_keys: Vec<String>,
-}
+use crate::{Db, EpisodeKey, Handle, KeysDestroyed, Result, Rotation, Secret, Shelf};
 
 impl Db {
     /// Keeps a value, or the first chunk of one.

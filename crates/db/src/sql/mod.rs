@@ -17,31 +17,30 @@ use crate::{Result, json::unreadable};
 pub(crate) type Params<'a> = [&'a dyn Param];
 pub(crate) type Visit<'a> = dyn FnMut(&Row) -> Result<()> + 'a;
 
-/// The two things that a database does, and the shapes of statement that follow from them.
-pub(crate) trait Sql {
+/// The two things that a database does.
+pub(crate) trait Statements {
     /// Runs one statement, which sees every row that was added before it.
     fn run(&self, sql: &str, params: &[Value], visit: &mut Visit) -> Result<()>;
 
     /// Adds a row. It may wait for the commit, and then go with the others of its table in one statement.
     fn add(&self, insert: Insert, values: Vec<Value>) -> Result<()>;
+}
 
+impl<T: Statements> Sql for T {}
+
+/// The shapes of statement that follow from those two.
+pub(crate) trait Sql: Statements {
     /// Visits the rows of a query as they arrive.
     fn each(
         &self,
         sql: &str,
         params: &Params,
         mut visit: impl FnMut(&Row) -> Result<()>,
-    ) -> Result<()>
-    where
-        Self: Sized,
-    {
+    ) -> Result<()> {
         self.run(sql, &Vec::from_iter(params.iter().map(|param| param.value())), &mut visit)
     }
 
-    fn execute(&self, sql: &str, params: &Params) -> Result<()>
-    where
-        Self: Sized,
-    {
+    fn execute(&self, sql: &str, params: &Params) -> Result<()> {
         self.each(sql, params, |_| Ok(()))
     }
 
@@ -51,44 +50,29 @@ pub(crate) trait Sql {
         sql: &str,
         params: &Params,
         mut read: impl FnMut(&Row) -> Result<T>,
-    ) -> Result<Vec<T>>
-    where
-        Self: Sized,
-    {
+    ) -> Result<Vec<T>> {
         let mut rows = Vec::new();
         self.each(sql, params, |row| read(row).map(|row| rows.push(row)))?;
         Ok(rows)
     }
 
     /// The values of a query that has one column.
-    fn column<T: Column>(&self, sql: &str, params: &Params) -> Result<Vec<T>>
-    where
-        Self: Sized,
-    {
+    fn column<T: Column>(&self, sql: &str, params: &Params) -> Result<Vec<T>> {
         self.all(sql, params, |row| row.get(0))
     }
 
     /// The records of a query whose one column is JSON.
-    fn documents<T: DeserializeOwned>(&self, sql: &str, params: &Params) -> Result<Vec<T>>
-    where
-        Self: Sized,
-    {
+    fn documents<T: DeserializeOwned>(&self, sql: &str, params: &Params) -> Result<Vec<T>> {
         self.all(sql, params, |row| row.get(0).map(|Json(record)| record))
     }
 
     /// The value of a query that always has one row and one column.
-    fn one<T: Column>(&self, sql: &str, params: &Params) -> Result<T>
-    where
-        Self: Sized,
-    {
+    fn one<T: Column>(&self, sql: &str, params: &Params) -> Result<T> {
         self.column(sql, params)?.pop().ok_or_else(unreadable)
     }
 
     /// The rows of `T`'s table, chosen by `clauses` such as `WHERE`.
-    fn select<T: Table>(&self, clauses: &str, params: &Params) -> Result<Vec<T>>
-    where
-        Self: Sized,
-    {
+    fn select<T: Table>(&self, clauses: &str, params: &Params) -> Result<Vec<T>> {
         self.all(
             &["SELECT ", T::COLUMNS, " FROM ", T::NAME, " ", clauses].concat(),
             params,
@@ -96,18 +80,12 @@ pub(crate) trait Sql {
         )
     }
 
-    fn insert<T: Table>(&self, row: &T) -> Result<()>
-    where
-        Self: Sized,
-    {
+    fn insert<T: Table>(&self, row: &T) -> Result<()> {
         self.add(Insert { table: T::NAME, replace_by: None, columns: T::COLUMNS }, row.values())
     }
 
     /// Adds a row, in place of any that has the same `key`: the names of columns, between commas.
-    fn upsert<T: Table>(&self, row: &T, key: &'static str) -> Result<()>
-    where
-        Self: Sized,
-    {
+    fn upsert<T: Table>(&self, row: &T, key: &'static str) -> Result<()> {
         self.add(
             Insert { table: T::NAME, replace_by: Some(key), columns: T::COLUMNS },
             row.values(),

@@ -11,8 +11,8 @@ use std::{
 
 use super::{Sqlite, files::beside, statements::has_packed_key};
 use crate::{
-    Db, Error, Progress, Result,
-    driver::{Access, Driver},
+    Error, Progress, Result,
+    driver::{Access, Driver, KeepWaiting, VERSION},
     sql::Sql,
 };
 
@@ -70,10 +70,17 @@ impl Driver for Sqlite {
         if access == Access::Read {
             return self.execute("BEGIN", &[]);
         }
+        if self.version()? < VERSION {
+            // A migration's statements touch whole tables, none of which has an erasable value.
+            self.is_migrating.set(true);
+            self.script("PRAGMA temp_store = FILE")?;
+            if self.read_only {
+                // This is a temporary copy, which only its migration writes to.
+                return self.execute("BEGIN", &[]);
+            }
+        }
         if self.read_only {
-            // An outdated store that is read-only is a temporary copy, which only its migration writes to.
-            let is_outdated = self.version()? < crate::migration::VERSION;
-            return if is_outdated { self.execute("BEGIN", &[]) } else { Err(Error::ReadOnly) };
+            return Err(Error::ReadOnly);
         }
         self.script(ROOM_FOR_INDEXES)?;
         self.take_turn(
@@ -90,6 +97,9 @@ impl Driver for Sqlite {
         if !self.db.is_autocommit() {
             // If this fails, closing the connection rolls back.
             let _failed = self.execute("ROLLBACK", &[]);
+        }
+        if self.is_migrating.take() {
+            let _failed = self.script("PRAGMA temp_store = MEMORY");
         }
     }
 
@@ -122,7 +132,7 @@ impl Driver for Sqlite {
         self.script(&sql.replace(" BOOLEAN", " INTEGER").replace(" UUID", " BLOB"))
     }
 
-    fn end_migration(&self, _db: &Db) -> Result<()> {
+    fn end_migration(&self, _keep_waiting: &KeepWaiting) -> Result<()> {
         self.finish_migrations()
     }
 
@@ -150,7 +160,7 @@ impl Driver for Sqlite {
         Some(beside(&self.path, "-wal"))
     }
 
-    fn as_file(&self) -> Option<&Self> {
-        Some(self)
+    fn write_copy(&self, file: &Path) -> Result<()> {
+        self.copy_pages(file)
     }
 }

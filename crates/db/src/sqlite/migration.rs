@@ -7,9 +7,8 @@ use super::{Sqlite, packed};
 use crate::{
     Error, Progress, Result,
     compression::compress_record,
-    driver::Driver,
+    driver::{Driver, VERSION},
     from_json,
-    migration::VERSION,
     rows::{AuditRow, group_hash},
     sql::{Json, Sql},
 };

@@ -27,6 +27,7 @@ pub(crate) struct Sqlite {
     path: PathBuf,
     read_only: bool,
     timeout: Cell<Duration>,
+    is_migrating: Cell<bool>,
     /// The file that a writer locks while it waits, so that it is next.
     turnstile: Option<File>,
     /// The text of each kind of `INSERT` so far.
@@ -42,6 +43,7 @@ impl Sqlite {
             path: path.into(),
             read_only,
             timeout,
+            is_migrating: false.into(),
             turnstile: None,
             inserts: RefCell::default(),
         })

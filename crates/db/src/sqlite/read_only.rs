@@ -8,7 +8,11 @@ use super::{
     Sqlite,
     files::{beside, existing_database},
 };
-use crate::{Result, driver::Driver, migration::VERSION, sql::Sql};
+use crate::{
+    Result,
+    driver::{Driver, VERSION},
+    sql::Sql,
+};
 
 /// The erasable values. No migration changes these tables, so they are read where they lie.
 const LEFT_IN_THE_FILE: [&str; 6] = ["contents", "salts", "sources", "titles", "labels", "holds"];
@@ -64,7 +68,7 @@ impl Sqlite {
 
     /// Writes the snapshot that this transaction reads into `file`, which is empty. Copying page by page
     /// leaves no more traces of a row than the original has.
-    pub(crate) fn write_copy(&self, file: &Path) -> Result<()> {
+    pub(super) fn copy_pages(&self, file: &Path) -> Result<()> {
         let is_attached: bool =
             self.one("SELECT count(*) FROM pragma_database_list WHERE name = 'file'", &[])?;
         let name = if is_attached { "file" } else { "main" };

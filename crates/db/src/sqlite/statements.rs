@@ -5,7 +5,7 @@ use rusqlite::types::ValueRef;
 use super::Sqlite;
 use crate::{
     Result,
-    sql::{Insert, Row, Sql, Value, Visit},
+    sql::{Insert, Row, Statements, Value, Visit},
 };
 
 /// Whether the table's key is `id`, which is `episode << 32 | position`.
@@ -74,7 +74,7 @@ impl Sqlite {
     }
 }
 
-impl Sql for Sqlite {
+impl Statements for Sqlite {
     fn run(&self, sql: &str, params: &[Value], visit: &mut Visit) -> Result<()> {
         let list_length =
             |value: &Value| if let Value::List(items) = value { Some(items.len()) } else { None };

@@ -111,12 +111,12 @@ impl Vault for Sqlite {
         )
     }
 
-    fn each_label(&self, first: EpisodeKey, visit: &mut dyn FnMut(Uuid, Label)) -> Result<()> {
+    fn each_label(&self, visit: &mut dyn FnMut(Uuid, Label)) -> Result<()> {
         let sql = format!(
             "SELECT episode_id, bytes FROM labels JOIN episodes ON episodes.id = episode
-             WHERE episode >= ?1 AND NOT {IS_ZEROED} ORDER BY episode"
+             WHERE NOT {IS_ZEROED} ORDER BY episode"
         );
-        self.each(&sql, &[&first], |row| {
+        self.each(&sql, &[], |row| {
             visit(row.get(0)?, read_label(row)?);
             Ok(())
         })

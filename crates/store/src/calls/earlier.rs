@@ -32,9 +32,15 @@ pub(super) fn recorded_calls(batch: &Batch, calls: &[&Call]) -> Result<HashSet<S
 impl Batch<'_> {
     /// Lets the sessions of a migrated store find their episodes, and know what was erased in them.
     pub(crate) fn adopt_sessions(&self) -> Result<()> {
+        const PAGE: usize = 256;
         let db = self.db;
         let hasher = Hasher::new(db.secret()?);
-        for (episode_id, _) in db.labels_with_key("session", i64::MAX)? {
+        let episode_ids =
+            Vec::from_iter(db.labels_with_key("session")?.into_iter().map(|(id, _)| id));
+        for (index, &episode_id) in episode_ids.iter().enumerate() {
+            if index % PAGE == 0 {
+                self.load(&episode_ids[index..episode_ids.len().min(index + PAGE)])?;
+            }
             let episode = EpisodeRow::get(db, episode_id)?.key;
             let Some(key) = keys::session(&hasher, &intake::names(&self.labels(episode_id)?))
             else {

@@ -39,7 +39,8 @@ pub(crate) fn check_episode(
     chain: &[Record],
     report: &mut CheckReport,
 ) -> Result<()> {
-    let (id, ledger) = (row.episode_id, db.operations(row.key)?);
+    let id = row.episode_id;
+    let ledger = db.operations(row.key)?;
     report.ledger_entries += ledger.len() as u64;
     let segments = row.nodes(db, Track::Segments)?;
     // The audit chains are checked all together.

@@ -40,7 +40,8 @@ pub(super) fn nodes_and_deltas(
     segments: &[NodeRow],
     ledger: &[LedgerRow],
 ) -> Result<History> {
-    let (id, mut payload) = (episode.episode_id, Payload::new(episode.workspace()));
+    let id = episode.episode_id;
+    let mut payload = Payload::new(episode.workspace());
     let authors = BTreeSet::from_iter(segments.iter().map(|row| &*row.author));
     payload.participants = authors.into_iter().map(Into::into).collect();
     payload.segment_count = segments.len() as u64;
@@ -53,9 +54,12 @@ pub(super) fn nodes_and_deltas(
 
     let commits: HashMap<_, _> =
         of(Operation::SegmentCommit).map(|row| (row.node_id, row)).collect();
-    let (mut children, mut deltas, mut leaf_indices) = (Vec::new(), Vec::new(), 0..);
+    let mut children = Vec::new();
+    let mut deltas = Vec::new();
+    let mut leaf_indices = 0..;
     for row in segments {
-        let (mut child, commit) = (create(row.leaf(id), &row.author)?, commits.get(&row.node_id));
+        let mut child = create(row.leaf(id), &row.author)?;
+        let commit = commits.get(&row.node_id);
         child.tree_leaf_index = if row.ephemeral { None } else { leaf_indices.next() };
         child.created_at = row.written_at;
         child.leaf_hash = commit.and_then(|commit| commit.leaf_hash).map(Into::into);

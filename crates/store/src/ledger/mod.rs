@@ -40,7 +40,8 @@ impl Written {
     /// The codicil that a `CODICIL_APPEND` event with this delta binds.
     pub(crate) fn codicil(delta: &Value) -> Self {
         let text = |member| delta[member].as_str().unwrap_or_default();
-        let (node_id, state) = (text("codicil_id").parse(), text("content_hash").parse());
+        let node_id = text("codicil_id").parse();
+        let state = text("content_hash").parse();
         Self {
             operation: Operation::CodicilAppend,
             node_id: node_id.unwrap_or_default(),

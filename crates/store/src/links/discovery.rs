@@ -37,7 +37,8 @@ impl Store {
     /// Routes a candidate by its score, and records the decision whichever way it goes.
     pub fn propose(&mut self, candidate: &Candidate, by: &str) -> Result<Routed> {
         self.batch_alone(|batch| {
-            let (new, link_id) = (candidate.link(), random::id()?);
+            let new = candidate.link();
+            let link_id = random::id()?;
             match candidate.route() {
                 Route::Accepted => {
                     let accepted = batch.with_facts(new, link_id, |facts| {
@@ -66,7 +67,8 @@ impl Store {
     pub fn accept(&mut self, proposal_id: Uuid, by: &str) -> Result<Link> {
         self.batch_alone(|batch| {
             batch.decide(proposal_id, |proposal| {
-                let (new, link_id) = (*proposal.candidate.link(), proposal.link_id);
+                let new = *proposal.candidate.link();
+                let link_id = proposal.link_id;
                 batch.insert_link(
                     batch
                         .with_facts(&new, link_id, |facts| proposal.accept(facts, batch.act(by)))?,

@@ -57,10 +57,9 @@ impl Store {
             let found = batch.db.find_membership(record_id)?;
             let current: Membership =
                 found.ok_or_else(|| Violation::UnknownRecord(record_id.to_string()))?;
-            let (mut prior, new) = (
-                current.clone(),
-                NewMembership { episode_id: current.episode_id, group: current.group(), role },
-            );
+            let mut prior = current.clone();
+            let new =
+                NewMembership { episode_id: current.episode_id, group: current.group(), role };
             let (record, events) =
                 new.supersede(&mut prior, random::id()?, reason, batch.act(by))?;
             batch.db.put_membership(&prior)?;

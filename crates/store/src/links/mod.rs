@@ -132,7 +132,8 @@ impl Store {
     /// quarantines. With a `source`, only that episode's.
     pub fn sweep(&mut self, source: Option<Uuid>, by: &str) -> Result<Swept> {
         self.batch_alone(|batch| {
-            let (db, mut swept) = (batch.db, Swept::default());
+            let db = batch.db;
+            let mut swept = Swept::default();
             for mut tracked in db.links(source)? {
                 if let Some(event) =
                     tracked.freeze_if_due(end(db, tracked.link.target_episode)?, batch.act(by))

@@ -79,7 +79,8 @@ pub(crate) fn check(db: &Db, report: &mut CheckReport) -> Result<()> {
     }
 
     // Each proposal's decision, as the chains have it.
-    let (mut proposed, mut decisions) = (HashMap::new(), HashMap::new());
+    let mut proposed = HashMap::new();
+    let mut decisions = HashMap::new();
     for record in &records.audit {
         let decided =
             record.forward()["proposed_audit_event_id"].as_str().and_then(|id| id.parse().ok());
@@ -112,6 +113,8 @@ pub(crate) fn check(db: &Db, report: &mut CheckReport) -> Result<()> {
         }
     }
     violations.extend(decisions.into_keys().map(Violation::AuditDisagrees));
-    violations.iter().for_each(|violation| report.fail(violation.code(), violation));
+    for violation in violations {
+        report.fail(violation.code(), violation);
+    }
     Ok(())
 }

@@ -65,7 +65,8 @@ pub(crate) fn can_sign(db: &Db) -> bool {
 
 /// Gives `copy` the private key that lies in the original's folder. Says whether there was one.
 pub(crate) fn copy_key(original: &Db, copy: &Db) -> Result<bool> {
-    let (from, to) = (original.default_key_file(), copy.default_key_file());
+    let from = original.default_key_file();
+    let to = copy.default_key_file();
     // A link leads to a key that is meant to be kept elsewhere.
     let is_inside = Settings::of(copy)?.log_key.is_none() && from.is_file() && !from.is_symlink();
     if !is_inside {

@@ -5,7 +5,7 @@
 use ctxseal_db::{Db, LeafRow, Lock};
 
 use super::{Tree, key};
-use crate::{Error, Result, Store};
+use crate::{Batch, Error, Result, Store};
 
 /// Numbers the queue, within a transaction that writes. It is the one place where the log grows.
 pub(crate) fn number_queued(db: &Db) -> Result<()> {
@@ -19,6 +19,17 @@ pub(crate) fn number_queued(db: &Db) -> Result<()> {
         }
         if !may_be_more {
             return Ok(());
+        }
+    }
+}
+
+impl Batch<'_> {
+    /// If another host has the lock, the leaves wait for the next seal, or for a reader of the log.
+    pub(crate) fn number_leaves_if_free(&self) -> Result<()> {
+        if self.has_queued.get() && self.db.try_lock(Lock::Log)? {
+            number_queued(self.db)
+        } else {
+            Ok(())
         }
     }
 }

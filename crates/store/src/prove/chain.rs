@@ -20,7 +20,9 @@ impl Store {
     /// must join it. It discloses no turn.
     pub fn prove_chain(&self, episode_ids: &[Uuid]) -> Result<ChainProof<Link>> {
         let proof = self.read_log(|db| {
-            let (mut links, mut episodes, mut cause) = (Vec::new(), Vec::new(), None);
+            let mut links = Vec::new();
+            let mut episodes = Vec::new();
+            let mut cause = None;
             for &episode_id in episode_ids {
                 let row = EpisodeRow::get(db, episode_id)?;
                 let seal = row.final_seal()?;
@@ -32,7 +34,7 @@ impl Store {
                     log.iter().flat_map(|log| &log.seal).map(log::receipt).next().transpose()?;
                 // The receipt's proof is in the `log` member.
                 let anchor_receipt =
-                    receipt.map(|own| AnchorReceipt { inclusion_proof: None, ..own });
+                    receipt.map(|receipt| AnchorReceipt { inclusion_proof: None, ..receipt });
                 links.push(ProofLink { anchor_receipt, ..last_state(db, &row)? });
                 episodes.push(Chained {
                     authored_by: Some(row.authored_by),

@@ -104,7 +104,8 @@ impl<'a> Prover<'a> {
         let Some(&index) = self.entries.get(&id) else {
             return Ok(TurnProof::Message(Box::new(self.message(id, codicils)?)));
         };
-        let (hash, kept) = (self.entry_hashes[index], self.loaded.kept[index]);
+        let hash = self.entry_hashes[index];
+        let kept = self.loaded.kept[index];
         let inclusion = self.entry_tree.inclusion(hash).ok_or_else(misfit)?;
         let mut proof = EntryProof::new(
             self.seal.clone(),

@@ -39,9 +39,12 @@ impl Store {
         self.proving(|db, paths| {
             let found = db.find_entry(entry_id)?.ok_or_else(|| Kind::Entry.not_found(entry_id))?;
             let row = EpisodeRow::at(db, found.place.episode)?;
-            let (seal, kept, mut binder) = (row.final_seal()?, found.kept(), Binder::new(db, &row));
+            let seal = row.final_seal()?;
+            let kept = found.kept();
+            let mut binder = Binder::new(db, &row);
             let inclusion = paths.of_entry(db, (&row, &seal), &found)?;
-            let (entry, entry_hash) = (&binder.entry(&found)?, inclusion.entry_hash);
+            let entry = &binder.entry(&found)?;
+            let entry_hash = inclusion.entry_hash;
 
             let mut proof = EntryProof::new(seal, entry.clone(), inclusion);
             proof.resolves_entry_hash = binder.resolved(&found)?;
@@ -127,7 +130,9 @@ pub(crate) fn full_proof(db: &Db, row: &EpisodeRow, mut loaded: Loaded) -> Resul
     let hashes = if has_tombstones { entry_hashes(row.episode_id, &entries)? } else { Vec::new() };
     let mut proof = without_entries(db, row, &loaded, &hashes)?;
     entries.iter_mut().zip(loaded.kept).try_for_each(|(entry, kept)| kept.describe(db, entry))?;
-    entries.iter_mut().for_each(locate_source);
+    for entry in &mut entries {
+        locate_source(entry);
+    }
     proof.stored.get_or_insert_default().context_entries = entries;
     Ok(proof)
 }

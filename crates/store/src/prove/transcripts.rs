@@ -60,7 +60,8 @@ impl Store {
             let rows = chosen(db, selector, reveal, room.turns)?;
             let named = Vec::from_iter(reveal.withhold.iter().copied());
             let reveal = &Reveal { withhold: with_copies(db, &named)?, only: reveal.only.clone() };
-            let (mut transcripts, mut can_sign) = (Vec::new(), true);
+            let mut transcripts = Vec::new();
+            let mut can_sign = true;
             for row in &rows {
                 let proof =
                     &mut transcripts.push_mut(transcript(db, row, reveal, &mut bytes_left)?).record;
@@ -93,7 +94,8 @@ fn chosen(
             "say which episodes, with --episode, --label, --agent, --since or --until",
         ));
     }
-    let (mut rows, mut turns) = (Vec::new(), 0);
+    let mut rows = Vec::new();
+    let mut turns = 0;
     for row in selector.rows(db)? {
         let counts = rows.push_mut(row?).counts(db)?;
         turns += counts.entries + counts.segments + counts.signals;
@@ -160,7 +162,7 @@ mod tests {
             store
                 .transcripts_within(Room { turns, bytes }, &selector, &reveal)
                 .err()
-                .map(|own| own.to_string())
+                .map(|error| error.to_string())
         };
         assert_eq!(refusal(2, 7, &[]), None);
         assert_eq!(refusal(1, 7, &[]).as_deref(), Some(TOO_MANY_TURNS));

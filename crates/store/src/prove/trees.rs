@@ -109,8 +109,8 @@ impl Paths {
         (episode, seal): (&EpisodeRow, &Seal),
         row: &EntryRow,
     ) -> Result<Inclusion> {
-        let (EntryHash(leaf), count) =
-            (Binder::new(db, episode).hash(row)?, seal.context_entry_count);
+        let EntryHash(leaf) = Binder::new(db, episode).hash(row)?;
+        let count = seal.context_entry_count;
         let wanted = Wanted { track: Track::Entries, key: leaf, leaf, leaf_count: count };
         let is_sealed = |root: Digest| {
             let manifest =
@@ -123,7 +123,8 @@ impl Paths {
         };
         let (Path { leaf_index, leaf_count, siblings }, root) =
             self.find(db, episode, &wanted, is_sealed, build)?;
-        let (entry_hash, context_tree_root) = (leaf.into(), root.into());
+        let entry_hash = leaf.into();
+        let context_tree_root = root.into();
         Ok(Inclusion { leaf_index, leaf_count, entry_hash, siblings, context_tree_root })
     }
 
@@ -133,12 +134,14 @@ impl Paths {
         (episode, seal): (&EpisodeRow, &Seal),
         segment: &Segment,
     ) -> Result<InclusionProof> {
-        let (key, leaf) = (segment_key(segment), segment.hash().0);
+        let key = segment_key(segment);
+        let leaf = segment.hash().0;
         let wanted = Wanted { track: Track::Segments, key, leaf, leaf_count: seal.leaf_count };
         let build = || Ok(Leaves::of_spine(&episode.spine(&episode.nodes(db, Track::Segments)?)));
         let (Path { leaf_index, leaf_count, siblings }, root) =
             self.find(db, episode, &wanted, |root| root == seal.spine_root.0, build)?;
-        let (leaf_hash, spine_root) = (leaf.into(), root.into());
+        let leaf_hash = leaf.into();
+        let spine_root = root.into();
         Ok(InclusionProof { leaf_index, leaf_count, leaf_hash, siblings, spine_root })
     }
 

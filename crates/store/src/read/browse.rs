@@ -100,11 +100,6 @@ impl Batch<'_> {
         Ok(self.db.find_episode(episode_id)?.is_some_and(|row| row.status().admits_content()))
     }
 
-    /// The episodes that have no seal, oldest first.
-    pub fn unsealed(&self) -> Result<Vec<Uuid>> {
-        Ok(self.db.unsealed_episodes()?.into_iter().map(|(_, episode_id)| episode_id).collect())
-    }
-
     /// As [`Store::content`], in this batch.
     pub fn content(&self, id: Uuid) -> Result<Option<Vec<u8>>> {
         content(self.db, id)
@@ -164,5 +159,26 @@ impl Store {
             let mut chunks = confirmed_content(db, entry_id)?.chunks(db);
             chunks.try_for_each(|chunk| Ok(out.write_all(&chunk?)?))
         })
+    }
+}
+
+impl Store {
+    /// The chosen episodes, in the order begun. Each is read only when asked for, as it then stands,
+    /// so a slow consumer holds up no erasure.
+    pub fn select(
+        &self,
+        selector: &Selector,
+    ) -> impl DoubleEndedIterator<Item = Result<EpisodeSummary>> + use<'_> {
+        let (keys, error) = match self.read(|db| selector.candidates(db)) {
+            Ok(keys) => (keys, None),
+            Err(error) => (Vec::new(), Some(Err(error))),
+        };
+        let selector = selector.clone();
+        let summary = move |key| {
+            self.read(|db| {
+                selector.admitted(db, key)?.map(|row| EpisodeSummary::of(db, row)).transpose()
+            })
+        };
+        error.into_iter().chain(keys.into_iter().filter_map(move |key| summary(key).transpose()))
     }
 }

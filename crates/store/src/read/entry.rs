@@ -46,7 +46,8 @@ impl<'a> Binder<'a> {
     }
 
     fn provided_before(&mut self, row: &EntryRow) -> Result<Option<u64>> {
-        let (key, from) = (self.episode.key, row.next_segment);
+        let key = self.episode.key;
+        let from = row.next_segment;
         if let Some(&(began, found)) = self.searched.get(&row.provided_to)
             && (began..=found.unwrap_or(u64::MAX)).contains(&from)
         {

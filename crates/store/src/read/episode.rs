@@ -42,7 +42,8 @@ impl Loaded {
         mut visit: impl FnMut(&Entry, Kept) -> Result<()>,
     ) -> Result<(Self, Vec<EntryHash>)> {
         const RUN: usize = 1024;
-        let (mut set, mut run) = (EntrySet::default(), Vec::new());
+        let mut set = EntrySet::default();
+        let mut run = Vec::new();
         let loaded = Self::visiting(db, stored, |entry, kept| {
             visit(run.push_mut(entry), kept)?;
             if run.len() == RUN {
@@ -61,23 +62,27 @@ impl Loaded {
         stored: &EpisodeRow,
         mut visit: impl FnMut(Entry, Kept) -> Result<()>,
     ) -> Result<Self> {
-        let (segments, signals) =
-            (stored.nodes(db, Track::Segments)?, stored.nodes(db, Track::Signals)?);
+        let segments = stored.nodes(db, Track::Segments)?;
+        let signals = stored.nodes(db, Track::Signals)?;
         let mut episode = Episode::new(stored.episode_id);
         episode.segments = stored.spine(&segments);
         episode.excluded =
             segments.iter().filter(|row| row.ephemeral).map(|row| row.content_hash).collect();
         episode.signals = signals.iter().map(|row| row.content_hash).collect();
 
-        let (positions, mut entries) = (positions(&segments), 0);
-        let (mut erased, mut erased_entries) = (Vec::new(), Vec::new());
+        let positions = positions(&segments);
+        let mut entries = 0;
+        let mut erased = Vec::new();
+        let mut erased_entries = Vec::new();
         each_entry(db, stored.key, 0, |row| {
             let mut entry = row.unbound(stored.episode_id);
             entry.provided_before_sequence_index =
                 positions.provided_before(&row.provided_to, row.next_segment);
             entries += 1;
-            erased.extend(row.erased.then_some((Track::Entries, row.place)));
-            erased_entries.extend(row.erased.then_some(row.entry_id));
+            if row.erased {
+                erased.push((Track::Entries, row.place));
+                erased_entries.push(row.entry_id);
+            }
             visit(entry, row.kept())
         })?;
         let found =

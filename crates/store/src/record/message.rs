@@ -128,7 +128,7 @@ impl Batch<'_> {
             .filter(|_| new.kind == MessageKind::Segment);
         let recorded = system_time().unwrap_or_else(|| self.now());
         let (written_at, time_source) =
-            episode.date(self.time_in_order(new.at, earliest), recorded);
+            episode.date(self.db, self.time_in_order(new.at, earliest), recorded)?;
         let position = if signal { counts.signals } else { counts.segments };
         let plain = Segment::new(new.id.map_or_else(random::id, Ok)?, position, Default::default());
         Ok(NodeRow {

@@ -98,7 +98,7 @@ impl Batch<'_> {
         let recorded = entry.prepared_at.unwrap_or_else(|| self.now());
         let earliest = episode.edge.agent(&provision.provided_to).wrote_at;
         let (provided_at, time_source) =
-            episode.date(self.time_in_order(provision.provided_at, earliest), recorded);
+            episode.date(self.db, self.time_in_order(provision.provided_at, earliest), recorded)?;
         let row = EntryRow {
             place: episode.place(episode.counts.entries),
             entry_id: *entry_id,

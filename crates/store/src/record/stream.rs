@@ -25,7 +25,11 @@ pub(crate) fn absorb(
 ) -> Result<Option<Secret>> {
     thread::scope(|scope| {
         let (to_hash, chunks) = mpsc::sync_channel::<Arc<Vec<u8>>>(4);
-        scope.spawn(|| chunks.into_iter().for_each(|chunk| committer.update(&chunk)));
+        scope.spawn(|| {
+            for chunk in chunks {
+                committer.update(&chunk);
+            }
+        });
         let mut kept = None;
         let mut flush = None::<thread::ScopedJoinHandle<_>>;
         for number in 0.. {

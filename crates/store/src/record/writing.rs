@@ -3,21 +3,17 @@
 //! All the recorders of an episode share this, and it is read afresh after a seal or an undone
 //! attempt. So no recorder can write to a sealed episode (G-1), or to a position that is taken.
 
-use std::{
-    collections::{HashMap, btree_map::Entry},
-    sync::Arc,
-};
+use std::{collections::HashMap, sync::Arc};
 
 use astp_context::{Text, TimeSource, Timestamp, Uuid};
-use astp_core::protocol::audit::Event;
 use ctxseal_db::{Counts, Db, EntryRow, EpisodeKey, EpisodeRow, Place, pages};
-use encoding::{Digest, nfc};
+use encoding::{Digest, json::Value, nfc};
 
 use super::{
     ages::{Ages, FirstTurn, first_turn},
     edge::OpenEdge,
 };
-use crate::{Batch, Error, Result, audit};
+use crate::{Error, Result};
 
 #[derive(Debug)]
 pub(crate) struct Writing {
@@ -35,13 +31,13 @@ pub(crate) struct Writing {
     audited: Counts,
     /// The entries after those that each agent has been given since its last segment.
     new_inputs: HashMap<Text, Vec<Uuid>>,
-    authored_by: String,
+    pub authored_by: String,
     first_turn: FirstTurn,
     latest_recorded: Option<Timestamp>,
 }
 
 impl Writing {
-    fn start(db: &Db, episode_id: Uuid) -> Result<Self> {
+    pub(super) fn start(db: &Db, episode_id: Uuid) -> Result<Self> {
         let mut row = EpisodeRow::get(db, episode_id)?;
         if !row.status().admits_content() {
             return Err(Error::Sealed(episode_id));
@@ -69,6 +65,12 @@ impl Writing {
         })
     }
 
+    /// Puts the edge back in the episode's head. Gives the delta of an audit record, if a turn was written.
+    pub(super) fn finish(self, db: &Db) -> Result<Option<Value>> {
+        db.update_episode(self.key, |row| row.edge = Some(self.edge.into_stored().into()))?;
+        Ok((self.counts != self.audited).then(|| self.ages.delta(self.counts)))
+    }
+
     pub(crate) fn place(&self, position: u64) -> Place {
         Place { episode: self.key, position }
     }
@@ -76,17 +78,24 @@ impl Writing {
     /// Dates the next turn: to the time `given`, or else to that of recording.
     pub(crate) fn date(
         &mut self,
+        db: &Db,
         given: Option<Timestamp>,
         recorded: Timestamp,
-    ) -> (Timestamp, TimeSource) {
+    ) -> Result<(Timestamp, TimeSource)> {
         // An entry may have been prepared before the segment that precedes it was written.
         let recorded = self.latest_recorded.map_or(recorded, |latest| latest.max(recorded));
         self.latest_recorded = Some(recorded);
         let (at, source) =
             given.map_or((recorded, TimeSource::Recorded), |at| (at, TimeSource::Given));
 
-        self.first_turn = first_turn(self.first_turn, at, Some(source));
-        (at, source)
+        let first = first_turn(self.first_turn, at, Some(source));
+        if std::mem::replace(&mut self.first_turn, first) != first {
+            db.update_episode(self.key, |row| {
+                row.first_turn_at = Some(at);
+                row.first_turn_source = Some(source);
+            })?;
+        }
+        Ok((at, source))
     }
 
     pub(crate) fn add_entry(&mut self, entry: &EntryRow) {
@@ -115,47 +124,5 @@ impl Writing {
         }
         inputs.extend(self.new_inputs.get(&*agent).into_iter().flatten());
         Ok(inputs)
-    }
-}
-
-impl Batch<'_> {
-    /// Lets `write` add rows to an episode that is still open.
-    pub(crate) fn writing<T>(
-        &self,
-        episode_id: Uuid,
-        write: impl FnOnce(&mut Writing) -> Result<T>,
-    ) -> Result<T> {
-        match self.writing.borrow_mut().entry(episode_id) {
-            Entry::Occupied(known) => write(known.into_mut()),
-            Entry::Vacant(unknown) => write(unknown.insert(Writing::start(self.db, episode_id)?)),
-        }
-    }
-
-    /// Puts what was written to an episode in its head, and on its audit chain.
-    pub(crate) fn settle(&self, episode_id: Uuid) -> Result<()> {
-        let Some(writing) = self.writing.borrow_mut().remove(&episode_id) else { return Ok(()) };
-        self.db.update_episode(writing.key, |row| {
-            row.edge = Some(writing.edge.into_stored().into());
-            row.first_turn_at = writing.first_turn.map(|(at, _)| at);
-            row.first_turn_source = writing.first_turn.and_then(|(_, source)| source);
-        })?;
-        if writing.counts != writing.audited {
-            let event =
-                Event::new(episode_id, audit::CONTEXT_RECORDED, writing.ages.delta(writing.counts));
-            self.append(&event, &writing.authored_by)?;
-        }
-        Ok(())
-    }
-
-    pub(crate) fn settle_all(&self) -> Result<()> {
-        let mut episodes =
-            Vec::from_iter(self.writing.borrow().iter().map(|(id, writing)| (writing.key, *id)));
-        episodes.sort_unstable();
-        for page in episodes.chunks(1024) {
-            // A long batch has let go of the heads of its earlier episodes.
-            self.db.episodes_at(&Vec::from_iter(page.iter().map(|&(key, _)| key)))?;
-            page.iter().try_for_each(|&(_, episode_id)| self.settle(episode_id))?;
-        }
-        Ok(())
     }
 }

@@ -42,10 +42,11 @@ impl Store {
     ) -> Result<(Signed, bool)> {
         self.batch(|batch| {
             let row = EpisodeRow::get(batch.db, episode_id)?;
-            let (seal, earlier) =
-                (row.final_seal()?, recorded(&batch.db.chain(&episode_id.to_string())?)?);
+            let seal = row.final_seal()?;
+            let earlier = recorded(&batch.db.chain(&episode_id.to_string())?)?;
             let latest = earlier.last().map(|signed| &signed.key);
-            if let Some(same) = earlier.iter().find(|own| own.key.key(root_key_material).is_some())
+            if let Some(same) =
+                earlier.iter().find(|signed| signed.key.key(root_key_material).is_some())
             {
                 same.key.check_after(latest.filter(|&latest| *latest != same.key))?;
                 return Ok((same.clone(), false));
@@ -80,7 +81,8 @@ pub(crate) fn check_episode(
     chain: &[Record],
     report: &mut CheckReport,
 ) -> Result<()> {
-    let (all, mut latest) = (recorded(chain)?, None);
+    let all = recorded(chain)?;
+    let mut latest = None;
     for Signed { key, seal_signature } in &all {
         let root = row.seal.as_ref().map(|seal| seal.episode_root_hash.0).unwrap_or_default();
         if let Err(error) =

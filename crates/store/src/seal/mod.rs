@@ -9,12 +9,10 @@ use astp_context::{ContextLeaves, Episode, Posture, Seal, Uuid};
 use ctxseal_db::{EpisodeRow, Kept};
 
 use crate::{
-    Batch, Error, NewMessage, Notice, Result, Store, audit, ledger::Written, prove::trees::Leaves,
-    read::episode::Loaded,
+    Batch, Error, NewMessage, Notice, RECORDER, Result, Store, audit, ledger::Written,
+    prove::trees::Leaves, read::episode::Loaded,
 };
 
-/// The author of the closing segment. No agent may have this name, so no entry is bound to it.
-pub const RECORDER: &str = "ctxseal:recorder";
 /// What the recorder writes to close an episode with no segment, since ASTP cannot seal an empty spine.
 pub const CLOSING_SEGMENT: &str = Episode::CLOSING_SEGMENT;
 

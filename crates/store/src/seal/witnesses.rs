@@ -74,8 +74,8 @@ impl Batch<'_> {
 
 /// How many valid witnesses a seal has, if no name and no key counts twice (G-11).
 pub(crate) fn count(db: &Db, row: &EpisodeRow, seal: &Seal) -> Result<u64> {
-    let (subject, records) =
-        (seal.subject(row.episode_id, Some(&row.authored_by)), db.witnesses(row.episode_id)?);
+    let subject = seal.subject(row.episode_id, Some(&row.authored_by));
+    let records = db.witnesses(row.episode_id)?;
     let valid = Vec::from_iter(records.iter().filter_map(|record| record.check(&subject).ok()));
     Ok(count_distinct(&valid) as u64)
 }

@@ -8,7 +8,7 @@ use ctxseal_db::{Db, EpisodeKey, EpisodeRow};
 use encoding::nfc;
 use serde::{Deserialize, Serialize};
 
-use crate::{EpisodeSummary, Label, Period, Result, Store};
+use crate::{Label, Period, Result};
 
 /// The episodes for which all of its conditions hold. The default has none, and so chooses all.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,7 +21,7 @@ pub struct Selector {
     pub labels: Vec<Label>,
     /// This agent began it, was given something in it, or wrote in it.
     pub agent: Option<String>,
-    /// Its [time](EpisodeSummary::time) is in or after this period.
+    /// Its [time](crate::EpisodeSummary::time) is in or after this period.
     pub since: Option<Period>,
     /// Its time is in or before this period.
     pub until: Option<Period>,
@@ -36,7 +36,7 @@ impl Selector {
     }
 
     /// The episodes that have the right id and labels, oldest first.
-    fn candidates(&self, db: &Db) -> Result<Vec<EpisodeKey>> {
+    pub(crate) fn candidates(&self, db: &Db) -> Result<Vec<EpisodeKey>> {
         let mut lists = Vec::new();
         if !self.episodes.is_empty() {
             let named = self.episodes.iter().map(|&id| Ok(EpisodeRow::get(db, id)?.key));
@@ -93,7 +93,7 @@ impl Selector {
     }
 
     /// A candidate, if the other conditions hold too.
-    fn admitted(&self, db: &Db, key: EpisodeKey) -> Result<Option<EpisodeRow>> {
+    pub(crate) fn admitted(&self, db: &Db, key: EpisodeKey) -> Result<Option<EpisodeRow>> {
         let Some(row) = db.episode_at(key)? else { return Ok(None) };
         Ok(self.admits(db, &row)?.then_some(row))
     }
@@ -101,26 +101,5 @@ impl Selector {
     /// The chosen episodes, oldest first, read one at a time.
     pub(crate) fn rows(&self, db: &Db) -> Result<impl Iterator<Item = Result<EpisodeRow>>> {
         Ok(self.candidates(db)?.into_iter().filter_map(|key| self.admitted(db, key).transpose()))
-    }
-}
-
-impl Store {
-    /// The chosen episodes, in the order begun. Each is read only when asked for, as it then stands,
-    /// so a slow consumer holds up no erasure.
-    pub fn select(
-        &self,
-        selector: &Selector,
-    ) -> impl DoubleEndedIterator<Item = Result<EpisodeSummary>> + use<'_> {
-        let (keys, error) = match self.read(|db| selector.candidates(db)) {
-            Ok(keys) => (keys, None),
-            Err(error) => (Vec::new(), Some(Err(error))),
-        };
-        let selector = selector.clone();
-        let summary = move |key| {
-            self.read(|db| {
-                selector.admitted(db, key)?.map(|row| EpisodeSummary::of(db, row)).transpose()
-            })
-        };
-        error.into_iter().chain(keys.into_iter().filter_map(move |key| summary(key).transpose()))
     }
 }

@@ -76,7 +76,8 @@ fn fill(store: &mut Store) -> Vec<(Uuid, Uuid)> {
         let episodes =
             (0..30).map(|_| batch.begin("agent", None)).collect::<Result<Vec<_>, _>>()?;
         let write = |n: usize| {
-            let (episode, marker) = (episodes[n / 20], format!("<{n:04}>"));
+            let episode = episodes[n / 20];
+            let marker = format!("<{n:04}>");
             let mut provision = given();
             (provision.source_ref, provision.title) =
                 (Some(marker.repeat(9).into()), Some(marker.repeat(9).into()));
@@ -110,7 +111,8 @@ fn erase_most(folder: &Folder, store: &mut Store, written: &[(Uuid, Uuid)]) -> u
 #[test]
 fn erasure_leaves_nothing_after_another_programs_vacuum() {
     let (folder, mut store, _) = open_sqlite();
-    let (written, other) = (fill(&mut store), folder.sql());
+    let written = fill(&mut store);
+    let other = folder.sql();
     other.execute_batch("PRAGMA secure_delete = OFF; VACUUM").unwrap();
     let [copy, control] = [Folder::new(), Folder::new()];
     for into in [&copy, &control] {

@@ -42,8 +42,8 @@ fn a_kept_tree_gives_the_paths_of_the_whole_tree() {
     let (folder, store, episode, [entries, messages]) = sealed(Folder::new(), 2049, 1025);
     assert_eq!(blocks(&folder), (1 + 3) + (1 + 2));
     let hashes = entry_hashes(episode, &store.entries(episode).unwrap()).unwrap();
-    let (tree, mut sorted) =
-        (ContextTree::new(&hashes), Vec::from_iter(hashes.iter().zip(&entries)));
+    let tree = ContextTree::new(&hashes);
+    let mut sorted = Vec::from_iter(hashes.iter().zip(&entries));
     let resolving = sorted[2048];
     sorted.sort();
     let wanted = [0, 1023, 1024, 2047, 2048].map(|index| sorted[index]);

@@ -101,21 +101,27 @@ fn g_2_g_3_g_4_the_five_test_gate() {
     let (_folder, mut store, _) = open();
     let mut gate = |attack| gate(&mut store, attack).err();
     assert_eq!(gate(|_| ()), None);
-    assert_eq!(gate(|own| own.children[2].content_hash = sha3("x")), Some(Tampering::Leaf(2)));
-    assert_eq!(gate(|own| own.children[2].sequence_index = 9), Some(Tampering::Leaf(2)));
-    assert_eq!(gate(|own| own.children[2].parent_node_id = None), Some(Tampering::Leaf(2)));
-    assert_eq!(gate(|own| own.children.swap(2, 3)), Some(Tampering::Position(2)));
-    assert_eq!(gate(|own| drop(own.children.pop())), Some(Tampering::Position(6)));
-    assert_eq!(gate(|own| own.deltas[4].post_root = None), Some(Tampering::Delta(4)));
-    assert_eq!(gate(|own| own.sealed_root = own.deltas[5].post_root), Some(Tampering::Root));
+    assert_eq!(
+        gate(|history| history.children[2].content_hash = sha3("x")),
+        Some(Tampering::Leaf(2))
+    );
+    assert_eq!(gate(|history| history.children[2].sequence_index = 9), Some(Tampering::Leaf(2)));
+    assert_eq!(gate(|history| history.children[2].parent_node_id = None), Some(Tampering::Leaf(2)));
+    assert_eq!(gate(|history| history.children.swap(2, 3)), Some(Tampering::Position(2)));
+    assert_eq!(gate(|history| drop(history.children.pop())), Some(Tampering::Position(6)));
+    assert_eq!(gate(|history| history.deltas[4].post_root = None), Some(Tampering::Delta(4)));
+    assert_eq!(
+        gate(|history| history.sealed_root = history.deltas[5].post_root),
+        Some(Tampering::Root)
+    );
 
     let mut cause = |attack| match gate(attack) {
         Some(Tampering::Audit(error)) => Some(error.cause),
         _ => None,
     };
-    assert_eq!(cause(|own| own.audit[1].agent_id.push('x')), Some(Break::RecordHash));
-    let backdate = |own: &mut History| {
-        let last = own.audit.last_mut().unwrap();
+    assert_eq!(cause(|history| history.audit[1].agent_id.push('x')), Some(Break::RecordHash));
+    let backdate = |history: &mut History| {
+        let last = history.audit.last_mut().unwrap();
         last.wall_clock_time = "2020-01-01T00:00:00Z".parse().unwrap();
         last.record_hash = last.hash();
     };

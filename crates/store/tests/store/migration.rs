@@ -64,11 +64,13 @@ fn a_store_of_schema_version_1_opens_whole_and_takes_messages() {
 
 #[test]
 fn a_store_of_schema_version_2_opens_whole_and_goes_on() {
-    let (folder, mut answers) = (Folder::of_schema_2(), released("schema-2-answers.json"));
+    let folder = Folder::of_schema_2();
+    let mut answers = released("schema-2-answers.json");
     let mut store = Store::open_existing(folder.location()).unwrap();
     // The migration adds a record for the hold. The fixture for PostgreSQL has one more, of its restore.
     answers["check"]["audit_records"] = (21 + u64::from(store.is_shared())).into();
-    let episodes = Vec::from_iter(store.episodes().unwrap().iter().map(|own| own.episode_id));
+    let episodes =
+        Vec::from_iter(store.episodes().unwrap().iter().map(|episode| episode.episode_id));
     let [first, second, open] = episodes[..] else { panic!("{episodes:?}") };
     let id = |pointer| answers.pointer(pointer).unwrap().as_str().unwrap().parse().unwrap();
     let turns = |episode| {
@@ -77,7 +79,7 @@ fn a_store_of_schema_version_2_opens_whole_and_goes_on() {
         Vec::from_iter(turns.map(|turn| (turn.title, text(turn.id))))
     };
     let now = json!({
-        "exports": ([first, second].map(|own| store.export(own, Profile::Full).unwrap())),
+        "exports": ([first, second].map(|episode| store.export(episode, Profile::Full).unwrap())),
         "entry_proof": store.prove(id("/entry_proof/entry/entry_id"), Disclosure::Content).unwrap(),
         "message_proof":
             store.prove_message(id("/message_proof/segment/node_id"), Disclosure::Content).unwrap(),
@@ -137,7 +139,8 @@ fn migration_cleans_a_file_that_was_rebuilt_before_an_erasure() {
 
 #[test]
 fn migration_logs_earlier_seals_and_erasures_as_of_now() {
-    let (folder, start) = (Folder::of_schema_1(), std::time::SystemTime::now());
+    let folder = Folder::of_schema_1();
+    let start = std::time::SystemTime::now();
     let mut unmigrated = Store::open_read_only(folder.path()).unwrap();
     let sealed = unmigrated.episodes().unwrap()[0].episode_id;
     // Its log is only in memory, so it must not be signed.
@@ -146,7 +149,8 @@ fn migration_logs_earlier_seals_and_erasures_as_of_now() {
 
     let export =
         Store::open_existing(folder.path()).unwrap().export(sealed, Profile::Full).unwrap();
-    let (logged, codicils) = (export.log.unwrap(), export.codicils.unwrap());
+    let logged = export.log.unwrap();
+    let codicils = export.codicils.unwrap();
     assert!(logged.seal.unwrap().anchor.anchored_at >= start.try_into().unwrap());
     assert_eq!(
         (logged.erasures.len(), Some(logged.erasures[0].leaf())),

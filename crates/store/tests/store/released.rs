@@ -115,7 +115,8 @@ fn a_migration_that_is_killed_leaves_the_old_store_whole() {
     let folder = std::rc::Rc::new(folder);
     let crashed = std::rc::Rc::new(Folder::new());
     let kill = {
-        let (folder, crashed) = (folder.clone(), crashed.clone());
+        let folder = folder.clone();
+        let crashed = crashed.clone();
         move || match folder.server_database() {
             Some(_) => folder.edit(
                 "SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity

@@ -64,8 +64,8 @@ fn dated(
     together: bool,
 ) -> Result<(), Error> {
     let write = |recorder: &mut Recorder, &(kind, second): &(char, u8)| {
-        let (time, mut message) =
-            (format!("2026-03-03T10:00:{second:02}Z"), NewMessage::new("agent", "x"));
+        let time = format!("2026-03-03T10:00:{second:02}Z");
+        let mut message = NewMessage::new("agent", "x");
         message.at = time.parse().ok();
         match kind {
             'e' => recorder.provide(&Prepared::captured(given_at(&time), "x")?).map(drop),
@@ -130,7 +130,8 @@ fn g_43_an_open_episode_gets_a_tombstone_at_once_and_another_if_the_seal_moves_i
     assert_sound(&store);
     let mut export = store.export(episode, Profile::Full).unwrap();
     let tombstones = export.codicils.iter().flatten().filter_map(Codicil::tombstone);
-    let tombstones = tombstones.map(|own| (own.entry_id, at_once.contains(&own.tombstone_id)));
+    let tombstones =
+        tombstones.map(|tombstone| (tombstone.entry_id, at_once.contains(&tombstone.tombstone_id)));
     assert_eq!(Vec::from_iter(tombstones), [(unbound, true), (bound, true), (unbound, false)]);
     export.codicils.as_mut().unwrap().pop();
     assert!(export.check().intact_root().is_none());

@@ -77,7 +77,7 @@ fn g_15_a_new_root_key_raises_the_version_and_an_old_one_is_refused() {
     let (first, _) = sign(1).unwrap();
     assert_eq!(first.seal_signature.verify(seal.episode_root_hash.0), Ok(()));
     let versions =
-        [1, 2, 1].map(|key| sign(key).map(|(own, is_new)| (own.key.key_version, is_new)));
+        [1, 2, 1].map(|key| sign(key).map(|(signed, is_new)| (signed.key.key_version, is_new)));
     assert_eq!(versions, [Ok((1, false)), Ok((2, true)), Err("bad_node_key")]);
     assert!(!folder.holds(first.key.key(&[1; 32]).unwrap().expose()));
     assert_sound(&store);
@@ -118,19 +118,23 @@ fn g_13_a_chain_follows_links_from_cause_to_effect() {
     let holds = |change: fn(&mut astp_context::ChainProof<Link>)| {
         let mut proof = proof.clone();
         change(&mut proof);
-        proof.check(Link::joins).is_ok_and(|all| all.iter().all(|own| own.intact_root().is_some()))
+        proof
+            .check(Link::joins)
+            .is_ok_and(|all| all.iter().all(|findings| findings.intact_root().is_some()))
     };
     assert!(holds(|_| ()));
-    assert!(!holds(|own| own.episodes[1].cross_reference = None));
-    assert!(
-        !holds(|own| own.episodes[2].cross_reference = own.episodes[1].cross_reference.clone())
-    );
-    assert!(!holds(|own| own.episodes[2].seal = own.episodes[1].seal.clone()));
-    assert!(!holds(|own| own.episodes[1].cross_reference.as_mut().unwrap().retroactive ^= true));
+    assert!(!holds(|proof| proof.episodes[1].cross_reference = None));
     assert!(!holds(
-        |own| own.chain.links[1].parent_node_id = Some(own.chain.links[0].node_id.clone())
+        |proof| proof.episodes[2].cross_reference = proof.episodes[1].cross_reference.clone()
     ));
-    assert!(!holds(|own| drop(own.episodes.pop())));
+    assert!(!holds(|proof| proof.episodes[2].seal = proof.episodes[1].seal.clone()));
+    assert!(
+        !holds(|proof| proof.episodes[1].cross_reference.as_mut().unwrap().retroactive ^= true)
+    );
+    assert!(!holds(
+        |proof| proof.chain.links[1].parent_node_id = Some(proof.chain.links[0].node_id.clone())
+    ));
+    assert!(!holds(|proof| drop(proof.episodes.pop())));
 }
 
 /// A store with a sealed episode, and the anchor that its proof opens.
