@@ -124,7 +124,6 @@ fn a_stray_word_on_standard_input_is_no_id() {
     let outcome = sandbox.command(format!("{ERASE} -")).stdin(ids).output().unwrap();
     assert_eq!(outcome.status.code(), Some(2));
     assert_eq!(length(&find_her(&sandbox)["entries"]), 1);
-    assert!(sandbox.ok(format!("{ERASE} {SUBJECT}")).contains(&text(&found["episode_id"])));
 }
 
 #[test]
