@@ -59,6 +59,8 @@ fn an_auditor_follows_the_log_from_one_checkpoint_to_the_next() {
     }
     let second = sandbox.seal_more(1);
     let erased = sandbox.json(format!("{ERASE} {ADDRESS}"))["erased"][0].clone();
+    sandbox.ok(format!("label {first} ticket=1"));
+    sandbox.ok(format!("label {first} --remove ticket"));
     sandbox.ok("log export log");
     sandbox.ok(format!("export {first} -o after.json"));
     sandbox.ok("check --since kept");
@@ -67,7 +69,7 @@ fn an_auditor_follows_the_log_from_one_checkpoint_to_the_next() {
     let audit = sandbox.json("log verify log --policy policy --since kept");
     assert_eq!(audit["sealed"], json!([{"index": 1, "episode_id": second}]));
     assert_eq!(audit["erased"], json!([{"index": 2, "episode_id": first, "erased_id": erased}]));
-    assert_eq!(audit["forgotten"][0]["erased_id"], erased);
+    assert_eq!(audit["forgotten"][0]["episode_id"], first);
     let listing = sandbox.ok("log verify log --policy policy --ids");
     assert!(
         listing.contains(&first)
