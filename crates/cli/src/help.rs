@@ -9,7 +9,7 @@ const JOBS: &[(&str, &[&str])] = &[
     ("Record", &["init", "config", "record", "serve", "add", "label", "seal", "reset-clock"]),
     ("Look", &["list", "read", "context", "find", "show", "cat", "check"]),
     ("Prove", &["evidence", "prove", "export", "witness", "report", "verify", "keygen"]),
-    ("Privacy", &["erase", "erasures", "hold", "backup", "restore", "keys"]),
+    ("Privacy", &["erase", "erasures", "hold", "readers", "backup", "restore", "keys"]),
     ("The log", &["log"]),
     ("Protocols", &["link", "group", "chain", "sign", "ledger", "arp", "attested"]),
 ];

@@ -30,6 +30,7 @@ mod progress;
 mod protocol;
 mod prove;
 mod read;
+mod readers;
 mod record;
 mod report;
 mod reset_clock;
@@ -105,6 +106,7 @@ enum Command {
     Prove(prove::Prove),
     Erase(erase::Erase),
     Erasures(erasures::Erasures),
+    Readers(readers::Readers),
     #[command(subcommand)]
     Hold(hold::Hold),
     Backup(backup::Backup),
@@ -169,6 +171,7 @@ impl Command {
             Self::Export(command) => command.run(app),
             Self::Prove(command) => command.run(app),
             Self::Erasures(command) => command.run(app),
+            Self::Readers(command) => command.run(app),
             Self::Hold(command) => command.run(app),
             Self::Backup(command) => command.run(app),
             Self::Restore(command) => command.run(app),

@@ -1,6 +1,7 @@
 //! The tables. Each file has the rows of one concern, and the SQL that reads and writes them.
 
 mod audit;
+mod browse;
 mod calls;
 mod entries;
 mod episodes;
@@ -25,5 +26,6 @@ mod witnesses;
 
 pub(crate) use self::{audit::AuditRow, groups::group_hash, ledger::Run, receipts::ReceiptRow};
 pub use self::{
-    audit::ChainEnd, calls::*, entries::*, episodes::*, log::*, stamps::*, turns::*, waiting::*,
+    audit::ChainEnd, browse::ErasureRequest, calls::*, entries::*, episodes::*, log::*, stamps::*,
+    turns::*, waiting::*,
 };

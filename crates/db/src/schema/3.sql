@@ -11,6 +11,7 @@ ALTER TABLE episodes ADD COLUMN active_at INTEGER;    -- when a turn last arrive
 ALTER TABLE episodes ADD COLUMN has_unread_input BOOLEAN NOT NULL DEFAULT false;
 ALTER TABLE episodes ADD COLUMN begun_under INTEGER NOT NULL DEFAULT 2;
 CREATE INDEX episodes_by_conversation ON episodes (conversation) WHERE conversation IS NOT NULL;
+CREATE INDEX episodes_by_time ON episodes ((coalesce(first_turn_at, opened_at)), id);
 CREATE INDEX episodes_by_activity ON episodes (active_at) WHERE seal IS NULL AND active_at IS NOT NULL;
 
 -- An episode's head: where each of its lists ends.

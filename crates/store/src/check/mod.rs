@@ -30,6 +30,7 @@ impl Store {
             history::check_settings,
             crate::erase::holds::check,
             records::check,
+            crate::browse::access::check,
             check_erasures,
         ];
         self.read_log(|db| {

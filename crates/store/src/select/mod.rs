@@ -83,7 +83,7 @@ impl Selector {
     }
 
     /// Whether the conditions other than id and labels hold.
-    fn admits(&self, db: &Db, row: &EpisodeRow) -> Result<bool> {
+    pub(crate) fn admits(&self, db: &Db, row: &EpisodeRow) -> Result<bool> {
         let holds = self.spans(row.time()) && (!self.open || row.status().admits_content());
         let Some(agent) = self.agent.as_deref().filter(|_| holds).map(nfc) else {
             return Ok(holds);

@@ -2,6 +2,7 @@
 
 mod batches;
 mod calls;
+mod browse;
 mod clock;
 mod damage;
 mod episodes;
