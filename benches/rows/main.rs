@@ -19,6 +19,7 @@ mod snapshot;
 mod spans;
 mod stores;
 mod trees;
+mod ui;
 mod values;
 mod verify;
 
@@ -47,6 +48,7 @@ const ALL: &[Benchmark] = &[
     ("postgres", postgres::run),
     ("hosts", hosts::run),
     ("pages", pages::run),
+    ("ui", ui::run),
 ];
 
 fn main() -> Result<()> {

@@ -61,6 +61,11 @@ const LAYERS: &[(&str, Names, &[Names])] = &[
         &["ctxseal-ingest", "ctxseal-agent-logs", "ctxseal-store", "ctxseal-http"],
         &[&["clap", "rmcp"]],
     ),
+    (
+        "ctxseal-ui",
+        &["ctxseal-agent-logs", "ctxseal-store", "ctxseal-verifier", "ctxseal-http"],
+        &[&["clap", "rmcp"]],
+    ),
 ];
 
 /// The verifier as a web page, which is not published. It may use what the verifier does.

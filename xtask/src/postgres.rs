@@ -7,7 +7,9 @@ use xshell::{Shell, cmd};
 pub(crate) fn run(shell: &Shell) -> Result<()> {
     let server = Server::new(&["fsync = off"])?;
     // With `--workspace`, these are the programs that `cargo test --workspace` has built.
-    cmd!(shell, "cargo test --workspace --test store").env(UNDER_TEST, server.admin_url()).run()?;
+    cmd!(shell, "cargo test --workspace --test store --test ui")
+        .env(UNDER_TEST, server.admin_url())
+        .run()?;
     drop(server);
     Ok(cmd!(shell, "cargo test --workspace --test cli -- --ignored postgres::").run()?)
 }

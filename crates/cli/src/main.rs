@@ -38,8 +38,10 @@ mod seal;
 mod selectors;
 mod serve;
 mod settings;
+mod tls;
 mod trusted;
 mod turns;
+mod ui;
 mod verify;
 mod witness;
 
@@ -101,6 +103,7 @@ enum Command {
     Show(browse::Show),
     Cat(browse::Cat),
     Find(find::Find),
+    Ui(ui::Ui),
     Evidence(evidence::Evidence),
     Export(prove::Export),
     Prove(prove::Prove),
@@ -167,6 +170,7 @@ impl Command {
             Self::Show(command) => command.run(app),
             Self::Cat(command) => command.run(app),
             Self::Find(command) => command.run(app),
+            Self::Ui(command) => command.run(app),
             Self::Evidence(command) => command.run(app),
             Self::Export(command) => command.run(app),
             Self::Prove(command) => command.run(app),

@@ -4,8 +4,8 @@
 mod audit;
 mod backup;
 mod batch;
-mod calls;
 mod browse;
+mod calls;
 mod check;
 mod clock;
 mod erase;
@@ -34,11 +34,19 @@ pub use astp_links;
 pub use backup::Backup;
 pub use backup::restore::{Restored, RestoredLog};
 pub use batch::Batch;
+pub use browse::{
+    access::{Access, AccessRecord},
+    health::{GapCause, Health},
+    latest::Overview,
+    piece::{At, Piece},
+    progress::SearchProgress,
+};
 pub use calls::context::{CallWithoutReply, Change, Context, ContextTurn, Notes};
 pub use calls::intake::{Intake, IntakeOptions, IntakeWarning, Recorded};
-pub use browse::{access::{Access, AccessRecord}, health::{GapCause, Health}, latest::Overview, piece::{At, Piece}, progress::SearchProgress};
 pub use check::{CheckReport, Problem};
-pub use ctxseal_db::{ErasureRequest, Error, KeysDestroyed, Kind, Label, Location, Progress, Rotation, Waiting};
+pub use ctxseal_db::{
+    ErasureRequest, Error, KeysDestroyed, Kind, Label, Location, Progress, Rotation, Waiting,
+};
 pub use erase::holds::Hold;
 pub use erase::retention::Retention;
 pub use erase::{erasures::ErasureSummary, receipt_file::ReceiptTotals};

@@ -6,7 +6,7 @@ use encoding::{Timestamp, Uuid};
 
 use crate::{
     Db, EntryRow, EpisodeKey, Result,
-    sql::{List, Statements, Table},
+    sql::{List, Sql, Table},
 };
 
 /// An episode's time, written as the index `episodes_by_time` has it.

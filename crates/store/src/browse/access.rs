@@ -51,7 +51,11 @@ impl Store {
             return Ok(());
         }
         let ids = Value::from_iter(episodes.iter().map(Uuid::to_string));
-        let event = Event::new(CHAIN, EPISODES_READ, object! { "action" => action.as_str(), "episodes" => ids });
+        let event = Event::new(
+            CHAIN,
+            EPISODES_READ,
+            object! { "action" => action.as_str(), "episodes" => ids },
+        );
         self.batch_alone(|batch| {
             batch.append(&event, by)?;
             batch.remember(LAST_RECORD, &last_hash(batch.db)?)
@@ -83,7 +87,12 @@ fn accesses_in(record: &Record) -> Option<Vec<AccessRecord>> {
     let mut accesses = Vec::new();
     for id in delta["episodes"].as_array()? {
         let episode_id = id.as_str()?.parse().ok()?;
-        accesses.push(AccessRecord { at: record.wall_clock_time, by: record.agent_id.to_string(), action, episode_id });
+        accesses.push(AccessRecord {
+            at: record.wall_clock_time,
+            by: record.agent_id.to_string(),
+            action,
+            episode_id,
+        });
     }
     Some(accesses)
 }
@@ -101,7 +110,10 @@ fn unreadable() -> Error {
 pub(crate) fn check(db: &Db, report: &mut CheckReport) -> Result<()> {
     let remembered = db.receipts(&[*LAST_RECORD])?.pop().flatten().unwrap_or_default();
     if last_hash(db)? != remembered {
-        report.fail("audit_disagrees", "the latest records of who read what are missing or were replaced");
+        report.fail(
+            "audit_disagrees",
+            "the latest records of who read what are missing or were replaced",
+        );
     }
     Ok(())
 }

@@ -48,7 +48,10 @@ fn days(db: &Db, now: Timestamp) -> Result<Vec<(Timestamp, u64)>> {
     let first = Timestamp::from_millis(first_day * DAY_MILLIS).unwrap_or(now);
     let counts = BTreeMap::from_iter(db.episodes_by_day(first)?);
     let day = |number| {
-        (first.saturating_add(Duration::from_millis(number * DAY_MILLIS)), counts.get(&number).copied().unwrap_or(0))
+        (
+            first.saturating_add(Duration::from_millis(number * DAY_MILLIS)),
+            counts.get(&number).copied().unwrap_or(0),
+        )
     };
     Ok((0..DAYS).map(day).collect())
 }
@@ -61,7 +64,8 @@ fn health(db: &Db, now: Timestamp) -> Result<Health> {
     for keys in keys.chunks(250) {
         let erased = db.episodes_with_erasures(keys)?;
         for (key, labels) in keys.iter().zip(db.labels_of(keys)?) {
-            let lacks = |name| !erased.contains(key) && labels.iter().all(|label| label.key() != name);
+            let lacks =
+                |name| !erased.contains(key) && labels.iter().all(|label| label.key() != name);
             health.without_session += usize::from(lacks("session"));
             health.without_subject += usize::from(lacks("subject"));
         }

@@ -35,8 +35,14 @@ impl Overview {
 }
 
 /// Up to `limit` of the chosen episodes, by their times, from the one that follows `after`.
-pub(super) fn newest_first(db: &Db, selector: &Selector, after: Option<Uuid>, limit: usize) -> Result<Vec<EpisodeRow>> {
-    let mut end = (selector.until.map_or(i64::MAX, |until| until.last.millis() as i64), EpisodeKey(i64::MAX));
+pub(super) fn newest_first(
+    db: &Db,
+    selector: &Selector,
+    after: Option<Uuid>,
+    limit: usize,
+) -> Result<Vec<EpisodeRow>> {
+    let mut end =
+        (selector.until.map_or(i64::MAX, |until| until.last.millis() as i64), EpisodeKey(i64::MAX));
     if let Some(episode_id) = after {
         let row = EpisodeRow::get(db, episode_id)?;
         end = end.min((row.time().millis() as i64, row.key));
@@ -74,7 +80,8 @@ fn overviews(db: &Db, rows: Vec<EpisodeRow>) -> Result<Vec<Overview>> {
     let holds = Holds::of(db)?;
     let mut overviews = Vec::new();
     for row in rows {
-        let replies = db.nodes(row.key, Track::Segments, row.segments.saturating_sub(NEARBY)..row.segments)?;
+        let replies =
+            db.nodes(row.key, Track::Segments, row.segments.saturating_sub(NEARBY)..row.segments)?;
         overviews.push(Overview {
             opening_words: opening_words(db, row.key)?,
             model: replies.into_iter().rev().find_map(|reply| reply.call?.model),
@@ -88,7 +95,8 @@ fn overviews(db: &Db, rows: Vec<EpisodeRow>) -> Result<Vec<Overview>> {
 
 fn opening_words(db: &Db, episode: EpisodeKey) -> Result<Option<String>> {
     for entry in db.entries(episode, 0..NEARBY)? {
-        let is_the_users = entry.role.map_or(entry.entry_type == EntryType::External, |role| role == Role::User);
+        let is_the_users =
+            entry.role.map_or(entry.entry_type == EntryType::External, |role| role == Role::User);
         let Some(content) = entry.kept().content().filter(|_| is_the_users) else { continue };
         let chunk = content.chunks(db).next().transpose()?.unwrap_or_default();
         let text = chunk.utf8_chunks().next().map_or("", |start| start.valid());
@@ -104,13 +112,32 @@ fn opening_words(db: &Db, episode: EpisodeKey) -> Result<Option<String>> {
 
 impl Store {
     /// Up to `limit` of the chosen episodes, newest first. For the next page, give the last one's id as `after`.
-    pub fn latest(&self, selector: &Selector, after: Option<Uuid>, limit: usize) -> Result<Vec<Overview>> {
+    pub fn latest(
+        &self,
+        selector: &Selector,
+        after: Option<Uuid>,
+        limit: usize,
+    ) -> Result<Vec<Overview>> {
         self.read(|db| overviews(db, newest_first(db, selector, after, limit)?))
     }
 
     /// These episodes, in this order.
     pub fn overviews(&self, episode_ids: &[Uuid]) -> Result<Vec<Overview>> {
-        self.read(|db| overviews(db, episode_ids.iter().map(|&id| EpisodeRow::get(db, id)).collect::<Result<_>>()?))
+        self.read(|db| {
+            overviews(
+                db,
+                episode_ids.iter().map(|&id| EpisodeRow::get(db, id)).collect::<Result<_>>()?,
+            )
+        })
+    }
+
+    /// The episodes of this one's conversation, in order. One that goes on after a seal has several.
+    pub fn parts_of_conversation(&self, episode_id: Uuid) -> Result<Vec<Uuid>> {
+        self.read(|db| {
+            let row = EpisodeRow::get(db, episode_id)?;
+            let parts = db.conversations(&[row.conversation.unwrap_or(row.key)])?;
+            Ok(parts.iter().map(|part| part.episode_id).collect())
+        })
     }
 
     /// One episode.

@@ -44,7 +44,9 @@ type Order = (u64, u64, u64);
 fn order(row: &Located) -> Order {
     match row {
         Located::Entry(entry) => (entry.next_segment, entry.place.position, u64::MAX),
-        Located::Node(node) if node.signal => (node.next_segment, node.next_entry, node.place.position),
+        Located::Node(node) if node.signal => {
+            (node.next_segment, node.next_entry, node.place.position)
+        }
         Located::Node(node) => (node.place.position, u64::MAX, u64::MAX),
     }
 }
@@ -58,15 +60,27 @@ fn is_turn(row: &Located) -> bool {
     }
 }
 
-fn rows(db: &Db, episode: &EpisodeRow, track: Track, positions: Range<u64>) -> Result<Vec<Located>> {
+fn rows(
+    db: &Db,
+    episode: &EpisodeRow,
+    track: Track,
+    positions: Range<u64>,
+) -> Result<Vec<Located>> {
     Ok(match track {
-        Track::Entries => db.entries(episode.key, positions)?.into_iter().map(Located::Entry).collect(),
+        Track::Entries => {
+            db.entries(episode.key, positions)?.into_iter().map(Located::Entry).collect()
+        }
         _ => db.nodes(episode.key, track, positions)?.into_iter().map(Located::Node).collect(),
     })
 }
 
 /// How many rows of a track are `is_before`, by bisection.
-fn count_while(db: &Db, episode: &EpisodeRow, track: Track, is_before: impl Fn(&Located) -> bool) -> Result<u64> {
+fn count_while(
+    db: &Db,
+    episode: &EpisodeRow,
+    track: Track,
+    is_before: impl Fn(&Located) -> bool,
+) -> Result<u64> {
     let mut range = 0..db.track_length(episode.key, track)?;
     while !range.is_empty() {
         let middle = range.start.midpoint(range.end);
@@ -83,7 +97,9 @@ fn piece(db: &Db, episode: &EpisodeRow, at: At, length: usize) -> Result<Piece> 
     let named = match at {
         At::From(id) | At::After(id) | At::Before(id) => {
             let row = Located::look_up(db, id)?.filter(|row| row.place().1.episode == episode.key);
-            Some(order(&row.ok_or_else(|| Kind::Turn.not_found(format_args!("{id} in this episode")))?))
+            Some(order(
+                &row.ok_or_else(|| Kind::Turn.not_found(format_args!("{id} in this episode")))?,
+            ))
         }
         At::Start | At::End => None,
     };
@@ -99,7 +115,8 @@ fn piece(db: &Db, episode: &EpisodeRow, at: At, length: usize) -> Result<Piece> 
     let mut nearby = Vec::new();
     let mut skipped = 0;
     for track in TRACKS {
-        let first_turn = count_while(db, episode, track, |row| track == Track::Signals && !is_turn(row))?;
+        let first_turn =
+            count_while(db, episode, track, |row| track == Track::Signals && !is_turn(row))?;
         let cut = count_while(db, episode, track, is_before_cut)?.max(first_turn);
         let start = cut.saturating_sub(reach).max(first_turn);
         skipped += (start - first_turn) as usize;

@@ -167,21 +167,32 @@ impl Search<'_> {
     }
 }
 
+/// Searches `episodes`, and with a selector the waiting calls that it chooses.
+pub(crate) fn search(
+    db: &Db,
+    query: &Query,
+    episodes: impl IntoIterator<Item = Result<EpisodeRow>>,
+    waiting: Option<&Selector>,
+) -> Result<Matches> {
+    let mut search = Search { db, matcher: Matcher::new(query), matches: Matches::default() };
+    for episode in episodes {
+        search.episode(&episode?)?;
+    }
+    if let Some(selector) = waiting {
+        db.each_waiting(|call| {
+            if selector.covers_waiting(&call) {
+                search.waiting(call);
+            }
+            Ok(())
+        })?;
+    }
+    Ok(search.matches)
+}
+
 impl Store {
     /// Where a text stands in the contents, messages, sources, titles and labels of the chosen episodes,
     /// and in the waiting calls that have the chosen labels.
     pub fn search(&self, query: &Query, selector: &Selector) -> Result<Matches> {
-        self.read(|db| {
-            let mut search =
-                Search { db, matcher: Matcher::new(query), matches: Matches::default() };
-            selector.rows(db)?.try_for_each(|episode| search.episode(&episode?))?;
-            db.each_waiting(|call| {
-                if selector.covers_waiting(&call) {
-                    search.waiting(call);
-                }
-                Ok(())
-            })?;
-            Ok(search.matches)
-        })
+        self.read(|db| search(db, query, selector.rows(db)?, Some(selector)))
     }
 }

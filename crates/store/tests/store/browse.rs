@@ -27,7 +27,8 @@ fn pages_of_episodes_are_what_the_selector_chooses_newest_first() {
     let folder = Folder::for_a_store();
     let mut store = Store::open(folder.location()).unwrap();
     for (number, day) in [5, 3, 5, 9, 1, 5, 5, 7, 3].into_iter().enumerate() {
-        let episode = dated(&mut store, day, " Hello,\n there ", &[&format!("parity={}", number % 2)]);
+        let episode =
+            dated(&mut store, day, " Hello,\n there ", &[&format!("parity={}", number % 2)]);
         if number % 3 == 0 {
             store.seal(episode, Posture::None).unwrap();
         }
@@ -45,8 +46,12 @@ fn pages_of_episodes_are_what_the_selector_chooses_newest_first() {
         expected.reverse();
         let mut paged = Vec::<EpisodeSummary>::new();
         loop {
-            let page = store.latest(&selector, paged.last().map(|last| last.episode_id), 2).unwrap();
-            assert!(page.iter().all(|overview| overview.opening_words.as_deref() == Some("Hello, there")));
+            let page =
+                store.latest(&selector, paged.last().map(|last| last.episode_id), 2).unwrap();
+            assert!(
+                page.iter()
+                    .all(|overview| overview.opening_words.as_deref() == Some("Hello, there"))
+            );
             if page.is_empty() {
                 break;
             }
@@ -81,7 +86,12 @@ fn pieces_follow_the_order_of_the_conversation() {
         for kind in "seemsseeeeeeemmmmmmesemmsssssme".chars() {
             let mut message = NewMessage::new("agent", "text");
             match kind {
-                'e' => _ = recorder.provide(&Prepared::captured(Provision::new(EntryType::External, "agent"), "in")?)?,
+                'e' => {
+                    _ = recorder.provide(&Prepared::captured(
+                        Provision::new(EntryType::External, "agent"),
+                        "in",
+                    )?)?
+                }
                 'm' => _ = recorder.message(&message)?,
                 _ => {
                     message.kind = MessageKind::Signal;
@@ -112,7 +122,7 @@ fn a_search_in_steps_finds_each_episode_once() {
     let older = dated(&mut store, 2, "a needle", &[]);
     dated(&mut store, 3, "hay", &[]);
     let newer = dated(&mut store, 4, "hay", &["note=needle"]);
-    let mut progress = store.begin_search(&Selector::default()).unwrap();
+    let mut progress = store.begin_search(&Query::new("needle"), &Selector::default()).unwrap();
     for searched in [1, 2, 3, 4, 4] {
         assert!(!progress.is_done);
         store.continue_search(&Query::new("needle"), &mut progress, Duration::ZERO).unwrap();
@@ -134,19 +144,27 @@ fn health_counts_days_gaps_missing_labels_and_erasures() {
     for title in ["rare", "common", "common"] {
         let mut provision = Provision::new(EntryType::External, "agent");
         provision.title = Some(title.into());
-        store.batch(|batch| batch.recorder(gappy)?.provide(&Prepared::incomplete(provision)?)).unwrap();
+        store
+            .batch(|batch| batch.recorder(gappy)?.provide(&Prepared::incomplete(provision)?))
+            .unwrap();
     }
-    store.erase_episodes(&erased, &Erasure::under("GDPR-Art17").request("dsr-7").by("desk")).unwrap();
+    store
+        .erase_episodes(&erased, &Erasure::under("GDPR-Art17").request("dsr-7").by("desk"))
+        .unwrap();
 
     let health = store.health(noon(31)).unwrap();
     let counts = Vec::from_iter(health.days.iter().map(|day| day.1));
     assert_eq!(counts, [vec![1], vec![0; 28], vec![2]].concat());
     assert_eq!((health.examined, health.without_session, health.without_subject), (4, 1, 2));
-    let gaps = Vec::from_iter(health.gaps.iter().map(|gap| (gap.title.as_deref().unwrap(), gap.count)));
+    let gaps =
+        Vec::from_iter(health.gaps.iter().map(|gap| (gap.title.as_deref().unwrap(), gap.count)));
     assert_eq!(gaps, [("common", 2), ("rare", 1)]);
 
     let request = store.erasure_requests(Some("dsr-7")).unwrap().remove(0);
-    assert_eq!((request.turns, request.episodes, request.pending), (1, 1, u64::from(store.is_shared())));
+    assert_eq!(
+        (request.turns, request.episodes, request.pending),
+        (1, 1, u64::from(store.is_shared()))
+    );
     assert_eq!(store.erasure_requests(Some("dsr-8")).unwrap(), []);
 }
 
@@ -160,11 +178,16 @@ fn who_read_what_is_listed_by_reader_and_by_episode() {
 
     let listed = |selector: &str, by| {
         let accesses = store.accesses(&serde_json::from_str(selector).unwrap(), by).unwrap();
-        Vec::from_iter(accesses.into_iter().map(|access| (access.by, access.action, access.episode_id)))
+        Vec::from_iter(
+            accesses.into_iter().map(|access| (access.by, access.action, access.episode_id)),
+        )
     };
     assert_eq!(listed("{}", None).len(), 3);
     assert_eq!(listed("{}", Some("support")), [("support".into(), Access::Opened, first)]);
-    assert_eq!(listed(r#"{"labels": ["ticket=7"]}"#, None), [("legal".into(), Access::Exported, second)]);
+    assert_eq!(
+        listed(r#"{"labels": ["ticket=7"]}"#, None),
+        [("legal".into(), Access::Exported, second)]
+    );
     assert_eq!(store.check().unwrap().failures, []);
 }
 

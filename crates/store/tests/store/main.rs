@@ -1,8 +1,8 @@
 //! The store, through its public interface.
 
 mod batches;
-mod calls;
 mod browse;
+mod calls;
 mod clock;
 mod damage;
 mod episodes;

@@ -1,0 +1,82 @@
+//! What happens when the store changes in the middle of a task.
+
+use ctxseal_store::{EntryType, Erasure, Provision};
+
+use crate::fixture::Site;
+
+#[test]
+fn an_erasure_takes_only_what_was_reviewed() {
+    let mut site = Site::new();
+    let (_, turns) = site.conversation("c-1", "first");
+    let client = site.client("e");
+    let review = client.submit("/erase", "label=subject%3Dc-1");
+    let confirmation =
+        || format!("authority=a&request=r&sure=on&plan={}", client.get(&review).field("plan"));
+    let stale = confirmation();
+    site.conversation("c-1", "second");
+    assert_eq!(client.post(&review, &stale).status, 409);
+    assert_eq!(client.post(&review, &confirmation().replace("sure=on", "")).status, 400);
+    assert_eq!(site.store.erasures(None).unwrap(), []);
+
+    assert_eq!(client.submit(&review, &confirmation()), "/receipts?request=r");
+    assert_eq!(site.store.erasures(None).unwrap().len(), 6);
+    assert_eq!(site.store.turn(turns[1]).unwrap().erasure.unwrap().erased_by, "privacy");
+}
+
+#[test]
+fn nothing_ticked_never_means_everything() {
+    let mut site = Site::new();
+    site.conversation("c-1", "private");
+    let client = site.client("e");
+    assert_eq!(client.post("/hand-over", "").status, 400);
+    assert_eq!(client.post("/excerpt", "").status, 400);
+    assert_eq!(client.get(&client.submit("/erase", "turn=")).status, 400);
+    let other_task = client.submit("/filter", "label=subject%3Dc-1").replace("filter", "hand-over");
+    assert_eq!(client.post(&other_task, "").status, 404);
+}
+
+#[test]
+fn evidence_keeps_the_ticks_of_other_pages_and_takes_no_later_conversation() {
+    let mut site = Site::new();
+    let (_, first) = site.conversation("c-1", "my card is 4111");
+    let (second, turns) = site.conversation("c-1", "my bag is lost");
+    let client = site.client("r");
+    let draft = client.submit("/hand-over", "label=subject%3Dc-1");
+    client.submit(&draft, &format!("shown={0}&withhold={0}&go=episode%3D{second}", first[1]));
+    site.conversation("c-1", "nobody reviewed this");
+
+    let evidence = client.post(&draft, &format!("shown={}", turns[1]));
+    assert_eq!(evidence.header("content-disposition"), "attachment; filename=\"evidence.html\"");
+    let has = ["my bag is lost", "card is 4111", "nobody reviewed"]
+        .map(|text| evidence.body.contains(text));
+    assert_eq!(has, [true, false, false]);
+    assert_eq!(site.client("r").post(&draft, "").status, 404);
+}
+
+#[test]
+fn results_of_a_search_lose_what_is_erased_meanwhile() {
+    let mut site = Site::new();
+    let (_, turns) = site.conversation("c-1", "a needle and a secret");
+    let client = site.client("r");
+    let results = client.submit("/search", "text=needle");
+    assert!(!results.contains("needle") && client.get(&results).body.contains("and a secret"));
+    site.store.erase(&[turns[1]], &Erasure::under("a").request("r").by("b")).unwrap();
+    assert!(!client.get(&results).body.contains("secret"));
+}
+
+#[test]
+fn a_long_turn_is_a_download_and_never_a_page() {
+    let mut site = Site::new();
+    let episode = site.store.begin("agent").unwrap();
+    let html = "<script>".repeat((1 << 20) + 1);
+    let id = site
+        .store
+        .provide(episode, Provision::new(EntryType::Attachment, "agent"), &*html)
+        .unwrap();
+    let client = site.client("r");
+    let page = client.get(&format!("/conversations/{episode}")).body;
+    assert!(page.len() < 10_000 && page.contains(&format!("/files/{id}")));
+    let file = client.get(&format!("/files/{id}"));
+    assert_eq!(file.header("content-type"), "application/octet-stream");
+    assert!(file.header("content-disposition").starts_with("attachment") && file.body == html);
+}
