@@ -28,6 +28,9 @@ pub enum Error {
         "no file in this folder is named .json, .jsonl, .ndjson or .log; name the logs themselves"
     )]
     NoLogs,
+    /// One episode was named, and the logs hold more than one conversation.
+    #[error("a second conversation starts here, but --episode takes only one")]
+    SecondConversation,
     /// The logs were to be sealed as `all_external`, and gave these warnings of unknown items.
     #[error(
         "all_external is refused, since a model may have been given what ctxseal cannot read; \
@@ -61,6 +64,7 @@ impl Error {
             Self::Io(_) => "unreadable_file",
             Self::PipeTooLong => "pipe_too_long",
             Self::NoLogs => "no_logs",
+            Self::SecondConversation => "second_conversation",
             Self::UnknownItems(_) => "unknown_items",
             Self::NamesFile => "names_file",
             Self::KeyReused => "key_reused",
@@ -83,14 +87,10 @@ impl Error {
 
     /// Whether the input is at fault, so that sending it again cannot help.
     pub fn is_input(&self) -> bool {
-        use store::Error::{BadName, Damaged, TooLongToRetain};
         match self {
             Self::At(_, error) => error.is_input(),
-            Self::Store(Damaged(_)) | Self::Io(_) | Self::Unavailable | Self::WriterStopped => {
-                false
-            }
-            Self::Store(BadName(_) | TooLongToRetain) => true,
-            Self::Store(error) => error.is_refusal(),
+            Self::Store(error) => error.is_input(),
+            Self::Io(_) | Self::Unavailable | Self::WriterStopped => false,
             _ => true,
         }
     }

@@ -6,6 +6,7 @@ mod feed;
 mod files;
 mod options;
 mod recording;
+mod single;
 mod source;
 #[cfg(feature = "writer")]
 mod writer;

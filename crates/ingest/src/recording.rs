@@ -12,6 +12,7 @@ use crate::{
     error::{Error, Result},
     feed::{self, Chunk, Ending, Sent},
     options::{Options, Outcome, RecordedEpisode},
+    single::SingleConversation,
     source::Source,
     store::{self, Batch, Intake, IntakeOptions, Posture, Store, TurnKind},
 };
@@ -61,12 +62,19 @@ impl Recording {
             is_live: false,
         });
         let mut tally = Tally::default();
+        let mut single = episode.map(|_| SingleConversation::new(&options.labels));
         let mut sent = first;
         let ending = loop {
-            match sent {
-                Sent::Chunk(chunk) => tally.record(batch, &mut intake, &chunk, &names)?,
+            let chunk = match sent {
+                Sent::Chunk(chunk) => chunk,
                 Sent::End(ending) => break ending,
+            };
+            if let Some(single) = &mut single {
+                for (report, line) in chunk.reports.iter().zip(&chunk.lines) {
+                    single.admit(report).map_err(|error| error.at(line.describe(&names)))?;
+                }
             }
+            tally.record(batch, &mut intake, &chunk, &names)?;
             sent = receive(&rest)?;
         };
         for episode_ids in tally.episodes.chunks(CLOSED_AT_ONCE) {

@@ -4,9 +4,17 @@ import { detectResources, envDetector } from "@opentelemetry/resources";
 import { BatchSpanProcessor, NodeTracerProvider } from "@opentelemetry/sdk-trace-node";
 import { registerTelemetry } from "ai";
 
+// At shutdown the SDK sends all its batches at once, and drops those past the 30th.
+class InOrderExporter extends OTLPTraceExporter {
+  sent = Promise.resolve();
+  export(spans, done) {
+    this.sent = this.sent.then(() => new Promise((resolve) => super.export(spans, resolve))).then(done);
+  }
+}
+
 export const provider = new NodeTracerProvider({
   resource: detectResources({ detectors: [envDetector] }),
-  spanProcessors: [new BatchSpanProcessor(new OTLPTraceExporter({ concurrencyLimit: 256 }))],
+  spanProcessors: [new BatchSpanProcessor(new InOrderExporter())],
 });
 provider.register();
 

@@ -23,7 +23,7 @@ pub(super) struct Expected {
     kinds: BTreeMap<String, String>,
     not_from: BTreeMap<String, String>,
     /// `None` for any number.
-    episodes: Option<usize>,
+    pub episodes: Option<usize>,
     together: Vec<[String; 2]>,
     labels: BTreeMap<String, String>,
     /// The least number, where 0 means none at all. `None` for any number.

@@ -47,7 +47,7 @@ fn check_capture(run: &Run, name: &str, files: &[String], way: &str) -> Result<(
         "twice" => files.extend_from_within(..),
         _ => {}
     }
-    judge(run, name, &Recorded::from_files(run, &files)?).context("by record")?;
+    judge(run, name, &Recorded::from_files(run, &files)?, true).context("by record")?;
 
     let mut all = Vec::new();
     for file in &files {
@@ -56,7 +56,7 @@ fn check_capture(run: &Run, name: &str, files: &[String], way: &str) -> Result<(
             all.extend(if way == "reversed" { last_first(&request) } else { vec![request] });
         }
     }
-    judge(run, name, &Recorded::from_requests(run, &all)?).context("by serve")
+    judge(run, name, &Recorded::from_requests(run, &all)?, way != "reversed").context("by serve")
 }
 
 /// A request for each span, or for each span's log records, with the last first.
@@ -74,7 +74,7 @@ fn last_first(request: &Value) -> Vec<Value> {
     all.chunk_by(|one, next| one["spanId"] == next["spanId"]).rev().map(with).collect()
 }
 
-fn judge(run: &Run, capture: &str, recorded: &Recorded) -> Result<()> {
+fn judge(run: &Run, capture: &str, recorded: &Recorded, is_in_order: bool) -> Result<()> {
     let settings = [("-default", "CAPTURE_MESSAGE_CONTENT"), ("-truncated", "LENGTH_LIMIT")];
     let expected = if let Some((_, setting)) =
         settings.iter().find(|(suffix, _)| capture.ends_with(suffix))
@@ -91,16 +91,20 @@ fn judge(run: &Run, capture: &str, recorded: &Recorded) -> Result<()> {
         ensure!(entries == 106, "{entries} entries");
         json!({"replies": 1})
     } else {
-        json!({
-            "given": GIVEN,
-            "said": SAID,
-            "not_given": ["Policy 7"],
-            "replies": 3,
-            "context": [
-                {"reply": SAID[0], "in": GIVEN[..3], "out": GIVEN[3..], "gap": false},
-                {"reply": SAID[1], "in": [GIVEN[0], GIVEN[1], GIVEN[2], SAID[0], GIVEN[3]], "out": [], "gap": false},
-            ],
-        })
+        let before_last = [GIVEN[0], GIVEN[1], GIVEN[2], SAID[0], GIVEN[3]];
+        let context = json!([
+            {"reply": SAID[0], "in": GIVEN[..3], "out": GIVEN[3..], "gap": false},
+            {"reply": SAID[1], "in": before_last, "out": [], "gap": false},
+        ]);
+        let mut expected = json!({"not_given": ["Policy 7"], "replies": 3, "context": context});
+        if is_in_order {
+            expected["given"] = json!(GIVEN);
+            expected["said"] = json!(SAID);
+        } else {
+            // A call that overtakes the one before it costs room, though never a context.
+            expected["episodes"] = Value::Null;
+        }
+        expected
     };
     serde_json::from_value::<Expected>(expected)?.check(run, recorded)
 }

@@ -49,7 +49,7 @@ fn a_chain_of_responses_does_not_bring_back_its_first_question() {
     folder.record(&jsonl(&calls[..2]), |_| {});
     folder.erase("a");
     folder.record(&jsonl(&calls), |_| {});
-    assert_eq!(folder.episodes(), ["- A b B c C"]);
+    assert_eq!(folder.episodes(), ["- A b B ? c C"]);
 }
 
 #[test]

@@ -76,10 +76,9 @@ fn a_span_that_comes_after_its_content_labels_the_episode_at_once() {
 fn an_input_that_gets_no_reply_in_time_is_recorded_and_so_is_the_late_reply() {
     let service = Service::new(|config| config.writer.idle = Duration::from_millis(100));
     service.export(&input());
-    eventually(|| service.conversations() == ["question"]);
+    eventually(|| service.conversations() == ["question ?"]);
     service.export(&reply());
-    eventually(|| service.conversations().len() == 2);
-    assert!(service.conversations().contains(&"? answer".into()));
+    eventually(|| service.conversations().last().unwrap().ends_with("? answer"));
 }
 
 #[test]
@@ -89,7 +88,7 @@ fn calls_with_no_content_are_gaps_and_the_setting_is_named_once() {
         service.export(&bare_span(id));
     }
     service.stop();
-    assert_eq!(service.conversations(), ["?", "?"]);
+    assert_eq!(service.conversations(), ["? ?", "? ?"]);
     let [warning] = &service.warnings()[..] else { panic!("{:?}", service.warnings()) };
     assert!(warning.contains("OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT"), "{warning}");
 

@@ -15,7 +15,7 @@ fn a_history_that_is_sent_again_does_not_bring_an_erased_person_back() {
     store.erase_episodes(&subject, &Erasure::under("law").request("1").by("desk")).unwrap();
 
     service.export(&traces(&[call(2, "session-1", &HISTORY)]));
-    assert_eq!(service.conversations(), ["? ? Thanks Goodbye"]);
+    assert_eq!(service.conversations(), ["? ?", "? ? Thanks Goodbye"]);
     for text in ["Zoë", "customer-17"] {
         let found = store.search(&Query::new(text), &Selector::default()).unwrap();
         assert_eq!(found, Default::default());
