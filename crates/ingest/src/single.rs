@@ -31,9 +31,10 @@ impl<'a> SingleConversation<'a> {
                 self.has_reply |= !call.replies.is_empty();
                 (&call.labels, starts_afresh)
             }
-            Report::Excerpt(excerpt) => {
-                (&excerpt.labels, *self.transcript.get_or_insert(excerpt.transcript) != excerpt.transcript)
-            }
+            Report::Excerpt(excerpt) => (
+                &excerpt.labels,
+                *self.transcript.get_or_insert(excerpt.transcript) != excerpt.transcript,
+            ),
             Report::Parent(_) => return Ok(()),
         };
         let is_overridden = |key| self.overrides.iter().any(|label| label.key() == key);

@@ -50,10 +50,12 @@ fn reads_as((turn, message): (&Value, &Value)) -> bool {
     let has_same_text = match &message["tool_calls"] {
         Value::Null => turn["text"] == message["content"],
         calls => {
-            let whole: Value = serde_json::from_str(turn["text"].as_str().unwrap_or_default()).unwrap_or_default();
+            let whole: Value =
+                serde_json::from_str(turn["text"].as_str().unwrap_or_default()).unwrap_or_default();
             let words = message["content"].as_str().filter(|text| !text.is_empty());
             let words = words.map(|text| json!({"type": "text", "text": text}));
-            whole["content"] == Value::from_iter(words.into_iter().chain(items(calls).iter().map(tool_call)))
+            whole["content"]
+                == Value::from_iter(words.into_iter().chain(items(calls).iter().map(tool_call)))
         }
     };
     turn["kind"] == kind && has_same_text
@@ -61,7 +63,8 @@ fn reads_as((turn, message): (&Value, &Value)) -> bool {
 
 fn tool_call(logged: &Value) -> Value {
     let function = &logged["function"];
-    let arguments: Value = serde_json::from_str(function["arguments"].as_str().unwrap_or_default()).unwrap_or_default();
+    let arguments: Value = serde_json::from_str(function["arguments"].as_str().unwrap_or_default())
+        .unwrap_or_default();
     json!({"type": "tool_call", "id": logged["id"], "name": function["name"], "arguments": arguments})
 }
 

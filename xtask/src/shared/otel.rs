@@ -76,35 +76,34 @@ fn last_first(request: &Value) -> Vec<Value> {
 
 fn judge(run: &Run, capture: &str, recorded: &Recorded, is_in_order: bool) -> Result<()> {
     let settings = [("-default", "CAPTURE_MESSAGE_CONTENT"), ("-truncated", "LENGTH_LIMIT")];
-    let expected = if let Some((_, setting)) =
-        settings.iter().find(|(suffix, _)| capture.ends_with(suffix))
-    {
-        ensure!(
-            recorded.warnings.contains(setting),
-            "{setting} is not named: {}",
-            recorded.warnings
-        );
-        json!({"gaps": 3, "episodes": null})
-    } else if capture.ends_with("-dropped-attrs") {
-        let is_turn = |turn: &&Value| turn["role"] != "tools" && turn["role"] != "settings";
-        let entries = recorded.of_kind("entry").into_iter().filter(is_turn).count();
-        ensure!(entries == 106, "{entries} entries");
-        json!({"replies": 1})
-    } else {
-        let before_last = [GIVEN[0], GIVEN[1], GIVEN[2], SAID[0], GIVEN[3]];
-        let context = json!([
-            {"reply": SAID[0], "in": GIVEN[..3], "out": GIVEN[3..], "gap": false},
-            {"reply": SAID[1], "in": before_last, "out": [], "gap": false},
-        ]);
-        let mut expected = json!({"not_given": ["Policy 7"], "replies": 3, "context": context});
-        if is_in_order {
-            expected["given"] = json!(GIVEN);
-            expected["said"] = json!(SAID);
+    let expected =
+        if let Some((_, setting)) = settings.iter().find(|(suffix, _)| capture.ends_with(suffix)) {
+            ensure!(
+                recorded.warnings.contains(setting),
+                "{setting} is not named: {}",
+                recorded.warnings
+            );
+            json!({"gaps": 3, "episodes": null})
+        } else if capture.ends_with("-dropped-attrs") {
+            let is_turn = |turn: &&Value| turn["role"] != "tools" && turn["role"] != "settings";
+            let entries = recorded.of_kind("entry").into_iter().filter(is_turn).count();
+            ensure!(entries == 106, "{entries} entries");
+            json!({"replies": 1})
         } else {
-            // A call that overtakes the one before it costs room, though never a context.
-            expected["episodes"] = Value::Null;
-        }
-        expected
-    };
+            let before_last = [GIVEN[0], GIVEN[1], GIVEN[2], SAID[0], GIVEN[3]];
+            let context = json!([
+                {"reply": SAID[0], "in": GIVEN[..3], "out": GIVEN[3..], "gap": false},
+                {"reply": SAID[1], "in": before_last, "out": [], "gap": false},
+            ]);
+            let mut expected = json!({"not_given": ["Policy 7"], "replies": 3, "context": context});
+            if is_in_order {
+                expected["given"] = json!(GIVEN);
+                expected["said"] = json!(SAID);
+            } else {
+                // A call that overtakes the one before it costs room, though never a context.
+                expected["episodes"] = Value::Null;
+            }
+            expected
+        };
     serde_json::from_value::<Expected>(expected)?.check(run, recorded)
 }

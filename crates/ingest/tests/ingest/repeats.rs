@@ -100,11 +100,18 @@ fn a_named_episode_takes_one_conversation() {
     };
     record(&["a B", "a B c D"]).unwrap();
     assert_eq!(record(&["a B c D e F", "x Y"]).unwrap_err().code(), "second_conversation");
-    let of = |session| format!(r#"{{"session_id": "{session}", "messages": [{{"role": "user", "content": "x"}}]}}"#);
+    let of = |session| {
+        format!(
+            r#"{{"session_id": "{session}", "messages": [{{"role": "user", "content": "x"}}]}}"#
+        )
+    };
     for logs in [[transcript("x Y"), transcript("z")], [of("one"), of("two")]] {
         let sources = logs.map(|log| Source::stream("log", Cursor::new(log)));
         let recording = Recording::start(sources.into(), Options::default(), |_| {}).unwrap();
-        assert_eq!(recording.store_in(&mut folder.store(), episode_id).unwrap_err().code(), "second_conversation");
+        assert_eq!(
+            recording.store_in(&mut folder.store(), episode_id).unwrap_err().code(),
+            "second_conversation"
+        );
     }
     assert_eq!(folder.episodes(), ["a B c D"]);
 }

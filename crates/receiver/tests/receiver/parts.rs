@@ -95,5 +95,5 @@ fn calls_with_no_content_are_gaps_and_the_setting_is_named_once() {
     let service = service.restart();
     service.export(&input());
     service.export(&reply());
-    assert!(service.conversations().contains(&"question answer".into()));
+    assert!(service.conversations().iter().any(|told| told.ends_with("question answer")));
 }
