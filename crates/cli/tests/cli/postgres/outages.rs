@@ -57,7 +57,7 @@ fn an_absent_synchronous_standby_gives_503() {
     let require = |standby: &str| {
         site.server
             .write(
-                "data/postgresql.auto.conf",
+                "postgresql.auto.conf",
                 format!("synchronous_standby_names = '{standby}'").as_bytes(),
             )
             .unwrap();
