@@ -32,7 +32,8 @@ pub(crate) struct Witness {
     #[arg(long, value_name = "FILE", required_unless_present = "import")]
     key: Option<Input>,
     /// The witness's name, which may not be the episode's author
-    #[arg(long = "as", value_name = "NAME", required_unless_present = "import", value_parser = NonEmptyStringValueParser::new())]
+    #[arg(long = "as", value_name = "NAME", required_unless_present = "import")]
+    #[arg(value_parser = NonEmptyStringValueParser::new())]
     name: Option<String>,
     /// What the witness attests to
     #[arg(long, default_value = "SEAL_WITNESS", value_parser = one_of!(Role))]

@@ -14,9 +14,11 @@ const CLOCK_SKEW: i64 = 10 * MINUTE;
 const NAMED: usize = 3;
 
 /// What a document's delay is counted from.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Event {
     Turn,
+    /// Turns came with no times, so only that of their recording is known.
+    Recording,
     Erasure,
 }
 
@@ -83,9 +85,9 @@ impl Dating {
     /// Since when and by whose word, with no full stop. It is plain text.
     pub fn headline(&self) -> String {
         let claim = match (self.event, self.erased_since) {
-            (Event::Turn, false) => "Unchanged since",
-            (Event::Turn, true) => "Sealed by",
             (Event::Erasure, _) => "On record by",
+            (_, false) => "Unchanged since",
+            (_, true) => "Sealed by",
         };
         let time = self.time.to_string();
         format!(
@@ -99,7 +101,7 @@ impl Dating {
     /// Sentences to follow the headline: how long after the conversation that was, and what it leaves open.
     pub fn detail(&self) -> String {
         let event = match self.event {
-            Event::Turn => "turn",
+            Event::Turn | Event::Recording => "turn",
             Event::Erasure => "erasure",
         };
         let mut detail = match self.delays {
@@ -121,6 +123,9 @@ impl Dating {
             ),
             Some((delay, _)) => format!("That is {} after the last {event}.", in_words(delay)),
         };
+        if self.event == Event::Recording {
+            detail.push_str(" The times of its turns are those at which they were recorded.");
+        }
         if self.erased_since {
             detail.push_str(" Some of its content was erased later, and is marked as erased.");
         }
@@ -134,6 +139,7 @@ impl Dating {
         self.delays = self.delays.zip(other.delays).map(|(ours, theirs)| {
             (if other_is_worse { theirs.0 } else { ours.0 }, ours.1.max(theirs.1))
         });
+        self.event = self.event.max(other.event);
         self.time = self.time.max(other.time);
         self.names.extend(other.names.iter().cloned());
         self.erased_since |= other.erased_since;

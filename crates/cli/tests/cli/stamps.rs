@@ -4,6 +4,8 @@ use std::{
     fs,
     process::Command,
     sync::{Arc, atomic::Ordering::SeqCst},
+    thread,
+    time::Duration,
 };
 
 use base64::{Engine, prelude::BASE64_STANDARD};
@@ -13,6 +15,8 @@ use serde_json::{Value, json};
 use crate::{
     cosigning::Witness,
     sandbox::{ADDRESS, ERASE, Sandbox, has, text},
+    served::{Served, conversation, post},
+    server::agent,
 };
 
 impl Sandbox {
@@ -61,6 +65,10 @@ fn one_setting_takes_a_page_from_amber_to_green() {
         (&verdict["existed_by"]["authority"], &verdict["trusted"]),
         (&json!(NAME), &json!(false))
     );
+    let says = sandbox.ok("verify page.html --time-root root.pem");
+    assert!(says.contains(
+        "after the last turn. The times of its turns are those at which they were recorded."
+    ));
     let without_the_root = sandbox.json("verify page.html");
     assert!(without_the_root["existed_by"].is_null());
     assert!(has(&without_the_root["not_checked"], "unknown_time_root"));
@@ -217,4 +225,37 @@ fn a_damaged_stamp_is_found_by_check_and_leaves_in_no_proof() {
     drop(db);
     assert!(sandbox.exits(1, "check").0.contains("of other data"));
     assert!(sandbox.exits(1, format!("export {episode}")).1.contains("damaged"));
+}
+
+#[test]
+fn serve_records_while_the_authority_is_down_and_stamps_once_it_is_back() {
+    let (sandbox, episode, _) = Sandbox::sealed();
+    let stamping = sandbox.use_an_authority();
+    stamping.is_down.store(true, SeqCst);
+    let served = Served::start(sandbox.command("serve"));
+    let await_age = |is_expected: fn(u64) -> bool| {
+        let has_it = |_| {
+            thread::sleep(Duration::from_millis(100));
+            let mut answer = agent().get(format!("{}/metrics", served.url)).call().unwrap();
+            let metrics = answer.body_mut().read_to_string().unwrap();
+            let age = metrics
+                .lines()
+                .find_map(|line| line.strip_prefix("ctxseal_oldest_unstamped_seal_seconds "));
+            is_expected(age.unwrap().parse().unwrap())
+        };
+        assert!((0..1200).any(has_it));
+    };
+    await_age(|age| age > 0);
+    assert_eq!(post(&served.url, &conversation(0)[0], ""), 200);
+
+    stamping.is_down.store(false, SeqCst);
+    await_age(|age| age == 0);
+    assert_eq!(sandbox.stamped_sizes(format!("export {episode}")), [1]);
+
+    // The next seal waits for a minute to pass.
+    let requests = stamping.requests.lock().unwrap().len();
+    sandbox.seal_more(1);
+    await_age(|age| age > 0);
+    assert_eq!(stamping.requests.lock().unwrap().len(), requests);
+    assert!(served.stop().contains("HTTP status 503"));
 }

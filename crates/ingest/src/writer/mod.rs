@@ -10,6 +10,7 @@ mod monitor;
 mod options;
 mod queue;
 mod seal;
+mod stamping;
 mod telemetry;
 mod transaction;
 mod vouching;
@@ -52,6 +53,7 @@ pub struct Writer {
     /// The thread sends its connection back when it ends.
     ended: mpsc::Receiver<Committer>,
     _vouching: mpsc::Sender<()>,
+    _stamping: mpsc::Sender<()>,
 }
 
 impl Writer {
@@ -79,6 +81,7 @@ impl Writer {
             }
         });
 
+        let stamping = stamping::start(location.clone(), monitor.clone());
         let vouching = vouching::start(location, options.cosign_every, monitor.clone());
         let worker = Worker::new(Committer::new(store, options, monitor.clone()));
         let (queue, queued) = mpsc::channel();
@@ -88,7 +91,12 @@ impl Writer {
             let _alive = alive;
             let _nobody_waits = end.send(worker.run(&queued));
         });
-        Ok(Self { handle: Handle { queue, monitor, running }, ended, _vouching: vouching })
+        Ok(Self {
+            handle: Handle { queue, monitor, running },
+            ended,
+            _vouching: vouching,
+            _stamping: stamping,
+        })
     }
 
     /// A way to give it work.
@@ -104,7 +112,7 @@ impl Writer {
     /// Stops, seals the open episodes that have all of [`WriterOptions::labels`], and returns every episode
     /// that has them. With no labels it seals none.
     pub fn seal_and_stop(self) -> Result<Vec<EpisodeSummary>> {
-        let Committer { mut store, options, .. } = self.finish()?;
+        let Committer { mut store, options, monitor, .. } = self.finish()?;
         if options.labels.is_empty() {
             return Ok(Vec::new());
         }
@@ -115,6 +123,7 @@ impl Writer {
         let episode_ids = Vec::from_iter(episodes.iter().map(|episode| episode.episode_id));
         store.batch_retrying(|batch| seal::seal_open(batch, &episode_ids, options.posture))?;
         store.number_leaves()?;
+        stamping::stamp_last_seals(&mut store, &monitor);
         Ok(store.select(&selector).collect::<Result<_, _>>()?)
     }
 

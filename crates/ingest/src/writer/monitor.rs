@@ -68,6 +68,7 @@ pub(super) struct Metrics {
     pub waiting: Gauge,
     pub failing: Gauge,
     pub cosigning_failing: Gauge,
+    pub oldest_unstamped_seal: Gauge,
 }
 
 impl Metrics {
@@ -100,6 +101,11 @@ impl Metrics {
         for (name, gauge, help) in [
             ("open_conversations", &self.open, "Conversations that are not yet sealed"),
             ("waiting_calls", &self.waiting, "Model calls that wait for their other records"),
+            (
+                "oldest_unstamped_seal_seconds",
+                &self.oldest_unstamped_seal,
+                "The age of the oldest seal with no time stamp, or 0",
+            ),
             ("failing", &self.failing, "1 if the last commit failed, in the last 10 seconds"),
             (
                 "cosigning_failing",

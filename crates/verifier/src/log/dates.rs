@@ -147,23 +147,26 @@ fn report(dates: &Dates, verdict: &mut Verdict) {
     };
 }
 
-/// When the turns began and ended, by their sealed times.
+/// When the turns began and ended, by their sealed times, and which kind of time the last has.
 ///
 /// A turn that came with no time has that of its recording, which for an old log says nothing of the
 /// conversation. So it counts only where no turn of its kind has a better one.
-pub(crate) fn turn_times(
+pub(super) fn turn_times(
     entries: &[Outline],
     messages: &[Message],
-) -> Option<RangeInclusive<Timestamp>> {
+) -> (Event, Option<RangeInclusive<Timestamp>>) {
     let given = messages.iter().filter(|message| message.time_source == TimeSource::Given);
-    let mut times = Vec::from_iter(given.map(|message| message.written_at));
+    let mut times = Vec::from_iter(given.map(|message| (message.written_at, Event::Turn)));
     if times.is_empty() {
-        times.extend(messages.iter().map(|message| message.written_at));
+        times.extend(messages.iter().map(|message| (message.written_at, Event::Recording)));
     }
     let given = entries.iter().filter(|entry| entry.time_source != Some(TimeSource::Recorded));
-    times.extend(given.map(|entry| entry.provided_at));
+    times.extend(given.map(|entry| (entry.provided_at, Event::Turn)));
     if times.is_empty() {
-        times.extend(entries.iter().map(|entry| entry.provided_at));
+        times.extend(entries.iter().map(|entry| (entry.provided_at, Event::Recording)));
     }
-    Some(*times.iter().min()?..=*times.iter().max()?)
+    match times.iter().min().zip(times.iter().max()) {
+        Some((&(first, _), &(last, event))) => (event, Some(first..=last)),
+        None => (Event::Turn, None),
+    }
 }

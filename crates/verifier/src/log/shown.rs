@@ -33,6 +33,7 @@ pub(crate) struct Shown<'a> {
     scope: Scope,
     /// What it marks as erased, with the hash of each tombstone that it carries for that.
     erased: BTreeMap<Uuid, Vec<Digest>>,
+    event: Event,
     /// When the turns that it shows began and ended.
     times: Option<RangeInclusive<Timestamp>>,
 }
@@ -110,7 +111,7 @@ fn judge(
         checkpoints: &member.checkpoints,
         leaves: &[member.leaves[0].1],
         erasures: &Vec::from_iter(shown.erased.keys().map(|id| erasures.get(id).copied())),
-        event: Event::Turn,
+        event: shown.event,
         events: shown.times.clone(),
         vouched: vouched.as_ref(),
     };
@@ -149,12 +150,13 @@ impl<'a> Shown<'a> {
     pub(crate) fn only(log: Option<&'a Logged>, turns: &[(Uuid, Option<Digest>)]) -> Self {
         let erased = turns.iter().filter_map(|&(id, hash)| Some((id, vec![hash?]))).collect();
         let scope = Scope::Only(turns.iter().map(|&(id, _)| id).collect());
-        Self { log, scope, erased, times: None }
+        Self { log, scope, erased, event: Event::Turn, times: None }
     }
 
     /// The same, for a document that shows these turns.
     pub(crate) fn with_turns(self, entries: &[Outline], messages: &[Message]) -> Self {
-        Self { times: turn_times(entries, messages), ..self }
+        let (event, times) = turn_times(entries, messages);
+        Self { event, times, ..self }
     }
 
     pub(crate) fn record(proof: &'a ProofOfRecord, entries: &[Outline]) -> Self {
@@ -166,7 +168,8 @@ impl<'a> Shown<'a> {
             erased.entry(id).or_default().push(hash);
         }
         let scope = if proof.stored.is_some() { Scope::All } else { Scope::Only(HashSet::new()) };
-        Self { log: proof.log.as_ref(), scope, erased, times: turn_times(entries, &proof.messages) }
+        let (event, times) = turn_times(entries, &proof.messages);
+        Self { log: proof.log.as_ref(), scope, erased, event, times }
     }
 
     /// What `leaves` say was erased, and the document shows as present.

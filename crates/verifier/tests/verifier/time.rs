@@ -287,3 +287,25 @@ fn an_audit_counts_by_day_and_within_a_span() {
     let forged = audit(&stamps, None, None);
     assert_eq!((codes(&forged.failures), forged.days.len()), (vec!["bad_stamp"], 0));
 }
+
+#[test]
+fn an_erasure_in_a_replys_context_counts_as_one_of_the_reply_would() {
+    let authority = Authority::create();
+    let roots = roots(&authority);
+    let mut before = Conversation::new();
+    let question = before.turn(astp_context::Role::User, "I am Zoë.");
+    let reply = before.call(&[&question], "Hello.");
+    let mut after = before.clone();
+    after.erase(question.turn_id);
+    let log = Log::of(&after);
+    let proof = |conversation: &Conversation| {
+        let mut proof = conversation.context_proof(&reply, &[&question]);
+        proof.log = log.export_dated(conversation, 2, log.first(2).stamped(&authority, SOON)).log;
+        proof
+    };
+    let dated = verdict(proof(&after), &Expectations::new().time_roots(&roots));
+    assert!(dated.dating().unwrap().headline().starts_with("Sealed by"));
+    let exported = ctxseal_verifier::ExportedLog::read(log.files()).unwrap();
+    let hiding = verdict(proof(&before), &Expectations::new().log(&exported));
+    assert_eq!(codes(hiding.failures()), ["hidden_erasure"]);
+}
