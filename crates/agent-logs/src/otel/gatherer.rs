@@ -20,9 +20,6 @@ use crate::{
 const BASE_ROOM: usize = 16 << 20;
 const ROOM_PER_BYTE: usize = 4;
 
-/// What any record is charged, so that a flood of empty ones is refused early.
-const RECORD_COST: usize = 128;
-
 /// The events whose attributes belong to their span.
 const DETAILS: &[&str] = &[gen_ai::DETAILS, "gen_ai.content.prompt", "gen_ai.content.completion"];
 
@@ -61,7 +58,6 @@ impl Gatherer {
         &mut self,
         read: Result<(Record, Vec<Record>), json::Error>,
     ) -> Result<(), Error> {
-        self.charge(RECORD_COST)?;
         match read.map_err(Error::from).and_then(|(record, events)| self.sort(record, events)) {
             Ok(()) => {}
             Err(Error::TooLarge) => return Err(Error::TooLarge),

@@ -73,6 +73,7 @@ fn each_message<'a>(
 
 /// Reads a request, and says whether it has any resource.
 pub(super) fn read(body: &[u8], signal: Signal, gatherer: &mut Gatherer) -> Result<bool, Error> {
+    charge_for_each(body, gatherer)?;
     let mut has_resources = false;
     each_message(body, 1, |resource| {
         has_resources = true;
@@ -82,17 +83,24 @@ pub(super) fn read(body: &[u8], signal: Signal, gatherer: &mut Gatherer) -> Resu
             decoder.object(described, 1, 0).map(|read| attributes = read)
         })?;
         gatherer.resource = labels_of(&attributes);
-        gatherer.charge(RESOURCE_COST)?;
         each_message(resource, 2, |scope| read_scope(scope, signal, gatherer))
     })?;
     Ok(has_resources)
 }
 
-/// What a resource or a scope is charged, so that a flood of empty ones is refused early.
-const RESOURCE_COST: usize = 64;
+/// Charges for each resource, scope and record before any is decoded, so that a flood is refused at once.
+fn charge_for_each(body: &[u8], gatherer: &mut Gatherer) -> Result<(), Error> {
+    const COST: usize = 128;
+    each_message(body, 1, |resource| {
+        gatherer.charge(COST)?;
+        each_message(resource, 2, |scope| {
+            gatherer.charge(COST)?;
+            each_message(scope, 2, |_| gatherer.charge(COST))
+        })
+    })
+}
 
 fn read_scope(scope: &[u8], signal: Signal, gatherer: &mut Gatherer) -> Result<(), Error> {
-    gatherer.charge(RESOURCE_COST)?;
     let mut name: &[u8] = &[];
     each_message(scope, 1, |described| {
         each_message(described, 1, |bytes| {
