@@ -3,6 +3,7 @@
 
 pub mod listening;
 pub mod process;
+pub mod provider;
 pub mod witness;
 
 use std::{

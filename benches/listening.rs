@@ -3,10 +3,13 @@
 use std::{
     fs,
     io::{BufRead, BufReader},
+    net::{SocketAddr, TcpStream},
     process::{Child, Command, Stdio},
+    thread,
+    time::Duration,
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use nix::sys::resource::UsageWho;
 
 use crate::process::{Run, timed};
@@ -29,6 +32,16 @@ impl Server {
         BufReader::new(errors).read_line(&mut line)?;
         let url = line.split_whitespace().find(|word| word.starts_with("http://"));
         server.url = url.context(line.clone())?.into();
+        Ok(server)
+    }
+
+    /// Starts a command that announces nothing, and waits until it listens at `address`.
+    pub fn start_at(command: &mut Command, address: SocketAddr) -> Result<Self> {
+        let mut server = Self { process: command.spawn()?, url: format!("http://{address}") };
+        while TcpStream::connect(address).is_err() {
+            ensure!(server.process.try_wait()?.is_none(), "{command:?} ended");
+            thread::sleep(Duration::from_millis(100));
+        }
         Ok(server)
     }
 

@@ -11,6 +11,7 @@ mod migration;
 mod pages;
 mod postgres;
 mod privacy;
+mod proxy;
 mod receiver;
 mod record;
 mod room;
@@ -45,6 +46,7 @@ const ALL: &[Benchmark] = &[
     ("privacy", privacy::run),
     ("server", server::run),
     ("receiver", receiver::run),
+    ("proxy", proxy::run),
     ("postgres", postgres::run),
     ("hosts", hosts::run),
     ("pages", pages::run),

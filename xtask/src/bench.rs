@@ -44,6 +44,11 @@ pub(crate) fn run(shell: &Shell, options: &Options) -> Result<()> {
     if chosen.is_empty() || chosen.iter().any(|name| name == "pages") {
         bench.env("CTXSEAL_WEB", web::build(shell)?);
     }
+    if chosen.is_empty() || chosen.iter().any(|name| name == "proxy") {
+        let folder = shell.current_dir().join("target/litellm");
+        let python = tools::python_with(shell, &folder, "benches/litellm.txt")?;
+        bench.env("CTXSEAL_LITELLM", python.with_file_name("litellm"));
+    }
     let mut bench = bench.stdout(Stdio::piped()).spawn()?;
     let mut missed = 0;
     println!("| Work | ctxseal | Against | Ratio | Target |\n|---|---|---|---|---|");

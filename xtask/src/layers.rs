@@ -57,6 +57,11 @@ const LAYERS: &[(&str, Names, &[Names])] = &[
         &[&["tokio", "clap"]],
     ),
     (
+        "ctxseal-proxy",
+        &["ctxseal-ingest", "ctxseal-agent-logs", "ctxseal-store", "ctxseal-http"],
+        &[&["clap", "rmcp"]],
+    ),
+    (
         "ctxseal-receiver",
         &["ctxseal-ingest", "ctxseal-agent-logs", "ctxseal-store", "ctxseal-http"],
         &[&["clap", "rmcp"]],

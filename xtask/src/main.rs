@@ -3,6 +3,7 @@
 
 mod agents;
 mod bench;
+mod clients;
 mod compute;
 mod fixture;
 mod layers;
@@ -42,6 +43,9 @@ enum Chore {
     Postgres,
     /// Compare with independent implementations, which are installed under target/
     Interop {
+        /// Also run Claude Code, Codex and Gemini CLI through the proxy
+        #[arg(long)]
+        commands: bool,
         /// The folder of outside material, for real agent runs
         #[arg(long)]
         shared: Option<PathBuf>,
@@ -87,7 +91,7 @@ fn main() -> Result<()> {
         Chore::Postgres => postgres::run(&shell),
         Chore::Layers => layers::run(&shell),
         Chore::Shared { folder, only } => shared::run(&shell, &folder.canonicalize()?, &only),
-        Chore::Interop { shared, pytest_arguments } => {
+        Chore::Interop { commands, shared, pytest_arguments } => {
             let (python, ctxseal) = (tools::python(&shell)?, tools::ctxseal(&shell, "dev")?);
             cmd!(shell, "{python} -m ruff check .").run()?;
             cmd!(shell, "{python} -m ruff format --check .").run()?;
@@ -99,6 +103,8 @@ fn main() -> Result<()> {
             let shared = shared.map(std::path::absolute).transpose()?;
             let pytest = pytest.envs(shared.map(|folder| ("CTXSEAL_SHARED", folder)));
             let pytest = pytest.env("CTXSEAL_AGENTS", agents::install(&shell)?);
+            let pytest = pytest.env("CTXSEAL_CLIENTS", clients::install(&shell, commands)?);
+            let pytest = pytest.env("CTXSEAL_COMMANDS", commands.to_string());
             Ok(pytest.env("CTXSEAL", ctxseal).env("XTASK", std::env::current_exe()?).run()?)
         }
     }

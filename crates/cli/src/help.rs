@@ -6,7 +6,10 @@ use clap::Command;
 
 /// Each job, and its commands in the order that one meets them.
 const JOBS: &[(&str, &[&str])] = &[
-    ("Record", &["init", "config", "record", "serve", "add", "label", "seal", "reset-clock"]),
+    (
+        "Record",
+        &["run", "init", "config", "record", "serve", "add", "label", "seal", "reset-clock"],
+    ),
     ("Look", &["ui", "list", "read", "context", "find", "show", "cat", "check"]),
     ("Prove", &["evidence", "prove", "export", "witness", "report", "verify", "keygen"]),
     ("Privacy", &["erase", "erasures", "hold", "readers", "backup", "restore", "keys"]),

@@ -34,6 +34,7 @@ mod readers;
 mod record;
 mod report;
 mod reset_clock;
+mod run;
 mod seal;
 mod selectors;
 mod serve;
@@ -92,6 +93,7 @@ enum Command {
     Init(settings::Init),
     Config(settings::Config),
     ResetClock(reset_clock::ResetClock),
+    Run(run::Run),
     Record(record::Record),
     Serve(serve::Serve),
     Add(add::Add),
@@ -162,6 +164,7 @@ impl Command {
             Self::Label(command) => command.run(app),
             Self::Read(command) => command.run(app),
             Self::Context(command) => command.run(app),
+            Self::Run(command) => command.run(app),
             Self::Record(command) => command.run(app),
             Self::Serve(command) => command.run(app),
             Self::Add(command) => command.run(app),

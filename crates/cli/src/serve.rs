@@ -2,14 +2,15 @@ use std::{net::SocketAddr, time::Duration};
 
 use anyhow::{Context, Result};
 use astp_context::Posture;
+use ctxseal_proxy::Proxy;
 use ctxseal_receiver::{Config, Receiver};
 use zeroize::Zeroizing;
 
-use crate::{app::App, input::Input, output};
+use crate::{app::App, input::Input, output, run::Upstreams, tls::TlsOptions};
 
 const TOKEN_VARIABLE: &str = "CTXSEAL_SERVE_TOKEN";
 
-/// Record running agents, over OpenTelemetry or as events
+/// Record running agents, through a proxy, over OpenTelemetry or as events
 ///
 /// Each conversation becomes an episode, and is sealed once it is idle. No route gives content back.
 #[derive(clap::Args)]
@@ -37,6 +38,10 @@ pub(crate) struct Serve {
     /// How many conversations may be open; one more seals the longest idle
     #[arg(long, value_name = "COUNT", default_value_t = Config::default().writer.max_conversations)]
     max_conversations: usize,
+    #[command(flatten)]
+    upstreams: Upstreams,
+    #[command(flatten)]
+    tls: TlsOptions,
 }
 
 impl Serve {
@@ -57,10 +62,22 @@ impl Serve {
         if let Ok(text) = std::env::var(TOKEN_VARIABLE).map(Zeroizing::new) {
             config.tokens.add_lines(&text).context(TOKEN_VARIABLE)?;
         }
-        let receiver = Receiver::start(&app.store, config, |warning| {
+        let mut proxy_config = ctxseal_proxy::Config::default();
+        proxy_config.upstreams.extend(self.upstreams.read()?);
+        proxy_config.address = self.listen.ip();
+        proxy_config.tokens = config.tokens.clone();
+        proxy_config.max_body_bytes = self.max_body;
+        config.limits = proxy_config.make_room();
+        config.tls = self.tls.read()?;
+        let scheme = if config.tls.is_some() { "https" } else { "http" };
+
+        let mut receiver = Receiver::start(&app.store, config, |warning| {
             output::note(format_args!("warning: {warning}"))
         })?;
-        output::note(format_args!("listening on http://{}", receiver.address()));
+        let proxy = Proxy::new(proxy_config, receiver.handle());
+        proxy.register(receiver.registry());
+        receiver.mount(proxy.router(), async move { proxy.finished().await });
+        output::note(format_args!("listening on {scheme}://{}", receiver.address()));
         Ok(receiver.run()?)
     }
 }

@@ -1,0 +1,10 @@
+//! The proxy between a client and an upstream that the test plays itself, byte by byte, on loopback.
+
+mod breaks;
+mod bytes;
+mod durability;
+mod guards;
+mod labels;
+mod peer;
+mod rig;
+mod samples;
