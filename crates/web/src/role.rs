@@ -1,12 +1,13 @@
 //! Telling what the reader gave from its name and its bytes.
 
-use ctxseal_verifier::{Policy, PublicKey, TimeRoots, parse_roots};
+use ctxseal_verifier::{PublicKey, TimeRoots, parse_roots};
 use serde::{Deserialize, Serialize};
 
 /// One of these is in any page or JSON that the verifier knows, even a damaged one.
 const OF_A_DOCUMENT: [&str; 6] =
     ["ctxseal", "\"astp-", "\"arp\"", "\"chain_root\"", "\"structuredContent\"", "\"bundle_hash\""];
-const OF_A_KEY: [&str; 5] = ["PUBLIC KEY--", "PRIVATE KEY--", "PRIVATE+KEY+", "ssh-", "\"kty\""];
+const OF_A_KEY: [&str; 5] =
+    ["PUBLIC KEY--", "PRIVATE KEY--", "PRIVATE+KEY+", "ssh-rsa AAAA", "\"kty\""];
 /// No key or root is longer.
 const SHORT: usize = 16 << 10;
 
@@ -32,7 +33,6 @@ impl Role {
         };
         let is_short = text.len() < SHORT;
         let has = |marks: &[&str]| marks.iter().any(|mark| text.contains(mark));
-        let starts_a_line = |word| text.lines().any(|line| line.trim_start().starts_with(word));
         if is_short && text.parse::<PublicKey>().is_ok() {
             Some(Self::Key)
         } else if text.starts_with(['<', '{']) && has(&OF_A_DOCUMENT) {
@@ -41,9 +41,7 @@ impl Role {
             Some(Self::TimeRoot)
         } else if is_short && has(&OF_A_KEY) {
             Some(Self::Key)
-        } else if text.parse::<Policy>().is_ok()
-            || (starts_a_line("log ") || starts_a_line("witness ")) && text.contains('+')
-        {
+        } else if text.lines().any(names_a_log_key) {
             Some(Self::Policy)
         } else if parse_roots(text).is_ok() || is_short && is_like_a_root(text, is_pasted) {
             Some(Self::Root)
@@ -60,6 +58,13 @@ impl Role {
             _ => false,
         }
     }
+}
+
+/// Whether it is a policy's line for a log or a witness, whose key is `NAME+HASH+KEY`.
+fn names_a_log_key(line: &str) -> bool {
+    let mut words = line.split_whitespace();
+    matches!(words.next(), Some("log" | "witness"))
+        && words.any(|word| word.matches('+').count() >= 2)
 }
 
 /// A file of digits is more likely a copy, unless it is about as long as a root.

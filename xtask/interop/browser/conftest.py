@@ -19,7 +19,8 @@ ANSWERED = """() => new Promise(function wait(resolve) {
 EMULATE = """medium => {
     for (const { media } of document.styleSheets[0].cssRules) {
         if (/screen|print/.test(media?.mediaText)) {
-            const holds = media.mediaText.includes(medium) || (medium === "dark" && media.mediaText === "screen");
+            const { mediaText } = media;
+            const holds = mediaText.includes(medium) || (medium === "dark" && mediaText === "screen");
             media.mediaText = holds ? "all" : "not all";
         }
     }
@@ -27,8 +28,8 @@ EMULATE = """medium => {
 TRANSFER = """([kind, name, text]) => {
     const data = new DataTransfer();
     name ? data.items.add(new File([text], name)) : data.setData("text/plain", text);
-    const event = Object.assign(new Event(kind, { bubbles: true }), { dataTransfer: data, clipboardData: data });
-    document.body.dispatchEvent(event);
+    const event = new Event(kind, { bubbles: true });
+    document.body.dispatchEvent(Object.assign(event, { dataTransfer: data, clipboardData: data }));
 }"""
 
 

@@ -14,7 +14,8 @@ AS_SEEN = """() => [...document.querySelectorAll(".outside > div")].map(block =>
             const range = new Range();
             range.setStart(node, at), range.setEnd(node, at + 1);
             const { left, width, top } = range.getBoundingClientRect();
-            if (width > 0 && /[ -~]/.test(node.data[at])) boxes.push([Math.round(top / 8), left, node.data[at]]);
+            const letter = node.data[at];
+            if (width > 0 && /[ -~]/.test(letter)) boxes.push([Math.round(top / 8), left, letter]);
         }
     }
     return boxes.sort((a, b) => a[0] - b[0] || a[1] - b[1]).map(box => box[2]).join("");

@@ -94,7 +94,7 @@ def test_hostile_content_stays_text(ctxseal, record, window):
         (text,) = page().each("main", "textContent")
         assert [field for field in fields if markup(field).replace("\u202e", "[U+202E]") not in text] == []
         assert drawing in text and "[hidden text: <b>pay]" in text and "\u202e" not in text
-        tags = window.each("main > :not(form), main > :not(form) *", "localName")
+        tags = window.each("main > :not(#intake), main > :not(#intake) *", "localName")
         assert set(tags) <= set(TAGS.split())
         assert window.is_usable()
     assert f"ctxseal verify '{name}'" in window.open(name).text(".command")
@@ -241,3 +241,24 @@ def test_a_run_of_withheld_turns_folds_into_one_that_its_count_opens(ctxseal, re
     assert window.open("evidence.html").each(".run", "offsetHeight")[0] < 80
     assert "Turns 2 to 31" in window.text(".run summary")
     assert window.click(".summary a").each(".run", "open") == [True]
+
+
+def test_each_reply_opens_to_what_it_had_before_it(ctxseal, record, window):
+    def call(number, messages, text):
+        choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": "stop"}
+        response = {"id": f"c{number}", "object": "chat.completion", "model": "m", "choices": [choice]}
+        return {"request": {"model": "m", "messages": messages}, "response": response}
+
+    said = [("system", "Never refund."), ("user", "A refund?"), ("assistant", "No."), ("user", "Please.")]
+    history = [{"role": role, "content": text} for role, text in said]
+    calls = [call(1, history[:2], "No."), call(2, history[1:], "Refunded.")]
+    episode, _, turns = record(*calls, options=["--label", "session=7"])
+    ctxseal("evidence", "--episode", episode, "-o", "evidence.html")
+    ctxseal("prove", turns[-1], "--context", "--reveal", "-o", "proof.json")
+
+    assert "No longer there" in window.open("evidence.html").text("#turn-1-5")
+    assert window.each("#turn-1-5 .caution a", "hash") == ["#turn-1-1"]
+    assert "read from a log" in window.click("#turn-1-5 .context summary").text("#turn-1-5")
+    assert window.each("#turn-1-5 .context a", "hash") == ["#turn-1-2", "#turn-1-4"] and window.is_usable()
+    assert window.check("proof.json").each("article .text") == ["A refund?", "No.", "Please.", "Refunded."]
+    assert "was not sent to the model" in window.text(".summary")

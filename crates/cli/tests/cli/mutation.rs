@@ -16,17 +16,17 @@ const REPAIR: &str = "00000000-0000-4000-8000-00000000000b";
 fn pointers(value: &Value, at: &str) -> Vec<String> {
     let children: Vec<_> = match value {
         Value::Object(members) => {
-            members.iter().map(|(key, own)| (key.replace('/', "~1"), own)).collect()
+            members.iter().map(|(key, item)| (key.replace('/', "~1"), item)).collect()
         }
         Value::Array(items) => {
-            items.iter().enumerate().map(|(index, own)| (index.to_string(), own)).collect()
+            items.iter().enumerate().map(|(index, item)| (index.to_string(), item)).collect()
         }
         _ => Vec::new(),
     };
     if children.is_empty() {
         return vec![at.into()];
     }
-    children.iter().flat_map(|(key, own)| pointers(own, &format!("{at}/{key}"))).collect()
+    children.iter().flat_map(|(key, item)| pointers(item, &format!("{at}/{key}"))).collect()
 }
 
 /// Other values, of which some will have the right type wherever `value` stands.
@@ -45,11 +45,11 @@ fn changes(value: &Value) -> Vec<Value> {
     );
     others.extend([json!(["7".repeat(64)]), json!([GAP]), json!({"other": 1})]);
     others.extend(value.as_u64().map(|number| json!(number + 1)));
-    others.extend(value.as_str().and_then(|own| {
-        Some(json!(format!("{}{}", if own.starts_with('0') { 1 } else { 0 }, own.get(1..)?)))
+    others.extend(value.as_str().and_then(|item| {
+        Some(json!(format!("{}{}", if item.starts_with('0') { 1 } else { 0 }, item.get(1..)?)))
     }));
     others.retain(|other| {
-        other != value && other.as_f64().is_none_or(|own| Some(own) != value.as_f64())
+        other != value && other.as_f64().is_none_or(|item| Some(item) != value.as_f64())
     });
     others
 }
@@ -60,15 +60,15 @@ fn is_listed(pointer: &str, verdict: &Verdict) -> bool {
         return verdict.not_checked().iter().any(|finding| finding.code == "content");
     }
     verdict.not_checked().iter().flat_map(|finding| &finding.fields).any(|field| {
-        let mut own = pointer.split('/');
-        field.split('/').all(|token| own.next().is_some_and(|own| token == "*" || token == own))
+        let mut item = pointer.split('/');
+        field.split('/').all(|token| item.next().is_some_and(|item| token == "*" || token == item))
     })
 }
 
 #[track_caller]
 fn no_change_goes_unnoticed(text: &str, keys: &[String]) {
     let expectations =
-        &keys.iter().fold(Expectations::new(), |own, key| own.key(key.parse().unwrap()));
+        &keys.iter().fold(Expectations::new(), |item, key| item.key(key.parse().unwrap()));
     let original = verify(text, expectations).unwrap();
     assert!(original.ok(), "{original:?}");
     let mut document = serde_json::from_str::<Value>(text).unwrap();
@@ -76,6 +76,10 @@ fn no_change_goes_unnoticed(text: &str, keys: &[String]) {
         (Vec::new(), vec![json!(["", document, gist(Some(&original))])]);
     let mut covered = pointers(&document, "");
     covered.retain(|pointer| !is_listed(pointer, &original));
+    // Each turn of a context repeats the reply's seal.
+    covered.retain(|pointer| !pointer.starts_with("/context/") || !pointer.contains("/seal/"));
+    // Without its text a turn is still in its place, and the verdict says that it shows no absence.
+    covered.retain(|pointer| !pointer.starts_with("/context/") || !pointer.ends_with("/content"));
     // Inside an evidence page these are as in an export, where they are changed already.
     covered.retain(|pointer| {
         !["audit", "seal", "log"].iter().any(|part| pointer.contains(&format!("/record/{part}/")))
@@ -123,13 +127,13 @@ fn keep_for_the_browser(case: &Value) {
 
 fn gist(verdict: Option<&Verdict>) -> Value {
     let codes = |findings: &[Finding]| Vec::from_iter(findings.iter().map(|finding| finding.code));
-    verdict.map_or(json!([false, false, null, ["unreadable"], []]), |own| {
+    verdict.map_or(json!([false, false, null, ["unreadable"], []]), |item| {
         json!([
-            own.intact(),
-            own.trusted(),
-            own.root(),
-            codes(own.failures()),
-            codes(own.warnings())
+            item.intact(),
+            item.trusted(),
+            item.root(),
+            codes(item.failures()),
+            codes(item.warnings())
         ])
     })
 }
@@ -268,6 +272,25 @@ fn proofs_with_messages() {
     let proof =
         page.lines().find_map(|line| line.strip_prefix("<script")?.split(['>', '<']).nth(1));
     no_change_goes_unnoticed(proof.unwrap(), &[]);
+}
+
+#[test]
+fn the_proof_of_a_context() {
+    let sandbox = Sandbox::new();
+    let said = |role, text| json!({"role": role, "content": text});
+    let history = [said("user", "Wire it."), said("assistant", "Sure?"), said("user", "Yes.")];
+    let call = |messages: &[Value], text| {
+        let choices = [json!({"message": said("assistant", text), "finish_reason": "stop"})];
+        let response = json!({"object": "chat.completion", "choices": choices});
+        json!({"request": {"model": "m", "messages": messages}, "response": response})
+    };
+    sandbox.write("log", format!("{}\n{}", call(&history[..1], "Sure?"), call(&history, "Wired.")));
+    let episode = text(&sandbox.json("record log --seal none")["episodes"][0]["episode_id"]);
+    let turns = sandbox.json(format!("read {episode}"))["turns"].take();
+    sandbox.ok(format!("{ERASE} {}", text(&turns[0]["id"])));
+    let proof = sandbox.ok(format!("prove {} --context --reveal", text(&turns[3]["id"])));
+    no_change_goes_unnoticed(&proof, &[]);
+    no_change_goes_unnoticed(&sandbox.ok(format!("export {episode}")), &[]);
 }
 
 #[test]

@@ -9,6 +9,7 @@
 //! assert!(turn.html("turn-1").contains("&#60;b&#62;Refunded"));
 //! ```
 
+mod article;
 mod content;
 mod context;
 mod conversation;

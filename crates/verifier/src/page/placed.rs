@@ -4,8 +4,9 @@ use askama::Template;
 use astp_context::{EntryType, Role};
 
 use super::{
+    article::Article,
     text::Name,
-    turn::{Article, Body, Turn, TurnKind},
+    turn::{Body, Turn, TurnKind},
 };
 use crate::verdict::count;
 
@@ -161,7 +162,9 @@ impl Placed<'_> {
         let mut article = Article::new(&self.turn, &anchor);
         article.names_agent = *names_agent;
         article.mark = "†";
-        if self.turn.title.is_some() || self.turn.role.is_some() && !self.role_is_sealed {
+        let role = self.turn.role.map_or("", Role::in_words);
+        let shows_title = self.turn.title.is_some_and(|title| !title.eq_ignore_ascii_case(role));
+        if shows_title || self.turn.role.is_some() && !self.role_is_sealed {
             article.label_mark = "†";
         }
         article.above = surroundings.as_remarks().to_string();

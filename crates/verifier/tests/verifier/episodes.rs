@@ -135,7 +135,10 @@ fn a_repeated_witness_record_counts_once_and_the_verdict_names_who_vouches() {
         (verdict.witnesses().len(), codes(verdict.warnings())),
         (1, vec!["repeated_witness"])
     );
-    let vouchers = verdict.vouchers().iter().map(|own| (own.kind, own.name.as_deref(), own.since));
+    let vouchers = verdict
+        .vouchers()
+        .iter()
+        .map(|voucher| (voucher.kind, voucher.name.as_deref(), voucher.since));
     assert_eq!(
         Vec::from_iter(vouchers),
         [(VoucherKind::Root, None, None), (VoucherKind::Witness, Some("notary"), Some(at()))]

@@ -98,7 +98,7 @@ fn a_layout_always_draws_the_same_page() {
     );
 }
 
-const DRAWING: &str = "9c79ee9a8fd66e2fe98de25c27123e6f26802272319a85d17fd040c954394b23";
+const DRAWING: &str = "f088f565a5bf1b06b9a8aaeedbff2b3b69eff4ec0a9057e29a4eea69b665d202";
 
 #[test]
 fn no_proof_passes_under_a_name_by_which_a_browser_draws_it() {

@@ -47,7 +47,7 @@ fn what_wraps_a_result_is_listed_as_not_covered() {
     let (signed, trusting) = signed();
     let verdict =
         verdict(json!({"request": {}, "response": {"id": 1, "result": signed}}), &trusting);
-    let fields = Vec::from_iter(verdict.not_checked().iter().flat_map(|own| &own.fields));
+    let fields = Vec::from_iter(verdict.not_checked().iter().flat_map(|finding| &finding.fields));
     assert!(verdict.trusted());
     assert_eq!(fields[..2], ["/request", "/response/id"]);
 }
