@@ -141,12 +141,14 @@ def test_each_member_of_a_response_is_known(ctxseal, kind):
 def test_each_event_of_a_responses_stream_is_known(ctxseal):
     kinds = {shape["type"] for shape in shapes(responses.ResponseStreamEvent)}
     ends = {"response.completed", "response.incomplete", "response.failed", "error"}
-    response = {"id": "r", "object": "response"}
-    event = {"response": response, "item": {"role": "assistant", "content": "Hello"}, "output_index": 0}
+    event = {"item": {"role": "assistant", "content": "Hello"}, "output_index": 0}
     between = sorted(kinds - ends - {"response.created", "response.output_item.done"})
     order = ["response.created", *between, "response.output_item.done"]
-    kinds = [kind for end in sorted(ends) for kind in [*order, end]]
-    events = [{"type": kind} | ({} if kind == "error" else event) for kind in kinds]
+    events = []
+    for end in sorted(ends):
+        # Equal replies under one id would be one call.
+        members = event | {"response": {"id": end, "object": "response"}}
+        events += [{"type": kind} | ({} if kind == "error" else members) for kind in [*order, end]]
     assert record(ctxseal, events)["message"] == b"Hello" * len(ends)
 
 
