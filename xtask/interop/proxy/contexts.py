@@ -17,6 +17,9 @@ ROLES = {"developer": "system", "model": "assistant"}
 
 def values(part):
     if isinstance(part, dict):
+        if "thoughtSignature" in part:
+            # Gemini takes these bytes in either alphabet of Base64, and the record has the standard one.
+            part = part | {"thoughtSignature": part["thoughtSignature"].replace("_", "/").replace("-", "+")}
         members = [member for key, member in part.items() if key not in MARKERS + TIES]
         return [value for member in members for value in values(member)]
     if isinstance(part, list):
