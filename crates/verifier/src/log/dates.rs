@@ -150,23 +150,21 @@ fn report(dates: &Dates, verdict: &mut Verdict) {
 /// When the turns began and ended, by their sealed times, and which kind of time the last has.
 ///
 /// A turn that came with no time has that of its recording, which for an old log says nothing of the
-/// conversation. So it counts only where no turn of its kind has a better one.
+/// conversation. So it is the last only where no turn has a better one. An entry's `time_source` is not
+/// sealed, so any turn can be the first.
 pub(super) fn turn_times(
     entries: &[Outline],
     messages: &[Message],
 ) -> (Event, Option<RangeInclusive<Timestamp>>) {
-    let given = messages.iter().filter(|message| message.time_source == TimeSource::Given);
-    let mut times = Vec::from_iter(given.map(|message| (message.written_at, Event::Turn)));
-    if times.is_empty() {
-        times.extend(messages.iter().map(|message| (message.written_at, Event::Recording)));
-    }
-    let given = entries.iter().filter(|entry| entry.time_source != Some(TimeSource::Recorded));
-    times.extend(given.map(|entry| (entry.provided_at, Event::Turn)));
-    if times.is_empty() {
-        times.extend(entries.iter().map(|entry| (entry.provided_at, Event::Recording)));
-    }
-    match times.iter().min().zip(times.iter().max()) {
-        Some((&(first, _), &(last, event))) => (event, Some(first..=last)),
+    let is_given = |source| source != Some(TimeSource::Recorded);
+    let entries = entries.iter().map(|entry| (is_given(entry.time_source), entry.provided_at));
+    let messages =
+        messages.iter().map(|message| (is_given(Some(message.time_source)), message.written_at));
+    let turns = entries.chain(messages);
+    let first = turns.clone().map(|(_, time)| time).min();
+    match first.zip(turns.max()) {
+        Some((first, (true, last))) => (Event::Turn, Some(first..=last)),
+        Some((first, (false, last))) => (Event::Recording, Some(first..=last)),
         None => (Event::Turn, None),
     }
 }

@@ -105,12 +105,17 @@ fn judge(
     }
     report(shown, vouched.as_ref(), exported.is_some(), verdict);
 
-    let erasures = member.leaves.iter().filter_map(|(leaf, at)| Some((erasure(*leaf)?.0, *at)));
-    let erasures = HashMap::<_, _>::from_iter(erasures);
+    let erasures = member.leaves.iter().filter_map(|(leaf, at)| Some((erasure(*leaf)?, *at)));
+    let erasures = HashMap::<_, _>::from_iter(erasures.map(|((id, hash), at)| (id, (hash, at))));
+    // A leaf dates only the tombstone whose hash it holds.
+    let positions = shown.erased.iter().map(|(id, tombstones)| {
+        let (hash, at) = erasures.get(id)?;
+        tombstones.iter().all(|tombstone| tombstone == hash).then_some(*at)
+    });
     let claim = Claim {
         checkpoints: &member.checkpoints,
         leaves: &[member.leaves[0].1],
-        erasures: &Vec::from_iter(shown.erased.keys().map(|id| erasures.get(id).copied())),
+        erasures: &Vec::from_iter(positions),
         event: shown.event,
         events: shown.times.clone(),
         vouched: vouched.as_ref(),

@@ -309,3 +309,46 @@ fn an_erasure_in_a_replys_context_counts_as_one_of_the_reply_would() {
     let hiding = verdict(proof(&before), &Expectations::new().log(&exported));
     assert_eq!(codes(hiding.failures()), ["hidden_erasure"]);
 }
+
+#[test]
+fn nothing_is_called_unchanged_over_a_tombstone_that_was_rewritten() {
+    let authority = Authority::create();
+    let roots = roots(&authority);
+    let mut conversation = Conversation::new();
+    let reply = conversation.reply("Hello.");
+    conversation.erase(reply);
+    let log = Log::of(&conversation);
+    let size = log.tree().size();
+    let mut proof = conversation.message_proof(reply);
+    proof.log = log.export_dated(&conversation, size, log.stamped(&authority, SOON)).log;
+    let expectations = Expectations::new().time_roots(&roots);
+    let headline = verdict(&proof, &expectations).dating().unwrap().headline();
+    assert!(headline.starts_with("Unchanged since"));
+
+    proof.tombstone.as_mut().unwrap().erased_by = "the customer".into();
+    let headline = verdict(&proof, &expectations).dating().unwrap().headline();
+    assert!(headline.starts_with("Sealed by"));
+}
+
+#[test]
+fn old_inputs_are_not_hidden_by_a_reply_that_came_with_no_time() {
+    let authority = Authority::create();
+    let roots = roots(&authority);
+    for (source, says) in [
+        (TimeSource::Given, "could have been changed for 89 days"),
+        // No hash covers this, so anyone can have put it there.
+        (TimeSource::Recorded, "89 days after the first"),
+    ] {
+        let mut conversation = Conversation::new();
+        let input = conversation.given(astp_context::EntryType::External, "Hello.");
+        input.provided_at = "2025-12-04T10:00:00Z".parse().unwrap();
+        input.side.time_source = Some(source);
+        conversation.reply("Hello.");
+        let reply = &mut conversation.messages[0];
+        reply.time_source = TimeSource::Recorded;
+        conversation.episode.segments[0].content_hash = reply.hash().0;
+        let export = stamped(&conversation, &authority, SOON);
+        let dating = verdict(export, &Expectations::new().time_roots(&roots)).dating().unwrap();
+        assert!(dating.detail().contains(says), "{dating:?}");
+    }
+}
