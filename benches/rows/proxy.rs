@@ -2,9 +2,11 @@
 
 use std::{
     env,
+    hash::{BuildHasher, RandomState},
     io::{BufRead, BufReader, Write},
     net::{TcpListener, TcpStream},
     process::{Command, Stdio},
+    sync::LazyLock,
     thread,
     time::{Duration, Instant},
 };
@@ -24,6 +26,12 @@ const ROUNDS: usize = 150;
 const TURNS: usize = 320;
 const STREAMS: usize = 1000;
 
+/// What every client sends. LiteLLM does not start without a strong key.
+static KEY: LazyLock<String> = LazyLock::new(|| {
+    let word = || RandomState::new().hash_one(0);
+    format!("sk-{:016x}{:016x}{:016x}{:016x}", word(), word(), word(), word())
+});
+
 /// One way to the provider.
 struct Client {
     agent: Agent,
@@ -38,6 +46,7 @@ impl Client {
 
     fn post(&self, session: &str, body: &str) -> Result<Body> {
         let post = self.agent.post(&self.url).content_type("application/json");
+        let post = post.header("Authorization", format!("Bearer {}", *KEY));
         Ok(post.header("Ctxseal-Session", session).send(body)?.into_body())
     }
 
@@ -108,7 +117,10 @@ fn start_litellm(lab: &Lab, provider: &str) -> Result<Server> {
     let mut command = Command::new(env::var_os("CTXSEAL_LITELLM").context("CTXSEAL_LITELLM")?);
     command.args(["--host", "127.0.0.1", "--port", &address.port().to_string(), "--config"]);
     command.arg(lab.path("litellm.yaml")).current_dir(lab.path(""));
-    command.env_clear().env("LITELLM_LOCAL_MODEL_COST_MAP", "True");
+    command
+        .env_clear()
+        .env("LITELLM_LOCAL_MODEL_COST_MAP", "True")
+        .env("LITELLM_MASTER_KEY", &*KEY);
     Server::start_at(command.stdout(Stdio::null()).stderr(Stdio::null()), address)
 }
 
