@@ -1,10 +1,10 @@
 //! Erased stays erased: which parts of a request are not recorded again.
 
-use astp_context::Role;
+use astp_context::{Outcome, Role};
 
 use super::{
     fingerprint::Hasher,
-    history::{History, Slot},
+    history::{Asked, History, Slot},
     journal::NotedErasure,
     request::{Request, Sent},
 };
@@ -21,6 +21,10 @@ pub(super) fn replace_erased(
 ) {
     let question = request.question_start();
     let carries_history = request.carries_history();
+    let sent_before = sent_before.max(question + asked_in_vain(history, request));
+    // A system message among the earlier turns is history, and no system prompt.
+    let is_opening = |sent: &&Sent| sent.role.is_setup() || sent.role == Role::Unread;
+    let earlier_turns = request.parts.iter().take_while(is_opening).count()..question;
     let mut previous: Option<usize> = None;
     for (index, (sent, slot)) in request.parts.iter_mut().zip(slots).enumerate() {
         if let Some(slot) = slot {
@@ -28,7 +32,7 @@ pub(super) fn replace_erased(
             continue;
         }
         previous = previous.and_then(|turn| history.turns[turn].erased_successor);
-        let may_be_erased = if sent.role.is_setup() {
+        let may_be_erased = if sent.role.is_setup() && !earlier_turns.contains(&index) {
             erasure.setup.contains(&sent.role)
         } else {
             let is_in_erased_place = previous.is_some() || index < sent_before;
@@ -38,4 +42,21 @@ pub(super) fn replace_erased(
             *sent = Sent { is_held: sent.is_held, ..Sent::gap(hasher, Role::ErasedHistory) };
         }
     }
+}
+
+/// How many parts of the question stand where the latest call, which failed, had erased ones. A client
+/// sends those again, though they follow the last reply.
+fn asked_in_vain(history: &History, request: &Request) -> usize {
+    if history.calls.last().is_none_or(|last| last.sealed.outcome != Outcome::Failed) {
+        return 0;
+    }
+    let mut slots = history.context_of(history.calls.len() - 1);
+    slots.retain(|&slot| !history.role(slot).is_setup());
+    let earlier =
+        request.parts[..request.question_start()].iter().filter(|sent| !sent.role.is_setup());
+    let is_erased = |slot: &&Slot| {
+        history.turns[slot.turn].asked == Asked::InVain
+            && (history.print(**slot).is_none() || history.role(**slot) == Role::ErasedHistory)
+    };
+    slots.iter().skip(earlier.count()).take_while(is_erased).count()
 }

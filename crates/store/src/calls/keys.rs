@@ -25,7 +25,7 @@ pub(crate) fn session(hasher: &Hasher, labels: &CallLabels) -> Option<Uuid> {
     Some(of_session(hasher, "session", labels)?.optional(subject.as_deref()).key())
 }
 
-/// The key under which a conversation whose labels were erased is found by a call that has a subject
+/// The key under which a conversation that had an erasure is found by a call that has a subject
 /// where it had none, or none where it had one.
 pub(crate) fn erased_session(
     hasher: &Hasher,

@@ -15,7 +15,7 @@ use super::{
     earlier,
     fingerprint::Hasher,
     intake::{self, Intake, IntakeOptions, Transcript, Whose},
-    journal::misfit,
+    journal::{Event, Record, misfit},
     keys,
     request::Request,
     route::{self, CANDIDATES, Routed, Router, SessionKeys},
@@ -309,6 +309,9 @@ impl<'a> Recording<'a> {
                 let first = found.unwrap_or(episode.key);
                 self.conversations.entry(first).or_default().push(episode);
                 self.named = named.and(Some(first));
+                if found.is_none() {
+                    self.inherit_erasure(first, whose)?;
+                }
                 first
             }
         };
@@ -317,6 +320,17 @@ impl<'a> Recording<'a> {
             self.batch.touch(self.conversations[&first].latest().id)?;
         }
         Ok(first)
+    }
+
+    /// Tells a new conversation what was erased in the session that it was split from.
+    fn inherit_erasure(&mut self, first: EpisodeKey, whose: &Whose) -> Result<()> {
+        let erased_in = self.router().erased_in(&SessionKeys::of(self.hasher, whose));
+        match erased_in.and_then(|other| self.conversations[&other].history.erasure.clone()) {
+            Some(erasure) => {
+                self.append(first, Record::new(Vec::new(), Event::Erasure(erasure))?, Vec::new())
+            }
+            None => Ok(()),
+        }
     }
 
     /// Gives a conversation's episodes the labels that they lack, and lets its session find it.

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use astp_context::{Call, Role, SealedCall};
+use astp_context::{Call, Role, SealedCall, SeenBy};
 
 use super::{
     fingerprint::Fingerprint,
@@ -61,7 +61,11 @@ fn by_response(history: &History, request: &Request, identity: &Identity) -> Opt
             }
             _ => true,
         };
+        // Only instrumentations write one call in several ways.
+        let has_one_form =
+            ![request.call.seen_by, known.sealed.seen_by].contains(&SeenBy::Telemetry);
         known.replies.is_empty() == request.replies.is_empty()
+            && (!has_one_form || has_same_replies(history, known, request) && has_same_question())
             && !replies_differ(history, known, request)
             && overlap(request.call, &known.sealed).unwrap_or_else(has_same_question)
     })
@@ -82,6 +86,14 @@ fn overlap(call: &Call, known: &SealedCall) -> Option<bool> {
 fn replies_differ(history: &History, known: &KnownCall, request: &Request) -> bool {
     let recorded = known.replies.first().and_then(|&turn| history.turns[turn].print.as_ref());
     recorded.zip(request.replies.first()).is_some_and(|(recorded, new)| recorded.words != new.words)
+}
+
+/// Whether each reply is equal in all its parts, or erased.
+fn has_same_replies(history: &History, known: &KnownCall, request: &Request) -> bool {
+    known.replies.len() == request.replies.len()
+        && known.replies.iter().zip(&request.replies).all(|(&turn, new)| {
+            history.turns[turn].print.as_ref().is_none_or(|recorded| recorded == new)
+        })
 }
 
 fn is_equal_or_erased(history: &History, slot: Slot, exact: Fingerprint) -> bool {
@@ -115,11 +127,12 @@ impl Unrepeated {
         );
         let is_equal = |number: usize| {
             let known = &history.calls[number];
-            let has_same_replies = known.replies.len() == request.replies.len()
-                && known.replies.iter().zip(&request.replies).all(|(&turn, new)| {
-                    history.turns[turn].print.as_ref().is_none_or(|recorded| recorded == new)
-                });
-            if !has_same_replies || known.sealed.started_at != request.call.started_at {
+            let SealedCall { model, response_id, started_at, .. } = &known.sealed;
+            let call = request.call;
+            if (model, response_id, started_at)
+                != (&call.model, &call.response_id, &call.started_at)
+                || !has_same_replies(history, known, request)
+            {
                 return false;
             }
             let slots = history.context_of(number);

@@ -23,7 +23,7 @@ pub(super) const CANDIDATES: usize = 8;
 #[derive(Debug, Default)]
 pub(super) struct SessionKeys {
     pub exact: Option<Uuid>,
-    /// For one whose labels were erased, and which had a subject if this has none, or the reverse.
+    /// For one that had an erasure, and which had a subject if this has none, or the reverse.
     pub erased: Option<Uuid>,
 }
 
@@ -131,19 +131,44 @@ impl<'a> Router<'a> {
 
     /// The conversation of the same service, session and subject.
     pub(super) fn by_session(self, keys: &SessionKeys, whose: &Whose) -> Option<EpisodeKey> {
-        // It may have got a subject since, or another.
+        let lost_labels =
+            |known: &Conversation| known.episodes.iter().any(|episode| episode.labels_were_erased);
+        // It may have got a subject since, or another. After an erasure a stranger may have gone on in it.
         let has_same_subject = |known: &Conversation, _| {
-            known
-                .latest()
-                .labels
-                .get("subject")
-                .is_none_or(|subject| Some(subject) == whose.labels.get("subject"))
+            let latest = known.latest();
+            let subject = latest.labels.get("subject");
+            subject == whose.labels.get("subject")
+                || subject.is_none() && (latest.labels_were_erased || !lost_labels(known))
         };
-        let was_erased = |known: &Conversation, lead| {
-            known.episodes.iter().any(|episode| episode.labels_were_erased)
-                && has_same_subject(known, lead)
+        self.find(keys.exact, has_same_subject).or_else(|| {
+            self.find(keys.erased, |known, lead| {
+                lost_labels(known) && has_same_subject(known, lead)
+            })
+        })
+    }
+
+    /// A conversation of the session that had an erasure. That holds for a report even if it is split off.
+    pub(super) fn erased_in(self, keys: &SessionKeys) -> Option<EpisodeKey> {
+        keys.all().find_map(|key| self.find(Some(key), |known, _| known.history.erasure.is_some()))
+    }
+
+    /// Strangers may open alike. So one with another session or subject, or none, must be the only one.
+    fn find_own(
+        self,
+        key: Option<Uuid>,
+        whose: &Whose,
+        fits: impl Fn(&Conversation, Lead) -> bool,
+    ) -> Option<EpisodeKey> {
+        let is_named_alike = |known: &Conversation| {
+            let labels = &known.latest().labels;
+            ["session", "subject"].into_iter().all(|key| labels.get(key) == whose.labels.get(key))
         };
-        self.find(keys.exact, has_same_subject).or_else(|| self.find(keys.erased, was_erased))
+        self.find(key, |known, lead| fits(known, lead) && is_named_alike(known)).or_else(|| {
+            let first = self.find(key, &fits)?;
+            let other =
+                self.find(key, |known, lead| lead.conversation != first && fits(known, lead));
+            other.is_none().then_some(first)
+        })
     }
 
     /// The conversation whose latest call this one goes on from or tries again, or whose reply it names.
@@ -161,9 +186,12 @@ impl<'a> Router<'a> {
             is_latest(known, lead) && (has_failed || known.history.erasure.is_some())
         };
         let mut requests = call.context.requests.iter().rev();
-        self.find(call.request.held.map(|held| held.key), agrees)
-            .or_else(|| requests.find_map(|&(_, key)| self.find(Some(key), may_be_retried)))
-            .or_else(|| self.find(call.context.previous, is_latest))
+        let whose = &call.whose;
+        self.find_own(call.request.held.map(|held| held.key), whose, agrees)
+            .or_else(|| {
+                requests.find_map(|&(_, key)| self.find_own(Some(key), whose, may_be_retried))
+            })
+            .or_else(|| self.find_own(call.context.previous, whose, is_latest))
     }
 
     /// How many of a call's parts are known to repeat an earlier request of this conversation.

@@ -23,6 +23,7 @@ impl Recording<'_> {
         let router = self.router();
         let same = router.same_call(&routed);
         let by_session = router.by_session(&routed.session, &routed.whose);
+        let erased_in = router.erased_in(&routed.session);
         let found = self
             .named
             .or(same.map(|(first, _)| first))
@@ -43,11 +44,20 @@ impl Recording<'_> {
             return Ok(());
         }
 
+        if let Some(other) = erased_in.filter(|&other| Some(other) != found)
+            && (&call.id, call.seen_by) == (&None, SeenBy::Log)
+            && let Some(number) = self.nth_equal(other, &routed)?
+            && let known = &self.conversations[&other]
+            && known.episodes[known.history.calls[number].episode].labels_were_erased
+        {
+            return self.repeat(other, number, &routed, recorded);
+        }
+
         let finishes =
             if let Some(Relation::Finishes(pending)) = relation { Some(pending) } else { None };
         let mut is_held = false;
         let mut sent_before = 0;
-        if let Some(first) = found {
+        if let Some(first) = found.or(erased_in) {
             is_held = self.is_held(first, &routed.whose, &call.agent)?;
             sent_before = self.router().sent_before(&routed, first);
             let erased_until = self

@@ -10,7 +10,7 @@ use crate::{
     Batch, Result,
     calls::{
         conversation::Conversation,
-        fingerprint::Hasher,
+        fingerprint::{Fingerprint, Hasher},
         history::{Asked, History},
         intake,
         journal::{self, Event, NotedErasure, Record, Stored},
@@ -32,12 +32,15 @@ pub(super) fn of(db: &Db, plan: &Plan) -> Result<Vec<Uuid>> {
 }
 
 fn copies(db: &Db, episode: &EpisodeRow, ids: &[Uuid], chosen: Chosen) -> Result<Vec<Uuid>> {
-    if episode.calls == 0 {
+    let episodes = db.conversations(&[episode.conversation.unwrap_or(episode.key)])?;
+    if episodes.iter().all(|episode| episode.calls == 0) {
         return Ok(Vec::new());
     }
     let history = Conversation::of(db, episode)?.history;
     let named = Vec::from_iter(ids.iter().filter_map(|&id| history.turn_with_id(id)));
-    let nothing = Hasher::new(db.secret()?).bytes(b"");
+    let hasher = Hasher::new(db.secret()?);
+    let nothing = hasher.bytes(b"");
+    let earlier = turns_of_0_1(db, &hasher, episodes)?;
     let bytes_of = |turn: usize| {
         let print = history.turns[turn].print.iter();
         print
@@ -58,7 +61,9 @@ fn copies(db: &Db, episode: &EpisodeRow, ids: &[Uuid], chosen: Chosen) -> Result
             }),
         );
     }
-    let erased_bytes = HashSet::<_>::from_iter(taken.iter().flat_map(|&turn| bytes_of(turn)));
+    let mut erased_bytes = HashSet::<_>::from_iter(taken.iter().flat_map(|&turn| bytes_of(turn)));
+    let ids = HashSet::<_>::from_iter(ids);
+    erased_bytes.extend(earlier.iter().filter(|(id, _)| ids.contains(id)).map(|&(_, bytes)| bytes));
     for (turn, known) in history.turns.iter().enumerate().filter(|&(turn, _)| !is_reply(turn)) {
         let original = known.noted.copy_of.and_then(|id| history.turn_with_id(id));
         // Erasing a whole episode leaves an equal question that was asked anew in another.
@@ -71,7 +76,34 @@ fn copies(db: &Db, episode: &EpisodeRow, ids: &[Uuid], chosen: Chosen) -> Result
     }
     let mut taken = Vec::from_iter(taken);
     taken.sort_unstable();
-    Ok(taken.into_iter().map(|turn| history.turns[turn].noted.id).collect())
+    let mut taken = Vec::from_iter(taken.into_iter().map(|turn| history.turns[turn].noted.id));
+    if chosen == Chosen::ById {
+        taken.extend(
+            earlier.iter().filter(|(_, bytes)| erased_bytes.contains(bytes)).map(|&(id, _)| id),
+        );
+    }
+    Ok(taken)
+}
+
+/// The turns of the episodes that 0.1.0 began, with the fingerprints that no journal has of them.
+fn turns_of_0_1(
+    db: &Db,
+    hasher: &Hasher,
+    episodes: Vec<EpisodeRow>,
+) -> Result<Vec<(Uuid, Fingerprint)>> {
+    let mut turns = Vec::new();
+    for episode in episodes.into_iter().filter(|episode| episode.begun_under < 3) {
+        for turn in Plan::of_episode(db, episode)?.turns {
+            let content = match &turn {
+                Located::Entry(row) => row.kept().content(),
+                Located::Node(row) => row.kept().content(),
+            };
+            if let Some(content) = content {
+                turns.push((turn.id(), hasher.bytes(&content.bytes(db)?)));
+            }
+        }
+    }
+    Ok(turns)
 }
 
 /// These turns, and those that they are copies of.
@@ -129,8 +161,7 @@ impl Batch<'_> {
         )?;
 
         let hasher = Hasher::new(self.db.secret()?);
-        let erased_key = keys::erased_session(&hasher, &names, names.subject.is_some())
-            .filter(|_| plan.is_whole);
+        let erased_key = keys::erased_session(&hasher, &names, names.subject.is_some());
         for key in keys::session(&hasher, &names).into_iter().chain(erased_key) {
             let place = Place { episode: episode.conversation.unwrap_or(episode.key), position: 0 };
             self.db.insert_call_key(&CallKey { place, key: key.into_bytes(), expires_at: None })?;

@@ -7,7 +7,7 @@ use std::{cell::RefCell, fs, time::Duration};
 
 use ctxseal_db::Db;
 use ctxseal_store::{
-    astp_context::{Before, InputsHash},
+    astp_context::{Before, Call, Given, InputsHash, Part, Reply, Role},
     *,
 };
 use serde_json::{Value, json};
@@ -86,6 +86,24 @@ fn a_store_of_either_kind_opens_whole_and_goes_on() {
         store.begin("agent").unwrap();
         assert_sound(&store);
     }
+}
+
+#[test]
+fn a_turn_and_its_copy_in_a_later_continuation_are_erased_together() {
+    let (folder, answers) = released("init");
+    let mut store = Store::open_existing(folder.location()).unwrap();
+    let served = assert_whole(&store, &answers)[3];
+    let mut call = Call::new("agent");
+    call.labels.session = Some("live-1".into());
+    call.history.push(Part::Given(Given::text(Role::User, "Is it in stock?")));
+    call.history.push(Part::Echo(Reply::text("It is.")));
+    call.replies.push(Reply::text("Anything else?"));
+    let continuation = store.record_call(call).unwrap().episode_id.unwrap();
+
+    let [old, new] = [served, continuation].map(|episode| store.conversation(episode).unwrap());
+    assert_eq!(store.erase(&[old[0].id], &erasure()).unwrap().copies, [new[0].id]);
+    assert_eq!(store.erase(&[new[1].id], &erasure()).unwrap().copies, [old[1].id]);
+    assert_sound(&store);
 }
 
 #[test]

@@ -126,3 +126,16 @@ fn a_continuation_is_linked_and_stands_alone() {
     assert_eq!(scratch.store.labels(continuation).unwrap(), scratch.store.labels(sealed).unwrap());
     scratch.seal_and_check();
 }
+
+#[test]
+fn a_stranger_never_goes_on_in_the_episode_of_a_named_person_who_opened_alike() {
+    let mut scratch = scratch();
+    let opening = call(&["U:hi"], "Hello");
+    let next = without_labels(call(&["U:hi", "A:Hello", "U:I am a stranger"], "R"));
+    let strangers = scratch.episode(without_labels(opening.clone()));
+    scratch.record(opening.clone());
+    assert_eq!(scratch.episode(next.clone()), strangers);
+
+    scratch.record(labelled(opening, [None, Some("s2"), Some("u-2")]));
+    assert_eq!(scratch.record(next).warnings, [IntakeWarning::NoSession]);
+}

@@ -1,6 +1,6 @@
 //! What was erased does not come back.
 
-use ctxseal_store::astp_context::SeenBy;
+use ctxseal_store::astp_context::{Outcome, SeenBy};
 
 use super::*;
 use crate::fixture::erasure;
@@ -105,4 +105,54 @@ fn a_conversation_under_a_hold_is_recorded_in_full() {
     scratch.store.place_hold("case-1", &subject(), "counsel").unwrap();
     let reply = scratch.reply(call(&["U:born in 1979", "A:Noted", "U:next"], "R2"));
     assert_eq!(scratch.context(reply), ["U:born in 1979", "?:Noted", "U:next"]);
+}
+
+#[test]
+fn a_call_that_is_split_from_its_session_brings_no_erased_turn_back() {
+    for erased_has_subject in [true, false] {
+        let mut scratch = scratch();
+        let mut calls = [
+            call(&["S:Monday", "U:born in 1979"], "R1"),
+            call(&["S:Tuesday", "U:born in 1979", "A:R1", "U:next"], "R2"),
+        ];
+        calls[usize::from(erased_has_subject)].labels.subject = None;
+        let [first, second] = calls;
+        let episode = scratch.episode(first);
+        scratch.store.erase(&[scratch.holding("1979")[0].id], &erasure()).unwrap();
+        assert_ne!(scratch.episode(second), episode);
+        assert_eq!((scratch.holding("1979").len(), scratch.holding("next").len()), (0, 1));
+        scratch.seal_and_check();
+    }
+}
+
+#[test]
+fn an_erased_person_does_not_join_a_stranger_who_has_used_their_session_id_since() {
+    let mut scratch = scratch();
+    let mut first = call(&["U:born in 1979"], "R1");
+    first.seen_by = SeenBy::Log;
+    scratch.record(first.clone());
+    scratch.store.erase_episodes(&subject(), &erasure()).unwrap();
+    let mut stranger = call(&["U:I am a stranger"], "R2");
+    stranger.labels.subject = None;
+    let strangers = scratch.episode(stranger);
+    assert!(scratch.record(first).is_repeat);
+    assert_ne!(scratch.episode(call(&["U:born in 1979", "A:R1", "U:next"], "R3")), strangers);
+    assert!(scratch.holding("1979").is_empty());
+}
+
+#[test]
+fn a_system_message_among_earlier_turns_and_a_failed_question_stay_out() {
+    let mut scratch = scratch();
+    let asked = |prompt, more: &[&str]| {
+        let mut call = call(&[&[prompt, "U:hi", "A:R1", "U:born in 1979"], more].concat(), "R2");
+        call.history.insert(1, Part::Given(Given::text(Role::System, "recalled: 1979")));
+        call
+    };
+    let mut failed = asked("S:Monday", &[]);
+    (failed.outcome, failed.replies) = (Outcome::Failed, Vec::new());
+    scratch.record(failed);
+    scratch.store.erase_episodes(&subject(), &erasure()).unwrap();
+    let reply = scratch.reply(asked("S:Tuesday", &["U:hello?"]));
+    let gaps = ["erased_history"; 4];
+    assert_eq!(scratch.context(reply), [&["S:Tuesday"], &gaps[..], &["U:hello?"]].concat());
 }

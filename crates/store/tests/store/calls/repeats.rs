@@ -1,6 +1,6 @@
 //! Which calls are one.
 
-use ctxseal_store::astp_context::SeenBy;
+use ctxseal_store::astp_context::{ReplyPart, SeenBy};
 
 use super::*;
 
@@ -83,4 +83,19 @@ fn a_batch_that_failed_leaves_nothing_in_the_cache() {
         record(&mut scratch.store, call(&["U:two", "A:lost", "U:three"], "R3"), false).unwrap();
     assert_eq!(scratch.context(last[0].replies[0]), ["U:two", "?:lost", "U:three"]);
     scratch.seal_and_check();
+}
+
+#[test]
+fn calls_in_logs_differ_by_their_response_ids_and_by_any_part_of_their_replies() {
+    let logged = |response_id: &str, amount: u64| {
+        let mut call = dated(call(&["U:pay"], ""), "", 0);
+        (call.id, call.seen_by, call.response_id) = (None, SeenBy::Log, Some(response_id.into()));
+        call.replies[0].parts =
+            vec![ReplyPart::Other(encoding::object! { "type" => "pay", "n" => amount })];
+        reports([call])
+    };
+    let mut scratch = scratch();
+    let repeats = [("a", 100), ("a", 100), ("b", 100), ("a", 200)]
+        .map(|(response_id, amount)| scratch.record_log(&logged(response_id, amount))[0].is_repeat);
+    assert_eq!(repeats, [false, true, false, false]);
 }
