@@ -47,7 +47,8 @@ fn transfer(from: &Db, to: &Db) -> Result<()> {
     };
     for &old in &old_keys {
         let row = EpisodeRow::at(from, old)?;
-        let key = to.insert_episode(EpisodeRow { messages: 0, next_handle: 0, ..row.clone() })?;
+        let empty = EpisodeRow { messages: 0, label_count: 0, next_handle: 0, ..row.clone() };
+        let key = to.insert_episode(empty)?;
         new_keys.push(key);
         let conversation = row.conversation.map(|first| new_key(&new_keys, first)).transpose()?;
         to.update_episode(key, |row| row.conversation = conversation)?;

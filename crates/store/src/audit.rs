@@ -6,8 +6,8 @@ use astp_core::{
     episode::Operation,
     protocol::audit::{CLOCK_RESET, Event, Record, RecordHash, Stamp},
 };
-use ctxseal_db::random;
-use encoding::{Timestamp, Uuid, nfc, object};
+use ctxseal_db::{Db, EpisodeKey, EpisodeRow, random};
+use encoding::{Digest, Preimage, Timestamp, Uuid, nfc, object};
 
 use crate::{Batch, Error, Result, Store, clock::system_time};
 
@@ -29,6 +29,19 @@ pub(crate) const LEDGER_BEGAN: &str = "LEDGER_BEGAN";
 /// A whole number in a record's forward delta.
 pub(crate) fn number(record: &Record, member: &str) -> Option<u64> {
     record.forward()[member].to_string().parse().ok()
+}
+
+/// How an episode's opening names the `first` of its conversation, so that no export ties the two together:
+/// `SHA3-256("CTXSEAL_CONVERSATION:v1:" ‖ the store's secret ‖ UUID(episode) ‖ UUID(first))`.
+pub(crate) fn conversation_hash(
+    db: &Db,
+    episode_id: Uuid,
+    first: Option<EpisodeKey>,
+) -> Result<Option<Digest>> {
+    let Some(first) = first else { return Ok(None) };
+    let first_id = EpisodeRow::at(db, first)?.episode_id;
+    let keyed = Preimage::new("CTXSEAL_CONVERSATION:v1:").raw(&db.secret()?[..]);
+    Ok(Some(keyed.field(episode_id).field(first_id).finish()))
 }
 
 pub(crate) fn codicil_appends(chain: &[Record]) -> impl Iterator<Item = &Record> {

@@ -35,6 +35,7 @@ impl EpisodeRow {
             signals: 0,
             messages: 0,
             calls: 0,
+            label_count: 0,
             operations: 0,
             audit_sequence: 0,
             audit_hash: None,

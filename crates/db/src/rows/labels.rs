@@ -9,7 +9,8 @@ use crate::{Db, EpisodeKey, Label, Result};
 impl Db {
     /// Gives an episode a label whose key it does not have.
     pub fn insert_label(&self, episode: EpisodeKey, label: &Label) -> Result<()> {
-        self.with_held(episode, |held| {
+        self.change_held(episode, |held| {
+            held.row.label_count += 1;
             held.labels.as_mut().map(|labels| labels.push(label.clone()))
         })?;
         self.driver.insert_label(episode, label)
@@ -17,7 +18,8 @@ impl Db {
 
     /// As [`Self::destroy`], for a label.
     pub fn destroy_label(&self, episode: EpisodeKey, label: &Label) -> Result<()> {
-        self.with_held(episode, |held| {
+        self.change_held(episode, |held| {
+            held.row.label_count = held.row.label_count.saturating_sub(1);
             held.labels.as_mut().map(|labels| labels.retain(|other| other != label))
         })?;
         self.driver.destroy_label(episode, label)

@@ -140,6 +140,9 @@ impl Driver for Sqlite {
         self.script(ROOM_FOR_INDEXES)?;
         let mut faults: Vec<String> = self.column("PRAGMA integrity_check", &[])?;
         faults.retain(|fault| fault != "ok");
+        if faults.is_empty() {
+            return self.label_faults();
+        }
         Ok(faults)
     }
 

@@ -75,6 +75,10 @@ impl Sqlite {
             // Schema 1 did not notice a rebuilt file, so what was erased since may have left copies.
             self.execute("UPDATE state SET scrubbed = 0", &[])?;
         }
+        // A store that is only read is migrated in a temporary file, which must hold nothing erasable.
+        if !self.read_only {
+            self.add_label_checksums()?;
+        }
         self.move_audit_records(progress)?;
         self.move_groups("memberships", "id, record_id, episode_id, ?2, active, record")?;
         self.move_groups("declarations", "id, ?2, record")

@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use encoding::{Digest, Uuid};
+use encoding::{Digest, Uuid, sha3};
 
 use super::Sqlite;
 use crate::{
@@ -35,7 +35,8 @@ pub(super) fn erasable_tables() -> Vec<(&'static str, String)> {
         ("salts", of_turns("salt AS id") + " UNION ALL SELECT fingerprints FROM calls"),
         ("sources", "SELECT source AS id FROM entries".into()),
         ("titles", "SELECT title AS id FROM entries".into()),
-        ("labels", labels),
+        ("labels", labels.clone()),
+        ("label_checksums", labels),
         ("holds", format!("SELECT id FROM holds WHERE NOT {IS_ZEROED}")),
         (
             "slots",
@@ -68,6 +69,41 @@ fn read_label(row: &Row) -> Result<Label> {
     row.get::<String>(1)?.parse().or(Err(unreadable()))
 }
 
+fn checksum(episode: EpisodeKey, label: &[u8]) -> Vec<u8> {
+    sha3([&episode.0.to_be_bytes()[..], label].concat()).0[..8].to_vec()
+}
+
+impl Sqlite {
+    fn insert_checksum(&self, id: i64, episode: EpisodeKey, label: &[u8]) -> Result<()> {
+        let sql = "INSERT OR REPLACE INTO label_checksums VALUES (?1, ?2)";
+        self.execute(sql, &[&id, &checksum(episode, label)])
+    }
+
+    /// Gives each label of an earlier schema its checksum.
+    pub(super) fn add_label_checksums(&self) -> Result<()> {
+        let sql =
+            format!("SELECT id, episode, bytes FROM labels WHERE NOT {IS_ZEROED} ORDER BY id");
+        self.each(&sql, &[], |row| {
+            self.insert_checksum(row.get(0)?, row.get(1)?, &row.get::<Vec<u8>>(2)?)
+        })
+    }
+
+    /// Names the episodes that have a label which does not match its checksum.
+    pub(super) fn label_faults(&self) -> Result<Vec<String>> {
+        let sql = "SELECT episode_id, episode, labels.bytes, label_checksums.bytes
+                   FROM labels JOIN label_checksums USING (id) JOIN episodes ON episodes.id = episode
+                   WHERE labels.bytes != zeroblob(length(labels.bytes))";
+        let mut faults = Vec::new();
+        self.each(sql, &[], |row| {
+            if checksum(row.get(1)?, &row.get::<Vec<u8>>(2)?) != row.get::<Vec<u8>>(3)? {
+                faults.push(format!("a label of episode {} was changed", row.get::<Uuid>(0)?));
+            }
+            Ok(())
+        })?;
+        Ok(faults)
+    }
+}
+
 impl Vault for Sqlite {
     fn keep(&self, proposed: Secret, number: usize, bytes: &[u8]) -> Result<Secret> {
         let sql = ["INSERT INTO ", table(proposed.shelf), " (id, bytes) VALUES (?1, ?2)"].concat();
@@ -89,12 +125,17 @@ impl Vault for Sqlite {
         self.execute(
             "INSERT INTO labels (episode, bytes) VALUES (?1, ?2)",
             &[&episode, &stored(label)],
-        )
+        )?;
+        self.insert_checksum(self.db.last_insert_rowid(), episode, &stored(label))
     }
 
     fn destroy_label(&self, episode: EpisodeKey, label: &Label) -> Result<()> {
-        let sql = format!("UPDATE labels SET {IS_ZEROED} WHERE episode = ?1 AND bytes = ?2");
-        self.execute(&sql, &[&episode, &stored(label)])
+        let ids = "SELECT id FROM labels WHERE episode = ?1 AND bytes = ?2";
+        for table in ["label_checksums", "labels"] {
+            let sql = format!("UPDATE {table} SET {IS_ZEROED} WHERE id IN ({ids})");
+            self.execute(&sql, &[&episode, &stored(label)])?;
+        }
+        Ok(())
     }
 
     fn labels(&self, episodes: &[EpisodeKey]) -> Result<Vec<(EpisodeKey, Label)>> {

@@ -55,6 +55,8 @@ pub struct EpisodeRow {
     pub messages: u64,
     /// How many calls.
     pub calls: u64,
+    /// How many labels.
+    pub label_count: u64,
     /// How many operations its ledger has.
     pub operations: u64,
     /// The sequence number of its last audit record, or 0.
@@ -74,7 +76,8 @@ pub struct EpisodeRow {
 table!(EpisodeRow in "episodes" {
     key in id, episode_id, authored_by, opened_at, first_turn_at, first_turn_source, workspace_id, seal,
     awaits_witnesses, seal_is_lost, conversation, active_at, has_unread_input, begun_under, entries, segments,
-    signals, messages, calls, operations, audit_sequence, audit_hash, audit_at, edge, next_handle, master, sealed,
+    signals, messages, calls, label_count, operations, audit_sequence, audit_hash, audit_at, edge, next_handle,
+    master, sealed,
 });
 
 /// What a writer must know of an open episode's turns in order to add one without reading any.

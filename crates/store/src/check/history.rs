@@ -57,9 +57,15 @@ pub(super) fn check_episode(
         dates(record, "sealed_at", seal.sealed_at) && seal.closed_at == Some(seal.sealed_at)
     });
     let witnesses = Vec::from_iter(db.witnesses(id)?.iter().map(witnesses::delta));
+    let conversation = audit::conversation_hash(db, id, row.conversation)?;
+    let conversation = conversation.map(Value::from).unwrap_or_default();
     let agreements = [
         ("author", opened.is_some_and(|record| nfc(&record.agent_id) == nfc(&row.authored_by))),
         ("time of opening", opened.is_none_or(|record| dates(record, "opened_at", row.opened_at))),
+        (
+            "conversation",
+            opened.is_none_or(|record| record.forward()["conversation"] == conversation),
+        ),
         ("number of entries, segments or signals", counts == row.counts(db)?),
         ("root", sealed.map(|record| record.forward()["episode_root_hash"].clone()) == root),
         ("state", row.awaits_witnesses == (sealed.is_some() && completed.is_none())),

@@ -82,6 +82,9 @@ fn check_episode(db: &Db, row: &EpisodeRow, report: &mut CheckReport) -> Result<
         report.messages_rehashed += u64::from(message.content.is_some());
         report.note(message.confirm(db))?;
     }
+    if db.labels(row.key)?.len() as u64 != row.label_count {
+        report.fail("damaged", format!("episode {id} has lost or gained a label"));
+    }
     let chain = db.chain(&id.to_string())?;
     history::check_episode(db, row, &loaded, &chain, report)?;
     ages::check_episode(db, row, &chain, report)?;

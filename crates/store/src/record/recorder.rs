@@ -53,7 +53,11 @@ impl Batch<'_> {
         let key = self.db.insert_episode(row)?;
         self.ledger_creation(key, episode_id, &workspace_id)?;
         self.begun.borrow_mut().insert(episode_id);
-        let opened = Event::new(episode_id, audit::EPISODE_OPENED, object! { "opened_at" => at });
+        let delta = match audit::conversation_hash(self.db, episode_id, first)? {
+            Some(hash) => object! { "opened_at" => at, "conversation" => hash },
+            None => object! { "opened_at" => at },
+        };
+        let opened = Event::new(episode_id, audit::EPISODE_OPENED, delta);
         self.append(&opened.affecting(&[episode_id]), author).map(|_| key)
     }
 

@@ -118,3 +118,49 @@ fn check_finds_an_edit_to_what_retention_and_selectors_go_by() {
         finds(sealed, &edits.map(|edit| (edit, "audit_disagrees")));
     }
 }
+
+#[test]
+fn check_finds_a_label_that_was_changed_added_or_removed() {
+    for edit in [
+        "UPDATE labels SET bytes = CAST('subject=b' AS BLOB) WHERE id = 1",
+        "UPDATE labels SET bytes = zeroblob(length(bytes)) WHERE id = 1",
+        "UPDATE labels SET episode = (SELECT sum(id) FROM episodes) - episode",
+        "INSERT INTO labels (episode, bytes) SELECT min(id), CAST('ticket=1' AS BLOB) FROM episodes",
+    ] {
+        let (folder, mut store, one) = open_sqlite();
+        let other = store.begin("agent").unwrap();
+        store.label(one, &["subject=a".parse().unwrap()], &[]).unwrap();
+        store.label(other, &["subject=c".parse().unwrap()], &[]).unwrap();
+        assert_sound(&store);
+        folder.edit(edit);
+        assert!(failures(&store).contains(&"damaged"), "{edit}");
+    }
+
+    let (folder, mut store, episode) = open();
+    store.label(episode, &["subject=a".parse().unwrap()], &[]).unwrap();
+    folder.edit("DELETE FROM labels");
+    assert!(failures(&store).contains(&"damaged"));
+}
+
+#[test]
+fn check_finds_an_episode_that_was_moved_into_or_out_of_a_conversation() {
+    for edit in [
+        "UPDATE episodes SET conversation = NULL",
+        "UPDATE episodes SET conversation = id WHERE conversation IS NOT NULL",
+        "UPDATE episodes SET conversation = (SELECT max(id) FROM episodes) WHERE conversation IS NULL",
+    ] {
+        let (folder, mut store, _) = open();
+        for text in ["one", "two"] {
+            let mut call = astp_context::Call::new("agent");
+            call.labels.session = Some("s1".into());
+            let question = astp_context::Given::text(astp_context::Role::User, text);
+            call.history.push(astp_context::Part::Given(question));
+            call.replies.push(astp_context::Reply::text(text));
+            let episode = store.record_call(call).unwrap().episode_id.unwrap();
+            store.seal(episode, Posture::DeclaredOnly).unwrap();
+        }
+        assert_sound(&store);
+        folder.edit(edit);
+        assert!(failures(&store).contains(&"audit_disagrees"), "{edit}");
+    }
+}

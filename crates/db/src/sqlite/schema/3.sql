@@ -12,6 +12,12 @@ UPDATE episodes SET seal = CAST(seal_2 AS BLOB), seal_2 = NULL;
 ALTER TABLE episodes DROP COLUMN seal_2;
 CREATE INDEX open_episodes ON episodes (id) WHERE seal IS NULL;
 
+ALTER TABLE episodes ADD COLUMN label_count INTEGER NOT NULL DEFAULT 0;
+UPDATE episodes SET label_count =
+    (SELECT count(*) FROM labels WHERE episode = episodes.id AND bytes != zeroblob(length(bytes)));
+-- The checksum of the label with the same `id`. It is erased with that label.
+CREATE TABLE label_checksums (id INTEGER PRIMARY KEY, bytes BLOB NOT NULL) STRICT;
+
 -- `id` stays the key of these tables, since rows that are appended by it fill their pages.
 ALTER TABLE entries ADD COLUMN episode INTEGER AS (id >> 32);
 ALTER TABLE entries ADD COLUMN position INTEGER AS (id & 0xffffffff);
