@@ -37,8 +37,8 @@ impl Export {
         if self.profile == Profile::Full {
             output::note(
                 "note: a full export discloses each turn's agent and time, each entry's source and title, the \
-                 audit chain, and an unsalted hash of each reply that was not kept as a message, against \
-                 which a guess can be tested; --profile attested and `prove` withhold these",
+                 audit chain, and an unsalted hash of each reply that 0.1.0 did not keep; \
+                 --profile attested and `prove` withhold these",
             );
         }
         Ok(())
