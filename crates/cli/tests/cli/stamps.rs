@@ -258,4 +258,6 @@ fn serve_records_while_the_authority_is_down_and_stamps_once_it_is_back() {
     await_age(|age| age > 0);
     assert_eq!(stamping.requests.lock().unwrap().len(), requests);
     assert!(served.stop().contains("HTTP status 503"));
+    // Or for the server to stop.
+    assert_eq!(sandbox.json("log stamp")["is_new"], false);
 }

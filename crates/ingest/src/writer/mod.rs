@@ -104,9 +104,11 @@ impl Writer {
         self.handle.clone()
     }
 
-    /// Stores what is queued, and stops. Open episodes stay open.
+    /// Stores what is queued, has the last seals stamped, and stops. Open episodes stay open.
     pub fn stop(self) -> Result<()> {
-        self.finish().map(drop)
+        let Committer { mut store, monitor, .. } = self.finish()?;
+        stamping::stamp_last_seals(&mut store, &monitor);
+        Ok(())
     }
 
     /// Stops, seals the open episodes that have all of [`WriterOptions::labels`], and returns every episode

@@ -36,11 +36,9 @@ pub(super) fn start(location: Location, monitor: Arc<Monitor>) -> mpsc::Sender<(
 
 /// Stamps what a writer sealed last, if an authority is set. A failure is only a warning.
 pub(super) fn stamp_last_seals(store: &mut Store, monitor: &Monitor) {
-    let stamped = store.settings().and_then(|settings| match settings.timestamp_authority {
-        Some(_) => store.stamp(post()),
-        None => Ok(None),
-    });
-    if let Err(error) = stamped {
+    let has_authority =
+        store.settings().is_ok_and(|settings| settings.timestamp_authority.is_some());
+    if has_authority && let Err(error) = store.stamp(post()) {
         let cause = with_causes(&error);
         monitor.warn("stamping", &format!("{cause}; run `ctxseal log stamp` within a day"));
     }
