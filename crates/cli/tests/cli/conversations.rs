@@ -43,7 +43,7 @@ fn a_promise_is_found_read_proven_and_erased() {
     assert!(
         sandbox
             .ok(format!("read {episode}"))
-            .ends_with("by desk under GDPR-Art17, request dsr-7)\n")
+            .contains("by desk under GDPR-Art17, request dsr-7)\n\nThis is a transcript")
     );
     assert_eq!(sandbox.json(format!("read {episode}"))["turns"][4]["text"], Value::Null);
     sandbox.ok(format!("prove {promise} -o erased.json"));
@@ -105,7 +105,7 @@ fn read_shows_what_is_hidden_and_lets_no_text_pass_for_a_turn() {
     let shown = sandbox.ok(format!("read {episode}"));
     let lines = Vec::from_iter(shown.lines());
     assert!(
-        lines[0].contains(r"bot\n\u{200b} was given") && lines[0].contains("recorded at"),
+        lines[0].contains(r"input (to bot\n\u{200b})") && lines[0].contains("recorded at"),
         "{shown}"
     );
     assert_eq!(
