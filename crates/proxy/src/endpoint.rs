@@ -22,6 +22,9 @@ const NO_INFERENCE: &[&str] = &[
     "pull",
 ];
 
+/// Members by which a body asks a model for something. A server that has one model needs no name for it.
+const ASKING: &[&str] = &["model", "prompt", "messages", "input", "inputs", "contents", "text"];
+
 #[derive(Debug, Clone)]
 pub(crate) enum Endpoint {
     /// A model call in a protocol that we read.
@@ -32,7 +35,7 @@ pub(crate) enum Endpoint {
         /// Whether the path asks for a stream.
         streams: bool,
     },
-    /// Some other request with a body. It is a model call if it names a model.
+    /// Some other request with a body. It is a model call if it names a model, or holds a prompt.
     Unknown { names_model: bool },
     /// Only forwarded.
     NoInference,
@@ -75,7 +78,9 @@ impl Endpoint {
         match self {
             Self::Known { .. } => true,
             Self::Unknown { names_model: true } => !body.is_empty(),
-            Self::Unknown { names_model: false } => memmem::find(body, b"\"model\"").is_some(),
+            Self::Unknown { names_model: false } => ASKING
+                .iter()
+                .any(|name| memmem::find(body, format!("\"{name}\"").as_bytes()).is_some()),
             Self::NoInference => false,
         }
     }

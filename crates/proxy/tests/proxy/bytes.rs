@@ -156,6 +156,9 @@ fn a_model_call_that_cannot_be_read_goes_through_and_is_kept() {
         (CHAT.path, "", r#"{"model": "m", "messages": ["#),
         (CHAT.path, "content-encoding: gzip\n", "this is no gzip at all"),
         ("/v1/completions", "", r#"{"model": "m", "prompt": "Once"}"#),
+        ("/v1/completions", "", r#"{"prompt": "Once"}"#),
+        ("/generate", "", r#"{"inputs": "Once"}"#),
+        ("/invocations", "", r#"{"messages": []}"#),
         ("/api/chat", "", CHAT.request),
         ("/model/m/converse", "", r#"{"messages": []}"#),
     ] {
