@@ -20,6 +20,10 @@ const NO_INFERENCE: &[&str] = &[
     "moderations",
     "show",
     "pull",
+    // These answer with a new key.
+    "auth_tokens",
+    "client_secrets",
+    "transcription_sessions",
 ];
 
 /// Members by which a body asks a model for something. A server that has one model needs no name for it.
@@ -60,6 +64,8 @@ impl Endpoint {
             "responses" => Protocol::OpenAiResponses,
             "messages" if after("threads").is_none() => Protocol::Anthropic,
             "generatecontent" | "streamgeneratecontent" => Protocol::Gemini,
+            // The older path for `client_secrets`.
+            "sessions" if after("realtime").is_some() => return Self::NoInference,
             _ => {
                 let names_model = ["models", "model", "deployments", "threads"].map(after);
                 return Self::Unknown { names_model: names_model.iter().any(Option::is_some) };

@@ -176,6 +176,9 @@ fn what_is_no_inference_is_only_forwarded() {
     for path in ["/v1/messages/count_tokens", "/v1/embeddings", "/v1beta/models/m:countTokens"] {
         rig.complete(rig.post(path, "", CHAT.request), "{}");
     }
+    for path in ["/v1/realtime/client_secrets", "/v1/realtime/sessions", "/v1alpha/auth_tokens"] {
+        rig.complete(rig.post(path, "", r#"{"model": "m"}"#), r#"{"value": "a new key"}"#);
+    }
     rig.complete(rig.post("/oauth/token", "", r#"{"refresh_token": "r"}"#), "{}");
     rig.complete(rig.send("GET /proxy/mock/v1/models", "", ""), "{}");
     rig.complete(rig.send("DELETE /proxy/mock/v1/responses/resp_1", "", ""), "{}");
