@@ -5,6 +5,7 @@ use std::time::SystemTime;
 use astp_context::{Call, Content, Given, Outcome, Role, Timestamp};
 use ctxseal_agent_logs::{Reading, Warning, wire};
 use hyper::StatusCode;
+use memchr::memmem;
 
 use crate::{endpoint::Endpoint, identity::Identity, refusal::Refusal};
 
@@ -12,6 +13,7 @@ pub(crate) struct Draft {
     request: Request,
     endpoint: Endpoint,
     identity: Identity,
+    keys: Vec<String>,
     id: String,
     started_at: Option<Timestamp>,
 }
@@ -37,6 +39,7 @@ impl Draft {
     pub(crate) fn read(
         endpoint: Endpoint,
         identity: Identity,
+        keys: Vec<String>,
         body: &[u8],
     ) -> Result<Self, Refusal> {
         let read = match &endpoint {
@@ -51,7 +54,7 @@ impl Draft {
                 "the system has no random numbers",
             ));
         }
-        Ok(Self { request, endpoint, identity, id: const_hex::encode(id), started_at: now() })
+        Ok(Self { request, endpoint, identity, keys, id: const_hex::encode(id), started_at: now() })
     }
 
     /// Whether it asks for a stream, if that is known.
@@ -81,6 +84,13 @@ impl Draft {
             Request::Read(request) => request.answer(answer),
             Request::Unread(reading) => with_unread_answer(reading.clone(), arrived),
         };
+        // Some gateways refuse a key with the status 200, in a shape of their own, and quote it.
+        if reading.call.replies.is_empty()
+            && !reading.call.fetched.is_empty()
+            && self.keys.iter().any(|key| memmem::find(body, key.as_bytes()).is_some())
+        {
+            reading.call.fetched = vec![Given::gap(Role::Provider)];
+        }
         if client_left && reading.call.outcome == Outcome::CutOff {
             reading.call.outcome = Outcome::Abandoned;
         }

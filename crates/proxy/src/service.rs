@@ -125,6 +125,7 @@ impl Shared {
             ));
         };
         let identity = Identity::read(&head.headers, route.session)?;
+        let keys = headers::keys(&head.headers, head.uri.query());
         let endpoint = Endpoint::of(&head.method, target.path());
 
         let mut share = Share::take(self)?;
@@ -134,7 +135,8 @@ impl Shared {
         let decoded = self.decompressed(&head.headers, &body, &mut share).await?;
         let draft = match endpoint.is_model_call(&decoded) {
             true => Some(
-                on_body(decoded.len(), move || Draft::read(endpoint, identity, &decoded)).await??,
+                on_body(decoded.len(), move || Draft::read(endpoint, identity, keys, &decoded))
+                    .await??,
             ),
             false => None,
         };

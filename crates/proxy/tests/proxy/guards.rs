@@ -159,6 +159,8 @@ fn no_key_is_kept_even_if_the_provider_quotes_it() {
     let error = format!(r#"{{"error":{{"message":"Incorrect key: {KEY}"}}}}"#);
     for path in [CHAT.path, "/v1/completions"].map(|path| format!("{path}?key={KEY}")) {
         rig.complete(rig.post(&path, &headers, CHAT.request), CHAT.response);
+        rig.complete(rig.post(&path, &headers, CHAT.request), &error);
+        rig.complete(rig.post(&path, "", CHAT.request), &format!("<p>No such key: {KEY}</p>"));
         let (mut client, mut upstream) = rig.begin(&path, &headers, CHAT.request);
         upstream.write_message("HTTP/1.1 401 No", "connection: close\n", &error);
         assert_eq!(client.message().1, error.as_bytes());
