@@ -87,15 +87,15 @@ def test_base_urls_that_are_set_become_the_upstreams(ctxseal, provider):
     assert done.returncode == 2 and KEY not in done.stderr
 
 
-@pytest.mark.parametrize("source", ["file", "option"])
+@pytest.mark.parametrize("source", ["file", "option", "joined"])
 def test_codex_gets_its_option_and_keeps_its_gateway(ctxseal, provider, source):
     codex = ctxseal.folder / "codex"
     codex.write_text(CODEX)
     codex.chmod(0o700)
     setting = f'openai_base_url = "{provider.url}/gateway"'
     (ctxseal.folder / "config.toml").write_text(setting if source == "file" else "")
-    words = ["exec"] if source == "file" else ["-c", setting, "exec"]
-    done = run(ctxseal, "--", codex, *words, CODEX_HOME=ctxseal.folder, OPENAI_BASE_URL=provider.url)
+    words = {"file": [], "option": ["-c", setting], "joined": [f"--config={setting}"]}[source]
+    done = run(ctxseal, "--", codex, *words, "exec", CODEX_HOME=ctxseal.folder, OPENAI_BASE_URL=provider.url)
     assert [exchange["path"] for exchange in provider.exchanges] == ["/gateway/responses"], done.stderr
     assert "1 conversation" in done.stderr
 

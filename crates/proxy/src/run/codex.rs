@@ -22,6 +22,13 @@ pub(super) fn with_base_url(
     openai_url: String,
 ) -> Result<Vec<OsString>, Error> {
     let Some(first) = first_argument_of_codex(program, &arguments) else { return Ok(arguments) };
+    for word in arguments.split_off(first) {
+        let setting = joined_setting(&word);
+        match setting {
+            Some(setting) => arguments.extend([OsString::from("-c"), setting]),
+            None => arguments.push(word),
+        }
+    }
     let is_option = |word: &OsString| ["-c", "--config"].iter().any(|option| word == option);
     let typed = (first + 1..arguments.len()).rev().find_map(|index| {
         let value = arguments[index].to_str()?.strip_prefix(KEY)?.trim_start().strip_prefix('=')?;
@@ -41,6 +48,14 @@ pub(super) fn with_base_url(
         None => drop(arguments.splice(first..first, ["-c".into(), setting])),
     }
     Ok(arguments)
+}
+
+/// The base URL's setting, if `word` has it and the option in one.
+fn joined_setting(word: &OsStr) -> Option<OsString> {
+    let word = word.to_str()?;
+    let setting =
+        ["--config=", "-c=", "-c"].into_iter().find_map(|option| word.strip_prefix(option))?;
+    setting.starts_with(KEY).then(|| OsString::from(setting))
 }
 
 fn first_argument_of_codex(program: &OsStr, arguments: &[OsString]) -> Option<usize> {
