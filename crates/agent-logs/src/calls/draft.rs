@@ -71,6 +71,9 @@ impl Draft {
                 self.add_history(unanswered);
             }
             self.add_history(losses::declare(pieces, self.trust(), Role::UnmatchedReply));
+            if self.trust() != Trust::Wire {
+                self.add_history(losses::flagged(turn, Role::User));
+            }
         }
     }
 

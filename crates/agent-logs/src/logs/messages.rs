@@ -6,9 +6,12 @@ use encoding::json::Value;
 use super::finding::{Findings, Line, Turn};
 use crate::{
     labels,
-    message::{self, Piece, losses::Trust},
+    message::{
+        self, Piece,
+        losses::{self, Trust},
+    },
     time,
-    value::{self, name},
+    value::{self, name, role},
 };
 
 /// The members that name the person whom a message is from or for.
@@ -38,6 +41,8 @@ impl Messages {
 pub(super) fn turn(message: &Value, trust: Trust) -> Turn {
     let mut notes = Vec::new();
     let mut turn = Turn::new(trust, message::read(message, Role::User));
+    let missing = if role(message) == "assistant" { Role::MissingReply } else { Role::User };
+    turn.pieces.extend(losses::flagged(message, missing));
     turn.time = time::stated(message, time::MEMBERS, &mut notes);
     turn.pieces.extend(notes.into_iter().map(Piece::Note));
     if message.get("role").is_some() {

@@ -1,13 +1,14 @@
 //! Signs that a logger did not keep a turn as it was: a placeholder, a mark of a cut, or nothing at all.
 
 use astp_context::{Content, EntryType, Given, ReplyPart, Role};
+use encoding::json::Value;
 
 use super::{
     piece::{Origin, Piece},
     placeholder::placeholder,
 };
 use crate::{
-    value::{kind, members},
+    value::{is_true, items, kind, members},
     warning::{Cause, Loss},
 };
 
@@ -35,6 +36,24 @@ const MARKED_AS_CUT: Loss = Loss(
     Cause::LengthLimit,
     "a text ends in a mark that it was cut; raise the instrumentation's limit on length",
 );
+
+const FLAGGED: Loss = Loss(
+    Cause::LengthLimit,
+    "the log says that it cut the content; raise the logger's limit on length",
+);
+
+/// A gap in `role` if `holder`, or a part of its content, has a flag such as `is_truncated`.
+pub(crate) fn flagged(holder: &Value, role: Role) -> Vec<Piece> {
+    let has_flag = |value: &Value| {
+        members(value)
+            .any(|(key, member)| is_true(member) && key.to_ascii_lowercase().ends_with("truncated"))
+    };
+    if has_flag(holder) || items(&holder["content"]).iter().any(has_flag) {
+        Origin::of(role).gap(FLAGGED)
+    } else {
+        Vec::new()
+    }
+}
 
 /// The loss that a mark inside `text` shows.
 fn cut(text: &str, trust: Trust) -> Option<Loss<'static>> {

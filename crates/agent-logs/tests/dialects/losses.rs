@@ -95,3 +95,19 @@ fn a_text_that_litellm_cut_is_kept_before_a_gap() {
     let title = record.calls()[0].fetched[0].provision.title.clone().unwrap();
     assert!(ctxseal_agent_logs::remedy(&title).unwrap().contains("limit on length"));
 }
+
+#[test]
+fn a_text_that_is_flagged_as_cut_is_kept_before_a_gap() {
+    let cut = |value| with(value, json!({"truncated": true}));
+    assert_eq!(told(&[cut(user("My")), cut(assistant("Ye"))]), ["< My | gap | > Ye | gap"]);
+    assert_eq!(told(&[with(user("My"), json!({"truncated": false}))]), ["< My"]);
+
+    let parts =
+        json!({"role": "user", "content": [{"type": "text", "text": "My", "isTruncated": true}]});
+    for call in [
+        json!({"request": {"model": "m", "messages": [parts]}, "response": completion("Yes")}),
+        cut(json!({"request": request("My"), "response": completion("Yes")})),
+    ] {
+        assert_eq!(told(&[call]), ["< My | gap | > Yes"]);
+    }
+}

@@ -8,7 +8,7 @@ use crate::{
     calls::{answer::Answer, request, response},
     labels::{self, label},
     logs::finding::{Line, Place},
-    message::{self, Origin, Piece},
+    message::{self, Origin, Piece, losses},
     time,
     value::{
         self, at, embedded_json, first, has_any, integer, is_present, items, kind, name, take, text,
@@ -101,6 +101,7 @@ pub(super) fn unwrap(Line { place, value: mut line, .. }: Line) -> Logged {
         sent.labels = labels::filled(labels, &sent.labels);
         sent.time = sent.time.or(time);
         sent.more.extend(beside);
+        sent.more.extend(losses::flagged(&line, Role::User));
     } else if let Some(received) = &mut received {
         received.labels = labels::filled(labels, &received.labels);
         received.time = received.time.or(time);
