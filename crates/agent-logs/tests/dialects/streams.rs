@@ -167,3 +167,17 @@ fn geminis_chunks_make_one_reply() {
     };
     assert_eq!(of_chunks(&[gemini("Ye", None), gemini("s", Some("STOP"))]), "< Hi | > Yes");
 }
+
+#[test]
+fn geminis_sources_are_kept_from_every_chunk() {
+    let citing = |sources: Value| {
+        let grounding = json!({"groundingChunks": sources});
+        json!({"candidates": [{"content": {"parts": []}, "groundingMetadata": grounding}]})
+    };
+    let end =
+        json!({"candidates": [{"content": {"parts": [{"text": "Yes"}]}, "finishReason": "STOP"}]});
+    for later in [json!(["b"]), json!(["a", "b"])] {
+        let chunks = [citing(json!(["a"])), citing(later), end.clone()];
+        assert_eq!(of_chunks(&chunks), "< Hi | < {groundingChunks:[a,b]} | > Yes");
+    }
+}

@@ -5,8 +5,10 @@ use encoding::{json::Value, object};
 use super::assembly::Stream;
 use crate::{
     message::gemini::in_camel_case,
-    value::{integer, is_present, items, members, set, take},
+    value::{at, integer, is_present, items, members, set, take},
 };
+
+const SOURCES: &str = "groundingMetadata/groundingChunks";
 
 pub(super) fn add(stream: &mut Stream, chunk: &Value) {
     let mut chunk = in_camel_case(chunk);
@@ -17,7 +19,17 @@ pub(super) fn add(stream: &mut Stream, chunk: &Value) {
         let empty = || object! { "content" => object! { "parts" => Value::Array(Vec::new()) } };
         let whole =
             stream.pieces.entry(integer(&candidate["index"]).unwrap_or(0)).or_insert_with(empty);
+        let earlier = take(whole, SOURCES);
         replace_members(whole, candidate);
+        // A chunk lists the sources that are new, or else all so far.
+        if let Value::Array(mut sources) = earlier
+            && let Some(grounding) = whole.pointer_mut("/groundingMetadata")
+        {
+            let latest = items(at(candidate, SOURCES));
+            let repeated = if latest.starts_with(&sources) { sources.len() } else { 0 };
+            sources.extend_from_slice(&latest[repeated..]);
+            set(grounding, "groundingChunks", Value::Array(sources));
+        }
         if let Some(Value::Array(parts)) = whole.pointer_mut("/content/parts") {
             parts.extend_from_slice(items(&candidate["content"]["parts"]));
         }
