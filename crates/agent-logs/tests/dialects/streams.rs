@@ -181,3 +181,12 @@ fn geminis_sources_are_kept_from_every_chunk() {
         assert_eq!(of_chunks(&chunks), "< Hi | < {groundingChunks:[a,b]} | > Yes");
     }
 }
+
+#[test]
+fn the_words_beside_an_error_are_kept() {
+    let last = chunk("c", json!({"content": "s"}), Some("error"));
+    let last = crate::with(last, json!({"error": {"message": "busy"}}));
+    let record = record(&[request("Hi"), chunk("c", json!({"content": "Ye"}), None), last]);
+    assert_eq!(record.told(), ["< Hi | > Yes"]);
+    assert!(record.warnings[0].contains("stops before its end"));
+}

@@ -36,6 +36,11 @@ pub(crate) fn is_filler(event: &Value) -> bool {
 pub(crate) fn add(stream: &mut Stream, event: Value) -> Result<(), Error> {
     if response::is_failure(&event) {
         stream.has_failed = true;
+        // A gateway may put the error in the chunk that has the last words.
+        if chat::has_content(&event) {
+            chat::add(stream, event);
+            stream.is_whole = false;
+        }
     } else if chat::is_chunk(&event) {
         chat::add(stream, event);
     } else if anthropic::is_event(&event) {
