@@ -107,7 +107,9 @@ pub(crate) fn is_a_cut(reason: &Value) -> bool {
     #[rustfmt::skip]
     const CUTS: &[&str] = &[
         "length", "max_tokens", "max_output_tokens", "model_context_window_exceeded", "content_filter",
-        "content-filter", "content_filtered", "safety", "recitation", "error",
+        "content-filter", "content_filtered", "safety", "recitation", "error", "prohibited_content",
+        "blocklist", "spii", "language", "image_safety", "image_prohibited_content", "image_recitation",
+        "guardrail_intervened",
     ];
     CUTS.iter().any(|cut| cut.eq_ignore_ascii_case(text(reason)))
 }

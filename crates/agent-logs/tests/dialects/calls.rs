@@ -62,6 +62,8 @@ fn a_call_keeps_how_it_ended() {
     for (response, outcome, replies) in [
         (ending("stop"), Outcome::Complete, 1),
         (ending("length"), Outcome::CutOff, 1),
+        (ending("PROHIBITED_CONTENT"), Outcome::CutOff, 1),
+        (ending("guardrail_intervened"), Outcome::CutOff, 1),
         (json!({"error": {"message": "busy"}}), Outcome::Failed, 0),
         (json!({"object": "response", "status": "failed", "output": []}), Outcome::Failed, 0),
         (json!({"promptFeedback": {"blockReason": "SAFETY"}}), Outcome::Failed, 0),
