@@ -38,6 +38,9 @@ const LINES: &[(&str, Test)] = &[
     ("Amazon Bedrock's ConverseStream", |line| {
         has_any(line, &["messageStart", "contentBlockDelta"])
     }),
+    ("Ollama's own streaming API", |line| {
+        line["done"] == Value::Bool(false) && line["message"].get("role").is_some()
+    }),
     ("ShareGPT", |line| {
         items(&line["conversations"]).iter().any(|turn| turn.get("from").is_some())
     }),

@@ -190,3 +190,9 @@ fn the_words_beside_an_error_are_kept() {
     assert_eq!(record.told(), ["< Hi | > Yes"]);
     assert!(record.warnings[0].contains("stops before its end"));
 }
+
+#[test]
+fn ollamas_chunks_never_pass_for_replies() {
+    let piece = |text, done: bool| json!({"model": "m", "message": assistant(text), "done": done});
+    assert!(refusal(jsonl(&[piece("Ye", false), piece("s", true)])).contains("Ollama"));
+}
