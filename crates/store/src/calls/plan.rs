@@ -148,6 +148,15 @@ fn slots_on_record(
     }
 
     let mut slots = match_parts(history, agent, request);
+    // An answer may add to the setup. The history is still the pending call's, and is not asked again.
+    if let Some(pending) = known.finishes {
+        let indexes = (request.setup..request.parts.len()).rev();
+        for (index, slot) in indexes.zip(history.context_of(pending).into_iter().rev()) {
+            if history.print(slot) == Some(request.parts[index].print) {
+                slots[index] = Some(slot);
+            }
+        }
+    }
     if let Some(erasure) = history.erasure.as_ref().filter(|_| !known.is_held) {
         replace_erased(hasher, history, erasure, request, &slots, known.sent_before);
         match_erased_gaps(history, agent, request, &mut slots);

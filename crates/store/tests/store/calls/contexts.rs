@@ -122,6 +122,17 @@ fn a_call_in_two_steps_is_one_and_one_that_never_ends_leaves_a_gap() {
 }
 
 #[test]
+fn an_answer_that_adds_to_the_setup_does_not_ask_the_question_again() {
+    let mut scratch = scratch();
+    let mut pending = dated(call(&["U:one"], ""), "a", 0);
+    (pending.outcome, pending.replies) = (Outcome::Pending, Vec::new());
+    scratch.record(pending);
+    let reply = scratch.reply(dated(call(&["S:a stored prompt", "U:one"], "R1"), "a", 0));
+    assert_eq!(scratch.context(reply), ["S:a stored prompt", "U:one"]);
+    assert_eq!(scratch.holding("one").len(), 1);
+}
+
+#[test]
 fn a_transcripts_reply_has_no_context() {
     let mut scratch = scratch();
     let episode = scratch.store.begin("agent").unwrap();
