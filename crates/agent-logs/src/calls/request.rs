@@ -157,7 +157,12 @@ fn settings(request: &Value, trust: Trust) -> Vec<Piece> {
             || trust == Trust::Wire && !is_listed(key, &known) && !could_be_secret(key)
     };
     let settings = members(request).filter(|(key, member)| is_present(member) && is_setting(key));
-    let mut settings = object_of(settings.map(|(key, member)| (key, member.clone())));
+    // A schema may name a member "key". A vendor's own setting may hold one, as Azure's data sources do.
+    let kept = |(key, member): (_, &Value)| {
+        let is_vendors = key == "data_sources" || !SETTINGS.contains(&key);
+        (key, if is_vendors { without_secrets(member) } else { member.clone() })
+    };
+    let mut settings = object_of(settings.map(kept));
     value::take(&mut settings, "toolConfig/tools");
     if !is_present(&settings["toolConfig"]) {
         value::take(&mut settings, "toolConfig");
@@ -178,8 +183,19 @@ fn settings(request: &Value, trust: Trust) -> Vec<Piece> {
     pieces
 }
 
+fn without_secrets(setting: &Value) -> Value {
+    match setting {
+        Value::Array(items) => items.iter().map(without_secrets).collect(),
+        Value::Object(_) => {
+            let kept = members(setting).filter(|(key, _)| !could_be_secret(key));
+            object_of(kept.map(|(key, member)| (key, without_secrets(member))))
+        }
+        other => other.clone(),
+    }
+}
+
 fn could_be_secret(key: &str) -> bool {
     let key = key.to_ascii_lowercase();
-    let words = ["key", "secret", "password", "credential", "auth", "header", "cookie"];
+    let words = ["key", "secret", "password", "credential", "auth", "header", "cookie", "connection"];
     key.ends_with("token") || words.iter().any(|word| key.contains(word))
 }

@@ -31,6 +31,13 @@ fn a_request_is_kept_as_it_was_sent_but_for_its_secrets() {
 }
 
 #[test]
+fn a_key_inside_a_vendors_setting_is_left_out() {
+    let source = json!({"parameters": {"index_name": "faq", "authentication": {"key": "secret"}}});
+    let request = read(with(request("Hi"), json!({"data_sources": [source]})));
+    assert!(tell_call(request.call()).contains("{data_sources:[{parameters:{index_name:faq}}]}"));
+}
+
+#[test]
 fn a_body_that_cannot_be_read_is_one_entry() {
     for body in [&b"{\"secret\": 1, \"secret\": 2}"[..], b"\xff", b"{}", b"[]"] {
         assert!(
