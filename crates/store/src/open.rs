@@ -5,7 +5,7 @@ use std::{cell::Cell, fmt, time::Duration};
 use astp_context::Uuid;
 use ctxseal_db::{Db, Progress, random};
 
-use crate::{Error, Location, Notice, Result};
+use crate::{Error, Intake, Location, Notice, Result};
 
 /// Episodes, in a folder or a PostgreSQL database.
 pub struct Store {
@@ -15,6 +15,8 @@ pub struct Store {
     pub(crate) has_warned_of_clock: Cell<bool>,
     /// Whether an erasure was still to be finished when it was opened.
     pub(crate) had_unfinished_erasure: bool,
+    /// What [`Self::record_call`] knows of the conversations that it has written to.
+    pub(crate) intake: Option<Intake>,
 }
 
 impl Store {
@@ -55,6 +57,7 @@ impl Store {
             notify: Box::new(drop),
             has_warned_of_clock: false.into(),
             had_unfinished_erasure: false,
+            intake: None,
         };
         if store.db.is_outdated()? {
             store.migrate(progress)?;

@@ -19,7 +19,11 @@ impl Store {
     pub fn record_call(&mut self, call: Call) -> Result<Recorded> {
         let reports = [Report::Call(Box::new(call))];
         let mut intake = Intake::new(IntakeOptions::default());
-        match self.batch_retrying(|batch| batch.record_all(&mut intake, &reports)) {
+        // Each call is a recording of its own, so only the cache carries over.
+        intake.cache = self.intake.take().map(|earlier| earlier.cache).unwrap_or_default();
+        let recorded = self.batch_retrying(|batch| batch.record_all(&mut intake, &reports));
+        self.intake = Some(intake);
+        match recorded {
             Ok(mut recorded) => Ok(recorded.remove(0)),
             Err(Error::Report(_, error)) => Err(*error),
             Err(error) => Err(error),
