@@ -196,6 +196,7 @@ fn without_secrets(setting: &Value) -> Value {
 
 fn could_be_secret(key: &str) -> bool {
     let key = key.to_ascii_lowercase();
-    let words = ["key", "secret", "password", "credential", "auth", "header", "cookie", "connection"];
+    let words =
+        ["key", "secret", "password", "credential", "auth", "header", "cookie", "connection"];
     key.ends_with("token") || words.iter().any(|word| key.contains(word))
 }

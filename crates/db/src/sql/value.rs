@@ -68,7 +68,7 @@ pub(crate) use stored_as;
 stored_as!(i64 => |number| Value::Integer(*number), |value| value.integer());
 stored_as!(bool => |flag| Value::Integer((*flag).into()), |value| Some(value.integer()? != 0));
 stored_as!(
-    u32, u64, usize => |number| Value::Integer(i64::try_from(*number as u64).unwrap_or(i64::MAX)),
+    u32, u64, usize => |number| Value::Integer(i64::try_from(*number as i128).unwrap_or(i64::MAX)),
     |value| value.integer()?.try_into().ok()
 );
 stored_as!(
@@ -76,9 +76,10 @@ stored_as!(
     |value| Self::from_millis(u64::read(value)?).ok()
 );
 stored_as!(
-    Vec<u8>, [u8; 16] => |bytes| Value::Bytes(Cow::Borrowed(bytes)),
-    |value| value.bytes()?.to_vec().try_into().ok()
+    Vec<u8> => |bytes| Value::Bytes(Cow::Borrowed(bytes)),
+    |value| Some(value.bytes()?.to_vec())
 );
+stored_as!([u8; 16] => |bytes| Value::Bytes(Cow::Borrowed(bytes)), |value| value.bytes()?.try_into().ok());
 stored_as!(
     Uuid => |id| Value::Bytes(Cow::Borrowed(id.as_bytes())),
     |value| Self::from_slice(value.bytes()?).ok()

@@ -105,7 +105,7 @@ impl Handle {
         let (answer, mut answered) = oneshot::channel();
         let claim = Claim::default();
         let _writer_has_stopped =
-            self.queue.send(Message::Job(Job { work, claim: claim.clone(), answer }));
+            self.queue.send(Message::Job(Box::new(Job { work, claim: claim.clone(), answer })));
         let monitor = self.monitor.clone();
         async move {
             let done = match timeout(QUEUE_TIMEOUT, &mut answered).await {

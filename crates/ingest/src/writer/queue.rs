@@ -36,7 +36,7 @@ pub(super) struct Done {
 }
 
 pub(super) enum Message {
-    Job(Job),
+    Job(Box<Job>),
     Stop,
 }
 

@@ -125,7 +125,7 @@ fn take(queue: &Receiver<Message>, wait: Duration) -> (Vec<Job>, bool) {
     for message in [first].into_iter().chain(queue.try_iter()).take(GROUP) {
         let Message::Job(job) = message else { return (jobs, true) };
         if job.claim.take() {
-            jobs.push(job);
+            jobs.push(*job);
         }
     }
     (jobs, false)

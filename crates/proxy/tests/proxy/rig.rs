@@ -44,7 +44,7 @@ impl Rig {
         let said = warnings.clone();
         let say = move |warning: &str| *said.lock().unwrap() += warning;
         let writer =
-            Writer::start(&Location::from(folder.path()), WriterOptions::default(), say).unwrap();
+            Writer::start(Location::from(folder.path()), WriterOptions::default(), say).unwrap();
         let proxy = Proxy::new(config, writer.handle());
         let runtime = Runtime::new().unwrap();
         let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();

@@ -159,7 +159,10 @@ fn a_waiting_call_is_given_once_and_is_then_gone() {
     assert!(folder.holds("due call's") && folder.holds("waiting-person"));
     assert_sound(&store);
 
-    assert_eq!(store.batch(|batch| batch.take_due_waiting(due.due, 10)).unwrap(), [due.clone()]);
+    assert_eq!(
+        store.batch(|batch| batch.take_due_waiting(due.due, 10)).unwrap(),
+        std::slice::from_ref(&due)
+    );
     assert_eq!(store.batch(|batch| batch.take_waiting(&[due.name, later.name])).unwrap(), [later]);
     assert_sound(&store);
     drop(store);

@@ -41,7 +41,8 @@ fn a_waiting_call_is_found_and_erased_by_id_label_session_or_age() {
 
     let id = store.resolve_to_erase(&found(&store, "Zoë")[0].to_string()).unwrap();
     let by_age = erasure().older_than("1d".parse().unwrap());
-    let erasures: [(_, &dyn Fn(&mut Store) -> _); 4] = [
+    type Erase<'a> = &'a dyn Fn(&mut Store) -> Result<Erased, Error>;
+    let erasures: [(_, Erase); 4] = [
         ("by-id", &|store| store.erase(&[id], &erasure())),
         ("by-label", &|store| store.erase_episodes(&labelled("subject=person-b"), &erasure())),
         ("by-session", &|store| store.erase_episodes(&labelled("subject=person-c"), &erasure())),
