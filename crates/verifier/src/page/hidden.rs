@@ -91,8 +91,17 @@ fn marks_are_honest(line: &str) -> bool {
             _ => {}
         }
     }
-    // A price may put its currency first, but nothing gives cause to swap two words or two numbers.
-    has_right_to_left || keep_their_order(&letters, &levels) && keep_their_order(&digits, &levels)
+    // A price may put its currency first. Only right-to-left writing gives cause to swap two words or two
+    // numbers, and nothing does to reorder one.
+    let pairs = letters.windows(2).chain(digits.windows(2));
+    let mut swapped = pairs.filter(|pair| change_places(pair[0], pair[1], &levels));
+    swapped.all(|pair| has_right_to_left && !splits_a_word(&line[pair[0]..pair[1]]))
+}
+
+/// Whether `text` is a letter or a digit, and then marks that stand inside its word or number.
+fn splits_a_word(text: &str) -> bool {
+    let is_inside = |found: char| is_direction_mark(found) || matches!(found, '.' | ',' | ':');
+    text.contains(is_direction_mark) && text.chars().skip(1).all(is_inside)
 }
 
 /// An isolate that is left open, or closed twice, would reach into the sentence around the text.
@@ -106,7 +115,6 @@ fn isolates_are_closed(line: &str) -> bool {
 }
 
 /// Two characters change places if the lowest level from one to the other is right-to-left.
-fn keep_their_order(positions: &[usize], levels: &[Level]) -> bool {
-    let lowest = |pair: &[usize]| levels[pair[0]..=pair[1]].iter().min().copied();
-    positions.windows(2).filter_map(lowest).all(|level| level.is_ltr())
+fn change_places(first: usize, second: usize, levels: &[Level]) -> bool {
+    levels[first..=second].iter().min().is_some_and(|level| level.is_rtl())
 }
