@@ -2,7 +2,7 @@
 
 use askama::Template;
 use axum::response::Response;
-use ctxseal_store::{Access, Change, Context, ContextTurn, Kind, Turn, Uuid};
+use ctxseal_store::{Access, Change, Context, ContextTurn, Kind, Turn, Uuid, astp_context::Role};
 
 use super::{
     turns::{Drawn, PIECE, Painter},
@@ -35,7 +35,10 @@ impl ContextPage<'_> {
 
     /// How many turns cannot be read here, so that nobody can say what was not among them.
     fn unknown(&self) -> usize {
-        self.context.turns.iter().filter(|given| !given.turn.held || given.held_by_provider).count()
+        let is_unknown = |given: &&ContextTurn| {
+            !given.turn.held || given.held_by_provider || given.role == Role::Provider
+        };
+        self.context.turns.iter().filter(is_unknown).count()
     }
 
     /// The names of the other pages, and how many rows each skips.

@@ -1,6 +1,9 @@
 //! What happens when the store changes in the middle of a task.
 
-use ctxseal_store::{EntryType, Erasure, Provision};
+use ctxseal_store::{
+    EntryType, Erasure, Provision,
+    astp_context::{Call, Given, Part, Reply, Role},
+};
 
 use crate::fixture::Site;
 
@@ -79,4 +82,17 @@ fn a_long_turn_is_a_download_and_never_a_page() {
     let file = client.get(&format!("/files/{id}"));
     assert_eq!(file.header("content-type"), "application/octet-stream");
     assert!(file.header("content-disposition").starts_with("attachment") && file.body == html);
+}
+
+#[test]
+fn a_context_with_a_result_that_the_provider_fetched_is_not_called_whole() {
+    let mut site = Site::new();
+    let mut call = Call::new("agent");
+    call.history.push(Part::Given(Given::text(Role::User, "Will it rain?")));
+    call.fetched.push(Given::text(Role::Provider, "A forecast"));
+    call.replies.push(Reply::text("No."));
+    let episode = site.store.record_call(call).unwrap().episode_id.unwrap();
+    let reply = site.store.conversation(episode).unwrap().last().unwrap().id;
+    let page = site.client("r").get(&format!("/replies/{reply}")).body;
+    assert!(page.contains("cannot show that something was absent"), "{page}");
 }
