@@ -1,7 +1,7 @@
 //! What happens when the store changes in the middle of a task.
 
 use ctxseal_store::{
-    EntryType, Erasure, Provision,
+    EntryType, Erasure, Posture, Provision,
     astp_context::{Call, Given, Part, Reply, Role},
 };
 
@@ -95,4 +95,25 @@ fn a_context_with_a_result_that_the_provider_fetched_is_not_called_whole() {
     let reply = site.store.conversation(episode).unwrap().last().unwrap().id;
     let page = site.client("r").get(&format!("/replies/{reply}")).body;
     assert!(page.contains("cannot show that something was absent"), "{page}");
+}
+
+#[test]
+fn a_part_that_loses_only_copies_is_not_said_to_go_whole() {
+    let mut site = Site::new();
+    let mut call = Call::new("agent");
+    call.labels.session = Some("s-1".into());
+    call.history.push(Part::Given(Given::text(Role::User, "Where is my bag?")));
+    let mut next = call.clone();
+    call.replies.push(Reply::text("In Oslo."));
+    let first = site.store.record_call(call).unwrap().episode_id.unwrap();
+    site.store.seal(first, Posture::DeclaredOnly).unwrap();
+    next.history.push(Part::Echo(Reply::text("In Oslo.")));
+    next.history.push(Part::Given(Given::text(Role::User, "Send it home.")));
+    next.replies.push(Reply::text("I will."));
+    site.store.record_call(next).unwrap();
+
+    let client = site.client("e");
+    let review = |form: &str| client.get(&client.submit("/erase", form)).body;
+    assert!(review(&format!("episode={first}")).contains("only its copies in the others"));
+    assert!(review("label=session%3Ds-1").contains("Everything in these conversations goes"));
 }
