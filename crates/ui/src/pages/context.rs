@@ -33,6 +33,11 @@ impl ContextPage<'_> {
         self.context.turns.iter().filter(|turn| turn.change == change).count()
     }
 
+    /// Whether the agent has an earlier reply in this episode. One before a seal is not looked at.
+    fn is_compared(&self) -> bool {
+        !self.context.left.is_empty() || self.how_many(Change::Kept) > 0
+    }
+
     /// How many turns cannot be read here, so that nobody can say what was not among them.
     fn unknown(&self) -> usize {
         let is_unknown = |given: &&ContextTurn| {

@@ -117,3 +117,11 @@ fn a_part_that_loses_only_copies_is_not_said_to_go_whole() {
     assert!(review(&format!("episode={first}")).contains("only its copies in the others"));
     assert!(review("label=session%3Ds-1").contains("Everything in these conversations goes"));
 }
+
+#[test]
+fn a_first_reply_does_not_say_that_nothing_left_the_context() {
+    let mut site = Site::new();
+    let (_, turns) = site.conversation("c-1", "first");
+    let page = site.client("r").get(&format!("/replies/{}", turns[2])).body;
+    assert!(page.contains("first reply in this part") && !page.contains("No longer there"));
+}
