@@ -5,7 +5,7 @@ use std::{collections::HashMap, time::SystemTime};
 use encoding::{Timestamp, Uuid, sha3};
 
 use crate::{
-    Db, EpisodeKey, EpisodeRow, Error, LedgerRow, Progress, Result, Track, Waiting,
+    Db, EpisodeKey, EpisodeRow, Error, Label, LedgerRow, Progress, Result, Track, Waiting,
     driver::VERSION,
     random,
     sql::{Sql, Table},
@@ -45,7 +45,8 @@ impl Db {
         let arrived_at =
             SystemTime::now().try_into().or(Err(Error::BadValue("the clock is before 1970")))?;
         self.driver.end_migration(&|name, bytes, due| {
-            self.put_waiting(&Waiting { name, labels: Vec::new(), bytes, arrived_at, due })
+            let labels = labels_of_waiting_call(&bytes);
+            self.put_waiting(&Waiting { name, labels, bytes, arrived_at, due })
         })?;
         Ok(from)
     }
@@ -131,6 +132,19 @@ impl Db {
         packed.iter().try_for_each(|run| self.insert(run))?;
         self.insert_run(&run)
     }
+}
+
+/// Schema 2 kept a waiting call as a list of parts, each a list of records that had their own labels.
+fn labels_of_waiting_call(bytes: &[u8]) -> Vec<Label> {
+    let parts: Vec<Vec<serde_json::Value>> = serde_json::from_slice(bytes).unwrap_or_default();
+    let mut labels = Vec::new();
+    for (key, member) in
+        [("session", "gen_ai.conversation.id"), ("subject", "user.id"), ("service", "service.name")]
+    {
+        let value = parts.iter().flatten().find_map(|record| record["labels"][member].as_str());
+        labels.extend(value.and_then(|value| Label::new(key, value).ok()));
+    }
+    labels
 }
 
 /// The key under which schema 2 noted a fact about an episode.

@@ -67,8 +67,11 @@ fn a_store_of_either_kind_opens_whole_and_goes_on() {
         let parked = store.batch(|batch| {
             batch.take_waiting(&[Waiting::name_of(&format!("{:032x}{:016x}", 2, 1))])
         });
-        let has_its_session =
-            |call: &Waiting| String::from_utf8_lossy(&call.bytes).contains("live-2");
+        let session = Label::new("session", "live-2").unwrap();
+        let has_its_session = |call: &Waiting| {
+            String::from_utf8_lossy(&call.bytes).contains("live-2")
+                && call.labels.contains(&session)
+        };
         assert_eq!(parked.unwrap().iter().any(has_its_session), store.is_shared());
 
         // The reply is dated before the question that was waiting for it.
