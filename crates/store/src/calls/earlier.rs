@@ -2,16 +2,16 @@
 
 use std::collections::HashSet;
 
-use astp_context::Call;
-use ctxseal_db::{CallKey, EpisodeRow, Place};
+use astp_context::{Call, Part};
+use ctxseal_db::{CallKey, Db, EpisodeKey, EpisodeRow, Place, Track};
 
 use super::{
-    fingerprint::Hasher,
+    fingerprint::{Fingerprint, Hasher},
     intake,
     journal::{self, Event, NotedErasure, Record},
     keys,
 };
-use crate::{Batch, Result};
+use crate::{Batch, RECORDER, Result};
 
 /// The ids of those `calls` that 0.1.0 recorded. It kept a hash of each.
 pub(super) fn recorded_calls(batch: &Batch, calls: &[&Call]) -> Result<HashSet<String>> {
@@ -27,6 +27,44 @@ pub(super) fn recorded_calls(batch: &Batch, calls: &[&Call]) -> Result<HashSet<S
         .filter(|(_, note)| note.is_some())
         .map(|(id, _)| id.clone())
         .collect())
+}
+
+/// The replies that 0.1.0 recorded in one conversation. Only they tell which calls of a log with no times
+/// it had.
+#[derive(Debug)]
+pub(super) struct EarlierReplies {
+    /// None where the text is erased, or was not kept.
+    prints: Vec<Option<Fingerprint>>,
+    /// How many of them the log has gone past.
+    passed: usize,
+}
+
+impl EarlierReplies {
+    pub(super) fn of(db: &Db, hasher: &Hasher, first: EpisodeKey) -> Result<Self> {
+        let mut prints = Vec::new();
+        for episode in db.conversations(&[first])? {
+            if episode.begun_under >= 3 {
+                continue;
+            }
+            for row in episode.nodes(db, Track::Segments)? {
+                if row.author != RECORDER {
+                    let text = row.kept().content().map(|content| content.bytes(db)).transpose()?;
+                    prints.push(text.map(|text| hasher.bytes(&text)));
+                }
+            }
+        }
+        Ok(Self { prints, passed: 0 })
+    }
+
+    /// Takes the log's next call, and says whether the reply in its place may be its own.
+    pub(super) fn take(&mut self, hasher: &Hasher, call: &Call) -> bool {
+        let echoes = call.history.iter().filter(|part| matches!(part, Part::Echo(_))).count();
+        let index = self.passed.max(echoes);
+        let Some(&recorded) = self.prints.get(index) else { return false };
+        let Some(reply) = call.replies.first() else { return true };
+        self.passed = index + 1;
+        recorded.is_none_or(|print| print == hasher.bytes(reply.message_text().as_bytes()))
+    }
 }
 
 impl Batch<'_> {

@@ -9,7 +9,9 @@ use std::{
 use astp_context::{CallLabels, Uuid};
 use ctxseal_db::EpisodeKey;
 
-use super::{conversation::Conversation, repeats::Unrepeated, transcript::Progress};
+use super::{
+    conversation::Conversation, earlier::EarlierReplies, repeats::Unrepeated, transcript::Progress,
+};
 use crate::{Label, Labels};
 
 /// How the reports of one recording are stored.
@@ -35,6 +37,7 @@ pub struct Intake {
     pub(super) cache: HashMap<EpisodeKey, Conversation>,
     pub(super) transcripts: HashMap<u64, Transcript>,
     pub(super) unrepeated: HashMap<EpisodeKey, Unrepeated>,
+    pub(super) earlier_replies: HashMap<EpisodeKey, EarlierReplies>,
     pub(super) swept_at: Option<Instant>,
 }
 
@@ -53,6 +56,7 @@ impl Intake {
             cache: HashMap::new(),
             transcripts: HashMap::new(),
             unrepeated: HashMap::new(),
+            earlier_replies: HashMap::new(),
             swept_at: None,
         }
     }

@@ -1,11 +1,14 @@
 //! Recording one call: as a repeat, or as its plan says.
 
-use astp_context::{Content, Given, Reply, ReplyPart, Role, SeenBy, Text, Timestamp};
+use std::collections::hash_map::Entry;
+
+use astp_context::{Call, Content, Given, Reply, ReplyPart, Role, SeenBy, Text, Timestamp};
 use ctxseal_db::EpisodeKey;
 use encoding::nfc;
 
 use super::{
     directory::Lead,
+    earlier::EarlierReplies,
     history::Slot,
     intake::{IntakeWarning, Recorded},
     journal::misfit,
@@ -60,17 +63,7 @@ impl Recording<'_> {
         if let Some(first) = found.or(erased_in) {
             is_held = self.is_held(first, &routed.whose, &call.agent)?;
             sent_before = self.router().sent_before(&routed, first);
-            let erased_until = self
-                .conversation(first)?
-                .history
-                .erasure
-                .as_ref()
-                .and_then(|erasure| erasure.calls_until);
-            if !is_held
-                && finishes.is_none()
-                && call.started_at.is_some()
-                && call.started_at <= erased_until
-            {
+            if !is_held && finishes.is_none() && self.predates_erasure(first, call)? {
                 recorded.warn(IntakeWarning::Erased);
                 return Ok(());
             }
@@ -113,6 +106,24 @@ impl Recording<'_> {
             self.batch.note_unread_input(self.conversation(first)?.latest().id)?;
         }
         self.append(first, plan.record, plan.prints)
+    }
+
+    /// Whether a call that repeats none in the journal is from before an erasure in its conversation.
+    fn predates_erasure(&mut self, first: EpisodeKey, call: &Call) -> Result<bool> {
+        let Some(erasure) = &self.conversation(first)?.history.erasure else { return Ok(false) };
+        if call.started_at.is_some() {
+            return Ok(call.started_at <= erasure.calls_until);
+        }
+        if call.seen_by != SeenBy::Log {
+            return Ok(false);
+        }
+        let replies = match self.intake.earlier_replies.entry(first) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => {
+                entry.insert(EarlierReplies::of(self.batch.db, self.hasher, first)?)
+            }
+        };
+        Ok(replies.take(self.hasher, call))
     }
 
     /// In a log with no ids, the call on record that this one is.

@@ -7,7 +7,7 @@ use std::{cell::RefCell, fs, time::Duration};
 
 use ctxseal_db::Db;
 use ctxseal_store::{
-    astp_context::{Before, Call, Given, InputsHash, Part, Reply, Role},
+    astp_context::{Before, Call, Given, InputsHash, Part, Reply, Role, SeenBy},
     *,
 };
 use serde_json::{Value, json};
@@ -106,6 +106,34 @@ fn a_turn_and_its_copy_in_a_later_continuation_are_erased_together() {
     let [old, new] = [served, continuation].map(|episode| store.conversation(episode).unwrap());
     assert_eq!(store.erase(&[old[0].id], &erasure()).unwrap().copies, [new[0].id]);
     assert_eq!(store.erase(&[new[1].id], &erasure()).unwrap().copies, [old[1].id]);
+    assert_sound(&store);
+}
+
+#[test]
+fn a_log_with_no_times_does_not_bring_back_what_was_erased_before_the_upgrade() {
+    let (folder, _) = released("init");
+    let mut store = Store::open_existing(folder.location()).unwrap();
+    let mut history = Vec::new();
+    let mut episodes = Vec::new();
+    for (question, answer) in [
+        ("My kettle leaks.", "I am sorry to hear that."),
+        ("The erased address.", "Thank you."),
+        ("When will it come?", "Tomorrow."),
+    ] {
+        history.push(Part::Given(Given::text(Role::User, question)));
+        let mut call = Call::new("assistant");
+        call.seen_by = SeenBy::Log;
+        call.labels.session = Some("ticket-1".into());
+        call.labels.subject = Some("customer-1".into());
+        call.history = history.clone();
+        call.replies.push(Reply::text(answer));
+        episodes.push(store.record_call(call).unwrap().episode_id);
+        history.push(Part::Echo(Reply::text(answer)));
+    }
+
+    let [None, None, Some(continuation)] = episodes[..] else { panic!("{episodes:?}") };
+    let kept = json!(texts(&store, continuation)).to_string();
+    assert!(kept.contains("When will it come?") && !kept.contains("address"), "{kept}");
     assert_sound(&store);
 }
 
