@@ -45,7 +45,7 @@ impl Export {
     }
 }
 
-/// Write the proof of one turn, or of a reply and what it had before it, which discloses no other
+/// Write the proof of one turn, or of a reply and its context, and of no other
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ctxseal prove 9c41 --context --reveal -o proof.json")]
 pub(crate) struct Prove {

@@ -15,7 +15,7 @@ use crate::{
     verify,
 };
 
-/// Verify one episode's proof and sign it as its witness, or take such signatures into the store
+/// Verify one episode's proof and sign it as its witness, or import such signatures
 ///
 /// An episode's witness is a person or firm with a key, and needs no store. Without --state it remembers
 /// nothing, and would sign a second root of the same episode if asked. The log's witnesses are another
