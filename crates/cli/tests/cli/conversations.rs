@@ -151,5 +151,5 @@ fn help_puts_every_command_under_a_job() {
     let other = help.split_once("Other:\n").unwrap().1.split_once("\n\n").unwrap().0;
     let names = other.lines().filter_map(|line| line.split_whitespace().next());
     assert_eq!(Vec::from_iter(names), ["completions", "manual"]);
-    assert!(help.contains("Record:\n  init "), "{help}");
+    assert!(help.contains("Record:\n  run "), "{help}");
 }
