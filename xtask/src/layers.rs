@@ -105,6 +105,15 @@ fn check_firewall(shell: &Shell) -> Result<()> {
     Ok(())
 }
 
+/// Lints a library with no other package to turn on its features.
+pub(crate) fn lint_alone(shell: &Shell, package: &str) -> Result<()> {
+    let clippy = cmd!(
+        shell,
+        "cargo clippy --quiet --package {package} --no-default-features -- -D warnings"
+    );
+    Ok(clippy.quiet().run()?)
+}
+
 pub(crate) fn run(shell: &Shell) -> Result<()> {
     check_firewall(shell)?;
     for &(package, allowed, forbidden) in LAYERS.iter().chain([&WEB]) {
@@ -124,12 +133,10 @@ pub(crate) fn run(shell: &Shell) -> Result<()> {
                 "{package} pulls in {name}"
             );
         }
-        cmd!(
-            shell,
-            "cargo clippy --quiet --package {package} --no-default-features -- -D warnings"
-        )
-        .quiet()
-        .run()?;
+        // Each of the others takes up to a minute alone, so `package` lints those.
+        if PURE.contains(&package) {
+            lint_alone(shell, package)?;
+        }
     }
     let features =
         cmd!(shell, "cargo tree --workspace --edges normal,features --invert serde_json").read()?;

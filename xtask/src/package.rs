@@ -17,6 +17,7 @@ ctxseal attested check --self-test"#;
 
 pub(crate) fn run(shell: &Shell) -> Result<()> {
     let (checkout, scratch) = (shell.current_dir().canonicalize()?, tempfile::tempdir()?);
+    layers::libraries().try_for_each(|library| layers::lint_alone(shell, library))?;
     let published = || layers::libraries().chain(["ctxseal"]);
     let packages = published().flat_map(|package| ["--package", package]);
     cmd!(shell, "cargo package --locked {packages...}").run()?;
