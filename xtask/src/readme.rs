@@ -31,10 +31,24 @@ pub(crate) fn run(shell: &Shell) -> Result<()> {
     for line in blocks(&readme, "rust").flat_map(str::lines) {
         ensure!(doctest.contains(line), "this line is not in the store's tested example: {line}");
     }
-    // `.ci/run` runs the tests itself, and with `--debug` the install reuses what `cargo run` built.
-    let commands = blocks(&readme, "sh")
-        .flat_map(str::lines)
-        .filter(|line| !line.starts_with("cargo test"))
-        .map(|line| line.replace("cargo install", "cargo install --debug"));
-    run_script(shell, root.path(), &Vec::from_iter(commands).join("\n"))
+    // Cargo would build the command again, with other features than the tests had.
+    let is_built = shell.var_os("CTXSEAL").is_some();
+    if is_built {
+        let bin = shell.create_dir(root.path().join("bin"))?;
+        shell.copy_file(tools::ctxseal(shell, "dev")?, bin.join("ctxseal"))?;
+    }
+    let mut script = String::new();
+    for line in blocks(&readme, "sh").flat_map(str::lines) {
+        let line = match line.split_once(" -- ") {
+            _ if line.starts_with("cargo test") => continue,
+            _ if is_built && line.starts_with("cargo install") => continue,
+            Some((cargo, arguments)) if is_built && cargo.starts_with("cargo run") => {
+                format!("ctxseal {arguments}")
+            }
+            // With `--debug`, the install reuses what `cargo run` built.
+            _ => line.replace("cargo install", "cargo install --debug"),
+        };
+        script += &(line + "\n");
+    }
+    run_script(shell, root.path(), &script)
 }
