@@ -37,6 +37,11 @@ def random_events(rng):
                 "source_version_hash": rng.maybe(rng.digest().upper()),
                 "salted": rng.random() < 0.5,
             }
+            # A store refuses what ASTP forbids a writer.
+            if event["entry_type"] in ["attachment", "external"]:
+                event["source_version_hash"] = None
+            if not event["salted"]:
+                event["pii_classification"] = "not_personal"
             if rng.random() < 0.2:
                 gaps.append(event["entry_id"])
                 yield event | {"incomplete": True}
@@ -79,6 +84,14 @@ def test_the_reference_verifies_our_exports(ctxseal, seed):
             salt = bytes.fromhex(proof["salt"]) if event["salted"] else None
             commitment = context.compute_context_content_hash_v1(base64.b64decode(event["base64"]), salt)
             assert commitment == proof["entry"]["content_hash"]
+
+
+def test_the_reference_verifies_an_export_with_contexts(ctxseal):
+    log = VECTORS.parent / "crates/cli/samples/calls.jsonl"
+    [episode] = ctxseal("record", str(log), "--seal", "declared_only")["episodes"]
+    export = ctxseal("export", episode["episode_id"], "--profile", "full")
+    assert all(message["call"]["context"] for message in export["messages"]) and export["places"]
+    assert proof_of_record.verify_proof_of_record(export).failures == []
 
 
 def random_entry(rng, episode_id, resolves=None, captured=True):

@@ -1,7 +1,6 @@
 """One conversation in each log format, built or validated by its publisher's own types."""
 
 import base64
-import hashlib
 import json
 
 import pytest
@@ -50,7 +49,7 @@ def given(ctxseal, *lines):
         (entry["entry_type"], entry["content_hash"] and ctxseal.run("cat", entry["entry_id"]))
         for entry in shown["context_entries"]
     ]
-    return contents, shown["spine"][-1]["content_hash"]
+    return contents, ctxseal("read", episode["episode_id"])["turns"][-1]["text"]
 
 
 def openai_chat():
@@ -125,9 +124,14 @@ def openai_responses():
     ]
 
 
-@pytest.mark.parametrize("log", [openai_chat, anthropic_whole, anthropic_lines, openai_responses])
+@pytest.mark.parametrize("log", [openai_chat, anthropic_whole, anthropic_lines])
 def test_one_conversation_retains_the_same_bytes_in_each_format(ctxseal, log):
-    assert given(ctxseal, *log()) == (GIVEN, hashlib.sha3_256(ANSWER.encode()).hexdigest())
+    assert given(ctxseal, *log()) == (GIVEN, ANSWER)
+
+
+def test_a_call_retains_those_too_and_the_earlier_reply_that_it_was_sent(ctxseal):
+    echo = ("external", rfc8785.dumps({"type": "tool_call", "id": "1", "name": "hours", "arguments": {}}))
+    assert given(ctxseal, *openai_responses()) == ([*GIVEN[:-1], echo, GIVEN[-1]], ANSWER)
 
 
 def test_a_search_hit_is_the_same_retrieval_in_each_format(ctxseal):
@@ -161,7 +165,7 @@ def test_anthropic_server_tools(ctxseal):
         anthropic.WebSearchToolResultBlock(type="web_search_tool_result", tool_use_id="1", content=[hit]),
         anthropic.WebFetchToolResultBlock(type="web_fetch_tool_result", tool_use_id="2", content=fetched),
     )
-    canonical = rfc8785.dumps(message["content"][0]["content"][0])
+    canonical = rfc8785.dumps(hit)
     assert given(ctxseal, [message])[0] == [("retrieval", canonical), ("external", HIT.encode())]
 
 

@@ -50,6 +50,8 @@ fn assert_same_answers(sandbox: &Sandbox, store: &str, [first, second]: &[String
         format!("prove {ADDRESS}"),
     ];
     sandbox.ok(format!("{store} check"));
+    // A restore pauses it.
+    sandbox.ok(format!("{store} config retention 180d"));
     for command in commands {
         assert_eq!(sandbox.ok(format!("{store} {command}")), sandbox.ok(&command), "{command}");
     }
