@@ -41,7 +41,7 @@ def chromium():
         yield playwright.chromium.launch(executable_path=program)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def firefox(tmp_path_factory):
     program = os.environ.get("FIREFOX") or shutil.which("firefox") or shutil.which("firefox-esr")
     if not program:
