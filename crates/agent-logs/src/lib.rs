@@ -7,6 +7,7 @@ mod value;
 mod error;
 mod labels;
 mod options;
+mod secrets;
 mod time;
 mod warning;
 

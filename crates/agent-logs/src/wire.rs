@@ -14,6 +14,7 @@
 use astp_context::{Call, Outcome, Role, SeenBy};
 use encoding::json::{self, ErrorKind};
 
+pub use crate::secrets::is_credential;
 use crate::{
     calls::{Draft, Reading, answer},
     error::Error,
@@ -126,11 +127,20 @@ impl Request {
 pub fn unreadable(body: &[u8]) -> Reading {
     let mut draft = Draft::new(SeenBy::Proxy, &Options::default());
     draft.add_history(
-        Origin::of(Role::User).titled("a request that could not be read").bytes(None, body),
+        Origin::of(Role::User).titled("a request that could not be read").unread(body),
     );
     let text = "a request to a model could not be read, and its body is kept as one entry";
     draft.notes.push(Note::warning(Cause::Unreadable, text));
     let mut reading = draft.into_reading();
     reading.call.has_unread_input = true;
     reading
+}
+
+/// The body of the response to such a call, as one entry.
+pub fn unreadable_answer(body: &[u8]) -> Vec<astp_context::Given> {
+    let mut draft = Draft::new(SeenBy::Proxy, &Options::default());
+    draft.add_choice(
+        Origin::of(Role::Provider).titled("a response that could not be read").unread(body),
+    );
+    draft.call.fetched
 }

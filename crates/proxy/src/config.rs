@@ -1,4 +1,5 @@
 use std::{
+    collections::BTreeMap,
     net::{IpAddr, Ipv4Addr},
     time::Duration,
 };
@@ -24,6 +25,8 @@ pub struct Config {
     pub max_open_calls: u32,
     /// How long an upstream may send nothing: 30 minutes.
     pub silence: Duration,
+    /// The upstreams that take no calls, each with the reason.
+    pub(crate) closed: BTreeMap<String, String>,
 }
 
 impl Default for Config {
@@ -35,6 +38,7 @@ impl Default for Config {
             max_body_bytes: 64 << 20,
             max_open_calls: 2000,
             silence: Duration::from_secs(30 * 60),
+            closed: BTreeMap::new(),
         }
     }
 }

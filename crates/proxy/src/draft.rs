@@ -2,10 +2,9 @@
 
 use std::time::SystemTime;
 
-use astp_context::{Call, Content, Given, Outcome, Role, Timestamp};
+use astp_context::{Call, Outcome, Timestamp};
 use ctxseal_agent_logs::{Reading, Warning, wire};
 use hyper::StatusCode;
-use memchr::memmem;
 
 use crate::{endpoint::Endpoint, identity::Identity, refusal::Refusal};
 
@@ -13,7 +12,6 @@ pub(crate) struct Draft {
     request: Request,
     endpoint: Endpoint,
     identity: Identity,
-    keys: Vec<String>,
     id: String,
     started_at: Option<Timestamp>,
 }
@@ -39,7 +37,6 @@ impl Draft {
     pub(crate) fn read(
         endpoint: Endpoint,
         identity: Identity,
-        keys: Vec<String>,
         body: &[u8],
     ) -> Result<Self, Refusal> {
         let read = match &endpoint {
@@ -54,7 +51,7 @@ impl Draft {
                 "the system has no random numbers",
             ));
         }
-        Ok(Self { request, endpoint, identity, keys, id: const_hex::encode(id), started_at: now() })
+        Ok(Self { request, endpoint, identity, id: const_hex::encode(id), started_at: now() })
     }
 
     /// Whether it asks for a stream, if that is known.
@@ -84,13 +81,6 @@ impl Draft {
             Request::Read(request) => request.answer(answer),
             Request::Unread(reading) => with_unread_answer(reading.clone(), arrived),
         };
-        // Some gateways refuse a key with the status 200, in a shape of their own, and quote it.
-        if reading.call.replies.is_empty()
-            && !reading.call.fetched.is_empty()
-            && self.keys.iter().any(|key| memmem::find(body, key.as_bytes()).is_some())
-        {
-            reading.call.fetched = vec![Given::gap(Role::Provider)];
-        }
         if client_left && reading.call.outcome == Outcome::CutOff {
             reading.call.outcome = Outcome::Abandoned;
         }
@@ -119,10 +109,7 @@ fn with_unread_answer(mut reading: Reading, arrived: &Arrived) -> Reading {
     }
     call.outcome = if arrived.is_whole { Outcome::Complete } else { Outcome::CutOff };
     if !arrived.body.is_empty() {
-        let mut answer = Given::gap(Role::Provider);
-        answer.provision.title = Some("a response that could not be read".into());
-        answer.content = Content::Bytes(arrived.body.into());
-        call.fetched.push(answer);
+        call.fetched = wire::unreadable_answer(arrived.body);
     }
     reading
 }

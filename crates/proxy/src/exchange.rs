@@ -13,6 +13,7 @@ use crate::{
     draft::{Arrived, Draft},
     error::describe,
     headers,
+    keys::Keys,
     metrics::Metrics,
     refusal::Refusal,
     relay::{Break, Relay},
@@ -23,6 +24,7 @@ const LONG_BODY: usize = 1 << 20;
 
 pub(crate) struct Exchange {
     pub connections: Arc<Connections>,
+    pub keys: Keys,
     pub writer: Handle,
     pub metrics: Arc<Metrics>,
     pub max_body_bytes: usize,
@@ -135,7 +137,11 @@ impl Exchange {
         Ok(())
     }
 
-    async fn store(&self, call: Call, warnings: &[Warning]) -> Result<(), Refusal> {
+    async fn store(&self, mut call: Call, warnings: &[Warning]) -> Result<(), Refusal> {
+        if self.keys.withhold(&mut call) {
+            let text = "a call quotes its own API key, which is left out of the record and declared as a gap";
+            self.writer.warn("redacted", text);
+        }
         for warning in warnings {
             self.writer.warn(warning.cause.as_str(), &warning.text);
         }

@@ -15,22 +15,6 @@ const HOP_BY_HOP: &[&str] = &[
     "upgrade",
 ];
 
-const KEYS: [&str; 4] = ["authorization", "x-api-key", "api-key", "x-goog-api-key"];
-/// Local servers are given a word such as `ollama`, which is no secret and may be in any response.
-const SHORTEST_KEY: usize = 16;
-
-/// The provider's keys in a request.
-pub(crate) fn keys(headers: &HeaderMap, query: Option<&str>) -> Vec<String> {
-    let mut keys: Vec<&str> = Vec::new();
-    for name in KEYS {
-        for value in headers.get_all(name) {
-            keys.extend(value.to_str().unwrap_or_default().split(' '));
-        }
-    }
-    keys.extend(query.unwrap_or_default().split('&').filter_map(|pair| pair.strip_prefix("key=")));
-    keys.into_iter().filter(|key| key.len() >= SHORTEST_KEY).map(String::from).collect()
-}
-
 /// The items of a header that is a list, in lower case.
 pub(crate) fn list(headers: &HeaderMap, name: header::HeaderName) -> Vec<String> {
     let mut items = Vec::new();

@@ -13,6 +13,7 @@ mod error;
 mod exchange;
 mod headers;
 mod identity;
+mod keys;
 mod metrics;
 mod refusal;
 mod relay;

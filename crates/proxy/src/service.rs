@@ -24,6 +24,7 @@ use crate::{
     exchange::{Exchange, on_body},
     headers,
     identity::Identity,
+    keys::Keys,
     metrics::Metrics,
     refusal::Refusal,
     relay::Relay,
@@ -115,7 +116,11 @@ impl Shared {
         let (head, body) = request.into_parts();
         access::check(&self.config, &head.headers)?;
         let route = Route::parse(head.uri.path()).ok_or_else(|| self.no_such_upstream())?;
-        let connections = self.upstreams.get(&route.upstream.to_ascii_lowercase());
+        let name = route.upstream.to_ascii_lowercase();
+        if let Some(reason) = self.config.closed.get(&name) {
+            return Err(Refusal::new(StatusCode::BAD_REQUEST, reason));
+        }
+        let connections = self.upstreams.get(&name);
         let connections = connections.ok_or_else(|| self.no_such_upstream())?.clone();
         let target = connections.upstream.target(route.path, head.uri.query());
         let (Ok(target), false) = (target, route.climbs()) else {
@@ -125,7 +130,7 @@ impl Shared {
             ));
         };
         let identity = Identity::read(&head.headers, route.session)?;
-        let keys = headers::keys(&head.headers, head.uri.query());
+        let keys = Keys::of(&head.headers, head.uri.query());
         let endpoint = Endpoint::of(&head.method, target.path());
 
         let mut share = Share::take(self)?;
@@ -135,8 +140,7 @@ impl Shared {
         let decoded = self.decompressed(&head.headers, &body, &mut share).await?;
         let draft = match endpoint.is_model_call(&decoded) {
             true => Some(
-                on_body(decoded.len(), move || Draft::read(endpoint, identity, keys, &decoded))
-                    .await??,
+                on_body(decoded.len(), move || Draft::read(endpoint, identity, &decoded)).await??,
             ),
             false => None,
         };
@@ -148,6 +152,7 @@ impl Shared {
         let writer = self.writer.clone();
         let exchange = Exchange {
             connections,
+            keys,
             writer,
             metrics: self.metrics.clone(),
             max_body_bytes,

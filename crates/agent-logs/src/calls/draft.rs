@@ -91,7 +91,7 @@ impl Draft {
                     self.call.setup.push(Given::text(Role::System, part.content()))
                 }
                 Piece::Note(note) => self.notes.push(note),
-                Piece::ResultOf(_) => {}
+                Piece::ResultOf(_) | Piece::NullContent => {}
             }
         }
     }
@@ -107,7 +107,7 @@ impl Draft {
                     _ => self.call.history.push(Part::Echo(Reply { parts: vec![part] })),
                 },
                 Piece::Note(note) => self.notes.push(note),
-                Piece::ResultOf(_) => {}
+                Piece::ResultOf(_) | Piece::NullContent => {}
             }
         }
     }
@@ -132,7 +132,7 @@ impl Draft {
                 self.notes
                     .extend([Note::unknown("kind of response", ""), Note::lost_reply(UNREADABLE)]);
                 let origin = Origin::of(Role::Provider).titled("a response that could not be read");
-                self.add_choice(origin.bytes(None, bytes));
+                self.add_choice(origin.unread(&bytes));
             }
             Answer::Streamed(stream) => {
                 let streamed = stream.finish();
@@ -203,7 +203,7 @@ impl Draft {
                 }
                 Piece::Written(part) => reply.parts.push(part),
                 Piece::Note(note) => self.notes.push(note),
-                Piece::ResultOf(_) => {}
+                Piece::ResultOf(_) | Piece::NullContent => {}
             }
         }
         if !missing.is_empty() && !reply.parts.is_empty() {

@@ -63,6 +63,7 @@ pub(super) const RESPONSE: &[&str] = &[
     "createTime", "sdkHttpResponse", "automaticFunctionCallingHistory", "parsed",
     // Bedrock.
     "stopReason", "metrics", "trace", "additionalModelResponseFields", "ResponseMetadata", "$metadata",
+    "amazon-bedrock-guardrailAction", "amazon-bedrock-trace",
     // Azure, gateways and compatible servers.
     "prompt_filter_results", "provider", "citations", "search_results", "timings", "time_info", "x_groq",
     "usage_breakdown", "prompt_logprobs", "prompt_token_ids", "kv_transfer_params",

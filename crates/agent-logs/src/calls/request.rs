@@ -152,17 +152,10 @@ pub(super) fn tools(request: &Value) -> Vec<Piece> {
 /// One entry for all the settings. On the wire, every member that is no bookkeeping is one.
 fn settings(request: &Value, trust: Trust) -> Vec<Piece> {
     let known = [GIVEN, SETTINGS, BOOKKEEPING, time::MEMBERS, labels::SESSION];
-    let is_setting = |key: &str| {
-        SETTINGS.contains(&key)
-            || trust == Trust::Wire && !is_listed(key, &known) && !could_be_secret(key)
-    };
+    let is_setting =
+        |key: &str| SETTINGS.contains(&key) || trust == Trust::Wire && !is_listed(key, &known);
     let settings = members(request).filter(|(key, member)| is_present(member) && is_setting(key));
-    // A schema may name a member "key". A vendor's own setting may hold one, as Azure's data sources do.
-    let kept = |(key, member): (_, &Value)| {
-        let is_vendors = key == "data_sources" || !SETTINGS.contains(&key);
-        (key, if is_vendors { without_secrets(member) } else { member.clone() })
-    };
-    let mut settings = object_of(settings.map(kept));
+    let mut settings = definitions(&object_of(settings.map(|(key, member)| (key, member.clone()))));
     value::take(&mut settings, "toolConfig/tools");
     if !is_present(&settings["toolConfig"]) {
         value::take(&mut settings, "toolConfig");
@@ -181,22 +174,4 @@ fn settings(request: &Value, trust: Trust) -> Vec<Piece> {
         }));
     }
     pieces
-}
-
-fn without_secrets(setting: &Value) -> Value {
-    match setting {
-        Value::Array(items) => items.iter().map(without_secrets).collect(),
-        Value::Object(_) => {
-            let kept = members(setting).filter(|(key, _)| !could_be_secret(key));
-            object_of(kept.map(|(key, member)| (key, without_secrets(member))))
-        }
-        other => other.clone(),
-    }
-}
-
-fn could_be_secret(key: &str) -> bool {
-    let key = key.to_ascii_lowercase();
-    let words =
-        ["key", "secret", "password", "credential", "auth", "header", "cookie", "connection"];
-    key.ends_with("token") || words.iter().any(|word| key.contains(word))
 }

@@ -6,7 +6,7 @@ use encoding::{json::Value, object};
 use super::members::{BOOKKEEPING, CHOICE, GIVEN, RESPONSE, SETTINGS};
 use crate::{
     labels,
-    message::{self, Origin, Piece, gemini},
+    message::{self, Origin, Piece, gemini, losses::unless_guarded},
     time,
     value::{at, first, has_any, is_present, items, kind, name, role, set, text},
     warning::{Cause, Loss, Note, unlisted},
@@ -81,6 +81,13 @@ fn read_any(response: &Value) -> Response {
         beside.extend(unknown(choice, &[CHOICE]));
         reasons.push(first(choice, &["finish_reason", "finishReason"]));
         choices.push(vec![of_choice(choice)]);
+    }
+    let shared = first(response, &["amazon-bedrock-guardrailAction", "stop_reason", "stopReason"]);
+    for (index, choice) in choices.iter_mut().enumerate() {
+        for turn in choice {
+            let reason = reasons.get(index + 1).unwrap_or(&shared);
+            *turn = unless_guarded(unless_guarded(std::mem::take(turn), shared), reason);
+        }
     }
     if !message::is_turn(response) || kind(response) == "message" {
         beside.extend(unknown(

@@ -188,7 +188,7 @@ fn logged_turns(pieces: Vec<Piece>, is_inherited: bool, notes: &mut Vec<Note>) -
             Piece::Given(given) => turns.push(LoggedTurn::Given(*given)),
             Piece::Written(part) => reply.parts.push(part),
             Piece::Note(note) => notes.push(note),
-            Piece::ResultOf(_) => {}
+            Piece::ResultOf(_) | Piece::NullContent => {}
         }
         if reply.parts.is_empty() || matches!(pieces.peek(), Some(Piece::Written(_))) {
             continue;

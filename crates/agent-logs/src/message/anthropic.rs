@@ -118,7 +118,7 @@ fn compaction(block: &Value, origin: Origin, _: Nested) -> Vec<Piece> {
 }
 
 fn tool_change(block: &Value, _: Origin, _: Nested) -> Vec<Piece> {
-    whole(block, Origin::of(Role::Tools).titled("Tool definitions"))
+    whole(&super::definitions(block), Origin::of(Role::Tools).titled("Tool definitions"))
 }
 
 fn tool_listing(block: &Value, origin: Origin, _: Nested) -> Vec<Piece> {

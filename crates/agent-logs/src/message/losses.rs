@@ -5,7 +5,7 @@ use encoding::json::Value;
 
 use super::{
     piece::{Origin, Piece},
-    placeholder::placeholder,
+    placeholder::{could_be_mask, placeholder},
 };
 use crate::{
     value::{is_true, items, kind, members},
@@ -37,6 +37,33 @@ const MARKED_AS_CUT: Loss = Loss(
     "a text ends in a mark that it was cut; raise the instrumentation's limit on length",
 );
 
+const MASKED: Loss = Loss(
+    Cause::Redacted,
+    "a text looks like a mask, and is kept in case it was typed; turn off any masking where the agent logs",
+);
+const GUARDED: Loss = Loss(
+    Cause::ProviderCut,
+    "a guardrail replaced or changed it, and its text is kept as an entry",
+);
+
+/// A reply's pieces, unless it stopped for a `reason` which says that a guardrail wrote them.
+pub(crate) fn unless_guarded(pieces: Vec<Piece>, reason: &Value) -> Vec<Piece> {
+    let is_guarded = matches!(reason.as_str(), Some("guardrail_intervened" | "INTERVENED"));
+    if !is_guarded || !pieces.iter().any(|piece| matches!(piece, Piece::Written(_))) {
+        return pieces;
+    }
+    let origin = Origin::of(Role::Provider).typed(EntryType::External).titled("from a guardrail");
+    let mut given = Vec::new();
+    for piece in pieces {
+        match piece {
+            Piece::Written(part) => given.extend(origin.value(&part.content().as_ref().into())),
+            other => given.push(other),
+        }
+    }
+    given.extend(Origin::of(Role::MissingReply).gap(GUARDED));
+    given
+}
+
 const FLAGGED: Loss = Loss(
     Cause::LengthLimit,
     "the log says that it cut the content; raise the logger's limit on length",
@@ -60,6 +87,9 @@ fn cut(text: &str, trust: Trust) -> Option<Loss<'static>> {
     if text.contains("(litellm_truncated ") {
         return Some(CUT_BY_LITELLM);
     }
+    if could_be_mask(text) {
+        return Some(MASKED);
+    }
     let end = text[text.floor_char_boundary(text.len().saturating_sub(48))..]
         .trim_end()
         .to_ascii_lowercase();
@@ -79,6 +109,7 @@ pub(crate) fn declare(pieces: Vec<Piece>, trust: Trust, missing_words: Role) -> 
         matches!(piece, Piece::Given(_) | Piece::Written(_)) && text_of(piece) != Some("")
     };
     let is_blank = !pieces.iter().any(has_content);
+    let is_null = pieces.iter().any(|piece| matches!(piece, Piece::NullContent));
     let mut declared = Vec::with_capacity(pieces.len());
     for piece in pieces {
         let origin = if let Piece::Given(given) = &piece {
@@ -87,7 +118,7 @@ pub(crate) fn declare(pieces: Vec<Piece>, trust: Trust, missing_words: Role) -> 
             Origin::of(missing_words)
         };
         let text = text_of(&piece);
-        let is_emptied = is_blank && needs_content(&piece, trust);
+        let is_emptied = is_blank && (needs_content(&piece, trust) || is_null && text.is_some());
         if let Some(loss) = if is_emptied { Some(EMPTIED) } else { text.and_then(placeholder) } {
             declared.extend(origin.gap(loss));
         } else {

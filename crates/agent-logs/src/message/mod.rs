@@ -20,7 +20,8 @@ pub(crate) mod losses;
 mod tool_calls;
 mod walk;
 
+pub(crate) use crate::secrets::without_secrets as definitions;
 pub(crate) use piece::{Origin, Piece, media_type};
-pub(crate) use table::{definitions, unknown_members, whole};
+pub(crate) use table::{unknown_members, whole};
 pub(crate) use tool_calls::ToolCalls;
 pub(crate) use walk::{content, is_part, is_turn, read};

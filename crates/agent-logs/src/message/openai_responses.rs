@@ -4,11 +4,9 @@ use astp_context::{EntryType, Role};
 use encoding::json::Value;
 
 use super::{
-    openai_chat,
+    definitions, openai_chat,
     piece::{Origin, Piece},
-    table::{
-        LABELS, Nested, Row, Sort::*, as_json, definitions, result_of, unknown_members, whole,
-    },
+    table::{LABELS, Nested, Row, Sort::*, as_json, result_of, unknown_members, whole},
 };
 use crate::{
     value::{at, first, is_filled, is_present, items, kind, take},

@@ -17,6 +17,8 @@ pub(crate) enum Piece {
     Written(ReplyPart),
     /// What follows is the result of the tool call with this id, or of this tool if it has none.
     ResultOf(String),
+    /// The message's `content` is null.
+    NullContent,
     Note(Note),
 }
 
@@ -89,6 +91,14 @@ impl<'a> Origin<'a> {
 
     pub(crate) fn bytes(self, media_type: Option<&str>, bytes: impl Into<Vec<u8>>) -> Vec<Piece> {
         vec![self.given(media_type, Content::Bytes(bytes.into()))]
+    }
+
+    /// A body that no reader knows, without the credentials in it.
+    pub(crate) fn unread(self, body: &[u8]) -> Vec<Piece> {
+        match crate::secrets::safe_to_keep(body) {
+            Some(kept) => self.bytes(None, kept),
+            None => self.gap(Loss(Cause::Unreadable, "it is no JSON, and may hold a credential")),
+        }
     }
 
     /// A gap, after a warning that says why.

@@ -14,10 +14,18 @@ pub(crate) const HIDDEN_BY_OPENINFERENCE: Loss = Loss(
      OPENINFERENCE_BASE64_IMAGE_MAX_LENGTH",
 );
 
+/// Words that make a short phrase in brackets a placeholder.
+const SURE: &[&str] =
+    &["redacted", "masked", "scrubbed", "filtered", "omitted", "elided", "truncated"];
+
+/// Words that do so only alone, since `<div hidden>` is none.
+#[rustfmt::skip]
+const LIKELY: &[&str] = &[
+    "hidden", "removed", "censored", "withheld", "suppressed", "sanitized", "anonymized", "obfuscated",
+];
+
 /// The loss that `text` stands for, if all of it is a placeholder such as `[REDACTED]` or `<masked>`.
 pub(crate) fn placeholder(text: &str) -> Option<Loss<'static>> {
-    const WORDS: &[&str] =
-        &["redacted", "masked", "scrubbed", "filtered", "omitted", "elided", "truncated"];
     let text = text.trim();
     match text {
         "redacted-by-litellm" => return Some(REDACTED_BY_LITELLM),
@@ -28,12 +36,31 @@ pub(crate) fn placeholder(text: &str) -> Option<Loss<'static>> {
     let brackets = [("[", "]"), ("<", ">"), ("__", "__"), ("***", "***")];
     let inner =
         brackets.iter().find_map(|(open, close)| text.strip_prefix(open)?.strip_suffix(close))?;
-    if inner.len() > 64 || inner.contains(['[', '<', '"', '{']) {
-        return None;
+    let is_alone = LIKELY.iter().any(|word| word.eq_ignore_ascii_case(inner));
+    let is_phrase = !inner.contains(['[', '<', '{']) && is_phrase_with(inner, SURE);
+    (is_alone || is_phrase).then_some(REDACTED)
+}
+
+/// Whether `text` may be a mask such as `****` or `(content hidden)`, which a person could also type.
+pub(super) fn could_be_mask(text: &str) -> bool {
+    let text = text.trim();
+    let is_mask = |letter| "*#xX•●█▇■".contains(letter);
+    if text.chars().all(|letter| is_mask(letter) || letter == ' ') {
+        return text.chars().nth(2).is_some();
     }
-    let inner = inner.to_ascii_lowercase();
-    let words = Vec::from_iter(inner.split(|letter: char| !letter.is_ascii_alphabetic()));
-    // A longer phrase is a placeholder only if it gives a reason: `[Scrubbed due to 'password']`.
-    let is_brief = words.len() <= 3 || inner.contains(" due to ");
-    (is_brief && words.iter().any(|word| WORDS.contains(word))).then_some(REDACTED)
+    let is_set_off =
+        text.starts_with(['[', '<', '(', '{', '*', '_', '-']) || !text.contains(char::is_lowercase);
+    is_set_off && (is_phrase_with(text, SURE) || is_phrase_with(text, LIKELY))
+}
+
+/// Whether `text` is a few words, one of which is listed. More must give a reason: `Scrubbed due to 'key'`.
+fn is_phrase_with(text: &str, listed: &[&str]) -> bool {
+    if text.len() > 64 || text.contains('"') {
+        return false;
+    }
+    let text = text.to_ascii_lowercase();
+    let words = text.split(|letter: char| !letter.is_ascii_alphabetic());
+    let words = Vec::from_iter(words.filter(|word| !word.is_empty()));
+    (words.len() <= 3 || text.contains(" due to "))
+        && words.iter().any(|word| listed.contains(word))
 }

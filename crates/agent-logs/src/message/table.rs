@@ -5,7 +5,7 @@ use encoding::json::Value;
 use super::piece::{Origin, Piece};
 use crate::{
     labels,
-    value::{self, kind, members, name, object_of},
+    value::{kind, members, name, object_of},
     warning::{Cause, Loss, Note, unlisted},
 };
 
@@ -97,31 +97,4 @@ pub(super) fn words(part: &Value, origin: Origin) -> Vec<Piece> {
 pub(super) fn result_of(holder: &Value, keys: &[&str], mut pieces: Vec<Piece>) -> Vec<Piece> {
     pieces.insert(0, Piece::ResultOf(name(holder, keys).unwrap_or_default()));
     pieces
-}
-
-/// Tool definitions without what only the provider sees: secrets for a tool's server, and cache marks.
-pub(crate) fn definitions(tools: &Value) -> Value {
-    let secrets: &[&str] = match kind(tools) {
-        "mcp" => &["authorization", "headers"],
-        "allowlist" => &["domain_secrets"],
-        _ => &[],
-    };
-    let is_kept = |key: &str, member: &Value| {
-        let is_cache_mark =
-            key == "cache_control" && (member.is_null() || kind(member) == "ephemeral");
-        let is_googles_secret = matches!(key, "authConfig" | "apiAuth" | "streamableHttpTransport");
-        !is_cache_mark && !is_googles_secret && !secrets.contains(&key)
-    };
-    match tools {
-        Value::Array(all) => all
-            .iter()
-            .filter(|tool| !value::has_any(tool, &["cachePoint"]))
-            .map(definitions)
-            .collect(),
-        Value::Object(_) => {
-            let kept = members(tools).filter(|(key, member)| is_kept(key, member));
-            object_of(kept.map(|(key, member)| (key, definitions(member))))
-        }
-        other => other.clone(),
-    }
 }

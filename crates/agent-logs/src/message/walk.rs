@@ -113,6 +113,9 @@ fn by_role(message: &Value) -> Vec<Piece> {
         }
         None => origin.gap(Loss(Cause::EmptyTurn, "a message has no `content`")),
     };
+    if message[content_key(message)].is_null() {
+        pieces.push(Piece::NullContent);
+    }
     if origin.role == Role::Tool && !given.iter().any(|piece| matches!(piece, Piece::ResultOf(_))) {
         pieces.extend(table::result_of(message, &["tool_call_id", "name"], given));
     } else {
@@ -201,8 +204,11 @@ fn reply(message: &Value) -> Vec<Piece> {
     if parts.is_empty() && !pieces.iter().any(|piece| matches!(piece, Piece::Given(_))) {
         parts.push(ReplyPart::Text(String::new()));
     }
+    if message[key].is_null() {
+        pieces.push(Piece::NullContent);
+    }
     pieces.extend(parts.into_iter().map(Piece::Written));
-    pieces
+    super::losses::unless_guarded(pieces, first(message, &["finish_reason", "stop_reason"]))
 }
 
 fn call_id(part: &ReplyPart) -> Option<&str> {

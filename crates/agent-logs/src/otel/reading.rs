@@ -65,6 +65,10 @@ pub(super) fn draft(records: &[&Record], options: &Options) -> Draft {
         missing_setup.into_iter().flat_map(|role| Origin::of(role).gap(UPLOADED)).collect(),
     );
     if is_present(&account.response) {
+        let reasons = items(attribute(records, &["gen_ai.response.finish_reasons"]));
+        if let Some(reason) = reasons.iter().find(|reason| response::is_a_cut(reason)) {
+            crate::value::set(&mut account.response, "stop_reason", reason.clone());
+        }
         draft.add_answer(Answer::Whole(std::mem::take(&mut account.response)));
     }
     // A turn that a known limit emptied needs no guess at another cause.
@@ -187,7 +191,6 @@ fn note_signs_of_loss(account: &mut Account, records: &[&Record]) -> Vec<Role> {
 fn end(draft: &mut Draft, account: &Account, records: &[&Record]) {
     let has_failed = records.iter().any(|record| record.has_failed)
         || is_filled(attribute(records, &["error.type"]));
-    let reasons = attribute(records, &["gen_ai.response.finish_reasons"]);
     if draft.call.replies.is_empty() {
         let is_declared = draft.call.fetched.iter().any(|given| given.content == Content::Missing);
         if has_failed || draft.call.outcome == Outcome::Failed {
@@ -201,7 +204,7 @@ fn end(draft: &mut Draft, account: &Account, records: &[&Record]) {
     } else if let Some(loss) = account.lost_reply {
         draft.add_choice(Origin::of(Role::MissingReply).gap(loss));
         draft.call.outcome = Outcome::CutOff;
-    } else if has_failed || items(reasons).iter().any(response::is_a_cut) {
+    } else if has_failed {
         draft.call.outcome = Outcome::CutOff;
     }
 }

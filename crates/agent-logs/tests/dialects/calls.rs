@@ -63,7 +63,7 @@ fn a_call_keeps_how_it_ended() {
         (ending("stop"), Outcome::Complete, 1),
         (ending("length"), Outcome::CutOff, 1),
         (ending("PROHIBITED_CONTENT"), Outcome::CutOff, 1),
-        (ending("guardrail_intervened"), Outcome::CutOff, 1),
+        (ending("guardrail_intervened"), Outcome::CutOff, 0),
         (json!({"error": {"message": "busy"}}), Outcome::Failed, 0),
         (json!({"object": "response", "status": "failed", "output": []}), Outcome::Failed, 0),
         (json!({"promptFeedback": {"blockReason": "SAFETY"}}), Outcome::Failed, 0),
@@ -235,4 +235,20 @@ fn a_proxys_calls_for_embeddings_are_passed_over() {
         json!({"request": request("a"), "response": completion("b")}),
     ];
     assert_eq!(told(&lines), ["< a | > b"]);
+}
+
+#[test]
+fn a_guardrails_text_is_not_the_models() {
+    let blocked = assistant("Blocked");
+    let invoked = json!({"type": "message", "stop_reason": "end_turn",
+        "amazon-bedrock-guardrailAction": "INTERVENED"});
+    for response in [
+        json!({"output": {"message": blocked}, "stopReason": "guardrail_intervened"}),
+        with(blocked.clone(), invoked),
+        with(blocked, json!({"finish_reason": "guardrail_intervened"})),
+    ] {
+        for asked in [request("Hi"), user("Hi")] {
+            assert_eq!(told(&[asked, response.clone()]), ["< Hi | < Blocked | gap"], "{response}");
+        }
+    }
 }

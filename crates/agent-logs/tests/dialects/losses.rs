@@ -16,6 +16,9 @@ fn a_placeholder_is_a_gap_and_ordinary_words_are_not() {
         " [Scrubbed due to 'password']",
         "***MASKED***",
         "__REDACTED__",
+        "[HIDDEN]",
+        "<removed>",
+        "[User input redacted.]",
     ] {
         let record = record(&[user(placeholder), assistant(placeholder)]);
         assert_eq!(
@@ -30,6 +33,9 @@ fn a_placeholder_is_a_gap_and_ordinary_words_are_not() {
         "It says [REDACTED]",
         "[why was my long message redacted]",
         "[1]",
+        "**",
+        "2 *** 3",
+        "The file is hidden",
         "a [truncated]",
     ] {
         assert_eq!(told(&[user(words)]), [format!("< {words}")]);
@@ -110,4 +116,28 @@ fn a_text_that_is_flagged_as_cut_is_kept_before_a_gap() {
     ] {
         assert_eq!(told(&[call]), ["< My | gap | > Yes"]);
     }
+}
+
+#[test]
+fn a_mask_that_a_person_could_have_typed_is_kept_before_a_gap() {
+    for mask in
+        ["****", "*** ***", "XXXXXX", "████", "(redacted)", "<div hidden>", "CONTENT HIDDEN"]
+    {
+        assert_eq!(
+            told(&[user(mask), assistant(mask)]),
+            [format!("< {mask} | gap | > {mask} | gap")]
+        );
+    }
+}
+
+#[test]
+fn null_content_with_nothing_beside_it_is_a_gap() {
+    for role in ["system", "user", "assistant", "tool"] {
+        let message = json!({"role": role, "content": null});
+        assert_eq!(told(&[json!({"model": "m", "messages": [message]})]), ["gap"], "{role}");
+        assert_eq!(told(&[message]), ["gap"], "{role}");
+    }
+    let answer = |message| told(&[request("Hi"), json!({"choices": [{"message": message}]})]);
+    assert_eq!(answer(json!({"content": null})), ["< Hi | gap"]);
+    assert!(!answer(json!({"content": null, "tool_calls": [{"id": "1"}]}))[0].contains("gap"));
 }

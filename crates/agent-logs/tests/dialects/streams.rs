@@ -146,7 +146,22 @@ fn tool_calls_are_told_apart_whatever_their_indexes_and_ids() {
             ]),
             two
         );
-        assert_eq!(calls(&[(index, a, f, "{"), (index, b, f, "}")]), "{arguments:{},id:a,name:f}");
+        let one = "{arguments:{},id:a,name:f}";
+        assert_eq!(calls(&[(index, a, f, "{"), (index, b, f, "}")]), one);
+        assert_eq!(calls(&[(index, a, f, ""), (index, b, f, "{"), (index, f, f, "}")]), one);
+        assert_eq!(calls(&[(index, a, f, ""), (index, b, None, "{}"), (index, f, None, "")]), one);
+        let interleaved = [(a, f, "{"), (b, f, "{"), (a, None, "}"), (b, None, "}")];
+        assert_eq!(calls(&interleaved.map(|(id, name, text)| (index, id, name, text))), two);
+        for (first, second) in [("", "{}"), ("", ""), ("{", "{}"), ("{}", "")] {
+            assert_eq!(
+                calls(&[(index, a, f, first), (index, b, f, second)]),
+                format!("{{arguments:{first},id:a,name:f}},{{arguments:{second},id:b,name:f}}")
+            );
+        }
+        assert_eq!(
+            calls(&[(index, None, f, "{}"), (index, None, f, ""), (index, None, None, "{}")]),
+            "{arguments:{},name:f},{arguments:{},name:f}"
+        );
     }
     assert_eq!(
         calls(&[

@@ -102,3 +102,34 @@ fn geminis_array_of_chunks_may_be_cut_too() {
     assert_eq!((tell_call(&call).as_str(), call.outcome), ("< Hi | > Ye", Outcome::CutOff));
     assert_eq!(call.model.as_deref(), Some("g"));
 }
+
+#[test]
+fn a_tool_loses_its_credentials_and_keeps_its_arguments() {
+    let tools = json!([
+        {"type": "remote", "server_url": "https://ann:secret@tools.example/a?k=secret", "extra_headers": "secret"},
+        {"search": {"apiKey": "secret", "author": "Ann"}},
+        {"parameters": {"properties": {"key": {"type": "string"}}}},
+    ]);
+    assert_eq!(
+        tell_call(read(with(request("****"), json!({"tools": tools}))).call()),
+        "< [{server_url:https://tools.example/a,type:remote},{search:{author:Ann}},\
+         {parameters:{properties:{key:{type:string}}}}] | < ****"
+    );
+}
+
+#[test]
+fn a_body_that_cannot_be_read_keeps_no_credential() {
+    for (body, kept) in [
+        (r#"{"prompt": "Hi", "max_tokens": 9}"#, "< {prompt: Hi, max_tokens: 9}"),
+        (
+            r#"{"prompt": "Hi", "api_key": "k", "tools": [{"headers": {"a": "k"}}]}"#,
+            "< {prompt:Hi,tools:[{}]}",
+        ),
+        (r#"{"prompt": "Hi", "Authorization": "k"#, "gap"),
+        ("prompt=Hi&api_key=k", "gap"),
+        ("Content-Disposition: form-data; name=\"access_token\"\r\n\r\nk", "gap"),
+        ("Where is my key", "< Where is my key"),
+    ] {
+        assert_eq!(tell_call(&unreadable(body.as_bytes()).call), kept);
+    }
+}

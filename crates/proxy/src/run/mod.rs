@@ -3,6 +3,7 @@
 mod base_urls;
 mod child;
 mod codex;
+mod env_files;
 
 use std::{
     ffi::OsString,
@@ -94,6 +95,7 @@ impl Run {
             openai_url,
         )?);
         let mut config = Config::default();
+        config.closed = env_files::upstreams_in_doubt(&command, &base_urls.upstreams);
         config.upstreams.extend(base_urls.upstreams);
 
         let mut options = WriterOptions::default();

@@ -175,3 +175,28 @@ fn no_key_is_kept_even_if_the_provider_quotes_it() {
     assert!(!String::from_utf8(refusal).unwrap().contains(KEY));
     assert!(!rig.all_that_is_kept().contains(KEY));
 }
+
+#[test]
+fn a_key_that_a_body_quotes_is_not_kept() {
+    const KEY: &str = "made/up+key-1";
+    let rig = Rig::new();
+    let escaped = KEY.replace('/', "\\/");
+    let image = format!(r#"{{"type":"image_url","image_url":"https://files.example/?k={KEY}"}}"#);
+    let read = format!(
+        r#"{{"user":"{KEY}","messages":[{{"role":"user","content":["It is {escaped}.",{image}]}},
+        {{"role":"assistant","tool_calls":[{{"function":{{"arguments":"{{\"a\":\"{KEY}\"}}"}}}}]}}]}}"#
+    );
+    let reply = format!(r#"{{"choices":[{{"message":{{"content":"Yours is {escaped}."}}}}]}}"#);
+    for (query, header) in [
+        ("", format!("authorization: Bearer {KEY}\n")),
+        ("", format!("helicone-auth: Bearer {KEY}\n")),
+        ("?api_key=made%2Fup%2Bkey-1", String::new()),
+    ] {
+        for body in [&read, &read[..read.len() - 1], &format!(r#"{{"prompt":"{escaped}"}}"#)] {
+            rig.complete(rig.post(&format!("{}{query}", CHAT.path), &header, body), &reply);
+        }
+    }
+    assert!(!rig.all_that_is_kept().contains("up+key-1"));
+    assert!(rig.has_turn("It is [key withheld].") && rig.has_turn("Yours is [key withheld]."));
+    assert!(rig.warnings().contains("quotes its own API key"));
+}

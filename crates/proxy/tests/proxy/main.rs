@@ -3,6 +3,8 @@
 mod breaks;
 mod bytes;
 mod durability;
+#[cfg(unix)]
+mod env_files;
 mod guards;
 mod labels;
 mod peer;

@@ -46,7 +46,8 @@ impl Stream {
     }
 
     pub(crate) fn finish(self) -> Streamed {
-        let Self { mut head, key, pieces, is_whole, has_failed, notes } = self;
+        let Self { mut head, key, mut pieces, is_whole, has_failed, notes } = self;
+        pieces.values_mut().for_each(super::chat::join_fragments);
         if !key.is_empty() && !is_present(&head[key]) {
             set(&mut head, key, Value::from_iter(pieces.into_values()));
         }

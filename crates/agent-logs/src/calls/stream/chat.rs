@@ -1,9 +1,12 @@
 //! `ChatCompletionChunk`, as OpenAI, Azure and compatible servers send it.
 
-use encoding::{json::Value, object};
+use encoding::{
+    json::{self, Value},
+    object,
+};
 
 use super::assembly::{Stream, grow};
-use crate::value::{has_any, integer, is_filled, items, members, set, take, text};
+use crate::value::{first, has_any, integer, is_filled, items, members, set, take, text};
 
 /// Azure's filter chunks have choices with no `delta`.
 pub(crate) fn is_chunk(value: &Value) -> bool {
@@ -41,8 +44,7 @@ pub(super) fn add(stream: &mut Stream, mut chunk: Value) {
     for choice in items(&choices) {
         let mut delta = choice["delta"].clone();
         let calls = take(&mut delta, "tool_calls");
-        let empty =
-            || object! { "message" => object! { "tool_calls" => Value::Array(Vec::new()) } };
+        let empty = || object! { "message" => object! { "content" => "", "tool_calls" => Value::Array(Vec::new()) } };
         let whole =
             stream.pieces.entry(integer(&choice["index"]).unwrap_or(0)).or_insert_with(empty);
         grow(
@@ -60,29 +62,58 @@ pub(super) fn add(stream: &mut Stream, mut chunk: Value) {
         !stream.pieces.is_empty() && stream.pieces.values().rev().take(128).all(is_done);
 }
 
+/// Some servers give every call the same `index`, or none, so an id counts for more.
 fn add_tool_call(calls: &mut Vec<Value>, piece: &Value) {
-    let recent = calls.len().saturating_sub(128);
-    let find = |key| calls[recent..].iter().rposition(|call| call[key] == piece[key]);
-    let by_id = find("id")
-        .filter(|at| is_filled(&piece["id"]) && calls[recent + at]["index"] == piece["index"]);
-    match by_id.or_else(|| find("index")).map(|at| &mut calls[recent + at]) {
+    let has_id = is_filled(&piece["id"]);
+    let is_like = |call: &&mut Value| {
+        call["index"] == piece["index"] && (!has_id || call["id"] == piece["id"])
+    };
+    match calls.iter_mut().rev().take(128).find(is_like) {
         Some(call) if !starts_another(call, piece) => grow(call, piece),
         _ => calls.push(piece.clone()),
     }
 }
 
-/// Some servers give every call the same `index`, or none. Others give each piece a new id.
 fn starts_another(call: &Value, piece: &Value) -> bool {
-    let name = text(&piece["function"]["name"]);
-    let earlier_name = text(&call["function"]["name"]);
-    if name.is_empty() || earlier_name.is_empty() {
-        return false;
-    }
-    let arguments = text(&piece["function"]["arguments"]).trim_start();
-    let so_far = text(&call["function"]["arguments"]).trim_end();
-    let has_new_id = is_filled(&piece["id"]) && piece["id"] != call["id"];
-    name != earlier_name
-        || so_far.ends_with('}')
-            && (arguments.starts_with('{') || has_new_id && arguments.is_empty())
-        || so_far.is_empty() && has_new_id && arguments.is_empty()
+    let is_renamed = !name(piece).is_empty() && !name(call).is_empty() && name(piece) != name(call);
+    let opens = match arguments(piece) {
+        Value::String(text) if text.is_empty() => {
+            !name(piece).is_empty() && !is_filled(&piece["id"])
+        }
+        Value::String(text) => text.trim_start().starts_with('{'),
+        other => !other.is_null(),
+    };
+    is_renamed || opens && is_whole(call)
+}
+
+/// Other servers give each piece of one call a new id. Such pieces are no whole calls, and are joined.
+pub(super) fn join_fragments(choice: &mut Value) {
+    let Some(Value::Array(calls)) = choice.pointer_mut("/message/tool_calls") else { return };
+    calls.dedup_by(|later, earlier| {
+        let goes_on = if name(later).is_empty() {
+            !is_filled(arguments(later)) || !is_whole(earlier)
+        } else {
+            let has_text = is_filled(arguments(later)) || is_filled(arguments(earlier));
+            name(later) == name(earlier) && has_text && !is_whole(later) && !is_whole(earlier)
+        };
+        let is_fragment = goes_on && later["index"] == earlier["index"];
+        if is_fragment {
+            grow(earlier, later);
+        }
+        is_fragment
+    });
+}
+
+fn name(call: &Value) -> &str {
+    text(first(call, &["function/name", "custom/name"]))
+}
+
+fn arguments(call: &Value) -> &Value {
+    &call["function"]["arguments"]
+}
+
+/// Long arguments are not parsed again for each piece.
+fn is_whole(call: &Value) -> bool {
+    let Value::String(text) = arguments(call) else { return !arguments(call).is_null() };
+    text.trim_end().ends_with('}') && (text.len() > 1 << 14 || json::parse_lenient(text).is_ok())
 }

@@ -152,7 +152,8 @@ fn sent(mut message: Value, line: &Value, place: Place) -> Sent {
     if !request::is_request(&body) && !items(&body).iter().any(message::is_turn) {
         let origin = Origin::of(Role::User);
         more.push(Piece::Note(Note::unknown("kind of request", "")));
-        more.extend(origin.titled("a request that could not be read").value(&body));
+        let text = body.as_str().map_or_else(|| body.to_string(), String::from);
+        more.extend(origin.titled("a request that could not be read").unread(text.as_bytes()));
         more.extend(origin.gap(UNREADABLE));
         body = object! {};
     }

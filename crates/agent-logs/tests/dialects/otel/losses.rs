@@ -154,3 +154,9 @@ fn a_call_in_attributes_that_we_do_not_know_is_a_gap() {
         json!({"eventName": "vendor.api_request", "attributes": pairs(&json!({"model": "m"}))});
     gives(&[logs(&[record])], &["gap"], "looks like a call");
 }
+
+#[test]
+fn a_guardrails_text_is_not_the_models() {
+    let stopped = json!({"gen_ai.response.finish_reasons": ["guardrail_intervened"]});
+    one_gives(asked(stopped), "< ask | < reply | gap", "guardrail");
+}
