@@ -63,7 +63,9 @@ impl App {
     pub(crate) fn with_warnings(&self, opened: Result<Store, Error>) -> Result<Store> {
         let mut store = opened.with_context(|| self.store.to_string())?;
         store.on_notice(|notice| output::note(format_args!("warning: {notice}")));
-        ctxseal_ingest::adopt_waiting_file(&mut store, &self.store)?;
+        if let Err(error) = ctxseal_ingest::adopt_waiting_file(&mut store, &self.store) {
+            output::note(format_args!("warning: {}", ctxseal_ingest::with_causes(&error)));
+        }
         Ok(store)
     }
 

@@ -61,7 +61,6 @@ struct Outcome {
     #[serde(flatten)]
     erased: Erased,
     dry_run: bool,
-    pending: bool,
 }
 
 impl Erase {
@@ -95,12 +94,9 @@ impl Erase {
             output::note("nothing was erased");
             return Ok(Status::Refused);
         };
-        let pending = store.is_shared()
-            && !self.dry_run
-            && (!erased.episodes.is_empty() || !erased.waiting.is_empty());
-        let outcome = Outcome { erased, dry_run: self.dry_run, pending };
+        let outcome = Outcome { erased, dry_run: self.dry_run };
         app.report(&outcome, |report| describe(&outcome, report))?;
-        if outcome.pending {
+        if outcome.erased.pending {
             master_keys::note_pending(&store);
         }
         Ok(Status::Done)

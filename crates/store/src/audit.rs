@@ -11,6 +11,9 @@ use encoding::{Digest, Preimage, Timestamp, Uuid, nfc, object};
 
 use crate::{Batch, Error, Result, Store, clock::system_time};
 
+/// The author of the closing segment. No agent may have this name, so no entry is bound to it.
+pub const RECORDER: &str = "ctxseal:recorder";
+
 /// The chain of what happens to the store as a whole.
 pub(crate) const STORE_CHAIN: &str = "ctxseal:store";
 

@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
 
+mod adapter;
 mod audit;
 mod backup;
 mod batch;
@@ -8,7 +9,10 @@ mod browse;
 mod calls;
 mod check;
 mod clock;
+mod configure;
 mod erase;
+mod holds;
+mod labels;
 mod ledger;
 mod links;
 mod log;
@@ -31,6 +35,7 @@ pub use astp_core::{
     protocol::{Adapter, History, TransparencyLog},
 };
 pub use astp_links;
+pub use audit::RECORDER;
 pub use backup::Backup;
 pub use backup::restore::{Restored, RestoredLog};
 pub use batch::Batch;
@@ -47,10 +52,11 @@ pub use check::{CheckReport, Problem};
 pub use ctxseal_db::{
     ErasureRequest, Error, KeysDestroyed, Kind, Label, Location, Progress, Rotation, Waiting,
 };
-pub use erase::holds::Hold;
 pub use erase::retention::Retention;
 pub use erase::{erasures::ErasureSummary, receipt_file::ReceiptTotals};
 pub use erase::{outcome::Erased, request::Erasure};
+pub use holds::Hold;
+pub use labels::{FoundLabel, Labels};
 pub use links::Swept;
 pub use links::discovery::Routed;
 pub use links::groups::NewVersion;
@@ -62,17 +68,14 @@ pub use prove::{handover::Handover, transcripts::Reveal};
 pub use read::browse::{EpisodeSummary, SegmentSummary};
 pub use read::conversation::{ErasureNote, Turn, TurnKind};
 pub use record::message::NewMessage;
-pub use record::prepared::{MAX_RETAINED_LENGTH, Prepared, RECORDER};
+pub use record::prepared::{MAX_RETAINED_LENGTH, Prepared};
 pub use record::recorder::Recorder;
 pub use record::waiting::WaitingTotals;
 pub use seal::CLOSING_SEGMENT;
 pub use seal::keys::Signed;
 pub use seal::witness_state::WitnessState;
-pub use search::{
-    Found, FoundLabel, FoundMessage, FoundWaiting, Match, Matches, Query, Unsearched,
-};
+pub use search::{Found, FoundMessage, FoundWaiting, Match, Matches, Query, Unsearched};
 pub use select::Selector;
-pub use select::labels::Labels;
 pub use select::times::{Age, Period};
 pub use settings::{Setting, Settings};
 pub use tlog;

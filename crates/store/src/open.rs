@@ -7,6 +7,9 @@ use ctxseal_db::{Db, Progress, random};
 
 use crate::{Error, Intake, Location, Notice, Result};
 
+/// How long to wait for readers that hold erased bytes in view.
+pub(crate) const READER_TIMEOUT: Duration = Duration::from_secs(5);
+
 /// Episodes, in a folder or a PostgreSQL database.
 pub struct Store {
     pub(crate) db: Db,
@@ -105,6 +108,11 @@ impl Store {
     /// Whether it is in PostgreSQL, where many hosts write at once and erasures begin as pending.
     pub fn is_shared(&self) -> bool {
         self.db.is_shared()
+    }
+
+    /// Removes the last copies of what was erased from the store's files. Erasing does this by itself.
+    pub fn finish_erasures(&self) -> Result<()> {
+        self.db.finish_erasures(READER_TIMEOUT)
     }
 
     /// Runs `read` against one consistent snapshot.

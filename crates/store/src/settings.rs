@@ -1,11 +1,9 @@
-//! The store's settings. Each change is a record on the store's own audit chain.
+//! The store's settings.
 
-use astp_core::protocol::audit::Event;
 use ctxseal_db::Db;
-use encoding::object;
 use serde::Serialize;
 
-use crate::{Age, Batch, Error, Result, Store, audit, log};
+use crate::{Age, Batch, Error, Result, Store};
 
 /// The value of `retention` under which nothing is erased by age.
 pub(crate) const PAUSED: &str = "paused";
@@ -60,7 +58,7 @@ impl Settings {
         }
     }
 
-    fn set(&mut self, setting: Setting, value: &str) -> Result<()> {
+    pub(crate) fn set(&mut self, setting: Setting, value: &str) -> Result<()> {
         match setting {
             Setting::Retention if value == PAUSED => self.retention_paused = true,
             Setting::Retention => self.retention = Some(value.parse()?),
@@ -93,37 +91,10 @@ pub(crate) fn stored(db: &Db) -> Result<Vec<(Setting, String)>> {
     Ok(rows.filter_map(|(name, value)| Some((name.parse().ok()?, value))).collect())
 }
 
-/// `value` as it is stored and audited; none if it is the default.
-fn canonical(setting: Setting, value: &str) -> Result<Option<String>> {
-    let mut settings = Settings::default();
-    if value.is_empty() {
-        return Ok(None);
-    }
-    settings.set(setting, value)?;
-    if settings.retention.is_some() {
-        Age::to_erase_at(value)?;
-    }
-    Ok(settings.get(setting).filter(|_| settings != Settings::default()))
-}
-
 impl Batch<'_> {
     /// The settings, as they stand in this batch.
     pub fn settings(&self) -> Result<Settings> {
         Settings::of(self.db)
-    }
-
-    pub(crate) fn configure(&self, setting: Setting, value: Option<&str>, by: &str) -> Result<()> {
-        let new = canonical(setting, value.unwrap_or_default().trim())?;
-        let new = log::checked_setting(self.db, setting, new)?;
-        let stored = stored(self.db)?.into_iter().find(|(name, _)| *name == setting);
-        let old = stored.map(|(_, value)| value);
-        if new == old {
-            return Ok(());
-        }
-        self.db.set_setting(setting.as_str(), new.as_deref())?;
-        let delta = |value| object! { "setting" => setting, "value" => value };
-        let event = Event::new(audit::STORE_CHAIN, audit::SETTING_CHANGED, delta(new));
-        self.append(&event.reversed_by(delta(old)), by).map(drop)
     }
 }
 
@@ -131,14 +102,5 @@ impl Store {
     /// The settings.
     pub fn settings(&self) -> Result<Settings> {
         self.read(Settings::of)
-    }
-
-    /// Changes one setting on the word of `by`; with no value, to its default. The value and the name
-    /// go into an audit record, and can never be erased.
-    pub fn configure(&mut self, setting: Setting, value: Option<&str>, by: &str) -> Result<()> {
-        if by.trim().is_empty() {
-            return Err(Error::BadName("say who changes the setting"));
-        }
-        self.batch_alone(|batch| batch.configure(setting, value, by))
     }
 }

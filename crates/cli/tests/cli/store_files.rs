@@ -93,3 +93,40 @@ fn a_clock_at_2099_is_warned_of_until_it_is_reset() {
     assert!(!warning().contains("2099"));
     sandbox.ok("check");
 }
+
+#[test]
+fn an_unreadable_line_of_an_old_waiting_file_is_kept_and_no_erasure_is_finished_beside_it() {
+    const FILE: &str = ".ctxseal/waiting.jsonl";
+    let call = |id: u32, text: &str| {
+        let record = serde_json::json!({
+            "attributes": {}, "body": {"content": text}, "start": 1, "end": 1, "id": format!("{id:048}"),
+            "has_dropped_attributes": false, "is_span": false, "name": "gen_ai.user.message", "scope": "",
+            "labels": {"gen_ai.conversation.id": null, "service.name": null, "user.id": null},
+        });
+        format!("[[{record}]]")
+    };
+    let waiting =
+        |sandbox: &Sandbox| sandbox.json("find secret")["waiting"].as_array().unwrap().len();
+    let mended = call(2, "second secret");
+    for damaged in [&mended.as_bytes()[..60], b"[]", b"\xff\0second secret"] {
+        let (sandbox, episode, _) = Sandbox::sealed();
+        let first = format!("\u{feff}{}\r\n\n", call(1, "first secret"));
+        sandbox.write(FILE, [first.as_bytes(), damaged, b"\n"].concat());
+        for _ in 0..2 {
+            let (list, warning) = sandbox.exits(0, "list");
+            assert!(
+                list.contains(&episode) && warning.contains("line 3 cannot be read"),
+                "{warning}"
+            );
+            assert_eq!(fs::read(sandbox.path(FILE)).unwrap().trim_ascii(), damaged);
+            assert_eq!(waiting(&sandbox), 1);
+        }
+        let erase = format!("erase --episode {episode} --authority law --request 1 --by desk");
+        assert!(sandbox.exits(2, &erase).1.contains("recorded but not finished"));
+        assert!(sandbox.exits(1, "--json check").0.contains("erasure_unfinished"));
+
+        sandbox.write(FILE, &mended);
+        sandbox.ok("check");
+        assert!(waiting(&sandbox) == 2 && !sandbox.path(FILE).exists());
+    }
+}

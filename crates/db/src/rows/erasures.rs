@@ -76,6 +76,11 @@ impl Db {
         self.select("WHERE episode = ?1 ORDER BY track, position", &[&episode])
     }
 
+    /// Whether a key exists under which the database's old files hold what is erased now.
+    pub fn has_master_key(&self) -> Result<bool> {
+        Ok(self.driver.oldest_master()? < i64::MAX)
+    }
+
     /// The erasures whose values old files could still yield.
     pub fn pending_erasures(&self) -> Result<HashSet<(Track, Place)>> {
         // Of an erasure that is unfinished, it is not known which rows it had.

@@ -16,6 +16,9 @@ use crate::{
     sql::Sql,
 };
 
+const OLD_WAITING_FILE: &str = "no erasure reaches the waiting.jsonl that 0.1.0 left in its folder; \
+    `ctxseal list` takes that over, or names the lines to mend or delete";
+
 /// SQLite has one folder for temporary files in the whole process.
 static TEMPORARY_FOLDER: Mutex<()> = Mutex::new(());
 
@@ -47,10 +50,15 @@ impl Sqlite {
                 self.rebuild()?;
             }
             self.empty_log(timeout)?;
+            if self.path.with_file_name("waiting.jsonl").metadata().is_ok_and(|file| file.len() > 0)
+            {
+                return Err(Error::ErasureUnfinished(OLD_WAITING_FILE.into()));
+            }
             self.execute("UPDATE state SET scrubbed = max(scrubbed, ?1)", &[&erasure])
         };
         scrub().map_err(|error| match error {
             Error::Busy => Error::ErasureUnfinished("another connection is using the store".into()),
+            Error::ErasureUnfinished(_) => error,
             error => Error::ErasureUnfinished(format!("of this: {error}")),
         })
     }

@@ -15,6 +15,7 @@ mod telemetry;
 mod transaction;
 mod vouching;
 mod waiting;
+mod waiting_file;
 mod worker;
 
 use std::{
@@ -32,7 +33,7 @@ pub use handle::Handle;
 pub use options::WriterOptions;
 pub use telemetry::{Refused, Telemetry};
 use tokio::sync::watch;
-pub use waiting::adopt_waiting_file;
+pub use waiting_file::adopt_waiting_file;
 
 use self::{commit::Committer, monitor::Monitor, queue::Message, worker::Worker};
 use crate::{
@@ -66,7 +67,9 @@ impl Writer {
         let location = location.into();
         let monitor = Arc::new(Monitor::new(say));
         let mut store = Store::open(&location)?;
-        adopt_waiting_file(&mut store, &location)?;
+        if let Err(error) = adopt_waiting_file(&mut store, &location) {
+            monitor.warn("store_notice", &crate::with_causes(&error));
+        }
         store.set_timeout(STORE_TIMEOUT)?;
         // A busy store will come free, but one that is read-only will not.
         if let Err(error) = store.probe()

@@ -1,7 +1,7 @@
 //! Calls that have arrived in part. They wait as rows of the store, since their requests were answered 200
 //! and the rest may reach any host.
 
-use std::{collections::BTreeMap, fs, io, time::Duration};
+use std::{collections::BTreeMap, io, time::Duration};
 
 use super::clock::now;
 use crate::{
@@ -10,7 +10,7 @@ use crate::{
         self,
         otel::{Awaited, Records},
     },
-    store::{self, Batch, Label, Location, Store, Waiting, astp_context::Timestamp},
+    store::{Batch, Label, Waiting, astp_context::Timestamp},
 };
 
 /// Exporters send every few seconds, and a model may think for minutes.
@@ -128,46 +128,12 @@ impl Arrived {
     }
 }
 
-/// Moves the calls of the `waiting.jsonl` that release 0.1.0 kept in a store's folder into the store, where
-/// `find` and `erase` reach them. With no such file, or a read-only store, it does nothing.
-pub fn adopt_waiting_file(store: &mut Store, location: &Location) -> Result<()> {
-    let Some(path) = location.folder().map(|folder| folder.join("waiting.jsonl")) else {
-        return Ok(());
-    };
-    let draft = path.with_extension("jsonl.new");
-    if !path.exists() && !draft.exists() {
-        return Ok(());
-    }
-    let adopted = store.batch(|batch| {
-        let bytes = unless_missing(fs::read(&path))?;
-        // A later line replaces an earlier one of its call. One with no end was never acknowledged.
-        let mut calls = BTreeMap::new();
-        for line in
-            bytes.split_inclusive(|byte| *byte == b'\n').filter(|line| line.ends_with(b"\n"))
-        {
-            let records = Records::from_line(&String::from_utf8_lossy(line))?;
-            calls.insert(records.id().to_owned(), records);
+/// Keeps calls that an earlier release left waiting.
+pub(super) fn adopt(batch: &Batch, calls: &[Records]) -> Result<()> {
+    for call in take_with(batch, calls)? {
+        if call.is_latest {
+            batch.put_waiting(&call.to_row(Duration::MAX)?)?;
         }
-        for call in take_with(batch, &Vec::from_iter(calls.into_values()))? {
-            if call.is_latest {
-                batch.put_waiting(&call.to_row(Duration::MAX)?)?;
-            }
-        }
-        Ok(())
-    });
-    match adopted {
-        Ok(()) => {
-            Ok(unless_missing(fs::remove_file(draft)).and(unless_missing(fs::remove_file(path)))?)
-        }
-        Err(Error::Store(store::Error::ReadOnly)) => Ok(()),
-        Err(error) => Err(error.at(path.display())),
     }
-}
-
-/// Another process may have been quicker.
-fn unless_missing<T: Default>(result: io::Result<T>) -> io::Result<T> {
-    match result {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(T::default()),
-        result => result,
-    }
+    Ok(())
 }

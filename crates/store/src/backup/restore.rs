@@ -16,11 +16,12 @@ use tlog::{Checkpoint, tiles};
 use crate::{
     Age, Batch, Erased, Erasure, Error, FoundLabel, Location, RECORDER, Result, Setting, Store,
     audit, backup,
-    erase::{holds::Holds, plan::Plan, request::READER_TIMEOUT},
+    erase::plan::Plan,
+    holds::Holds,
+    labels::removal_id,
     ledger::Written,
     log::{self, Tree, read_log_file},
     read::ids::Located,
-    select::labels::removal_id,
     settings::PAUSED,
 };
 
@@ -82,7 +83,7 @@ impl Store {
             store.batch(|batch| batch.erase_waiting(|_| true))?;
             restored.retention = store.settings()?.retention;
             store.configure(Setting::Retention, Some(PAUSED), RECORDER)?;
-            store.db.finish_erasures(READER_TIMEOUT)?;
+            store.finish_erasures()?;
             restored.episodes = store.db.episode_keys()?.len() as u64;
             restored.can_sign = log::can_sign(&store.db);
             Ok(restored)

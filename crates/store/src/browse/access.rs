@@ -8,12 +8,12 @@ use ctxseal_db::Db;
 use encoding::{json::Value, nfc, object};
 use serde::Serialize;
 
-use crate::{CheckReport, Error, Result, Selector, Store};
+use crate::{Error, Result, Selector, Store};
 
 const CHAIN: &str = "ctxseal:readers";
 const EPISODES_READ: &str = "EPISODES_READ";
 /// The latest record's hash is remembered under this key, since a chain that lost its end would still verify.
-const LAST_RECORD: &[u8; 16] = b"ctxseal:readers.";
+pub(crate) const LAST_RECORD: &[u8; 16] = b"ctxseal:readers.";
 
 encoding::vocabulary! {
     /// How someone saw an episode's content.
@@ -98,22 +98,10 @@ fn accesses_in(record: &Record) -> Option<Vec<AccessRecord>> {
 }
 
 /// Empty if there is no record.
-fn last_hash(db: &Db) -> Result<Vec<u8>> {
+pub(crate) fn last_hash(db: &Db) -> Result<Vec<u8>> {
     Ok(db.chain_end(CHAIN)?.map(|end| end.hash.to_string().into_bytes()).unwrap_or_default())
 }
 
 fn unreadable() -> Error {
     Error::Damaged("a record of who read what cannot be read".into())
-}
-
-/// Checks that the chain still ends where it did. Its hashes are checked as every chain's are.
-pub(crate) fn check(db: &Db, report: &mut CheckReport) -> Result<()> {
-    let remembered = db.receipts(&[*LAST_RECORD])?.pop().flatten().unwrap_or_default();
-    if last_hash(db)? != remembered {
-        report.fail(
-            "audit_disagrees",
-            "the latest records of who read what are missing or were replaced",
-        );
-    }
-    Ok(())
 }

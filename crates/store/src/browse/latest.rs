@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use astp_context::{EntryType, Role, Text, Uuid};
 use ctxseal_db::{Db, EpisodeKey, EpisodeRow, Track};
 
-use crate::{EpisodeSummary, Result, Selector, Store, erase::holds::Holds};
+use crate::{EpisodeSummary, Result, Selector, Store, holds::Holds};
 
 /// How many turns from either end of an episode its opening words and its model are sought in.
 const NEARBY: u64 = 8;

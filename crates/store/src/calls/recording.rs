@@ -20,7 +20,7 @@ use super::{
     request::Request,
     route::{self, CANDIDATES, Routed, Router, SessionKeys},
 };
-use crate::{Batch, Error, Label, Labels, Result, erase::holds::Holds};
+use crate::{Batch, Error, Label, Labels, Result, holds::Holds};
 
 /// Past this many conversations or turns, the cache keeps only those of the latest batch.
 const MOST_CACHED: usize = 4096;

@@ -1,7 +1,7 @@
 //! Comparing rows that no root binds with what the audit chains say of them.
 
 use std::{
-    collections::{BTreeMap, HashMap, HashSet},
+    collections::{HashMap, HashSet},
     time::Duration,
 };
 
@@ -11,8 +11,10 @@ use ctxseal_db::{Counts, Db, EpisodeRow};
 use encoding::{canonical, json::Value, nfc};
 
 use crate::{
-    CheckReport, Result, Settings, audit, erase::request::reason, read::episode::Loaded,
-    seal::witnesses,
+    CheckReport, Result, Signed, audit,
+    erase::request::reason,
+    read::episode::Loaded,
+    seal::{keys, witnesses},
 };
 
 /// How long before its audit record an opening or a seal may be dated, where the record is one of
@@ -112,20 +114,18 @@ fn erasures_agree(chain: &[Record], loaded: &Loaded) -> bool {
     entries == stored_entries.collect() && HashSet::<_>::from_iter(appended) == stored.collect()
 }
 
-pub(super) fn check_settings(db: &Db, report: &mut CheckReport) -> Result<()> {
-    Settings::of(db)?;
-    let mut audited = BTreeMap::new();
-    for record in db.chain(audit::STORE_CHAIN)? {
-        let delta = record.forward();
-        if let Some(setting) = delta["setting"].as_str().and_then(|name| name.parse().ok()) {
-            match delta["value"].as_str() {
-                Some(value) => audited.insert(setting, value.to_owned()),
-                None => audited.remove(&setting),
-            };
+pub(super) fn check_keys(
+    row: &EpisodeRow,
+    chain: &[Record],
+    report: &mut CheckReport,
+) -> Result<()> {
+    let root = row.seal.as_ref().map(|seal| seal.episode_root_hash.0).unwrap_or_default();
+    let mut previous = None;
+    for Signed { key, seal_signature } in &keys::recorded(chain)? {
+        if let Err(error) = key.check_after(previous).and_then(|()| seal_signature.verify(root)) {
+            report.fail("bad_node_key", format!("episode {}: {error}", row.episode_id));
         }
-    }
-    if audited != crate::settings::stored(db)?.into_iter().collect() {
-        report.fail("audit_disagrees", "the settings are not what the store's audit chain says");
+        previous = Some(key);
     }
     Ok(())
 }

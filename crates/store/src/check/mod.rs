@@ -2,18 +2,19 @@
 
 mod ages;
 mod history;
+mod ledger;
+mod links;
 mod log;
 mod report;
+mod store_records;
 
 use astp_context::{Violation, entry_hashes};
 use astp_core::protocol::audit::{CLOCK_RESET, verify_chain, verify_clocks};
 use ctxseal_db::{Db, EpisodeRow};
 
+use crate::{Notice, Result, Store, clock, prove::full_proof, read::episode::Loaded};
+
 pub use self::report::{CheckReport, Problem};
-use crate::{
-    Notice, Result, Store, clock, ledger, links::records, prove::full_proof, read::episode::Loaded,
-    seal::keys,
-};
 
 impl Store {
     /// Recomputes every seal and audit chain, hashes all retained content again, compares the
@@ -27,10 +28,10 @@ impl Store {
             log::check_leaves,
             log::check_cosigned,
             check_clock,
-            history::check_settings,
-            crate::erase::holds::check,
-            records::check,
-            crate::browse::access::check,
+            store_records::check_settings,
+            store_records::check_holds,
+            links::check,
+            store_records::check_readers,
             check_erasures,
         ];
         self.read_log(|db| {
@@ -90,7 +91,7 @@ fn check_episode(db: &Db, row: &EpisodeRow, report: &mut CheckReport) -> Result<
     ages::check_episode(db, row, &chain, report)?;
     log::check_episode(db, row, &chain, report)?;
     ledger::check_episode(db, row, &loaded, &chain, report)?;
-    keys::check_episode(row, &chain, report)?;
+    history::check_keys(row, &chain, report)?;
 
     if row.seal.is_none() {
         return Ok(entry_hashes(id, &loaded.episode.entries).map(drop)?);

@@ -3,7 +3,6 @@
 pub(crate) mod copies;
 mod destroy;
 pub(crate) mod erasures;
-pub(crate) mod holds;
 pub(crate) mod outcome;
 pub(crate) mod plan;
 pub(crate) mod receipt_file;
@@ -21,10 +20,10 @@ use astp_context::Uuid;
 
 use self::{
     outcome::Erased,
-    request::{Erasure, READER_TIMEOUT},
+    request::Erasure,
     walk::{Target, walk},
 };
-use crate::{Error, Result, Selector, Store};
+use crate::{Error, Result, Selector, Store, open::READER_TIMEOUT};
 
 impl Store {
     /// Destroys the content, salt, source and title of each entry or message, all or none, and leaves
@@ -81,7 +80,7 @@ impl Store {
                 batch.erase_waiting(|id| erased.waiting.contains(&id)).map(|()| erased)
             })
         };
-        let erased = match erased {
+        let mut erased = match erased {
             // The run that was cut short took the labels by which this one would find its episodes.
             Err(Error::NoMatch)
                 if self.had_unfinished_erasure || self.db.has_unfinished_erasure()? =>
@@ -95,6 +94,8 @@ impl Store {
         }
         self.db.finish_erasures(erasure.timeout)?;
         self.had_unfinished_erasure = false;
+        let has_erased = !erased.episodes.is_empty() || !erased.waiting.is_empty();
+        erased.pending = has_erased && self.db.has_master_key()?;
         if erasure.give_space_back && self.db.has_space_to_give_back()? {
             self.compact()?;
         }

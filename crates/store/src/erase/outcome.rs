@@ -35,6 +35,8 @@ pub struct Erased {
     pub unsalted_hashes: Vec<Uuid>,
     /// The episodes that were passed over because of a hold.
     pub held: Vec<Uuid>,
+    /// Whether old files can still yield any of it, until the master key is rotated and the old one destroyed.
+    pub pending: bool,
 }
 
 impl Erased {

@@ -4,10 +4,7 @@ use std::time::Duration;
 
 use encoding::{json::Value, object};
 
-use crate::Age;
-
-/// How long to wait for readers that hold erased bytes in view.
-pub(crate) const READER_TIMEOUT: Duration = Duration::from_secs(5);
+use crate::{Age, open::READER_TIMEOUT};
 
 /// Why turns are erased, and by whom. These words go on the tombstone, and can never be erased.
 #[derive(Debug, Clone)]

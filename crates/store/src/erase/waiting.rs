@@ -3,18 +3,11 @@
 use astp_context::{Timestamp, Uuid};
 use ctxseal_db::{Db, Waiting};
 
-use crate::{Batch, Error, Kind, Label, Result, Selector, Store};
+use crate::{Batch, Error, Kind, Label, Result, Store};
 
 /// The id by which `find` names a waiting call, and `erase` takes it.
 pub(crate) fn id_of(call: &Waiting) -> Uuid {
     Uuid::from_bytes(call.name.0.as_chunks().0[0])
-}
-
-impl Selector {
-    /// Whether it chooses a waiting call, which has labels and a time but no episode or agent yet.
-    pub(crate) fn covers_waiting(&self, call: &Waiting) -> bool {
-        self.would_cover(&call.labels, "", call.arrived_at)
-    }
 }
 
 /// Whether `call` may go on with the conversation that has these labels, and so repeat its turns.

@@ -7,13 +7,16 @@ use ctxseal_db::{Db, EpisodeRow, Waiting};
 
 use super::{
     copies,
-    holds::{self, Holds},
     outcome::Erased,
     plan::{Chosen, Plan, is_erasable},
     request::Erasure,
     waiting,
 };
-use crate::{Error, Result, Selector, Settings, read::ids::Located};
+use crate::{
+    Error, Result, Selector, Settings,
+    holds::{self, Holds},
+    read::ids::Located,
+};
 
 /// What to erase.
 #[derive(Clone, Copy)]

@@ -2,16 +2,15 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use astp_context::{Timestamp, Uuid};
+use astp_context::Uuid;
 use astp_core::{
-    episode::{EPISODE, Operation, Payload, REGISTRY, SEGMENT},
-    protocol::{Adapter, CognitiveEdge, CognitiveNode, History, Leaf, NodePayload, audit::Record},
+    episode::{EPISODE, Operation, Payload, REGISTRY},
+    protocol::{CognitiveNode, History, Leaf, NodePayload},
 };
-use ctxseal_db::{EpisodeRow, LedgerRow, NodeRow, Track};
-use encoding::{json::Value, object};
+use ctxseal_db::{EpisodeRow, LedgerRow, NodeRow};
 
 use super::Written;
-use crate::{Error, NewMessage, Result, Store, audit};
+use crate::{Error, Result};
 
 pub(super) fn create(leaf: Leaf, author: &str) -> Result<CognitiveNode> {
     REGISTRY.create(leaf, author).map_err(|error| Error::Damaged(error.to_string()))
@@ -29,13 +28,13 @@ pub(super) fn episode_leaf(node_id: Uuid, workspace_id: &str) -> Result<Leaf<'st
     })
 }
 
-pub(super) fn creation(episode: Leaf) -> Written {
+pub(crate) fn creation(episode: Leaf) -> Written {
     let Leaf { node_id, content_hash, .. } = episode;
     Written { operation: Operation::EpisodeCreate, node_id, state: Some(content_hash) }
 }
 
 /// What the five-test gate looks at, with no audit chain, edges or ledger entries yet.
-pub(super) fn nodes_and_deltas(
+pub(crate) fn nodes_and_deltas(
     episode: &EpisodeRow,
     segments: &[NodeRow],
     ledger: &[LedgerRow],
@@ -69,84 +68,4 @@ pub(super) fn nodes_and_deltas(
     let (edges, ledger, audit) = Default::default();
     let sealed_root = episode.seal.as_ref().map(|seal| seal.spine_root);
     Ok(History { node, sealed_root, children, edges, deltas, ledger, audit })
-}
-
-/// Edges are derived, never stored. Each has the id of the node that brought it about.
-fn edges(episode_id: Uuid, children: &[CognitiveNode], chain: &[Record]) -> Vec<CognitiveEdge> {
-    let contains = |child: &CognitiveNode| CognitiveEdge {
-        edge_id: child.node_id,
-        edge_type: "CONTAINS",
-        source_node_id: episode_id,
-        target_node_id: child.node_id,
-        source_type: EPISODE,
-        target_type: SEGMENT,
-        weight: 1.0,
-        created_at: child.created_at,
-    };
-    let witnesses = |record: &Record| {
-        let delta = record.forward();
-        let target = |member, kind| Some((delta[member].as_str()?.parse().ok()?, kind));
-        let (erased, target_type) =
-            target("entry_id", "context_entry").or(target("message_id", SEGMENT))?;
-        let codicil_id = Written::codicil(&delta).node_id;
-        Some(CognitiveEdge {
-            edge_id: codicil_id,
-            edge_type: "TOMBSTONE_WITNESSES",
-            source_node_id: codicil_id,
-            target_node_id: erased,
-            source_type: "codicil",
-            target_type,
-            weight: 1.0,
-            created_at: Some(record.wall_clock_time),
-        })
-    };
-    children
-        .iter()
-        .map(contains)
-        .chain(audit::codicil_appends(chain).filter_map(witnesses))
-        .collect()
-}
-
-impl Adapter for Store {
-    type Error = Error;
-
-    fn create_node(&mut self, author: &str) -> Result<Uuid> {
-        self.begin(author)
-    }
-
-    fn append(&mut self, episode_id: Uuid, author: &str, content: &[u8]) -> Result<u64> {
-        self.batch(|batch| {
-            batch.recorder(episode_id)?.message(&NewMessage::new(author, content))?;
-            Ok(EpisodeRow::get(batch.db, episode_id)?.segments - 1)
-        })
-    }
-
-    fn history(&self, episode_id: Uuid) -> Result<History> {
-        self.read(|db| {
-            let row = EpisodeRow::get(db, episode_id)?;
-            let ledger = db.operations(row.key)?;
-            let mut history = nodes_and_deltas(&row, &row.nodes(db, Track::Segments)?, &ledger)?;
-            for child in &mut history.children {
-                // No signal is tracked as read (§4.5).
-                child.payload = object! { "signal_versions_read" => Value::Array(Vec::new()) };
-            }
-            history.ledger = ledger.iter().map(LedgerRow::entry).collect();
-            history.audit = db.chain(&episode_id.to_string())?;
-            history.edges = edges(episode_id, &history.children, &history.audit);
-            Ok(history)
-        })
-    }
-
-    fn get_spine_snapshot_index(&self, episode_id: Uuid) -> Result<Option<u64>> {
-        let length =
-            self.read(|db| db.track_length(EpisodeRow::get(db, episode_id)?.key, Track::Segments))?;
-        Ok(length.checked_sub(1))
-    }
-}
-
-impl Store {
-    /// When the ledger began, if the store is older than it. What was done before then has no entry.
-    pub fn ledger_began_at(&self) -> Result<Option<Timestamp>> {
-        self.read(|db| Ok(super::check::beginning(db)?.map(|record| record.wall_clock_time)))
-    }
 }

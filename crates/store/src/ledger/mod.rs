@@ -1,19 +1,19 @@
 //! The write intent log (§12) and the deltas (§7): one entry for each operation, in its transaction.
 
-mod check;
-mod history;
+pub(crate) mod history;
 
-use astp_context::{Digest, Seal, Uuid};
+use astp_context::{Digest, Seal, Timestamp, Uuid};
 use astp_core::{
     episode::Operation,
-    protocol::{Leaf, audit::Event},
+    protocol::{
+        Leaf,
+        audit::{Event, Record},
+    },
 };
-use ctxseal_db::{EpisodeKey, EpisodeRow, LedgerRow, NodeRow};
+use ctxseal_db::{Db, EpisodeKey, EpisodeRow, LedgerRow, NodeRow};
 use encoding::{json::Value, object};
 
-use crate::{Batch, RECORDER, Result, audit};
-
-pub(crate) use self::check::{check_coverage, check_episode};
+use crate::{Batch, RECORDER, Result, Store, audit};
 
 /// What an operation wrote.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -29,7 +29,7 @@ impl Written {
         Self { operation: Operation::ContextCommit, node_id: entry_id, state: None }
     }
 
-    fn signal(row: &NodeRow) -> Self {
+    pub(crate) fn signal(row: &NodeRow) -> Self {
         Self {
             operation: Operation::SignalCommit,
             node_id: row.node_id,
@@ -68,6 +68,14 @@ impl Written {
 /// The leaf hash of a node that is about to be written, if its type is registered (G-5).
 pub(crate) fn leaf_hash(leaf: Leaf) -> Result<Digest> {
     Ok(history::create(leaf, "")?.leaf().hash().0)
+}
+
+/// The record of where the ledger began, if the store is older than it.
+pub(crate) fn beginning(db: &Db) -> Result<Option<Record>> {
+    Ok(db
+        .chain(audit::STORE_CHAIN)?
+        .into_iter()
+        .find(|record| record.delta_type == audit::LEDGER_BEGAN))
 }
 
 impl Batch<'_> {
@@ -135,5 +143,12 @@ impl Batch<'_> {
             self.append(&Event::new(audit::STORE_CHAIN, audit::LEDGER_BEGAN, delta), RECORDER)?;
         }
         Ok(())
+    }
+}
+
+impl Store {
+    /// When the ledger began, if the store is older than it. What was done before then has no entry.
+    pub fn ledger_began_at(&self) -> Result<Option<Timestamp>> {
+        self.read(|db| Ok(beginning(db)?.map(|record| record.wall_clock_time)))
     }
 }

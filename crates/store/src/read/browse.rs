@@ -7,9 +7,8 @@ use ctxseal_db::{Content, Db, EpisodeRow, Track};
 use serde::Serialize;
 
 use crate::{
-    Batch, Error, Kind, Labels, Result, Selector, Status, Store,
+    Batch, Error, Kind, Labels, Result, Selector, Status, Store, labels,
     read::{entry::Binder, episode::Loaded, ids::Located},
-    select::labels,
 };
 
 /// An episode at a glance.

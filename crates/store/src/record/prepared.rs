@@ -4,10 +4,7 @@ use astp_context::{ContentHash, Provision, Salt, Timestamp, Uuid, commit};
 use ctxseal_db::{Compressed, random};
 use encoding::nfc;
 
-use crate::{Error, Result, clock::system_time};
-
-/// The author of the closing segment. No agent may have this name, so no entry is bound to it.
-pub const RECORDER: &str = "ctxseal:recorder";
+use crate::{Error, RECORDER, Result, clock::system_time};
 
 /// The longest content of which the store keeps a copy.
 pub const MAX_RETAINED_LENGTH: u64 = 512 << 20;

@@ -12,7 +12,7 @@ use ctxseal_db::EpisodeRow;
 use encoding::json;
 use serde::{Deserialize, Serialize};
 
-use crate::{CheckReport, Error, Result, Store, audit};
+use crate::{Error, Result, Store, audit};
 
 /// An episode's node key, and its seal key's signature of the Episode root.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -24,7 +24,8 @@ pub struct Signed {
     pub seal_signature: SealSignature,
 }
 
-fn recorded(chain: &[Record]) -> Result<Vec<Signed>> {
+/// The keys that an episode's audit `chain` records, oldest first.
+pub(crate) fn recorded(chain: &[Record]) -> Result<Vec<Signed>> {
     let events = chain.iter().filter(|record| record.delta_type == audit::KEY_RECORDED);
     let unreadable = |_| Error::Damaged("a node key's record cannot be read".into());
     events.map(|record| json::from_str(&record.forward_delta).map_err(unreadable)).collect()
@@ -74,22 +75,4 @@ impl Store {
             Ok((signed, true))
         })
     }
-}
-
-pub(crate) fn check_episode(
-    row: &EpisodeRow,
-    chain: &[Record],
-    report: &mut CheckReport,
-) -> Result<()> {
-    let all = recorded(chain)?;
-    let mut latest = None;
-    for Signed { key, seal_signature } in &all {
-        let root = row.seal.as_ref().map(|seal| seal.episode_root_hash.0).unwrap_or_default();
-        if let Err(error) =
-            key.check_after(latest.replace(key)).and_then(|()| seal_signature.verify(root))
-        {
-            report.fail("bad_node_key", format!("episode {}: {error}", row.episode_id));
-        }
-    }
-    Ok(())
 }

@@ -12,7 +12,7 @@ use ctxseal_db::{Db, EntryRow, EpisodeRow, Kept, NodeRow, Track, Waiting, each_e
 use serde::Serialize;
 
 use self::matcher::{Matcher, Outcome};
-use crate::{RECORDER, Result, Selector, Store, erase::waiting};
+use crate::{FoundLabel, RECORDER, Result, Selector, Store, erase::waiting};
 
 pub use self::query::Query;
 
@@ -34,16 +34,6 @@ pub struct FoundMessage {
     pub message_id: Uuid,
     /// Its episode.
     pub episode_id: Uuid,
-}
-
-/// A label that holds it.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct FoundLabel {
-    /// Its episode.
-    pub episode_id: Uuid,
-    /// The label's key.
-    pub key: String,
 }
 
 /// A call that holds it, and that waits in `serve` for its other parts.

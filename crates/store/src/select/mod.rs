@@ -1,10 +1,9 @@
 //! Choosing episodes.
 
-pub(crate) mod labels;
 pub(crate) mod times;
 
 use astp_context::{Timestamp, Uuid};
-use ctxseal_db::{Db, EpisodeKey, EpisodeRow};
+use ctxseal_db::{Db, EpisodeKey, EpisodeRow, Waiting};
 use encoding::nfc;
 use serde::{Deserialize, Serialize};
 
@@ -75,6 +74,11 @@ impl Selector {
             && self.labels.iter().all(|label| labels.contains(label))
             && self.agent.as_deref().is_none_or(|wanted| nfc(wanted) == nfc(agent))
             && self.spans(time)
+    }
+
+    /// Whether it chooses a waiting call, which has labels and a time but no episode or agent yet.
+    pub(crate) fn covers_waiting(&self, call: &Waiting) -> bool {
+        self.would_cover(&call.labels, "", call.arrived_at)
     }
 
     fn spans(&self, time: Timestamp) -> bool {

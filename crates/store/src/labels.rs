@@ -6,17 +6,25 @@ use astp_context::Uuid;
 use astp_core::protocol::audit::Event;
 use ctxseal_db::{Db, EpisodeKey, EpisodeRow};
 use encoding::{Digest, Preimage, object};
+use serde::Serialize;
 
 use crate::{
     Batch, Error, Label, RECORDER, Result, Store, audit,
-    erase::{
-        holds::{self, Holds},
-        request::READER_TIMEOUT,
-    },
+    holds::{self, Holds},
 };
 
 /// An episode's labels: one value for each key.
 pub type Labels = BTreeMap<String, String>;
+
+/// A label that a search found, or that an erasure destroyed.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct FoundLabel {
+    /// Its episode.
+    pub episode_id: Uuid,
+    /// The label's key.
+    pub key: String,
+}
 
 pub(crate) fn of(db: &Db, episode: EpisodeKey) -> Result<Labels> {
     Ok(db
@@ -108,11 +116,7 @@ impl Store {
         let has_destroyed = self.batch(|batch| {
             batch.label(episode_id, set, remove).map(|()| batch.has_destroyed.get())
         })?;
-        if has_destroyed || !remove.is_empty() {
-            self.db.finish_erasures(READER_TIMEOUT)
-        } else {
-            Ok(())
-        }
+        if has_destroyed || !remove.is_empty() { self.finish_erasures() } else { Ok(()) }
     }
 
     /// An episode's labels.

@@ -1,18 +1,15 @@
 //! Legal holds. A hold's selectors may name a person, so they are erasable, and are audited only as a salted hash.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use astp_context::{Digest, Timestamp};
 use astp_core::protocol::audit::Event;
 use ctxseal_db::{Db, EpisodeRow, Waiting, from_json, random, to_json};
 use encoding::{Preimage, json::Value, nfc, object};
 use serde::{Deserialize, Serialize};
 
-use super::request::READER_TIMEOUT;
-use crate::{Batch, CheckReport, Error, Label, RECORDER, Result, Selector, Store, audit};
+use crate::{Batch, Error, Label, RECORDER, Result, Selector, Store, audit};
 
-const PLACED: &str = "HOLD_PLACED";
-const RELEASED: &str = "HOLD_RELEASED";
+pub(crate) const PLACED: &str = "HOLD_PLACED";
+pub(crate) const RELEASED: &str = "HOLD_RELEASED";
 
 /// An order to erase nothing in some episodes, among them any that are recorded later.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -38,7 +35,7 @@ struct Salted {
 }
 
 /// `SHA3-256("CTXSEAL_HOLD:v1:" ‖ stored)`, where `stored` is the JSON of a [`Salted`].
-fn commitment(stored: &[u8]) -> Digest {
+pub(crate) fn commitment(stored: &[u8]) -> Digest {
     Preimage::new("CTXSEAL_HOLD:v1:").raw(stored).finish()
 }
 
@@ -72,7 +69,7 @@ impl Holds {
     }
 
     /// The names of those that cover a waiting call.
-    pub(super) fn on_waiting(&self, call: &Waiting) -> Vec<String> {
+    pub(crate) fn on_waiting(&self, call: &Waiting) -> Vec<String> {
         let covering = self.0.iter().filter(|hold| hold.selector.covers_waiting(call));
         covering.map(|hold| hold.name.clone()).collect()
     }
@@ -167,37 +164,11 @@ impl Store {
     pub fn release_hold(&mut self, name: &str, by: &str) -> Result<()> {
         let name = checked_name(name, by)?;
         self.batch_alone(|batch| batch.release_hold(&name, by))?;
-        self.db.finish_erasures(READER_TIMEOUT)
+        self.finish_erasures()
     }
 
     /// The holds in force, oldest first.
     pub fn holds(&self) -> Result<Vec<Hold>> {
         self.read(in_force)
     }
-}
-
-/// Checks that the holds in force are those that were placed and not released, and as they were placed.
-pub(crate) fn check(db: &Db, report: &mut CheckReport) -> Result<()> {
-    let mut audited = BTreeMap::new();
-    for record in db.chain(audit::STORE_CHAIN)? {
-        let delta = record.forward();
-        match (&*record.delta_type, delta["hold"].as_str()) {
-            (PLACED, Some(name)) => audited.insert(name.to_owned(), delta["commitment"].clone()),
-            (RELEASED, Some(name)) => audited.remove(name),
-            _ => continue,
-        };
-    }
-    let mut changed = BTreeSet::new();
-    for stored in db.holds()? {
-        let name = from_json::<Hold>(&stored)?.name;
-        // A read-only store of schema 2 has audited only the name.
-        let agrees = |hash: Value| hash.is_null() || hash == commitment(&stored).into();
-        if !audited.remove(&name).is_some_and(agrees) {
-            changed.insert(name);
-        }
-    }
-    for name in changed.iter().chain(audited.keys()) {
-        report.fail("audit_disagrees", format!("the hold {name} is not as the audit chain says"));
-    }
-    Ok(())
 }

@@ -6,18 +6,15 @@ use astp_core::{
 };
 use ctxseal_db::{Db, EpisodeRow, LedgerRow, Track};
 
-use super::{Written, history};
-use crate::{CheckReport, Result, audit, read::episode::Loaded, record::edge::OpenEdge};
-
-pub(super) fn beginning(db: &Db) -> Result<Option<Record>> {
-    Ok(db
-        .chain(audit::STORE_CHAIN)?
-        .into_iter()
-        .find(|record| record.delta_type == audit::LEDGER_BEGAN))
-}
+use crate::{
+    CheckReport, Result, audit,
+    ledger::{Written, beginning, history},
+    read::episode::Loaded,
+    record::edge::OpenEdge,
+};
 
 /// Checks that the episodes which predate the ledger are just those that its beginning counted.
-pub(crate) fn check_coverage(db: &Db, report: &mut CheckReport) -> Result<()> {
+pub(super) fn check_coverage(db: &Db, report: &mut CheckReport) -> Result<()> {
     let earlier = beginning(db)?.and_then(|record| audit::number(&record, "earlier_episodes"));
     for (key, index) in db.episode_keys()?.into_iter().zip(0..) {
         let row = EpisodeRow::at(db, key)?;
@@ -32,7 +29,7 @@ pub(crate) fn check_coverage(db: &Db, report: &mut CheckReport) -> Result<()> {
     Ok(())
 }
 
-pub(crate) fn check_episode(
+pub(super) fn check_episode(
     db: &Db,
     row: &EpisodeRow,
     loaded: &Loaded,
