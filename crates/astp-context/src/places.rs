@@ -58,6 +58,19 @@ impl Places {
         Some(self.nodes.len() - 1)
     }
 
+    /// Adds the places of `other` that are not here.
+    pub fn merge(&mut self, other: Self) {
+        let mut moved_to = Vec::new();
+        for mut node in other.nodes {
+            node.previous = node.previous.map(|index| moved_to[index]);
+            let index = *self.by_hash.entry(node.hash).or_insert(self.nodes.len());
+            if index == self.nodes.len() {
+                self.nodes.push(node);
+            }
+            moved_to.push(index);
+        }
+    }
+
     /// How many there are.
     pub fn count(&self) -> usize {
         self.nodes.len()

@@ -22,7 +22,7 @@ const LONGEST_RECORD: u64 = 1 << 30;
 
 static CONTENT_ENCODER: LazyLock<CDict> = LazyLock::new(|| CDict::create(CONTENT_PHRASES, 5));
 static CONTENT_DECODER: LazyLock<DDict> = LazyLock::new(|| DDict::create(CONTENT_PHRASES));
-static RECORD_ENCODER: LazyLock<CDict> = LazyLock::new(|| CDict::create(RECORD_PHRASES, 1));
+static RECORD_ENCODER: LazyLock<CDict> = LazyLock::new(|| CDict::create(RECORD_PHRASES, 3));
 static RECORD_DECODER: LazyLock<DDict> = LazyLock::new(|| DDict::create(RECORD_PHRASES));
 
 thread_local! {

@@ -7,7 +7,7 @@ use crate::{
     Shelf, Track, each_entry,
     kept::stored_chunk,
     pages,
-    rows::{AuditRow, ReceiptRow},
+    rows::{AuditRow, RetryNote},
     sql::{Sql, Table},
     sqlite::Sqlite,
 };
@@ -69,7 +69,7 @@ fn transfer(from: &Db, to: &Db) -> Result<()> {
     })?;
     copied?;
     to.set_secret(from.secret()?)?;
-    copy_table::<ReceiptRow>(from, to, Ok)?;
+    copy_table::<RetryNote>(from, to, Ok)?;
     from.each_waiting(|call| to.put_waiting(&call))?;
     from.settings()?.iter().try_for_each(|(name, value)| to.set_setting(name, Some(value)))?;
     for hold in from.holds()? {

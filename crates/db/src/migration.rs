@@ -67,7 +67,7 @@ impl Db {
         let ends =
             HashMap::<_, _>::from_iter(ends.iter().map(|record| (&record.chain_key, record)));
         let noted = |kind| {
-            self.receipts(&Vec::from_iter(rows.iter().map(|row| receipt_key(kind, row.episode_id))))
+            self.retry_notes(&Vec::from_iter(rows.iter().map(|row| note_key(kind, row.episode_id))))
         };
         let begun_by_a_service = noted(b'l')?;
         let with_unread_input = noted(b'u')?;
@@ -148,6 +148,6 @@ fn labels_of_waiting_call(bytes: &[u8]) -> Vec<Label> {
 }
 
 /// The key under which schema 2 noted a fact about an episode.
-fn receipt_key(kind: u8, episode_id: Uuid) -> [u8; 16] {
+fn note_key(kind: u8, episode_id: Uuid) -> [u8; 16] {
     sha3([&[kind][..], episode_id.as_bytes()].concat()).0.as_chunks().0[0]
 }

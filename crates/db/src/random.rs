@@ -13,7 +13,7 @@ pub fn bytes<const N: usize>() -> Result<[u8; N]> {
     Ok(bytes)
 }
 
-/// A version 4 UUID.
+/// A version 4 UUID. It is no secret, so it need not cost a system call.
 pub fn id() -> Result<Uuid> {
-    Ok(uuid::Builder::from_random_bytes(bytes()?).into_uuid())
+    Ok(uuid::Builder::from_random_bytes(rand::random()).into_uuid())
 }

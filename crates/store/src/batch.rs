@@ -143,7 +143,7 @@ impl Batch<'_> {
     /// Keeps `note` under `key` for good, so that a writer can recognize a retry. It can never be
     /// erased, so neither may be personal, nor a hash of anything personal.
     pub fn remember(&self, key: &[u8; 16], note: &[u8]) -> Result<()> {
-        self.step(|| self.db.set_receipt(key, note))
+        self.step(|| self.db.set_retry_note(key, note))
     }
 
     /// What [`Self::remember`] last kept under `key`.
@@ -153,7 +153,7 @@ impl Batch<'_> {
 
     /// As [`Self::recall`], for each of these keys, in one statement.
     pub fn recall_all(&self, keys: &[[u8; 16]]) -> Result<Vec<Option<Vec<u8>>>> {
-        self.db.receipts(keys)
+        self.db.retry_notes(keys)
     }
 
     /// The time, which never runs backwards in one store, even when the system clock does (§20 →11.5.3).

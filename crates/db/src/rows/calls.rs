@@ -1,11 +1,11 @@
 //! Calls, and the keys by which a later call finds them.
 
-use std::ops::Range;
+use std::{ops::Range, sync::Arc};
 
 use encoding::Timestamp;
 
 use crate::{
-    Db, EpisodeKey, Handle, Place, Result, Secret, Shelf,
+    Db, EpisodeKey, ErasureNote, Handle, Place, Result, Secret, Shelf,
     kept::stored_chunk,
     sql::{List, Sql, table},
 };
@@ -46,6 +46,15 @@ impl Db {
     pub fn insert_call(&self, call: &CallRow) -> Result<()> {
         self.update_episode(call.place.episode, |row| row.calls = call.place.position + 1)?;
         self.insert(call)
+    }
+
+    /// Adds `note` to what an episode's head says of its erasures, and gives the result.
+    pub fn note_erased(&self, episode: EpisodeKey, note: &ErasureNote) -> Result<Arc<ErasureNote>> {
+        self.change_held(episode, |held| {
+            let all = held.row.erasure_note.get_or_insert_default();
+            Arc::make_mut(all).merge(note);
+            all.clone()
+        })
     }
 
     /// Stores a call in place of what it was.

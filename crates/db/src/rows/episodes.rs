@@ -35,6 +35,8 @@ impl EpisodeRow {
             signals: 0,
             messages: 0,
             calls: 0,
+            last_call: None,
+            erasure_note: None,
             label_count: 0,
             operations: 0,
             audit_sequence: 0,
@@ -55,6 +57,11 @@ impl EpisodeRow {
     /// The episode that a row belongs to. It is not locked.
     pub fn at(db: &Db, key: EpisodeKey) -> Result<Self> {
         db.episode_at(key)?.ok_or_else(no_episode)
+    }
+
+    /// The first episode of its conversation, which may be itself.
+    pub fn first(&self) -> EpisodeKey {
+        self.conversation.unwrap_or(self.key)
     }
 
     /// The same episode, as it stands once no other writer can change it.
@@ -128,7 +135,7 @@ impl EpisodeRow {
     /// The leaves among `segments`.
     pub fn spine(&self, segments: &[NodeRow]) -> Vec<Segment> {
         let leaf = |row: &NodeRow| Segment {
-            schema_version: row.schema_version.clone(),
+            schema_version: row.schema_version.0.clone(),
             ..Segment::new(row.node_id, row.place.position, row.content_hash).under(self.episode_id)
         };
         segments.iter().filter(|row| !row.ephemeral).map(leaf).collect()

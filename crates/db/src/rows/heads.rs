@@ -62,6 +62,11 @@ impl Db {
         Ok(keys.into_iter().filter_map(|key| Some(cache.held(key)?.row.clone())).collect())
     }
 
+    /// Waits until no other host is writing to these episodes, and keeps them for this transaction.
+    pub fn lock_episodes(&self, keys: &[EpisodeKey]) -> Result<()> {
+        if self.is_shared() { self.hold_all(keys) } else { Ok(()) }
+    }
+
     /// Loads every episode of the conversations that begin with `firsts`, oldest first, in one statement.
     pub fn conversations(&self, firsts: &[EpisodeKey]) -> Result<Vec<EpisodeRow>> {
         if firsts.is_empty() {

@@ -1,7 +1,7 @@
 //! The write intent log (§12). The operations that one transaction adds to an episode share a row.
 //!
 //! ```text
-//! operation = kind (1 byte) ‖ flags (1) ‖ [intent_id (16)] ‖ node_id (16) ‖ [committed_at (8)]
+//! operation = kind (1 byte) ‖ flags (1) ‖ [intent_id (16)] ‖ [node_id (16)] ‖ [committed_at (8)]
 //!             ‖ [leaf_hash (32)] ‖ [pre_state_hash (32)] ‖ [post_state_hash (32)]
 //! ```
 //!
@@ -40,6 +40,7 @@ const HAS_POST_STATE: u8 = 8;
 /// Its earlier state is the last state that an operation of this row left.
 const FOLLOWS_ON: u8 = 16;
 const HAS_ID: u8 = 32;
+const HAS_NODE: u8 = 64;
 /// The most operations in one row.
 pub(crate) const LONGEST_RUN: usize = 1024;
 
@@ -95,6 +96,7 @@ impl Run {
     pub(crate) fn encode(rows: &[LedgerRow]) -> Option<Self> {
         let mut bytes = Vec::new();
         let mut id = None;
+        let mut node = None;
         let mut time = None;
         let mut state = None;
         for row in rows {
@@ -102,11 +104,13 @@ impl Run {
             let pre_state = row.pre_state_hash.filter(|_| !follows_on);
             let has_time = time.replace(row.committed_at) != Some(row.committed_at);
             let has_id = id.replace(row.intent_id).map(id_after) != Some(row.intent_id);
+            let has_node = node.replace(row.node_id) != Some(row.node_id);
             let flag = |is_set: bool, flag: u8| if is_set { flag } else { 0 };
             let kind = KINDS.iter().position(|&kind| kind == row.operation);
             bytes.push(kind.expect("every operation has a kind") as u8);
             bytes.push(
                 flag(has_id, HAS_ID)
+                    | flag(has_node, HAS_NODE)
                     | flag(has_time, HAS_TIME)
                     | flag(row.leaf_hash.is_some(), HAS_LEAF)
                     | flag(pre_state.is_some(), HAS_PRE_STATE)
@@ -116,7 +120,9 @@ impl Run {
             if has_id {
                 bytes.extend(row.intent_id.as_bytes());
             }
-            bytes.extend(row.node_id.as_bytes());
+            if has_node {
+                bytes.extend(row.node_id.as_bytes());
+            }
             if has_time {
                 bytes.extend(row.committed_at.millis().to_be_bytes());
             }
@@ -136,6 +142,7 @@ impl Run {
         let bytes = &mut &self.operations[..];
         let mut rows = Vec::new();
         let mut id = None;
+        let mut node = None;
         let mut time = None;
         let mut state = None;
         while !bytes.is_empty() {
@@ -143,7 +150,9 @@ impl Run {
             let intent_id =
                 if flags & HAS_ID == 0 { id_after(id?) } else { Uuid::from_bytes(take(bytes)?) };
             id = Some(intent_id);
-            let node_id = Uuid::from_bytes(take(bytes)?);
+            if flags & HAS_NODE != 0 {
+                node = Some(Uuid::from_bytes(take(bytes)?));
+            }
             if flags & HAS_TIME != 0 {
                 time = Timestamp::from_millis(u64::from_be_bytes(take(bytes)?)).ok();
             }
@@ -154,7 +163,7 @@ impl Run {
                 place: Place { position: self.place.position + rows.len() as u64, ..self.place },
                 intent_id,
                 operation: *KINDS.get(usize::from(kind))?,
-                node_id,
+                node_id: node?,
                 committed_at: time?,
                 leaf_hash: hash(HAS_LEAF)?,
                 pre_state_hash: if flags & FOLLOWS_ON == 0 { hash(HAS_PRE_STATE)? } else { state },
@@ -218,7 +227,7 @@ mod tests {
             intent_id:
                 (0..index % 5).fold(Uuid::from_u128(index as u128 / 5), |id, _| id_after(id)),
             operation: KINDS[index % KINDS.len()],
-            node_id: Uuid::from_u128(!(index as u128)),
+            node_id: Uuid::from_u128(!(index as u128 / 2)),
             committed_at: Timestamp::from_millis(index as u64 / 4).unwrap(),
             leaf_hash: hashes[index / 9 % 3],
             pre_state_hash: hashes[index % 3],

@@ -14,7 +14,7 @@ mod ledger;
 mod links;
 mod log;
 mod nodes;
-mod receipts;
+mod retry_notes;
 mod secret;
 mod settings;
 mod stamps;
@@ -24,7 +24,7 @@ mod values;
 mod waiting;
 mod witnesses;
 
-pub(crate) use self::{audit::AuditRow, groups::group_hash, ledger::Run, receipts::ReceiptRow};
+pub(crate) use self::{audit::AuditRow, groups::group_hash, ledger::Run, retry_notes::RetryNote};
 pub use self::{
     audit::ChainEnd, browse::ErasureRequest, calls::*, entries::*, episodes::*, log::*, stamps::*,
     turns::*, waiting::*,

@@ -29,7 +29,7 @@ impl NodeRow {
 
     /// Whether it is a message, and not a plain hash.
     pub fn is_message(&self) -> bool {
-        self.text_hash.is_some() || Message::is_schema(&self.schema_version)
+        self.text_hash.is_some() || Message::is_schema(self.schema_version.as_str())
     }
 
     /// Its position among the segments, unless it is a signal.
@@ -42,7 +42,7 @@ impl NodeRow {
         Leaf {
             node_id: self.node_id,
             node_type: SEGMENT,
-            schema_version: &self.schema_version,
+            schema_version: self.schema_version.as_str(),
             sequence_index: self.place.position,
             content_hash: self.content_hash,
             parent_node_id: Some(episode_id),

@@ -75,7 +75,9 @@ impl Insert {
         let Some(replace_by) = self.replace_by else { return String::new() };
         let mut changes = Vec::new();
         for column in self.columns.split(", ") {
-            if !replace_by.split(", ").any(|part| part == column) {
+            // These never change, and SQLite would rewrite their indexes all the same.
+            let is_fixed = ["episode_id", "entry_id", "node_id"].contains(&column);
+            if !is_fixed && !replace_by.split(", ").any(|part| part == column) {
                 changes.push(format!("{column} = excluded.{column}"));
             }
         }

@@ -8,6 +8,7 @@ use encoding::{Digest, Text, Timestamp, Uuid};
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{
+    SchemaVersion,
     compression::{compress_record, decompress_record},
     from_json, to_json,
 };
@@ -89,9 +90,13 @@ stored_as!(
     |value| value.bytes()?.try_into().ok().map(Self)
 );
 stored_as!(
-    String, Text, EntryType, LinkType, Role, TimeSource =>
+    String, Text, LinkType =>
     |text| Value::Text(text.as_str().as_bytes().into()),
     |value| value.text()?.parse().ok()
+);
+stored_as!(
+    EntryType, Role, SchemaVersion, TimeSource => |word| Value::Text(shorten(word.as_str()).as_bytes().into()),
+    |value| lengthen(value.text()?).parse().ok()
 );
 stored_as!(
     Seal => |seal| Value::Bytes(compress_record(to_json(seal)).into()),
@@ -101,6 +106,28 @@ stored_as!(
     Box<SealedCall> => |record| Value::Text(to_json(record).into()),
     |value| from_json(value.bytes()?).ok()
 );
+
+/// Words that nearly every turn has, and what stands for each in its row.
+const SHORT_FORMS: [(&str, &str); 10] = [
+    ("recorded", "r"),
+    ("given", "g"),
+    ("attachment", "a"),
+    ("external", "e"),
+    ("tool_output", "o"),
+    ("system", "s"),
+    ("user", "u"),
+    ("tool", "t"),
+    ("ctxseal-message/1", "1"),
+    ("ctxseal-message/2", "2"),
+];
+
+fn shorten(word: &str) -> &str {
+    SHORT_FORMS.iter().find(|(long, _)| *long == word).map_or(word, |(_, short)| short)
+}
+
+fn lengthen(stored: &str) -> &str {
+    SHORT_FORMS.iter().find(|(_, short)| *short == stored).map_or(stored, |(long, _)| long)
+}
 
 impl Param for &str {
     fn value(&self) -> Value<'_> {

@@ -22,7 +22,7 @@ impl Sqlite {
     ) -> Result<Option<T>> {
         let create_tables = |draft: &Path| {
             let new = Self::connect(draft)?;
-            new.db.execute_batch("PRAGMA page_size = 16384; BEGIN")?;
+            new.db.execute_batch("PRAGMA page_size = 8192; BEGIN")?;
             new.create_schema(1)?;
             Ok(new.db.execute_batch("COMMIT")?)
         };
@@ -93,10 +93,11 @@ impl Sqlite {
 
     pub(super) fn tune(&self) -> Result<()> {
         self.db.set_prepared_statement_cache_capacity(128);
-        // The cache is in pages of 16 KiB; a size in bytes would be divided by the default page size.
+        // The cache is in pages; a size in bytes would be divided by the default page size.
         Ok(self.db.execute_batch(
             "PRAGMA secure_delete = ON; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
-             PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 16777216; PRAGMA cache_size = 256",
+             PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 16777216; PRAGMA cache_size = 512;
+             PRAGMA wal_autocheckpoint = 2000",
         )?)
     }
 }

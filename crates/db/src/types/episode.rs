@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use astp_context::{Seal, TimeSource};
+use astp_context::{Role, Seal, TimeSource};
 use encoding::{Digest, Text, Timestamp, Uuid};
 use serde::{Deserialize, Serialize};
 
@@ -55,6 +55,10 @@ pub struct EpisodeRow {
     pub messages: u64,
     /// How many calls.
     pub calls: u64,
+    /// The random tag of the last, by which a cache knows that it is up to date.
+    pub last_call: Option<i64>,
+    /// What later calls must know of its erasures, if it had any.
+    pub erasure_note: Option<Arc<ErasureNote>>,
     /// How many labels.
     pub label_count: u64,
     /// How many operations its ledger has.
@@ -76,9 +80,40 @@ pub struct EpisodeRow {
 table!(EpisodeRow in "episodes" {
     key in id, episode_id, authored_by, opened_at, first_turn_at, first_turn_source, workspace_id, seal,
     awaits_witnesses, seal_is_lost, conversation, active_at, has_unread_input, begun_under, entries, segments,
-    signals, messages, calls, label_count, operations, audit_sequence, audit_hash, audit_at, edge, next_handle,
-    master, sealed,
+    signals, messages, calls, last_call, erasure_note, label_count, operations, audit_sequence, audit_hash,
+    audit_at, edge, next_handle, master, sealed,
 });
+
+/// What keeps an episode's erased turns from being recorded again. It holds nothing personal.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ErasureNote {
+    /// How many erasures it stands for.
+    pub count: u64,
+    /// No call that started by this time is recorded any more.
+    pub calls_until: Option<Timestamp>,
+    /// Nor is a transcript's turn from before this time.
+    pub turns_until: Option<Timestamp>,
+    /// Whether the episode lost its labels.
+    pub took_labels: bool,
+    /// The roles of the system prompt, tools and settings that were erased by their ids.
+    pub setup: Vec<Role>,
+}
+stored_as!(ErasureNote => |note| Value::Text(to_json(note).into()), |value| from_json(value.bytes()?).ok());
+
+impl ErasureNote {
+    /// Makes it stand for `other` too.
+    pub fn merge(&mut self, other: &Self) {
+        self.count += 1;
+        self.calls_until = self.calls_until.max(other.calls_until);
+        self.turns_until = self.turns_until.max(other.turns_until);
+        self.took_labels |= other.took_labels;
+        for role in &other.setup {
+            if !self.setup.contains(role) {
+                self.setup.push(*role);
+            }
+        }
+    }
+}
 
 /// What a writer must know of an open episode's turns in order to add one without reading any.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,5 +1,7 @@
 //! The rows of turns.
 
+use std::{convert::Infallible, str::FromStr};
+
 use astp_context::{EntryType, Role, SealedCall, TimeSource};
 use encoding::{Digest, Text, Timestamp, Uuid};
 
@@ -45,6 +47,25 @@ table!(EntryRow in "entries" at place {
     content_length, salt, source, title,
 });
 
+/// The `schema_version` of a segment or a signal.
+#[derive(Debug, Clone)]
+pub struct SchemaVersion(pub Text);
+
+impl SchemaVersion {
+    /// As a leaf has it.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl FromStr for SchemaVersion {
+    type Err = Infallible;
+
+    fn from_str(text: &str) -> Result<Self, Infallible> {
+        Ok(Self(text.into()))
+    }
+}
+
 /// A segment or a signal. It is a message if it has a `text_hash`, and otherwise only a plain hash.
 #[derive(Debug, Clone)]
 #[expect(missing_docs, reason = "`Message` and `Segment` explain the rest")]
@@ -54,7 +75,7 @@ pub struct NodeRow {
     pub signal: bool,
     pub ephemeral: bool,
     pub author: Text,
-    pub schema_version: Text,
+    pub schema_version: SchemaVersion,
     pub content_hash: Digest,
     /// Unknown, like `time_source`, for a node written under schema 1.
     pub written_at: Option<Timestamp>,

@@ -8,7 +8,7 @@ use astp_context::{
 use ctxseal_db::{Db, EpisodeRow};
 use serde::Serialize;
 
-use super::journal::{self, Event, Record, misfit};
+use super::journal::{self, CHAPTER, Event, Record, misfit};
 use crate::{
     Error, Result, Store, Turn,
     read::{conversation::conversation, ids::Located},
@@ -107,10 +107,10 @@ impl Calls {
     pub(crate) fn of(db: &Db, episode: &EpisodeRow) -> Result<Self> {
         let records = journal::records(db, episode)?;
         let mut places = Places::default();
-        for call in records.iter().filter_map(Record::call) {
-            for listed in &call.places {
-                places.push(listed.clone()).ok_or_else(misfit)?;
-            }
+        for chapter in records.chunks(CHAPTER as usize) {
+            let calls = chapter.iter().filter_map(Record::call);
+            let listed = Vec::from_iter(calls.flat_map(|call| call.places.iter().cloned()));
+            places.merge(Places::new(&listed).ok_or_else(misfit)?);
         }
         Ok(Self { records, places })
     }
@@ -120,7 +120,7 @@ impl Calls {
         let mut tracker = ChangeTracker::new(&self.places);
         for record in &self.records {
             let Some(call) = record.call() else { continue };
-            for reply in record.turns.iter().filter(|turn| turn.role == Role::Assistant) {
+            for reply in record.added().iter().filter(|turn| turn.role == Role::Assistant) {
                 if !visit(reply.id, tracker.next(&call.agent, &call.sealed).ok_or_else(misfit)?) {
                     return Ok(());
                 }
@@ -210,11 +210,11 @@ impl Store {
         let finished = journal::finished(&calls.records);
         let mut last_turn = None;
         for record in &calls.records {
-            last_turn = record.turns.last().or(last_turn);
+            last_turn = record.added().last().or(last_turn);
             let (Event::Call(call), Some(after)) = (&record.event, last_turn) else { continue };
             let has_reply = |role| matches!(role, Role::Assistant | Role::MissingReply);
             if !finished.contains(&record.tag)
-                && !record.turns.iter().any(|turn| has_reply(turn.role))
+                && !record.added().iter().any(|turn| has_reply(turn.role))
             {
                 notes.calls_without_reply.entry(after.id).or_default().push(CallWithoutReply {
                     agent: call.agent.clone(),

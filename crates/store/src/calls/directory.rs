@@ -1,6 +1,9 @@
 //! The rows by which keys lead to conversations, as one batch reads and changes them.
 
-use std::{collections::HashMap, time::Duration};
+use std::{
+    collections::{HashMap, HashSet},
+    time::Duration,
+};
 
 use astp_context::{Timestamp, Uuid};
 use ctxseal_db::{CallKey, Db, EpisodeKey, Place};
@@ -21,31 +24,46 @@ pub(super) struct Lead {
 pub(super) struct Directory {
     /// Oldest first.
     leads: HashMap<Uuid, Vec<Lead>>,
+    /// The keys whose stored rows are among the leads.
+    read: HashSet<Uuid>,
     added: Vec<CallKey>,
     /// The context keys of each conversation's latest call in this batch. No earlier one is stored.
     latest: HashMap<EpisodeKey, (u64, Vec<Uuid>)>,
     /// The stored context keys that a call has gone on from.
     used_up: Vec<[u8; 16]>,
-    expires_at: Timestamp,
+    now: Timestamp,
 }
 
 impl Directory {
     pub(super) fn load(db: &Db, keys: &[Uuid], now: Timestamp) -> Result<Self> {
-        let mut leads = HashMap::<_, Vec<_>>::new();
-        for row in db.call_keys(&Vec::from_iter(keys.iter().map(|key| key.into_bytes())))? {
-            if row.expires_at.is_none_or(|time| now < time) {
-                let lead = Lead { conversation: row.place.episode, mark: row.place.position };
-                leads.entry(Uuid::from_bytes(row.key)).or_default().push(lead);
-            }
-        }
-        let expires_at = now.saturating_add(A_DAY);
-        Ok(Self {
-            leads,
+        let mut directory = Self {
+            leads: HashMap::new(),
+            read: HashSet::new(),
             added: Vec::new(),
             latest: HashMap::new(),
             used_up: Vec::new(),
-            expires_at,
-        })
+            now,
+        };
+        directory.look_up(db, keys)?;
+        Ok(directory)
+    }
+
+    /// Reads where these keys lead, in one statement unless that is known.
+    pub(super) fn look_up(&mut self, db: &Db, keys: &[Uuid]) -> Result<()> {
+        let mut unread = Vec::new();
+        for &key in keys {
+            if self.read.insert(key) {
+                unread.push(key.into_bytes());
+            }
+        }
+        for rows in db.call_keys(&unread)?.chunk_by(|one, next| one.key == next.key) {
+            let in_force =
+                rows.iter().filter(|row| row.expires_at.is_none_or(|time| self.now < time));
+            let stored = in_force
+                .map(|row| Lead { conversation: row.place.episode, mark: row.place.position });
+            self.leads.entry(Uuid::from_bytes(rows[0].key)).or_default().splice(..0, stored);
+        }
+        Ok(())
     }
 
     pub(super) fn leads(&self, key: Uuid) -> &[Lead] {
@@ -84,7 +102,11 @@ impl Directory {
         }
         for (conversation, (mark, keys)) in self.latest {
             for key in keys {
-                db.insert_call_key(&row(key, Lead { conversation, mark }, Some(self.expires_at)))?;
+                db.insert_call_key(&row(
+                    key,
+                    Lead { conversation, mark },
+                    Some(self.now.saturating_add(A_DAY)),
+                ))?;
             }
         }
         self.added.iter().try_for_each(|row| db.insert_call_key(row))

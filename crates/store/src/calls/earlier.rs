@@ -3,13 +3,11 @@
 use std::collections::HashSet;
 
 use astp_context::{Call, Part};
-use ctxseal_db::{CallKey, Db, EpisodeKey, EpisodeRow, Place, Track};
+use ctxseal_db::{CallKey, Db, EpisodeKey, EpisodeRow, ErasureNote, Place, Track};
 
 use super::{
     fingerprint::{Fingerprint, Hasher},
-    intake,
-    journal::{self, Event, NotedErasure, Record},
-    keys,
+    intake, keys,
 };
 use crate::{Batch, RECORDER, Result};
 
@@ -56,14 +54,15 @@ impl EarlierReplies {
         Ok(Self { prints, passed: 0 })
     }
 
-    /// Takes the log's next call, and says whether the reply in its place may be its own.
-    pub(super) fn take(&mut self, hasher: &Hasher, call: &Call) -> bool {
+    /// Takes the log's next call, and says whether the reply in its place is its own. After an erasure, one
+    /// that cannot be compared counts as that too.
+    pub(super) fn take(&mut self, hasher: &Hasher, call: &Call, had_erasure: bool) -> bool {
         let echoes = call.history.iter().filter(|part| matches!(part, Part::Echo(_))).count();
         let index = self.passed.max(echoes);
         let Some(&recorded) = self.prints.get(index) else { return false };
-        let Some(reply) = call.replies.first() else { return true };
+        let Some(reply) = call.replies.first() else { return had_erasure };
         self.passed = index + 1;
-        recorded.is_none_or(|print| print == hasher.bytes(reply.message_text().as_bytes()))
+        recorded.map_or(had_erasure, |print| print == hasher.bytes(reply.message_text().as_bytes()))
     }
 }
 
@@ -92,16 +91,10 @@ impl Batch<'_> {
 
             let erased_at = db.erasures(episode)?.iter().map(|row| row.erased_at).max();
             if erased_at.is_some() {
-                let erasure = NotedErasure {
-                    calls_until: erased_at,
-                    turns_until: erased_at,
-                    ..NotedErasure::default()
-                };
-                journal::append(
-                    db,
+                let (calls_until, turns_until) = (erased_at, erased_at);
+                db.note_erased(
                     episode,
-                    &Record::new(Vec::new(), Event::Erasure(erasure))?,
-                    &[],
+                    &ErasureNote { calls_until, turns_until, ..ErasureNote::default() },
                 )?;
             }
         }

@@ -1,11 +1,11 @@
 //! Erased stays erased: which parts of a request are not recorded again.
 
 use astp_context::{Outcome, Role};
+use ctxseal_db::ErasureNote;
 
 use super::{
     fingerprint::Hasher,
     history::{Asked, History, Slot},
-    journal::NotedErasure,
     request::{Request, Sent},
 };
 
@@ -14,7 +14,7 @@ use super::{
 pub(super) fn replace_erased(
     hasher: &Hasher,
     history: &History,
-    erasure: &NotedErasure,
+    erasure: &ErasureNote,
     request: &mut Request,
     slots: &[Option<Slot>],
     sent_before: usize,

@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 
 use astp_context::{Outcome, Role, SealedCall, Text, Timestamp, Uuid};
+use ctxseal_db::ErasureNote;
 
 use super::{
     fingerprint::{Fingerprint, PartPrint, TurnPrint},
-    journal::{Event, NotedCall, NotedErasure, NotedTurn, Record},
+    journal::{Event, NotedCall, NotedTurn, Record},
     runs::PlaceIndex,
 };
 
@@ -33,6 +34,8 @@ pub(crate) struct KnownTurn {
     /// None once it is erased.
     pub print: Option<TurnPrint>,
     pub asked: Asked,
+    /// The latest chapter that notes it.
+    pub chapter: usize,
     /// The first reply of the latest call whose question it ended.
     pub answer: Option<Uuid>,
     /// An erased turn that came right after it in a context.
@@ -41,10 +44,11 @@ pub(crate) struct KnownTurn {
 
 #[derive(Debug)]
 pub(crate) struct KnownCall {
-    pub tag: u64,
+    pub tag: i64,
     pub sealed: SealedCall,
     /// Its episode, by its number in the conversation.
     pub episode: usize,
+    chapter: usize,
     pub setup: usize,
     /// The last turn of its question.
     pub question_end: Option<usize>,
@@ -69,7 +73,7 @@ pub(crate) struct History {
     /// The index of the latest episode's first turn.
     pub episode_start: usize,
     /// All its erasures taken together, if it had any.
-    pub erasure: Option<NotedErasure>,
+    pub erasure: Option<ErasureNote>,
     episode_starts: Vec<usize>,
     turn_by_id: HashMap<Uuid, usize>,
     agents: HashMap<Text, usize>,
@@ -83,14 +87,20 @@ pub(crate) struct History {
 impl History {
     pub(crate) fn begin_episode(&mut self) {
         self.episode_start = self.turns.len();
+        if !self.episode_starts.is_empty() {
+            self.places.begin_chapter();
+        }
         self.episode_starts.push(self.episode_start);
-        self.places.begin_episode();
     }
 
     /// The number of an agent, whose name is in NFC.
     pub(crate) fn agent(&mut self, name: &Text) -> usize {
         let next = self.agents.len();
         *self.agents.entry(name.clone()).or_insert(next)
+    }
+
+    pub(crate) fn known_agent(&self, name: &str) -> Option<usize> {
+        self.agents.get(name).copied()
     }
 
     pub(crate) fn turn_with_id(&self, id: Uuid) -> Option<usize> {
@@ -127,9 +137,15 @@ impl History {
         self.episode_starts.partition_point(|&start| start <= turn).saturating_sub(1)
     }
 
+    /// The last reply that was recorded before this turn, or before now.
+    pub(crate) fn reply_before(&self, turn: Option<usize>) -> Option<Uuid> {
+        let earlier = &self.turns[..turn.unwrap_or(self.turns.len())];
+        Some(earlier.iter().rfind(|turn| turn.noted.role == Role::Assistant)?.noted.id)
+    }
+
     /// The last part of a call's context.
     pub(crate) fn last_sent(&self, call: usize) -> Option<Slot> {
-        let places = &self.places.all;
+        let places = self.places.of(self.calls[call].chapter);
         let place = places.place(places.end_of(*self.calls[call].sealed.context.last()?)?);
         let turn = self.turn_with_id(place.turn_id)?;
         match &place.parts {
@@ -141,7 +157,8 @@ impl History {
     /// A call's context, part by part.
     pub(crate) fn context_of(&self, call: usize) -> Vec<Slot> {
         let mut slots = Vec::new();
-        for place in self.places.all.context(&self.calls[call].sealed.context).unwrap_or_default() {
+        let KnownCall { chapter, sealed, .. } = &self.calls[call];
+        for place in self.places.of(*chapter).context(&sealed.context).unwrap_or_default() {
             let Some(turn) = self.turn_with_id(place.turn_id) else { continue };
             match &place.parts {
                 Some(parts) => {
@@ -165,7 +182,7 @@ impl History {
         self.add(record, prints);
         // An erasure has every record replayed, so the successors are always up to date.
         for index in added {
-            let places = &self.places.all;
+            let places = self.places.of(self.places.chapter());
             let turn = self.turn_with_id(places.place(index).turn_id)?;
             if let (None, Some(previous)) = (&self.turns[turn].print, places.previous(index)) {
                 let previous = self.turn_with_id(places.place(previous).turn_id)?;
@@ -178,33 +195,34 @@ impl History {
     /// Takes in a record whose places are here already.
     pub(crate) fn add(&mut self, record: Record, prints: Vec<Option<TurnPrint>>) {
         let first = self.turns.len();
+        let added = record.added().len();
+        let chapter = self.places.chapter();
         for (noted, print) in record.turns.into_iter().zip(prints) {
+            if let Some(carried) = self.turn_with_id(noted.id) {
+                self.turns[carried].chapter = chapter;
+                continue;
+            }
             let original =
                 noted.copy_of.and_then(|id| self.turn_with_id(id)).map(|turn| &self.turns[turn]);
             let asked = original.map_or(Asked::Never, |original| original.asked);
             let answer = original.and_then(|original| original.answer);
             let erased_successor = original.and_then(|original| original.erased_successor);
             self.turn_by_id.insert(noted.id, self.turns.len());
-            self.turns.push(KnownTurn { noted, print, asked, answer, erased_successor });
+            self.turns.push(KnownTurn { noted, print, asked, chapter, answer, erased_successor });
         }
         match record.event {
-            Event::Call(call) => self.add_call(*call, record.tag, first),
+            Event::Call(call) => self.add_call(*call, record.tag, first, added),
             Event::Excerpt(indices) => self.add_excerpt(indices, first),
-            Event::Erasure(erasure) => {
-                let all = self.erasure.get_or_insert_default();
-                all.calls_until = all.calls_until.max(erasure.calls_until);
-                all.turns_until = all.turns_until.max(erasure.turns_until);
-                all.setup.extend(erasure.setup);
-            }
         }
     }
 
-    fn add_call(&mut self, call: NotedCall, tag: u64, first_turn: usize) {
+    /// The turns from `first_turn` on are new here, and the call added the last `added` of them.
+    fn add_call(&mut self, call: NotedCall, tag: i64, first_turn: usize, added: usize) {
         let agent = self.agent(&call.agent);
         let mut replies = Vec::new();
         for turn in first_turn..self.turns.len() {
             let is_reply = self.turns[turn].noted.role == Role::Assistant;
-            if is_reply {
+            if is_reply && turn + added >= self.turns.len() {
                 replies.push(turn);
             }
             for slot in self.parts_of(turn) {
@@ -243,6 +261,7 @@ impl History {
             tag,
             sealed: call.sealed,
             episode: self.episode_starts.len().saturating_sub(1),
+            chapter: self.places.chapter(),
             setup: call.setup,
             question_end,
             replies,

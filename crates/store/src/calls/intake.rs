@@ -108,6 +108,8 @@ pub enum IntakeWarning {
     NoSession,
     /// A call with history began an episode, because only one side names a subject.
     SubjectOnOneSide,
+    /// A span named another subject for a call than its episode has.
+    TwoSubjects,
     /// Something was left out because of an erasure.
     Erased,
     /// The history that a provider holds is not on record.
@@ -122,6 +124,7 @@ impl IntakeWarning {
         match self {
             Self::NoSession => "no_session",
             Self::SubjectOnOneSide => "subject_on_one_side",
+            Self::TwoSubjects => "two_subjects",
             Self::Erased => "erased",
             Self::HeldHistory => "held_history",
             Self::LongLabel => "long_label",
@@ -140,6 +143,10 @@ impl fmt::Display for IntakeWarning {
             Self::SubjectOnOneSide => {
                 "only some calls of a session name a subject, so one began a new episode; send the subject \
                  with every call"
+            }
+            Self::TwoSubjects => {
+                "two people used one session id at once, and their subjects came only later, so they share \
+                 an episode; give each conversation an id of its own, or send the subject with every call"
             }
             Self::Erased => "turns from before an erasure were sent again, and were not recorded",
             Self::HeldHistory => {
@@ -180,10 +187,19 @@ impl Whose {
         whose
     }
 
+    pub(super) fn of_episode(labels: &Labels) -> Self {
+        Self { names: names(labels), labels: labels.clone(), has_long_label: false }
+    }
+
     /// Whether no label of an episode has another value here.
     pub(super) fn agrees_with(&self, labels: &Labels) -> bool {
         labels.iter().all(|(key, value)| self.labels.get(key).is_none_or(|ours| ours == value))
     }
+}
+
+/// As [`names`].
+pub(crate) fn names_in(labels: &[Label]) -> CallLabels {
+    names(&labels.iter().map(|label| (label.key().into(), label.value().into())).collect())
 }
 
 /// The session, subject and service among an episode's labels.

@@ -1,6 +1,9 @@
-//! An episode's journal: one record for each call, excerpt of a transcript and erasure.
+//! An episode's journal: one record for each call, and for each excerpt of a transcript.
 //!
 //! A record holds nothing personal. The fingerprints of its turns lie beside it, and can be erased.
+//!
+//! The records form chapters, each of which can be read without the earlier ones: it numbers its places
+//! afresh, and notes again any earlier turn that its calls use. So recording reads only the last chapters.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -14,18 +17,28 @@ use serde::{Deserialize, Serialize};
 use super::fingerprint::{Fingerprint, PartPrint, TurnPrint};
 use crate::{Error, Result};
 
+/// How many records a chapter has. Stored journals depend on it.
+pub(crate) const CHAPTER: u64 = 1024;
+
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Record {
     /// Random. It names the record, and lets a cache tell it from one that was rolled back.
-    pub tag: u64,
-    /// The turns that it added to the episode.
+    pub tag: i64,
+    /// The turns that it carries over from earlier chapters, and then those that it added to the episode.
     pub turns: Vec<NotedTurn>,
+    /// How many it carries over.
+    pub carried: usize,
     pub event: Event,
 }
 
 impl Record {
     pub(crate) fn new(turns: Vec<NotedTurn>, event: Event) -> Result<Self> {
-        Ok(Self { tag: u64::from_le_bytes(random::bytes()?), turns, event })
+        Ok(Self { tag: random::id()?.as_u64_pair().1.cast_signed(), turns, carried: 0, event })
+    }
+
+    /// The turns that it added to the episode.
+    pub(crate) fn added(&self) -> &[NotedTurn] {
+        self.turns.get(self.carried..).unwrap_or_default()
     }
 
     pub(crate) fn call(&self) -> Option<&NotedCall> {
@@ -39,7 +52,6 @@ pub(crate) enum Event {
     Call(Box<NotedCall>),
     /// Turns of a transcript, with the index of each in its log.
     Excerpt(Vec<u64>),
-    Erasure(NotedErasure),
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -59,6 +71,9 @@ pub(crate) struct NotedTurn {
     /// The turn that it is a copy of, or the reply that it seems to echo in another form.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub copy_of: Option<Uuid>,
+    /// The reply that an echo may stand for, where no turn before it tells. It is erased with that reply.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub may_echo: Option<Uuid>,
 }
 
 fn one() -> usize {
@@ -74,7 +89,7 @@ pub(crate) struct NotedCall {
     pub agent: Text,
     /// What its replies bind, or would have.
     pub sealed: SealedCall,
-    /// The places that it added, numbered within the episode.
+    /// The places that it added, numbered within the chapter.
     pub places: Vec<ListedPlace>,
     /// How many parts of its context were sent beside the history.
     pub setup: usize,
@@ -84,19 +99,7 @@ pub(crate) struct NotedCall {
     pub keys: Vec<Uuid>,
     /// The pending call that it finishes, by the tag of its record.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub finishes: Option<u64>,
-}
-
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(crate) struct NotedErasure {
-    /// No call that started by this time is recorded any more.
-    pub calls_until: Option<Timestamp>,
-    /// Nor is a transcript's turn from before this time.
-    pub turns_until: Option<Timestamp>,
-    /// Whether the episode lost its labels.
-    pub took_labels: bool,
-    /// The roles of the system prompt, tools and settings that were erased by their ids.
-    pub setup: Vec<Role>,
+    pub finishes: Option<i64>,
 }
 
 pub(crate) fn misfit() -> Error {
@@ -150,7 +153,7 @@ pub(super) fn parse(row: &CallRow) -> Result<Record> {
 }
 
 /// The tags of the pending calls that these records finish.
-pub(super) fn finished(records: &[Record]) -> HashSet<u64> {
+pub(super) fn finished(records: &[Record]) -> HashSet<i64> {
     records.iter().filter_map(|record| record.call()?.finishes).collect()
 }
 
@@ -190,16 +193,17 @@ pub(crate) fn keep(
     Ok(Some(db.keep(episode, Shelf::Salt, &pack(turns, prints))?.handle))
 }
 
-/// Adds a record to an episode that is locked.
+/// Adds a record at the end of an episode that is locked.
 pub(crate) fn append(
     db: &Db,
-    episode: EpisodeKey,
+    place: Place,
     record: &Record,
     prints: &[Option<TurnPrint>],
 ) -> Result<()> {
+    db.update_episode(place.episode, |row| row.last_call = Some(record.tag))?;
     db.insert_call(&CallRow {
-        place: Place { episode, position: EpisodeRow::at(db, episode)?.calls },
+        place,
         record: serde_json::to_vec(record).map_err(|_| misfit())?,
-        fingerprints: keep(db, episode, &record.turns, prints)?,
+        fingerprints: keep(db, place.episode, &record.turns, prints)?,
     })
 }

@@ -11,6 +11,7 @@ mod earlier;
 mod erased;
 pub(crate) mod fingerprint;
 pub(crate) mod history;
+mod inherit;
 pub(crate) mod intake;
 pub(crate) mod journal;
 pub(crate) mod keys;

@@ -33,7 +33,7 @@ pub(super) struct Circumstances {
 pub(super) struct Plan<'a> {
     pub record: Record,
     pub prints: Vec<Option<TurnPrint>>,
-    /// Where the bytes of each new entry are. The record lists the entries first, and then the replies.
+    /// Where the bytes of each new entry are. The record adds the entries first, and then the replies.
     pub entries: Vec<Source<'a>>,
     /// How many turns of the context were on record.
     pub repeated: u64,
@@ -53,10 +53,16 @@ pub(super) fn plan_call<'a>(
     let slots = slots_on_record(hasher, history, agent, &mut request, &known);
 
     let mut new = NewTurns { aged_from: known.aged_from, ..NewTurns::default() };
+    new.carry_over(history, &slots);
+    let carried = new.turns.len();
     let mut context = Vec::new();
     let mut asked = Vec::new();
     let mut last_answer = None;
     let mut repeated = 0;
+    // A window may open with an echo, and then only the turn after that tells which reply it stands for.
+    let opens = |sent: &&Sent| sent.role.is_setup() || sent.role == Role::Assistant;
+    let opening_end = request.parts.iter().take_while(opens).count();
+    let after_opening = slots[opening_end..].iter().flatten().next().map(|slot| slot.turn);
     for (index, (sent, &slot)) in request.parts.iter().zip(&slots).enumerate() {
         let turn_id = match slot.filter(|slot| slot.turn >= history.episode_start) {
             Some(slot) => {
@@ -68,7 +74,12 @@ pub(super) fn plan_call<'a>(
                 let noted = new.entry(sent, call.started_at)?;
                 match original {
                     Some(original) => noted.copy(&history.turns[original.turn].noted),
-                    None if sent.role == Role::Assistant => noted.copy_of = last_answer,
+                    None if sent.role == Role::Assistant && last_answer.is_some() => {
+                        noted.copy_of = last_answer;
+                    }
+                    None if sent.role == Role::Assistant && index < opening_end => {
+                        noted.may_echo = history.reply_before(after_opening);
+                    }
                     // Only the reply that it was fetched for shows that a result is the provider's.
                     None if sent.role == Role::Provider => noted.role = Role::Tool,
                     None => {}
@@ -122,7 +133,7 @@ pub(super) fn plan_call<'a>(
         keys: known.keys,
         finishes: known.finishes.map(|pending| history.calls[pending].tag),
     };
-    let record = Record::new(new.turns, Event::Call(Box::new(noted)))?;
+    let record = Record { carried, ..Record::new(new.turns, Event::Call(Box::new(noted)))? };
     Ok(Plan { record, prints: new.prints, entries: new.entries, repeated })
 }
 
@@ -192,6 +203,20 @@ struct NewTurns<'a> {
 }
 
 impl<'a> NewTurns<'a> {
+    /// Notes again those of these turns that this episode has, and its latest chapter lacks.
+    fn carry_over(&mut self, history: &History, slots: &[Option<Slot>]) {
+        let mut turns = Vec::from_iter(slots.iter().flatten().map(|slot| slot.turn));
+        turns.retain(|&turn| {
+            turn >= history.episode_start && history.turns[turn].chapter < history.places.chapter()
+        });
+        turns.sort_unstable();
+        turns.dedup();
+        for turn in turns {
+            self.turns.push(history.turns[turn].noted.clone());
+            self.prints.push(history.turns[turn].print.clone());
+        }
+    }
+
     fn entry(&mut self, sent: &Sent<'a>, at: Option<Timestamp>) -> Result<&mut NotedTurn> {
         let role = if sent.role == Role::Assistant { Role::UnmatchedReply } else { sent.role };
         self.entries.push(sent.source);
@@ -213,6 +238,7 @@ impl<'a> NewTurns<'a> {
             at,
             aged_from: self.aged_from,
             copy_of: None,
+            may_echo: None,
         };
         Ok(self.turns.push_mut(noted))
     }

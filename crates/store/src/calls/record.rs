@@ -69,7 +69,12 @@ impl Batch<'_> {
             ))));
         }
         let mut intake = Intake::new(IntakeOptions::default());
-        let recording = Recording::load(self, &hasher, &mut intake, &items)?;
+        let mut recording = Recording::load(self, &hasher, &mut intake, &items)?;
+        for item in &items {
+            if let Item::Call(call) = item {
+                recording.load_earlier_reports(call)?;
+            }
+        }
         let router = recording.router();
         let has_reply = |item: &Item| match item {
             Item::Call(call) => match router.same_call(call) {

@@ -15,7 +15,7 @@ use super::{
     earlier,
     fingerprint::Hasher,
     intake::{self, Intake, IntakeOptions, Transcript, Whose},
-    journal::{Event, Record, misfit},
+    journal::misfit,
     keys,
     request::Request,
     route::{self, CANDIDATES, Routed, Router, SessionKeys},
@@ -23,7 +23,7 @@ use super::{
 use crate::{Batch, Error, Label, Labels, Result, holds::Holds};
 
 /// Past this many conversations or turns, the cache keeps only those of the latest batch.
-const MOST_CACHED: usize = 4096;
+const MOST_CACHED: usize = 16_384;
 const MOST_CACHED_TURNS: usize = 100_000;
 const SWEEP_EVERY: Duration = Duration::from_secs(60);
 
@@ -70,6 +70,8 @@ pub(super) struct Recording<'a> {
     /// The conversation of the episode that the caller named, once that exists.
     pub named: Option<EpisodeKey>,
     pub now: Timestamp,
+    /// The conversations that had calls before they got their session.
+    pub named_late: Vec<EpisodeKey>,
     recorded_by_0_1: HashSet<String>,
     holds: Option<Holds>,
 }
@@ -80,7 +82,7 @@ struct Wanted {
     locks: Vec<Uuid>,
     /// Keys whose latest conversations are wanted, each as often as a report has it.
     keys: Vec<Uuid>,
-    /// Keys whose conversations are chosen by time.
+    /// Keys whose conversations are chosen by time, or are loaded only if need be.
     timed_keys: Vec<Uuid>,
 }
 
@@ -115,7 +117,10 @@ impl<'a> Recording<'a> {
                     wanted.locks.extend(session.exact);
                     wanted.keys.extend(session.all());
                 }
-                Item::Parent(_, _, key) => wanted.timed_keys.push(*key),
+                Item::Parent(_, whose, key) => {
+                    wanted.timed_keys.push(*key);
+                    wanted.timed_keys.extend(SessionKeys::of(hasher, whose).all());
+                }
             }
         }
         let mut recording = Self::look_up(batch, hasher, intake, &wanted)?;
@@ -124,11 +129,11 @@ impl<'a> Recording<'a> {
         let mut firsts = Vec::new();
         for item in items {
             match item {
-                Item::Call(call) => firsts.extend(route::reported_in(
-                    &recording.directory,
-                    call.request.call,
-                    &call.identity,
-                )),
+                Item::Call(call) => {
+                    let leads =
+                        route::reported_in(&recording.directory, call.request.call, &call.identity);
+                    firsts.extend(leads.iter().map(|(_, lead)| lead.conversation));
+                }
                 Item::Excerpt(excerpt, ..) => {
                     if let Some(Transcript::Of(first, _)) =
                         recording.intake.transcripts.get(&excerpt.transcript)
@@ -167,9 +172,7 @@ impl<'a> Recording<'a> {
         wanted: &Wanted,
     ) -> Result<Self> {
         batch.db.lock_keys(&Vec::from_iter(wanted.locks.iter().map(|key| key.into_bytes())))?;
-        let mut keys = [&wanted.keys[..], &wanted.timed_keys].concat();
-        keys.sort_unstable();
-        keys.dedup();
+        let keys = [&wanted.keys[..], &wanted.timed_keys].concat();
         let now = crate::clock::system_time().unwrap_or_else(|| batch.now());
         Ok(Self {
             batch,
@@ -179,13 +182,14 @@ impl<'a> Recording<'a> {
             conversations: HashMap::new(),
             named: None,
             now,
+            named_late: Vec::new(),
             recorded_by_0_1: HashSet::new(),
             holds: None,
         })
     }
 
     /// Loads these conversations, the latest under each of `keys`, and that of the episode named.
-    fn take_up(&mut self, mut firsts: Vec<EpisodeKey>, keys: &[Uuid]) -> Result<()> {
+    pub(super) fn take_up(&mut self, mut firsts: Vec<EpisodeKey>, keys: &[Uuid]) -> Result<()> {
         // Strangers who open alike share a key, and each report that has it may use one of them up.
         let mut counts = HashMap::new();
         for &key in keys {
@@ -197,22 +201,31 @@ impl<'a> Recording<'a> {
             );
         }
         if let Some(episode_id) = self.intake.options.episode {
-            self.named = self
-                .batch
-                .db
-                .find_episode(episode_id)?
-                .map(|row| row.conversation.unwrap_or(row.key));
+            self.named = self.batch.db.find_episode(episode_id)?.map(|row| row.first());
             firsts.extend(self.named);
         }
         firsts.sort_unstable();
         firsts.dedup();
+        firsts.retain(|first| !self.conversations.contains_key(first));
         conversation::load(self.batch.db, &firsts, &mut self.intake.cache)?;
         self.conversations
             .extend(firsts.iter().filter_map(|first| self.intake.cache.remove_entry(first)));
         Ok(())
     }
 
-    pub(super) fn finish(self) -> Result<()> {
+    /// Loads the earlier chapters of a conversation too, if it has any.
+    pub(super) fn whole(&mut self, first: EpisodeKey) -> Result<&mut Conversation> {
+        let db = self.batch.db;
+        let conversation = self.conversation(first)?;
+        if conversation.is_partial {
+            *conversation = Conversation::whole(db, first)?;
+        }
+        conversation.needs_all = true;
+        Ok(conversation)
+    }
+
+    pub(super) fn finish(mut self) -> Result<()> {
+        self.apply_earlier_erasures()?;
         self.directory.store(self.batch.db)?;
         if self.intake.swept_at.is_none_or(|time| time.elapsed() > SWEEP_EVERY) {
             self.batch.db.sweep_call_keys(self.now)?;
@@ -225,7 +238,7 @@ impl<'a> Recording<'a> {
         {
             cache.clear();
         }
-        cache.extend(self.conversations);
+        cache.extend(self.conversations.into_iter().filter(|(_, known)| !known.is_overgrown()));
         Ok(())
     }
 
@@ -285,7 +298,8 @@ impl<'a> Recording<'a> {
                 return Err(Error::Sealed(named.unwrap_or_default()));
             }
             (Some(first), Some(latest))
-                if named.is_some() || latest.takes_calls && !latest.labels_were_erased =>
+                if named.is_some()
+                    || latest.is_open && latest.has_journal && !latest.lost_labels() =>
             {
                 first
             }
@@ -293,7 +307,7 @@ impl<'a> Recording<'a> {
                 let id = named.map_or_else(random::id, Ok)?;
                 let mut episode = Episode::new(self.batch.begin_in(&author, id, found)?, id);
                 episode.labels = whose.labels.clone();
-                if let Some(sealed) = latest.filter(|latest| !latest.labels_were_erased) {
+                if let Some(sealed) = latest.filter(|latest| !latest.lost_labels()) {
                     self.batch.add_first_link(
                         &NewLink::new(id, LinkType::ContinuesFrom, sealed.id),
                         &author,
@@ -306,12 +320,12 @@ impl<'a> Recording<'a> {
                 for label in as_labels(&episode.labels)? {
                     self.batch.db.insert_label(episode.key, &label)?;
                 }
+                if found.is_none() {
+                    self.inherit_erasure(&mut episode, whose)?;
+                }
                 let first = found.unwrap_or(episode.key);
                 self.conversations.entry(first).or_default().push(episode);
                 self.named = named.and(Some(first));
-                if found.is_none() {
-                    self.inherit_erasure(first, whose)?;
-                }
                 first
             }
         };
@@ -322,17 +336,6 @@ impl<'a> Recording<'a> {
         Ok(first)
     }
 
-    /// Tells a new conversation what was erased in the session that it was split from.
-    fn inherit_erasure(&mut self, first: EpisodeKey, whose: &Whose) -> Result<()> {
-        let erased_in = self.router().erased_in(&SessionKeys::of(self.hasher, whose));
-        match erased_in.and_then(|other| self.conversations[&other].history.erasure.clone()) {
-            Some(erasure) => {
-                self.append(first, Record::new(Vec::new(), Event::Erasure(erasure))?, Vec::new())
-            }
-            None => Ok(()),
-        }
-    }
-
     /// Gives a conversation's episodes the labels that they lack, and lets its session find it.
     pub(super) fn add_labels(&mut self, first: EpisodeKey, whose: &Whose) -> Result<()> {
         let conversation = self.conversations.get_mut(&first).ok_or_else(misfit)?;
@@ -341,7 +344,7 @@ impl<'a> Recording<'a> {
         let mut has_grown = false;
         for (index, episode) in conversation.episodes.iter_mut().enumerate().rev() {
             // What came before an erasure of labels is no longer this person's.
-            if episode.labels_were_erased {
+            if episode.lost_labels() {
                 break;
             }
             for (key, value) in
@@ -351,6 +354,9 @@ impl<'a> Recording<'a> {
                     self.batch.db.insert_label(episode.key, &Label::new(key, value)?)?;
                     episode.labels.insert(key.clone(), value.clone());
                     has_grown = true;
+                    if key == "session" && index == last && episode.length > 0 {
+                        self.named_late.push(first);
+                    }
                 }
             }
         }

@@ -120,6 +120,10 @@ impl Unrepeated {
         Self(calls)
     }
 
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// Takes the first call that equals `request`, so that the nth equal call is the nth on record.
     pub(super) fn take(&mut self, history: &History, request: &Request) -> Option<usize> {
         let sent = Vec::from_iter(

@@ -1,6 +1,7 @@
 //! A call's context as a flat list of parts with their fingerprints.
 
 use astp_context::{Call, Content, Given, Part, ReplyPart, Role, Uuid};
+use encoding::nfc;
 
 use super::{
     fingerprint::{Hasher, PartPrint, TurnPrint},
@@ -142,6 +143,18 @@ impl<'a> Request<'a> {
 
     pub(super) fn carries_history(&self) -> bool {
         self.question_start() > self.setup
+    }
+
+    /// Whether `history` has each earlier reply that it sends or names, or knows it as one that matches none.
+    pub(super) fn has_its_replies_in(&self, history: &History) -> bool {
+        let agent = history.known_agent(&nfc(&self.call.agent));
+        let is_known = |sent: &Sent| {
+            [None, agent]
+                .into_iter()
+                .any(|agent| !history.slots(sent.print.exact, agent).is_empty())
+        };
+        self.parts.iter().filter(|sent| sent.role == Role::Assistant).all(is_known)
+            && self.held.is_none_or(|held| !history.calls_with_key(held.key).is_empty())
     }
 
     /// Puts the earlier call's turns and reply in place of their gap, if that call is on record.

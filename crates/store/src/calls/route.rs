@@ -75,25 +75,21 @@ pub(super) fn mark(started_at: Option<Timestamp>) -> u64 {
     started_at.map_or(0, Timestamp::millis)
 }
 
-/// The conversations that may hold another report of a call. An id may be used again and again, so
+/// Where another report of a call may be, and under which key. An id may be used again and again, so
 /// those nearest in time are taken.
 pub(super) fn reported_in(
     directory: &Directory,
     call: &Call,
     identity: &Identity,
-) -> Vec<EpisodeKey> {
-    let mut conversations = Vec::new();
+) -> Vec<(Uuid, Lead)> {
+    let mut found = Vec::new();
     for key in identity.sought() {
         let mut leads = directory.leads(key).to_vec();
         leads.reverse();
         leads.sort_by_key(|lead| lead.mark.abs_diff(mark(call.started_at)));
-        for Lead { conversation, .. } in leads.into_iter().take(CANDIDATES) {
-            if !conversations.contains(&conversation) {
-                conversations.push(conversation);
-            }
-        }
+        found.extend(leads.into_iter().take(CANDIDATES).map(|lead| (key, lead)));
     }
-    conversations
+    found
 }
 
 /// What a batch has loaded.
@@ -118,7 +114,8 @@ impl<'a> Router<'a> {
 
     /// The earlier report of the same call.
     pub(super) fn same_call(self, call: &Routed) -> Option<(EpisodeKey, Relation)> {
-        reported_in(self.directory, call.request.call, &call.identity).into_iter().find_map(|first| {
+        reported_in(self.directory, call.request.call, &call.identity).into_iter().find_map(|(_, lead)| {
+            let first = lead.conversation;
             let conversation = self.conversations.get(&first)?;
             let labels = &conversation.latest().labels;
             let is_anothers = |key| matches!((labels.get(key), call.whose.labels.get(key)), (Some(a), Some(b)) if a != b);
@@ -132,13 +129,13 @@ impl<'a> Router<'a> {
     /// The conversation of the same service, session and subject.
     pub(super) fn by_session(self, keys: &SessionKeys, whose: &Whose) -> Option<EpisodeKey> {
         let lost_labels =
-            |known: &Conversation| known.episodes.iter().any(|episode| episode.labels_were_erased);
+            |known: &Conversation| known.episodes.iter().any(|episode| episode.lost_labels());
         // It may have got a subject since, or another. After an erasure a stranger may have gone on in it.
         let has_same_subject = |known: &Conversation, _| {
             let latest = known.latest();
             let subject = latest.labels.get("subject");
             subject == whose.labels.get("subject")
-                || subject.is_none() && (latest.labels_were_erased || !lost_labels(known))
+                || subject.is_none() && (latest.lost_labels() || !lost_labels(known))
         };
         self.find(keys.exact, has_same_subject).or_else(|| {
             self.find(keys.erased, |known, lead| {
@@ -148,8 +145,15 @@ impl<'a> Router<'a> {
     }
 
     /// A conversation of the session that had an erasure. That holds for a report even if it is split off.
-    pub(super) fn erased_in(self, keys: &SessionKeys) -> Option<EpisodeKey> {
-        keys.all().find_map(|key| self.find(Some(key), |known, _| known.history.erasure.is_some()))
+    pub(super) fn erased_in(
+        self,
+        keys: &SessionKeys,
+        except: Option<EpisodeKey>,
+    ) -> Option<EpisodeKey> {
+        let had_erasure = |known: &Conversation, lead: Lead| {
+            known.history.erasure.is_some() && Some(lead.conversation) != except
+        };
+        keys.all().find_map(|key| self.find(Some(key), had_erasure))
     }
 
     /// Strangers may open alike. So one with another session or subject, or none, must be the only one.
@@ -175,7 +179,7 @@ impl<'a> Router<'a> {
     pub(super) fn by_history(self, call: &Routed) -> Option<EpisodeKey> {
         let agrees = |known: &Conversation, _| call.whose.agrees_with(&known.latest().labels);
         let is_latest = |known: &Conversation, lead: Lead| {
-            lead.mark + 1 == known.history.calls.len() as u64 && agrees(known, lead)
+            lead.mark + 1 == known.length() && agrees(known, lead)
         };
         let may_be_retried = |known: &Conversation, lead| {
             let has_failed = known

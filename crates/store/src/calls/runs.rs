@@ -8,29 +8,36 @@ use astp_context::{ListedPlace, Place, Places, Run};
 /// few runs however often it was edited, and shorter stretches get new places, once.
 const SHARE: usize = 8;
 
-/// A conversation's places, and the ways to find them.
+/// A conversation's places, and the ways to find those of its latest chapter.
 #[derive(Debug, Default)]
 pub(crate) struct PlaceIndex {
-    pub all: Places,
-    /// The index of the latest episode's first place.
-    episode_start: usize,
+    earlier: Vec<Places>,
+    places: Places,
     following: HashMap<(Option<usize>, Place), usize>,
     /// Each agent's latest place for a turn. An agent never takes up a run of another's entries.
     latest: HashMap<(usize, Place), usize>,
 }
 
 impl PlaceIndex {
-    pub(crate) fn begin_episode(&mut self) {
-        self.episode_start = self.all.count();
+    pub(crate) fn begin_chapter(&mut self) {
+        self.earlier.push(std::mem::take(&mut self.places));
         self.following.clear();
         self.latest.clear();
     }
 
-    /// Adds a place of the latest episode. `None` if it follows none of them.
+    /// The number of the latest chapter.
+    pub(crate) fn chapter(&self) -> usize {
+        self.earlier.len()
+    }
+
+    pub(crate) fn of(&self, chapter: usize) -> &Places {
+        self.earlier.get(chapter).unwrap_or(&self.places)
+    }
+
+    /// Adds a place of the latest chapter. `None` if it follows none of them.
     pub(crate) fn add(&mut self, agent: usize, listed: &ListedPlace) -> Option<usize> {
-        let previous = listed.previous.map(|index| index.saturating_add(self.episode_start as u64));
-        let index = self.all.push(ListedPlace { previous, place: listed.place.clone() })?;
-        self.following.insert((self.all.previous(index), listed.place.clone()), index);
+        let index = self.places.push(listed.clone())?;
+        self.following.insert((self.places.previous(index), listed.place.clone()), index);
         self.latest.insert((agent, listed.place.clone()), index);
         Some(index)
     }
@@ -58,11 +65,11 @@ impl PlaceIndex {
                     no_jump_for = reach;
                     continue;
                 }
-                runs.extend(last.map(|last| Run { last: self.all.hash(last), length }));
+                runs.extend(last.map(|last| Run { last: self.places.hash(last), length }));
                 last = Some(start);
                 length = 0;
             } else {
-                let previous = last.map(|last| (last - self.episode_start) as u64);
+                let previous = last.map(|last| last as u64);
                 last =
                     Some(self.add(
                         agent,
@@ -73,7 +80,7 @@ impl PlaceIndex {
             rest = after;
             no_jump_for = no_jump_for.saturating_sub(1);
         }
-        runs.extend(last.map(|last| Run { last: self.all.hash(last), length }));
+        runs.extend(last.map(|last| Run { last: self.places.hash(last), length }));
         Some((runs, added))
     }
 

@@ -3,12 +3,12 @@
 use std::fs::File;
 
 use astp_context::{Content, MessageKind, ParentSpan, Provision, Uuid};
-use ctxseal_db::EpisodeKey;
+use ctxseal_db::{EpisodeKey, Place};
 
 use super::{
     fingerprint::TurnPrint,
     intake::{IntakeWarning, Recorded, Whose},
-    journal::{self, NotedTurn, Record, misfit},
+    journal::{self, NotedTurn, Record},
     keys,
     recording::{Item, Recording},
 };
@@ -29,14 +29,25 @@ impl Recording<'_> {
             Item::Excerpt(excerpt, whose, session) => {
                 self.excerpt(excerpt, &whose, &session, &mut recorded)?
             }
-            Item::Parent(span, whose, key) => self.parent(span, &whose, key)?,
+            Item::Parent(span, whose, key) => self.parent(span, &whose, key, &mut recorded)?,
         }
         Ok(recorded)
     }
 
     /// Passes a span's labels to the conversations beneath it, and has its own parent find those too.
-    fn parent(&mut self, span: &ParentSpan, whose: &Whose, key: Uuid) -> Result<()> {
+    fn parent(
+        &mut self,
+        span: &ParentSpan,
+        whose: &Whose,
+        key: Uuid,
+        recorded: &mut Recorded,
+    ) -> Result<()> {
         for lead in self.beneath(span, key) {
+            let subject = self.conversation(lead.conversation)?.latest().labels.get("subject");
+            if subject.zip(whose.labels.get("subject")).is_some_and(|(known, named)| known != named)
+            {
+                recorded.warn(IntakeWarning::TwoSubjects);
+            }
             self.add_labels(lead.conversation, whose)?;
             if let Some(parent) = &span.parent {
                 self.directory.add(keys::within(self.hasher, parent), lead);
@@ -101,10 +112,16 @@ impl Recording<'_> {
     ) -> Result<()> {
         let db = self.batch.db;
         let conversation = self.conversation(first)?;
-        let episode = conversation.episodes.last_mut().ok_or_else(misfit)?;
-        journal::append(db, episode.key, &record, &prints)?;
-        episode.journal = (episode.journal.0 + 1, Some(record.tag));
+        let episode = conversation.latest();
+        journal::append(
+            db,
+            Place { episode: episode.key, position: episode.length },
+            &record,
+            &prints,
+        )?;
+        let tag = record.tag;
         conversation.history.add(record, prints);
+        conversation.advance(tag);
         Ok(())
     }
 }

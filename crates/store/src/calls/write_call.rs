@@ -7,6 +7,7 @@ use ctxseal_db::EpisodeKey;
 use encoding::nfc;
 
 use super::{
+    conversation::Conversation,
     directory::Lead,
     earlier::EarlierReplies,
     history::Slot,
@@ -23,16 +24,22 @@ use crate::{NewMessage, Result, read::ids::Located};
 impl Recording<'_> {
     pub(super) fn call(&mut self, routed: Routed, recorded: &mut Recorded) -> Result<()> {
         let call = routed.request.call;
+        self.load_earlier_reports(&routed)?;
         let router = self.router();
         let same = router.same_call(&routed);
         let by_session = router.by_session(&routed.session, &routed.whose);
-        let erased_in = router.erased_in(&routed.session);
+        let erased_in = router.erased_in(&routed.session, None);
         let found = self
             .named
             .or(same.map(|(first, _)| first))
             .or(by_session)
             .or_else(|| router.by_history(&routed));
         let found = found.filter(|_| self.named.is_some() || self.intake.options.episode.is_none());
+        if let Some(first) = found.filter(|&first| self.needs_earlier_chapters(first, &routed)) {
+            // This numbers the calls anew.
+            self.whole(first)?;
+            return self.call(routed, recorded);
+        }
         let mut relation =
             same.filter(|&(first, _)| Some(first) == found).map(|(_, relation)| relation);
         if let (Some(first), None, SeenBy::Log) =
@@ -51,7 +58,7 @@ impl Recording<'_> {
             && (&call.id, call.seen_by) == (&None, SeenBy::Log)
             && let Some(number) = self.nth_equal(other, &routed)?
             && let known = &self.conversations[&other]
-            && known.episodes[known.history.calls[number].episode].labels_were_erased
+            && known.episodes[known.history.calls[number].episode].lost_labels()
         {
             return self.repeat(other, number, &routed, recorded);
         }
@@ -63,8 +70,18 @@ impl Recording<'_> {
         if let Some(first) = found.or(erased_in) {
             is_held = self.is_held(first, &routed.whose, &call.agent)?;
             sent_before = self.router().sent_before(&routed, first);
-            if !is_held && finishes.is_none() && self.predates_erasure(first, call)? {
+            let erasure = self.conversation(first)?.history.erasure.as_ref();
+            let erased_until = erasure.and_then(|erasure| erasure.calls_until);
+            if !is_held
+                && finishes.is_none()
+                && call.started_at.is_some_and(|at| Some(at) <= erased_until)
+            {
                 recorded.warn(IntakeWarning::Erased);
+                return Ok(());
+            }
+            if !is_held && self.is_among_earlier_replies(first, call)? {
+                recorded.is_repeat = true;
+                recorded.repeated = (routed.request.parts.len() + call.replies.len()) as u64;
                 return Ok(());
             }
         } else if routed.request.carries_history() && routed.session.exact.is_none() {
@@ -77,7 +94,7 @@ impl Recording<'_> {
         if found.is_none() && call.id.is_none() && call.seen_by == SeenBy::Log {
             self.intake.unrepeated.insert(first, Unrepeated::default());
         }
-        let number = self.conversation(first)?.history.calls.len() as u64;
+        let number = self.conversation(first)?.length();
         let found_by = Vec::from_iter(
             routed.context.previous.into_iter().chain(routed.context.whole_request()),
         );
@@ -108,13 +125,39 @@ impl Recording<'_> {
         self.append(first, plan.record, plan.prints)
     }
 
-    /// Whether a call that repeats none in the journal is from before an erasure in its conversation.
-    fn predates_erasure(&mut self, first: EpisodeKey, call: &Call) -> Result<bool> {
-        let Some(erasure) = &self.conversation(first)?.history.erasure else { return Ok(false) };
-        if call.started_at.is_some() {
-            return Ok(call.started_at <= erasure.calls_until);
+    /// Loads all of a conversation that has a report with one of this call's ids before its last chapters.
+    pub(super) fn load_earlier_reports(&mut self, routed: &Routed) -> Result<()> {
+        for (key, lead) in
+            route::reported_in(&self.directory, routed.request.call, &routed.identity)
+        {
+            let Some(Conversation { is_partial: true, history, .. }) =
+                self.conversations.get(&lead.conversation)
+            else {
+                continue;
+            };
+            let is_it =
+                |&number: &usize| route::mark(history.calls[number].sealed.started_at) == lead.mark;
+            if !history.calls_with_key(key).iter().rev().any(is_it) {
+                self.whole(lead.conversation)?;
+            }
         }
-        if call.seen_by != SeenBy::Log {
+        Ok(())
+    }
+
+    fn needs_earlier_chapters(&self, first: EpisodeKey, routed: &Routed) -> bool {
+        let call = routed.request.call;
+        let is_new = self.intake.unrepeated.get(&first).is_some_and(Unrepeated::is_empty);
+        let may_repeat_any = call.id.is_none() && call.seen_by == SeenBy::Log && !is_new;
+        self.conversations.get(&first).is_some_and(|known| {
+            known.is_partial
+                && (may_repeat_any || !routed.request.has_its_replies_in(&known.history))
+        })
+    }
+
+    /// Whether a call of a log with no ids is one that 0.1.0 recorded in this conversation.
+    fn is_among_earlier_replies(&mut self, first: EpisodeKey, call: &Call) -> Result<bool> {
+        let known = self.conversations.get(&first).ok_or_else(misfit)?;
+        if call.id.is_some() || call.seen_by != SeenBy::Log || known.episodes[0].has_journal {
             return Ok(false);
         }
         let replies = match self.intake.earlier_replies.entry(first) {
@@ -123,12 +166,17 @@ impl Recording<'_> {
                 entry.insert(EarlierReplies::of(self.batch.db, self.hasher, first)?)
             }
         };
-        Ok(replies.take(self.hasher, call))
+        let may_be_erased = known.history.erasure.is_some() && call.started_at.is_none();
+        Ok(replies.take(self.hasher, call, may_be_erased))
     }
 
     /// In a log with no ids, the call on record that this one is.
     fn nth_equal(&mut self, first: EpisodeKey, routed: &Routed) -> Result<Option<usize>> {
-        let history = &self.conversations.get(&first).ok_or_else(misfit)?.history;
+        if self.intake.unrepeated.get(&first).is_some_and(Unrepeated::is_empty) {
+            return Ok(None);
+        }
+        self.whole(first)?;
+        let history = &self.conversations[&first].history;
         let unrepeated =
             self.intake.unrepeated.entry(first).or_insert_with(|| Unrepeated::of(history));
         Ok(unrepeated.take(history, &routed.request))
@@ -145,7 +193,7 @@ impl Recording<'_> {
         let episode = &conversation.episodes[conversation.history.calls[number].episode];
         recorded.is_repeat = true;
         recorded.repeated = (routed.request.parts.len() + routed.request.replies.len()) as u64;
-        if episode.labels_were_erased {
+        if episode.lost_labels() {
             recorded.warn(IntakeWarning::Erased);
             return Ok(());
         }
@@ -169,7 +217,7 @@ impl Recording<'_> {
     ) -> Result<()> {
         let call = plan.record.call().ok_or_else(misfit)?;
         let episode_id = self.conversation(first)?.latest().id;
-        let (entries, messages) = plan.record.turns.split_at(plan.entries.len());
+        let (entries, messages) = plan.record.added().split_at(plan.entries.len());
         for (noted, source) in entries.iter().zip(&plan.entries) {
             let copy;
             let given = match *source {

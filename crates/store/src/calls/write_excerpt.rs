@@ -70,11 +70,10 @@ impl Recording<'_> {
             Some(first) if session.exact.is_some() => first,
             _ => self.open(found, whose, &excerpt.author)?,
         };
-        let conversation = self.conversation(first)?;
         if session.exact.is_some() {
-            Ok(Transcript::Of(first, Progress::new(&conversation.history)))
+            Ok(Transcript::Of(first, Progress::new(&self.whole(first)?.history)))
         } else {
-            Ok(Transcript::Alone(conversation.latest().id))
+            Ok(Transcript::Alone(self.conversation(first)?.latest().id))
         }
     }
 
@@ -87,6 +86,7 @@ impl Recording<'_> {
         whose: &Whose,
         recorded: &mut Recorded,
     ) -> Result<()> {
+        self.whole(first)?;
         let is_held = self.is_held(first, whose, &excerpt.author)?;
         let mut indices = Vec::new();
         let mut turns = Vec::new();
@@ -150,7 +150,7 @@ impl Recording<'_> {
         };
         let id = id.map_or_else(random::id, Ok)?;
         let aged_from = self.intake.options.is_live.then_some(self.now);
-        let noted = NotedTurn { id, role, parts: 1, at, aged_from, copy_of: None };
+        let noted = NotedTurn { id, role, parts: 1, at, aged_from, copy_of: None, may_echo: None };
         match turn {
             LoggedTurn::Given(given) => {
                 self.provide(

@@ -55,7 +55,7 @@ pub(super) fn check_holds(db: &Db, report: &mut CheckReport) -> Result<()> {
 
 /// Checks that the chain of who read what still ends where it did. Its hashes are checked as every chain's are.
 pub(super) fn check_readers(db: &Db, report: &mut CheckReport) -> Result<()> {
-    let remembered = db.receipts(&[*access::LAST_RECORD])?.pop().flatten().unwrap_or_default();
+    let remembered = db.retry_notes(&[*access::LAST_RECORD])?.pop().flatten().unwrap_or_default();
     if access::last_hash(db)? != remembered {
         report.fail(
             "audit_disagrees",

@@ -1,219 +1,186 @@
-//! A turn's copies in its conversation, and the note by which later calls know of an erasure.
+//! A turn's copies in its session: in continuations, given to other agents, or echoed in another form.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{HashMap, HashSet, hash_map::Entry};
 
-use astp_context::{Role, Timestamp, Uuid};
-use ctxseal_db::{CallKey, Db, EpisodeRow, Place, Shelf};
+use astp_context::{Role, Uuid};
+use ctxseal_db::{Db, EpisodeKey, EpisodeRow};
 
 use super::plan::{Chosen, Plan};
 use crate::{
-    Batch, Result,
+    Result,
     calls::{
         conversation::Conversation,
         fingerprint::{Fingerprint, Hasher},
-        history::{Asked, History},
-        intake,
-        journal::{self, Event, NotedErasure, Record, Stored},
-        keys,
+        history::Asked,
+        intake, keys,
     },
-    clock::system_time,
     read::ids::Located,
 };
 
-/// The copies of the turns of `plan`, which is not carried out yet. Its own turns may be among them.
-pub(super) fn of(db: &Db, plan: &Plan) -> Result<Vec<Uuid>> {
-    let episode = &plan.episode;
-    if plan.is_whole && db.conversations(&[episode.conversation.unwrap_or(episode.key)])?.len() == 1
-    {
-        return Ok(Vec::new());
-    }
-    let ids = Vec::from_iter(plan.turns.iter().map(Located::id));
-    copies(db, episode, &ids, plan.chosen)
+/// The turns that are to be erased, each with all that its session had before the first was.
+#[derive(Default)]
+pub(crate) struct Copies {
+    /// By the first episode of the session's first conversation.
+    sessions: HashMap<EpisodeKey, Session>,
+    /// Which of those each conversation is in.
+    session_of: HashMap<EpisodeKey, EpisodeKey>,
 }
 
-fn copies(db: &Db, episode: &EpisodeRow, ids: &[Uuid], chosen: Chosen) -> Result<Vec<Uuid>> {
-    let episodes = db.conversations(&[episode.conversation.unwrap_or(episode.key)])?;
-    if episodes.iter().all(|episode| episode.calls == 0) {
-        return Ok(Vec::new());
-    }
-    let history = Conversation::of(db, episode)?.history;
-    let named = Vec::from_iter(ids.iter().filter_map(|&id| history.turn_with_id(id)));
-    let hasher = Hasher::new(db.secret()?);
-    let nothing = hasher.bytes(b"");
-    let earlier = turns_of_0_1(db, &hasher, episodes)?;
-    let bytes_of = |turn: usize| {
-        let print = history.turns[turn].print.iter();
-        print
-            .flat_map(|print| print.parts.iter().map(|part| part.bytes).chain([print.words]))
-            .filter(|&bytes| bytes != nothing)
-    };
-    let is_reply = |turn: usize| history.turns[turn].noted.role == Role::Assistant;
-
-    let mut taken = originals(&history, &named);
-    if chosen == Chosen::ById {
-        // An entry may be a reply that was handed to another agent.
-        let given = HashSet::<_>::from_iter(
-            named.iter().filter(|&&turn| !is_reply(turn)).flat_map(|&turn| bytes_of(turn)),
-        );
-        taken.extend(
-            (0..history.turns.len()).filter(|&turn| {
-                is_reply(turn) && bytes_of(turn).any(|bytes| given.contains(&bytes))
-            }),
-        );
-    }
-    let mut erased_bytes = HashSet::<_>::from_iter(taken.iter().flat_map(|&turn| bytes_of(turn)));
-    let ids = HashSet::<_>::from_iter(ids);
-    erased_bytes.extend(earlier.iter().filter(|(id, _)| ids.contains(id)).map(|&(_, bytes)| bytes));
-    for (turn, known) in history.turns.iter().enumerate().filter(|&(turn, _)| !is_reply(turn)) {
-        let original = known.noted.copy_of.and_then(|id| history.turn_with_id(id));
-        // Erasing a whole episode leaves an equal question that was asked anew in another.
-        let may_be_copy = chosen == Chosen::ById || known.asked == Asked::Never;
-        if original.is_some_and(|original| taken.contains(&original))
-            || may_be_copy && bytes_of(turn).any(|bytes| erased_bytes.contains(&bytes))
-        {
-            taken.insert(turn);
-        }
-    }
-    let mut taken = Vec::from_iter(taken);
-    taken.sort_unstable();
-    let mut taken = Vec::from_iter(taken.into_iter().map(|turn| history.turns[turn].noted.id));
-    if chosen == Chosen::ById {
-        taken.extend(
-            earlier.iter().filter(|(_, bytes)| erased_bytes.contains(bytes)).map(|&(id, _)| id),
-        );
-    }
-    Ok(taken)
+struct Session {
+    turns: Vec<Turn>,
+    named: HashSet<Uuid>,
 }
 
-/// The turns of the episodes that 0.1.0 began, with the fingerprints that no journal has of them.
-fn turns_of_0_1(
-    db: &Db,
-    hasher: &Hasher,
-    episodes: Vec<EpisodeRow>,
-) -> Result<Vec<(Uuid, Fingerprint)>> {
-    let mut turns = Vec::new();
-    for episode in episodes.into_iter().filter(|episode| episode.begun_under < 3) {
-        for turn in Plan::of_episode(db, episode)?.turns {
-            let content = match &turn {
-                Located::Entry(row) => row.kept().content(),
-                Located::Node(row) => row.kept().content(),
-            };
-            if let Some(content) = content {
-                turns.push((turn.id(), hasher.bytes(&content.bytes(db)?)));
+struct Turn {
+    id: Uuid,
+    is_reply: bool,
+    /// Whether it only ever came as history.
+    is_history: bool,
+    copy_of: Option<Uuid>,
+    may_echo: Option<Uuid>,
+    /// Of each part, and of all its words.
+    prints: Vec<Fingerprint>,
+}
+
+impl Copies {
+    /// Takes the turns of a plan that is not carried out yet.
+    pub(super) fn add(&mut self, db: &Db, plan: &Plan) -> Result<()> {
+        let first = plan.episode.first();
+        if !self.session_of.contains_key(&first) {
+            let conversations = conversations_of_session(db, plan)?;
+            let episodes = db.conversations(&conversations)?;
+            if plan.is_whole && episodes.len() == 1 || episodes.iter().all(|row| row.calls == 0) {
+                return Ok(());
+            }
+            self.session_of.extend(conversations.iter().map(|&other| (other, conversations[0])));
+            if let Entry::Vacant(unknown) = self.sessions.entry(conversations[0]) {
+                unknown.insert(Session::load(db, &conversations, episodes)?);
             }
         }
-    }
-    Ok(turns)
-}
-
-/// These turns, and those that they are copies of.
-fn originals(history: &History, turns: &[usize]) -> HashSet<usize> {
-    let mut all = HashSet::new();
-    for &turn in turns {
-        let mut next = Some(turn);
-        while let Some(turn) = next.filter(|&turn| all.insert(turn)) {
-            next = history.turns[turn].noted.copy_of.and_then(|id| history.turn_with_id(id));
+        if let Some(session) = self.sessions.get_mut(&self.session_of[&first]) {
+            session.named.extend(plan.turns.iter().map(Located::id));
         }
+        Ok(())
     }
-    all
+
+    /// The copies of those turns. They themselves may be among them.
+    pub(super) fn ids(&self, chosen: Chosen) -> Vec<Uuid> {
+        self.sessions.values().flat_map(|session| session.copies(chosen)).collect()
+    }
 }
 
-/// These turns, and their copies in their conversations: all that erasing them would take.
+/// These turns, and their copies: all that erasing them would take.
 pub(crate) fn with_copies(db: &Db, ids: &[Uuid]) -> Result<HashSet<Uuid>> {
-    let mut by_episode = BTreeMap::<_, Vec<_>>::new();
+    let mut copies = Copies::default();
     for &id in ids {
-        by_episode.entry(Located::find(db, id)?.place().1.episode).or_default().push(id);
+        let turn = Located::find(db, id)?;
+        let episode = EpisodeRow::at(db, turn.place().1.episode)?;
+        copies.add(db, &Plan::of_turns(db, episode, vec![turn])?)?;
     }
-    let mut all = HashSet::from_iter(ids.iter().copied());
-    for (episode, ids) in by_episode {
-        all.extend(copies(db, &EpisodeRow::at(db, episode)?, &ids, Chosen::ById)?);
-    }
-    Ok(all)
+    Ok(ids.iter().copied().chain(copies.ids(Chosen::ById)).collect())
 }
 
-impl Batch<'_> {
-    /// Destroys the fingerprints of the turns of `plan`, and notes the erasure for later calls. Its
-    /// labels must not be destroyed yet.
-    pub(super) fn note_for_later_calls(&self, plan: &Plan) -> Result<()> {
-        let episode = EpisodeRow::at(self.db, plan.episode.key)?;
-        let names = intake::names(
-            &plan.labels.iter().map(|label| (label.key().into(), label.value().into())).collect(),
-        );
-        if episode.calls == 0 && names.session.is_none() {
-            return Ok(());
+/// The plan's conversation, and those that were split from it before their labels came. Oldest first.
+fn conversations_of_session(db: &Db, plan: &Plan) -> Result<Vec<EpisodeKey>> {
+    let mut firsts = vec![plan.episode.first()];
+    let names = intake::names_in(&plan.labels);
+    if let Some(key) = keys::session(&Hasher::new(db.secret()?), &names) {
+        for row in db.call_keys(&[key.into_bytes()])? {
+            let first = row.place.episode;
+            if first != firsts[0] && intake::names_in(&db.labels(first)?) == names {
+                firsts.push(first);
+            }
         }
-        let now = system_time();
-        let mut erasure = NotedErasure { took_labels: plan.is_whole, ..NotedErasure::default() };
-        self.forget_fingerprints(&episode, plan, &mut erasure)?;
-        if plan.chosen == Chosen::BySelector {
-            erasure.calls_until = now;
-            erasure.turns_until = now;
-        } else if episode.begun_under < 3 {
-            // It has no journal by which to know its turns again, so only their times tell.
-            erasure.turns_until = plan.turns.iter().filter_map(time_of).max();
-            erasure.calls_until = erasure.turns_until;
-        }
-        journal::append(
-            self.db,
-            episode.key,
-            &Record::new(Vec::new(), Event::Erasure(erasure))?,
-            &[],
-        )?;
+    }
+    firsts.sort_unstable();
+    Ok(firsts)
+}
 
-        let hasher = Hasher::new(self.db.secret()?);
-        let erased_key = keys::erased_session(&hasher, &names, names.subject.is_some());
-        for key in keys::session(&hasher, &names).into_iter().chain(erased_key) {
-            let place = Place { episode: episode.conversation.unwrap_or(episode.key), position: 0 };
-            self.db.insert_call_key(&CallKey { place, key: key.into_bytes(), expires_at: None })?;
+impl Session {
+    fn load(db: &Db, conversations: &[EpisodeKey], episodes: Vec<EpisodeRow>) -> Result<Self> {
+        let hasher = Hasher::new(db.secret()?);
+        let mut turns = Vec::new();
+        for &first in conversations {
+            for known in Conversation::whole(db, first)?.history.turns {
+                let mut prints = Vec::new();
+                if let Some(print) = known.print {
+                    prints.extend(print.parts.iter().map(|part| part.bytes));
+                    prints.push(print.words);
+                }
+                turns.push(Turn {
+                    id: known.noted.id,
+                    is_reply: known.noted.role == Role::Assistant,
+                    is_history: known.asked == Asked::Never,
+                    copy_of: known.noted.copy_of,
+                    may_echo: known.noted.may_echo,
+                    prints,
+                });
+            }
         }
-        Ok(())
+        // No journal has the fingerprints of the episodes that 0.1.0 began.
+        for episode in episodes.into_iter().filter(|episode| episode.begun_under < 3) {
+            for turn in Plan::of_episode(db, episode)?.turns {
+                let (content, is_reply) = match &turn {
+                    Located::Entry(row) => (row.kept().content(), false),
+                    Located::Node(row) => (row.kept().content(), true),
+                };
+                let Some(content) = content else { continue };
+                let prints = vec![hasher.bytes(&content.bytes(db)?)];
+                let id = turn.id();
+                turns.push(Turn {
+                    id,
+                    is_reply,
+                    is_history: false,
+                    copy_of: None,
+                    may_echo: None,
+                    prints,
+                });
+            }
+        }
+        let empty = hasher.bytes(b"");
+        for turn in &mut turns {
+            turn.prints.retain(|&print| print != empty);
+        }
+        Ok(Self { turns, named: HashSet::new() })
     }
 
-    /// Also tells `erasure` what later calls must know of the turns that lose theirs.
-    fn forget_fingerprints(
-        &self,
-        episode: &EpisodeRow,
-        plan: &Plan,
-        erasure: &mut NotedErasure,
-    ) -> Result<()> {
-        let now = system_time();
-        let ids = HashSet::<_>::from_iter(plan.turns.iter().map(Located::id));
-        let mut journals = journal::read(self.db, &[(episode.key, 0..episode.calls)])?;
-        for Stored { mut row, record, mut prints } in
-            journals.remove(&episode.key).unwrap_or_default()
-        {
-            let mut has_changed = false;
-            for (turn, print) in record.turns.iter().zip(&mut prints) {
-                if !ids.contains(&turn.id) || print.take().is_none() {
-                    continue;
-                }
-                has_changed = true;
-                // An earlier call that arrives late may have it as its question, or as its reply.
-                if let Some(call) =
-                    record.call().filter(|_| turn.copy_of.is_none() && !turn.role.is_setup())
-                {
-                    erasure.calls_until = erasure.calls_until.max(call.sealed.started_at.min(now));
-                }
-                if plan.chosen == Chosen::ById
-                    && turn.role.is_setup()
-                    && !erasure.setup.contains(&turn.role)
-                {
-                    erasure.setup.push(turn.role);
-                }
-            }
-            if has_changed {
-                self.destroy(episode.key, Shelf::Salt, row.fingerprints)?;
-                row.fingerprints = journal::keep(self.db, episode.key, &record.turns, &prints)?;
-                self.db.update_call(&row)?;
+    fn copies(&self, chosen: Chosen) -> Vec<Uuid> {
+        // A copy comes after its original.
+        let mut taken = self.named.clone();
+        for turn in self.turns.iter().rev() {
+            if taken.contains(&turn.id) {
+                taken.extend(turn.copy_of);
             }
         }
-        Ok(())
+        if chosen == Chosen::ById {
+            // An entry may be a reply that was handed to another agent.
+            let given = self.prints(|turn| !turn.is_reply && self.named.contains(&turn.id));
+            let replies = self.turns.iter().filter(|turn| turn.is_reply && turn.has_any(&given));
+            taken.extend(replies.map(|turn| turn.id));
+        }
+        let erased = self.prints(|turn| taken.contains(&turn.id));
+        for turn in self.turns.iter().filter(|turn| !turn.is_reply) {
+            let has_original = turn.copy_of.or(turn.may_echo).is_some_and(|id| taken.contains(&id));
+            // Erasing a whole episode leaves an equal question that was asked anew in another.
+            let may_be_copy = chosen == Chosen::ById || turn.is_history;
+            if has_original || may_be_copy && turn.has_any(&erased) {
+                taken.insert(turn.id);
+            }
+        }
+        self.turns.iter().map(|turn| turn.id).filter(|id| taken.contains(id)).collect()
+    }
+
+    fn prints(&self, is_wanted: impl Fn(&Turn) -> bool) -> HashSet<Fingerprint> {
+        self.turns
+            .iter()
+            .filter(|turn| is_wanted(turn))
+            .flat_map(|turn| turn.prints.clone())
+            .collect()
     }
 }
 
-fn time_of(turn: &Located) -> Option<Timestamp> {
-    match turn {
-        Located::Entry(entry) => Some(entry.provided_at),
-        Located::Node(message) => message.written_at,
+impl Turn {
+    fn has_any(&self, prints: &HashSet<Fingerprint>) -> bool {
+        self.prints.iter().any(|print| prints.contains(print))
     }
 }

@@ -3,6 +3,7 @@
 pub(crate) mod copies;
 mod destroy;
 pub(crate) mod erasures;
+mod later_calls;
 pub(crate) mod outcome;
 pub(crate) mod plan;
 pub(crate) mod receipt_file;

@@ -9,11 +9,12 @@ use crate::{Label, RECORDER, Result, read::ids::Located};
 
 /// How the turns were chosen.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[expect(clippy::enum_variant_names, reason = "`Chosen::ById` reads as it is meant")]
 pub(crate) enum Chosen {
     ById,
     BySelector,
     ByAge,
+    /// They were erased before, and sent again.
+    Again,
 }
 
 pub(crate) struct Plan {

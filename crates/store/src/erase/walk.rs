@@ -6,7 +6,7 @@ use astp_context::Uuid;
 use ctxseal_db::{Db, EpisodeRow, Waiting};
 
 use super::{
-    copies,
+    copies::Copies,
     outcome::Erased,
     plan::{Chosen, Plan, is_erasable},
     request::Erasure,
@@ -32,8 +32,7 @@ struct Walk<'a, F> {
     holds: Holds,
     apply: F,
     erased: Erased,
-    /// The copies of the turns that were chosen so far.
-    copies: Vec<Uuid>,
+    copies: Copies,
     /// The waiting calls that were not chosen so far.
     waiting: Vec<Waiting>,
 }
@@ -51,7 +50,7 @@ pub(super) fn walk(
         holds: Holds::of(db)?,
         apply,
         erased: Erased::default(),
-        copies: Vec::new(),
+        copies: Copies::default(),
         waiting: waiting::all(db)?,
     };
     match target {
@@ -120,7 +119,7 @@ impl<F: FnMut(Plan) -> Result<()>> Walk<'_, F> {
         holds::refuse(&plan.episode, held_by)?;
         // A copy has the age of its original, and so is due by itself.
         if plan.chosen != Chosen::ByAge {
-            self.copies.extend(copies::of(self.db, &plan)?);
+            self.copies.add(self.db, &plan)?;
             self.take_waiting(|call| waiting::may_continue(call, &plan.labels))?;
         }
         self.erased.add(&plan);
@@ -143,14 +142,15 @@ impl<F: FnMut(Plan) -> Result<()>> Walk<'_, F> {
 
     /// Takes the copies that were not chosen themselves. A hold on any of them refuses the erasure.
     fn take_copies(&mut self, chosen: Chosen) -> Result<()> {
-        if self.copies.is_empty() {
+        let mut copies = self.copies.ids(chosen);
+        if copies.is_empty() {
             return Ok(());
         }
         let erased = &mut self.erased;
         let taken = erased.erased.iter().chain(&erased.messages).chain(&erased.gaps_skipped);
         let taken = HashSet::<_>::from_iter(taken);
-        self.copies.retain(|id| !taken.contains(id));
-        for mut plan in Plan::for_each_episode(self.db, &self.copies)? {
+        copies.retain(|id| !taken.contains(id));
+        for mut plan in Plan::for_each_episode(self.db, &copies)? {
             plan.chosen = chosen;
             plan.turns.retain(is_erasable);
             if plan.has_work() {

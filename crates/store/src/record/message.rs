@@ -5,7 +5,7 @@ use std::fmt;
 use astp_context::{
     InputsHash, Message, MessageKind, Salt, SealedCall, Segment, Timestamp, Uuid, commit_message,
 };
-use ctxseal_db::{Compressed, Content, NodeRow, Shelf, random};
+use ctxseal_db::{Compressed, Content, NodeRow, SchemaVersion, Shelf, random};
 use encoding::sha3;
 
 use super::{
@@ -98,7 +98,7 @@ impl Batch<'_> {
         } else {
             SealedCall::SCHEMA_VERSION
         };
-        row.schema_version = version.into();
+        row.schema_version = SchemaVersion(version.into());
         row.content_hash = row.message()?.hash().0;
         self.append_node(episode, row)
     }
@@ -112,7 +112,7 @@ impl Batch<'_> {
         let mut row = self.next_node(episode, closing)?;
         row.content_hash = sha3(closing.text);
         if !episode.predates_schema_3 {
-            row.schema_version = astp_context::Episode::CLOSING_SCHEMA.into();
+            row.schema_version = SchemaVersion(astp_context::Episode::CLOSING_SCHEMA.into());
         }
         self.append_node(episode, row)
     }
@@ -137,7 +137,7 @@ impl Batch<'_> {
             signal,
             ephemeral: new.kind == MessageKind::Ephemeral,
             author: new.author.into(),
-            schema_version: plain.schema_version,
+            schema_version: SchemaVersion(plain.schema_version),
             content_hash: plain.content_hash,
             written_at: Some(written_at),
             time_source: Some(time_source),

@@ -190,7 +190,7 @@ impl Recorder<'_> {
 impl Store {
     /// Begins an episode by `author`, and returns its id.
     pub fn begin(&mut self, author: &str) -> Result<Uuid> {
-        self.batch(|batch| batch.begin(author, None))
+        self.batch_retrying(|batch| batch.begin(author, None))
     }
 
     /// Records that `content` was given to an agent, and returns the entry's id.
@@ -201,7 +201,7 @@ impl Store {
         content: impl Into<Vec<u8>>,
     ) -> Result<Uuid> {
         let entry = Prepared::captured(provision, content)?;
-        self.record(episode_id, |recorder| recorder.provide(&entry))
+        self.batch_retrying(|batch| batch.recorder(episode_id)?.provide(&entry))
     }
 
     /// Records and keeps what `author` wrote, and returns the message's id.
@@ -211,7 +211,9 @@ impl Store {
         author: &str,
         text: impl AsRef<[u8]>,
     ) -> Result<Uuid> {
-        self.record(episode_id, |recorder| recorder.message(&NewMessage::new(author, &text)))
+        self.batch_retrying(|batch| {
+            batch.recorder(episode_id)?.message(&NewMessage::new(author, &text))
+        })
     }
 
     /// Lets `record` write anything to an open episode, in one transaction.

@@ -138,6 +138,20 @@ fn a_log_with_no_times_does_not_bring_back_what_was_erased_before_the_upgrade() 
 }
 
 #[test]
+fn a_call_of_a_log_with_no_ids_that_was_recorded_before_the_upgrade_is_a_repeat() {
+    let (folder, _) = released("init");
+    let mut store = Store::open_existing(folder.location()).unwrap();
+    for (answer, is_repeat) in [("It is.", true), ("It is not.", false)] {
+        let mut call = Call::new("agent");
+        call.seen_by = SeenBy::Log;
+        call.labels.session = Some("live-1".into());
+        call.history.push(Part::Given(Given::text(Role::User, "Is it in stock?")));
+        call.replies.push(Reply::text(answer));
+        assert_eq!(store.record_call(call).unwrap().is_repeat, is_repeat);
+    }
+}
+
+#[test]
 fn a_backup_of_either_kind_is_read_and_restored_without_being_changed() {
     for kind in KINDS {
         let backup = Folder::new();

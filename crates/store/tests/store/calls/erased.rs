@@ -156,3 +156,18 @@ fn a_system_message_among_earlier_turns_and_a_failed_question_stay_out() {
     let gaps = ["erased_history"; 4];
     assert_eq!(scratch.context(reply), [&["S:Tuesday"], &gaps[..], &["U:hello?"]].concat());
 }
+
+#[test]
+fn a_rewritten_echo_that_opens_a_window_is_erased_with_its_reply() {
+    for later in [&["U:third"][..], &["U:second", "A:R2", "U:third"]] {
+        let mut scratch = scratch();
+        let reply = scratch.reply(call(&["U:first"], "Born in 1979 "));
+        if later.len() > 1 {
+            scratch.record(call(&["U:first", "A:Born in 1979 ", "U:second"], "R2"));
+        }
+        scratch.record(call(&[&["S:shop", "A:Born in 1979"], later].concat(), "R3"));
+        scratch.store.erase(&[reply], &erasure()).unwrap();
+        assert!(scratch.holding("1979").is_empty());
+        assert_eq!(scratch.holding("third").len(), 1);
+    }
+}

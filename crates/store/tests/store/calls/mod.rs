@@ -4,6 +4,8 @@ mod contexts;
 mod conversations;
 mod erased;
 mod generated;
+mod late_labels;
+mod long;
 mod repeats;
 mod transcripts;
 

@@ -1,0 +1,75 @@
+//! A session that is named only on a root span, which comes after its calls.
+
+use ctxseal_store::astp_context::ParentSpan;
+
+use super::*;
+use crate::fixture::erasure;
+
+impl Scratch {
+    /// Records a call with no labels, and then in another batch its root span, which has them.
+    fn record_then_name(&mut self, trace: &str, turns: &[&str], reply: &str) -> Uuid {
+        let mut child = call(turns, reply);
+        let labels = std::mem::take(&mut child.labels);
+        child.id = Some(format!("{trace} call"));
+        child.parents = vec![format!("{trace} root")];
+        child.started_at = Some(soon());
+        let reply_id = self.reply(child);
+        let root =
+            ParentSpan { id: format!("{trace} root"), parent: None, labels, started_at: None };
+        self.record_log(&[Report::Parent(root)]);
+        reply_id
+    }
+}
+
+const FIRST: [&str; 2] = ["S:shop", "U:born in 1979"];
+const SECOND: [&str; 4] = ["S:sale", "U:born in 1979", "A:Noted", "U:next"];
+const THIRD: [&str; 6] = ["S:sale", "U:born in 1979", "A:Noted", "U:next", "A:R2", "U:last"];
+
+#[test]
+fn erased_history_that_came_before_its_session_was_named_is_erased_again() {
+    for is_by_id in [false, true] {
+        let mut scratch = scratch();
+        scratch.record_then_name("a", &FIRST, "Noted");
+        if is_by_id {
+            scratch.store.erase(&[scratch.holding("1979")[0].id], &erasure()).unwrap();
+        } else {
+            scratch.store.erase_episodes(&with_label("subject=u-17"), &erasure()).unwrap();
+        }
+        let second = scratch.record_then_name("b", &SECOND, "R2");
+        assert_eq!(scratch.context(second), ["S:sale", "erased", "erased", "U:next"]);
+        let third = scratch.record_then_name("c", &THIRD, "R3");
+        assert_eq!(scratch.context(third)[1], "erased_history");
+        assert_eq!(scratch.context(third)[3..], THIRD[3..]);
+        scratch.seal_and_check();
+        assert!(!scratch.folder.holds("born in 1979"));
+    }
+}
+
+#[test]
+fn a_hold_keeps_such_history() {
+    let mut scratch = scratch();
+    let subject = with_label("subject=u-17");
+    scratch.record_then_name("a", &FIRST, "Noted");
+    scratch.store.erase_episodes(&subject, &erasure()).unwrap();
+    scratch.store.place_hold("case-1", &subject, "counsel").unwrap();
+    let second = scratch.record_then_name("b", &SECOND, "R2");
+    assert_eq!(scratch.context(second)[1], "U:born in 1979");
+}
+
+#[test]
+fn erasing_a_turn_reaches_every_conversation_that_its_session_was_split_into() {
+    let mut scratch = scratch();
+    scratch.record_then_name("a", &FIRST, "Noted");
+    scratch.record_then_name("b", &SECOND, "R2");
+    scratch.record_then_name("c", &["U:something else"], "Fine");
+    let mut strangers = call(&FIRST, "Noted");
+    strangers.labels.subject = Some("u-18".into());
+    scratch.record(strangers);
+    assert_eq!(scratch.episodes().len(), 4);
+
+    let erased = scratch.store.erase(&[scratch.holding("1979")[0].id], &erasure()).unwrap();
+    assert_eq!(erased.copies.len(), 1);
+    scratch.record(call(&THIRD, "R3"));
+    assert_eq!(scratch.holding("1979").len(), 1, "only the stranger's is left");
+    scratch.seal_and_check();
+}
