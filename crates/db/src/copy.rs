@@ -1,12 +1,15 @@
 //! Copying a whole store: page by page between two files, and otherwise row by row.
 
+use std::collections::HashMap;
+
 use encoding::nfc;
 
 use crate::{
-    CallKey, CallRow, Db, EpisodeKey, EpisodeRow, Error, Handle, Kept, Location, Place, Result,
-    Shelf, Track, each_entry,
+    CallKey, Db, EpisodeKey, EpisodeRow, Error, Handle, Kept, LeafRow, Location, Result, Shelf,
+    Track,
+    cache::no_episode,
+    each_entry,
     kept::stored_chunk,
-    pages,
     rows::{AuditRow, RetryNote},
     sql::{Sql, Table},
     sqlite::Sqlite,
@@ -39,54 +42,51 @@ impl Db {
 
 /// Kept trees are left behind, since they are built again when needed.
 fn transfer(from: &Db, to: &Db) -> Result<()> {
-    let old_keys = from.episode_keys()?;
-    let mut new_keys = Vec::new();
-    let new_key = |new_keys: &[EpisodeKey], old: EpisodeKey| {
-        let found = old_keys.binary_search(&old).ok().and_then(|index| new_keys.get(index));
-        found.copied().ok_or_else(crate::cache::no_episode)
-    };
-    for &old in &old_keys {
+    let mut new_keys = HashMap::new();
+    for old in from.episode_keys()? {
         let row = EpisodeRow::at(from, old)?;
         let empty = EpisodeRow { messages: 0, label_count: 0, next_handle: 0, ..row.clone() };
         let key = to.insert_episode(empty)?;
-        new_keys.push(key);
-        let conversation = row.conversation.map(|first| new_key(&new_keys, first)).transpose()?;
-        to.update_episode(key, |row| row.conversation = conversation)?;
+        new_keys.insert(old, key);
+        if let Some(first) = row.conversation {
+            let first = *new_keys.get(&first).ok_or_else(no_episode)?;
+            to.update_episode(key, |row| row.conversation = Some(first))?;
+        }
         copy_episode(from, to, &row, key)?;
     }
-    copy_table(from, to, |row: CallKey| {
-        Ok(CallKey {
-            place: Place { episode: new_key(&new_keys, row.place.episode)?, ..row.place },
-            ..row
-        })
+    copy_table(from, to, |mut row: CallKey| {
+        row.place.episode = *new_keys.get(&row.place.episode).ok_or_else(no_episode)?;
+        Ok(row)
     })?;
 
-    let mut copied = Ok(());
-    from.each_record(&mut |record| {
-        if copied.is_ok() {
-            copied = to.insert(&AuditRow::of(&nfc(&record.chain_key), &record));
-        }
-    })?;
-    copied?;
+    from.each_record(|record| to.insert(&AuditRow::of(&nfc(&record.chain_key), &record)))?;
     to.set_secret(from.secret()?)?;
     copy_table::<RetryNote>(from, to, Ok)?;
     from.each_waiting(|call| to.put_waiting(&call))?;
-    from.settings()?.iter().try_for_each(|(name, value)| to.set_setting(name, Some(value)))?;
+    for (name, value) in &from.settings()? {
+        to.set_setting(name, Some(value))?;
+    }
     for hold in from.holds()? {
         to.insert_hold(&crate::from_json::<Named>(&hold)?.name, &hold)?;
     }
 
-    from.links(None)?.iter().try_for_each(|link| to.put_link(link))?;
-    from.proposals()?.iter().try_for_each(|proposal| to.put_proposal(proposal))?;
-    from.memberships(None)?.iter().try_for_each(|record| to.put_membership(record))?;
-    from.declarations(None)?.iter().try_for_each(|record| to.insert_declaration(record))?;
+    for link in &from.links(None)? {
+        to.put_link(link)?;
+    }
+    for proposal in &from.proposals()? {
+        to.put_proposal(proposal)?;
+    }
+    for record in &from.memberships(None)? {
+        to.put_membership(record)?;
+    }
+    for record in &from.declarations(None)? {
+        to.insert_declaration(record)?;
+    }
 
-    for page in pages(0..from.log_size()?) {
-        let leaves = from.leaves(page.clone())?;
-        if leaves.len() != page.count() {
-            return Err(Error::Damaged("a leaf of the log is missing".into()));
-        }
-        to.insert_leaves(&leaves)?;
+    copy_table::<LeafRow>(from, to, Ok)?;
+    let leaves: u64 = to.one("SELECT count(*) FROM log_leaves", &[])?;
+    if leaves != to.log_size()? {
+        return Err(Error::Damaged("a leaf of the log is missing".into()));
     }
     copy_table::<crate::IdentityRow>(from, to, Ok)?;
     copy_table::<crate::StampRow>(from, to, Ok)?;
@@ -106,43 +106,43 @@ fn copy_table<T: Table>(from: &Db, to: &Db, change: impl Fn(T) -> Result<T>) -> 
 }
 
 fn copy_episode(from: &Db, to: &Db, row: &EpisodeRow, key: EpisodeKey) -> Result<()> {
-    let moved = |place: Place| Place { episode: key, ..place };
     each_entry(from, row.key, 0, |mut entry| {
         [entry.content, entry.salt, entry.source, entry.title] =
             copy_values(from, to, key, entry.kept())?;
-        entry.place = moved(entry.place);
+        entry.place.episode = key;
         to.insert_entry(&entry)
     })?;
     for track in [Track::Segments, Track::Signals] {
         for mut node in row.nodes(from, track)? {
             [node.content, node.salt, _, _] = copy_values(from, to, key, node.kept())?;
-            node.place = moved(node.place);
+            node.place.episode = key;
             to.insert_node(&node)?;
         }
     }
-    for call in from.calls_within(&[(row.key, 0..u64::MAX)])? {
-        let copied = call
-            .secret()
-            .map(|old| to.keep(key, old.shelf, &stored_chunk(from, old, 0)?))
-            .transpose()?;
-        to.insert_call(&CallRow {
-            place: moved(call.place),
-            fingerprints: copied.map(|new| new.handle),
-            ..call
-        })?;
+    for mut call in from.calls_within(&[(row.key, 0..u64::MAX)])? {
+        if let Some(old) = call.secret() {
+            call.fingerprints = Some(to.keep(key, old.shelf, &stored_chunk(from, old, 0)?)?.handle);
+        }
+        call.place.episode = key;
+        to.insert_call(&call)?;
     }
     for mut erasure in from.erasures(row.key)? {
-        erasure.place = moved(erasure.place);
+        erasure.place.episode = key;
+        // The copy never had its values.
+        erasure.master = None;
         to.insert_erasure(&erasure)?;
     }
     for mut operation in from.operations(row.key)? {
-        operation.place = moved(operation.place);
+        operation.place.episode = key;
         to.insert_operation(&operation)?;
     }
-    from.labels(row.key)?.iter().try_for_each(|label| to.insert_label(key, label))?;
-    from.witnesses(row.episode_id)?
-        .iter()
-        .try_for_each(|record| to.insert_witness(record).map(drop))
+    for label in &from.labels(row.key)? {
+        to.insert_label(key, label)?;
+    }
+    for record in &from.witnesses(row.episode_id)? {
+        to.insert_witness(record)?;
+    }
+    Ok(())
 }
 
 /// Copies a turn's content, salt, source and title as they are stored, and gives their new handles.

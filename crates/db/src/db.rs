@@ -7,13 +7,14 @@ use std::{
     time::Duration,
 };
 
+use serde::de::DeserializeOwned;
 use zeroize::Zeroizing;
 
 use crate::{
     Lock, Result,
     cache::Cache,
     driver::{Access, Driver, Span, span_params},
-    sql::{Insert, Row, Sql, Statements, Table, Value, Visit},
+    sql::{Insert, Json, Param, Row, Sql, Statements, Table, Value, Visit},
 };
 
 /// How long a wait may last by default. Another writer may be recording gigabytes.
@@ -156,7 +157,7 @@ impl Db {
         result
     }
 
-    /// What the database's own check finds wrong with it.
+    /// What the database's integrity check finds wrong with it.
     pub fn integrity_faults(&self) -> Result<Vec<String>> {
         self.driver.integrity_faults()
     }
@@ -164,6 +165,23 @@ impl Db {
     /// A local file that the commit will sync, which a long write may start syncing early.
     pub fn file_to_sync(&self) -> Option<PathBuf> {
         self.driver.file_to_sync()
+    }
+
+    /// The JSON records of `table` that have `value` in `column`, or with no value all, oldest first.
+    pub(crate) fn records<T: DeserializeOwned>(
+        &self,
+        table: &str,
+        column: &str,
+        value: Option<impl Param>,
+    ) -> Result<Vec<T>> {
+        let select = format!("SELECT record FROM {table}");
+        let read = |row: &Row| row.get(0).map(|Json(record)| record);
+        match value {
+            Some(value) => {
+                self.all(&format!("{select} WHERE {column} = ?1 ORDER BY id"), &[&value], read)
+            }
+            None => self.all(&format!("{select} ORDER BY id"), &[], read),
+        }
     }
 
     /// Visits these `columns` of the rows of `table` that lie within `spans`. Each episode's come in

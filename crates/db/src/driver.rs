@@ -82,7 +82,7 @@ pub(crate) trait Driver: Statements + Vault + Send {
     /// the version.
     fn end_migration(&self, keep_waiting: &KeepWaiting) -> Result<()>;
 
-    /// What the database's own check finds wrong with it.
+    /// What the database's integrity check finds wrong with it.
     fn integrity_faults(&self) -> Result<Vec<String>>;
     /// The folder of the log's private key, unless a setting names another place.
     fn folder(&self) -> &Path;
@@ -227,7 +227,7 @@ pub(crate) trait Vault {
         Ok(i64::MAX)
     }
 
-    /// This and the next run transactions of their own.
+    /// This and the next begin and commit their transactions.
     fn rotate_keys(&self) -> Result<Rotation> {
         Err(NO_KEYS)
     }

@@ -3,8 +3,6 @@ use std::{io, path::PathBuf};
 use astp_context::{Uuid, Violation};
 use tlog::rfc6962::ProofError;
 
-use crate::Kind;
-
 /// Why the store did not do something. Unless it says otherwise, nothing was written.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -86,9 +84,7 @@ pub enum Error {
     #[error("another process kept the store busy for too long; try again once it has finished")]
     Busy,
     /// A proof of this ephemeral segment or signal.
-    #[error(
-        "{0} is ephemeral or a signal, so it has no proof of its own; export its whole episode"
-    )]
+    #[error("{0} is ephemeral or a signal, so it cannot be proven alone; export its whole episode")]
     NotInSpine(Uuid),
     /// This episode is in `SEALING`.
     #[error(
@@ -298,6 +294,20 @@ impl Error {
 impl From<ProofError> for Error {
     fn from(error: ProofError) -> Self {
         Self::Damaged(format!("the log gives no sound proof: {error}"))
+    }
+}
+
+encoding::vocabulary! {
+    /// The kinds of thing that have an id in the store.
+    Kind {
+        Episode = "episode",
+        Entry = "entry",
+        Link = "link",
+        Proposal = "proposal",
+        Membership = "membership record",
+        /// Or a plain segment or signal.
+        Message = "message",
+        Turn = "entry or message",
     }
 }
 

@@ -56,10 +56,8 @@ impl Location {
         let (scheme, rest) = text.split_once(":/")?;
         let is_word =
             scheme.len() > 1 && scheme.chars().all(|letter| letter.is_ascii_alphanumeric());
-        let scheme = match scheme.to_lowercase().contains(POSTGRES) {
-            true => POSTGRES,
-            false => is_word.then_some(scheme)?,
-        };
+        let is_postgres = scheme.to_lowercase().contains(POSTGRES);
+        let scheme = if is_postgres { POSTGRES } else { is_word.then_some(scheme)? };
         let rest = rest.strip_prefix('/').unwrap_or(rest);
         let (credentials, rest) = rest.rsplit_once('@').unwrap_or(("", rest));
         let (server, query) = rest.split_once('?').unwrap_or((rest, ""));

@@ -13,7 +13,7 @@ use crate::{
 
 const SHARED_TABLES: &str = include_str!("schema/3.sql");
 const _: () =
-    assert!(SHARED_TABLES.is_ascii(), "PostgreSQL converts even comments to its own encoding");
+    assert!(SHARED_TABLES.is_ascii(), "PostgreSQL converts even comments to its encoding");
 /// How many episodes are migrated at a time.
 const PAGE: usize = 256;
 /// Schema 2 numbered each episode's values from 0.
@@ -93,22 +93,18 @@ impl Db {
         for &track in Track::ALL {
             let is_message =
                 if track == Track::Entries { "false" } else { "text_hash IS NOT NULL" };
-            self.each_within(
-                &format!("episode, position, {is_message}"),
-                track.as_str(),
-                &spans,
-                |turn| {
-                    let Some(row) = rows.get_mut(&turn.get(0)?) else { return Ok(()) };
-                    let length = match track {
-                        Track::Entries => &mut row.entries,
-                        Track::Segments => &mut row.segments,
-                        Track::Signals => &mut row.signals,
-                    };
-                    *length = turn.get::<u64>(1)? + 1;
-                    row.messages += u64::from(turn.get::<bool>(2)?);
-                    Ok(())
-                },
-            )?;
+            let columns = format!("episode, position, {is_message}");
+            self.each_within(&columns, track.as_str(), &spans, |turn| {
+                let Some(row) = rows.get_mut(&turn.get(0)?) else { return Ok(()) };
+                let length = match track {
+                    Track::Entries => &mut row.entries,
+                    Track::Segments => &mut row.segments,
+                    Track::Signals => &mut row.signals,
+                };
+                *length = turn.get::<u64>(1)? + 1;
+                row.messages += u64::from(turn.get::<bool>(2)?);
+                Ok(())
+            })?;
         }
         Ok(())
     }
@@ -129,12 +125,14 @@ impl Db {
             run.push(operation);
             Ok(())
         })?;
-        packed.iter().try_for_each(|run| self.insert(run))?;
+        for full in &packed {
+            self.insert(full)?;
+        }
         self.insert_run(&run)
     }
 }
 
-/// Schema 2 kept a waiting call as a list of parts, each a list of records that had their own labels.
+/// Schema 2 kept a waiting call as a list of parts, each a list of records with labels.
 fn labels_of_waiting_call(bytes: &[u8]) -> Vec<Label> {
     let parts: Vec<Vec<serde_json::Value>> = serde_json::from_slice(bytes).unwrap_or_default();
     let mut labels = Vec::new();

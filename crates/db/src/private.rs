@@ -14,13 +14,19 @@ pub fn create_folder(folder: &Path) -> io::Result<()> {
     builder.recursive(true).create(folder)
 }
 
-/// Writes a key durably, in place: a file under another name would be a stray copy after a kill.
-/// A kill may leave it empty instead.
-pub fn write(file: &Path, bytes: &[u8]) -> io::Result<()> {
+/// Opens a file to write, and if it is created then for its owner only.
+pub fn options() -> fs::OpenOptions {
     let mut options = File::options();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    let mut out = options.write(true).create(true).truncate(true).open(file)?;
+    options.write(true);
+    options
+}
+
+/// Writes a key durably, in place: a file under another name would be a stray copy after a kill.
+/// A kill may leave it empty instead.
+pub fn write(file: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut out = options().create(true).truncate(true).open(file)?;
     out.write_all(bytes)?;
     out.sync_all()?;
     sync_folder(&std::path::absolute(file)?.with_file_name(""))

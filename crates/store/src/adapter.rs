@@ -57,7 +57,7 @@ impl Adapter for Store {
     }
 
     fn append(&mut self, episode_id: Uuid, author: &str, content: &[u8]) -> Result<u64> {
-        self.batch(|batch| {
+        self.batch_retrying(|batch| {
             batch.recorder(episode_id)?.message(&NewMessage::new(author, content))?;
             Ok(EpisodeRow::get(batch.db, episode_id)?.segments - 1)
         })

@@ -86,10 +86,11 @@ impl Store {
             let from = batch.clock.get();
             let Some(to) = system_time().filter(|&now| now < from) else { return Ok(None) };
             let mut chains = BTreeSet::from([STORE_CHAIN.to_owned()]);
-            batch.db.each_record(&mut |record| {
+            batch.db.each_record(|record| {
                 if record.wall_clock_time > to {
                     chains.insert(record.chain_key);
                 }
+                Ok(())
             })?;
             batch.clock.set(to);
             for chain_key in chains {

@@ -1,4 +1,4 @@
-//! Changing a setting. Each change is a record on the store's own audit chain.
+//! Changing a setting. Each change is a record on the store's audit chain.
 
 use astp_core::protocol::audit::Event;
 use encoding::object;
@@ -21,7 +21,7 @@ fn canonical(setting: Setting, value: &str) -> Result<Option<String>> {
 impl Batch<'_> {
     pub(crate) fn configure(&self, setting: Setting, value: Option<&str>, by: &str) -> Result<()> {
         let new = canonical(setting, value.unwrap_or_default().trim())?;
-        let new = log::checked_setting(self.db, setting, new)?;
+        let new = log::settings::checked_setting(self.db, setting, new)?;
         let stored = stored(self.db)?.into_iter().find(|(name, _)| *name == setting);
         let old = stored.map(|(_, value)| value);
         if new == old {

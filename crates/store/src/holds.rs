@@ -109,11 +109,8 @@ impl Batch<'_> {
     fn insert_hold(&self, hold: &Hold, by: &str) -> Result<()> {
         let stored = to_json(&Salted { hold: hold.clone(), salt: Digest(random::bytes()?) });
         self.db.insert_hold(&hold.name, &stored)?;
-        self.audit_hold(
-            PLACED,
-            object! { "hold" => &hold.name, "commitment" => commitment(&stored) },
-            by,
-        )
+        let delta = object! { "hold" => &hold.name, "commitment" => commitment(&stored) };
+        self.audit_hold(PLACED, delta, by)
     }
 
     /// Places anew the holds of schema 2, which audited only their names.

@@ -27,11 +27,8 @@ pub struct FoundLabel {
 }
 
 pub(crate) fn of(db: &Db, episode: EpisodeKey) -> Result<Labels> {
-    Ok(db
-        .labels(episode)?
-        .into_iter()
-        .map(|label| (label.key().into(), label.value().into()))
-        .collect())
+    let labels = db.labels(episode)?;
+    Ok(labels.iter().map(|label| (label.key().into(), label.value().into())).collect())
 }
 
 /// How the log names the removal of an episode's label with this `key`, so that a restore can redo it:
@@ -90,7 +87,10 @@ impl Batch<'_> {
             let event = Event::new(episode.episode_id, audit::LABEL_REMOVED, object! {});
             self.append(&event.affecting(&removed), RECORDER)?;
         }
-        new.values().try_for_each(|label| self.db.insert_label(episode.key, label))
+        for label in new.values() {
+            self.db.insert_label(episode.key, label)?;
+        }
+        Ok(())
     }
 
     pub(crate) fn destroy_label(&self, episode: EpisodeKey, label: &Label) -> Result<()> {
@@ -113,7 +113,7 @@ impl Batch<'_> {
 impl Store {
     /// As [`Batch::label`]. It succeeds only once a label that went is in no file of the store.
     pub fn label(&mut self, episode_id: Uuid, set: &[Label], remove: &[&str]) -> Result<()> {
-        let has_destroyed = self.batch(|batch| {
+        let has_destroyed = self.batch_retrying(|batch| {
             batch.label(episode_id, set, remove).map(|()| batch.has_destroyed.get())
         })?;
         if has_destroyed || !remove.is_empty() { self.finish_erasures() } else { Ok(()) }

@@ -38,6 +38,7 @@ fn a_promise_is_found_read_proven_and_erased() {
     assert!(!sandbox.read("promise.json").contains(&text(&turns[1]["id"])));
     assert_eq!(sandbox.json(format!("verify promise.json --root {root}"))["trusted"], true);
 
+    assert!(sandbox.store_holds("49 euros"));
     assert_eq!(sandbox.json(format!("{ERASE} {promise}"))["messages"], json!([promise]));
     assert!(!sandbox.store_holds("49 euros"));
     assert!(
@@ -88,6 +89,7 @@ fn selectors_choose_by_label_agent_and_the_day_of_the_first_turn() {
         ["2026-03-03T09:14:00", "sealed", "call-with-Zoe"].iter().all(|cell| list.contains(cell)),
         "{list}"
     );
+    assert!(sandbox.store_holds("Zoe"));
     assert_eq!(sandbox.ok(format!("label {first} --remove session")), "");
     assert!(!sandbox.store_holds("Zoe"));
 }

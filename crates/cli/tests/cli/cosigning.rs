@@ -140,11 +140,14 @@ fn a_proof_is_trusted_once_a_quorum_has_cosigned_its_leaves() {
         verdict.contains(&format!("existed before {TIME}")) && verdict.contains("by w1, w2"),
         "{verdict}"
     );
-    let own =
-        Store::open_existing(sandbox.path(".ctxseal")).unwrap().own_policy().unwrap().unwrap();
-    assert!(!own.contains("http://"));
-    sandbox.write("own", own);
-    assert_eq!(sandbox.ok("verify proof.json --policy own"), verdict);
+    let store = Store::open_existing(sandbox.path(".ctxseal")).unwrap();
+    let mut selector = ctxseal_store::Selector::default();
+    selector.episodes.push(store.episodes().unwrap()[0].episode_id);
+    let public = store.handover(&selector, &Default::default()).unwrap().policy.unwrap();
+    drop(store);
+    assert!(!public.contains("http://"));
+    sandbox.write("public", public);
+    assert_eq!(sandbox.ok("verify proof.json --policy public"), verdict);
     sandbox.refuses(1, "config log_origin example.com/other", "can no longer change");
 
     // A later checkpoint that lacks its quorum does not take the place of one that has it.

@@ -40,6 +40,7 @@ impl Job {
         sandbox.write("log.json", json!(Vec::from_iter(turns)).to_string());
         sandbox.ok(format!("record log.json --episode {EPISODE}"));
         sandbox.ok("log key");
+        assert!(sandbox.store_holds("secret!"));
         let found = sandbox.json("find secret!");
         let entries =
             found["entries"].as_array().unwrap().iter().map(|entry| text(&entry["entry_id"]));

@@ -8,7 +8,10 @@ use std::{
 };
 
 use tokio::{net::lookup_host, time::timeout};
-use tokio_postgres::{Client, Config, config::SslMode};
+use tokio_postgres::{
+    Client, Config,
+    config::{LoadBalanceHosts, SslMode},
+};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 use super::{
@@ -74,8 +77,7 @@ impl Address {
     /// each time, since they may have been renewed.
     pub(super) async fn connect(&self) -> Result<Client> {
         let mut servers = Vec::from_iter(&self.servers);
-        if self.config.get_load_balance_hosts() == tokio_postgres::config::LoadBalanceHosts::Random
-        {
+        if self.config.get_load_balance_hosts() == LoadBalanceHosts::Random {
             let first = usize::from_le_bytes(random::bytes()?) % servers.len();
             servers.rotate_left(first);
         }
@@ -124,10 +126,8 @@ impl Address {
                     }
                     Ok(Err(error)) => fail(describe(&error)),
                     Err(_) => {
-                        fail(format!(
-                            "no answer within {} s (connect_timeout)",
-                            self.timeout.as_secs()
-                        ));
+                        let seconds = self.timeout.as_secs();
+                        fail(format!("no answer within {seconds} s (connect_timeout)"));
                         break;
                     }
                 }

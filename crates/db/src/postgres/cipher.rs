@@ -88,7 +88,8 @@ mod tests {
 
     #[test]
     fn a_value_opens_only_unchanged_under_its_key_in_its_place() {
-        let (key, other) = (Key::new([1; 32]), Key::new([2; 32]));
+        let key = Key::new([1; 32]);
+        let other = Key::new([2; 32]);
         let sealed = key.seal(b"here", b"value").unwrap();
         assert_eq!(key.open(b"here", &sealed).unwrap(), b"value");
         assert_ne!(key.seal(b"here", b"value").unwrap(), sealed);

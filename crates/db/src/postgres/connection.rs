@@ -107,11 +107,8 @@ impl Connection {
     }
 
     fn connect(&self) -> Result<Session> {
-        let settings = format!(
-            "SET search_path = {}; {}; {SESSION}",
-            self.schema,
-            lock_timeout(self.timeout.get())
-        );
+        let lock_timeout = lock_timeout(self.timeout.get());
+        let settings = format!("SET search_path = {}; {lock_timeout}; {SESSION}", self.schema);
         let connected = self.within(self.timeout.get(), async {
             let client = self.address.connect().await?;
             client.batch_execute(&settings).await?;

@@ -6,10 +6,11 @@ use super::{
     Postgres,
     connection::State,
     locks::{WRITERS, lock_key},
+    schema::known,
 };
 use crate::{
     Error, Lock, Progress, Result,
-    driver::{Access, Driver, KeepWaiting},
+    driver::{Access, Driver, KeepWaiting, VERSION},
     sql::Sql,
 };
 
@@ -21,7 +22,7 @@ impl Postgres {
         self.connection.state.get() == State::Writing
     }
 
-    /// Runs `write` in a transaction of its own.
+    /// Runs `write` in a new transaction.
     pub(super) fn writing<T>(&self, write: impl FnOnce() -> Result<T>) -> Result<T> {
         self.begin(Access::Write, &|| ())?;
         let written = write().and_then(|value| self.commit().map(|()| value));
@@ -52,18 +53,13 @@ impl Driver for Postgres {
         }
         // Writers share this lock. It is taken alone only for a moment, by a rotation or a backup.
         let lock = format!("SELECT pg_advisory_xact_lock_shared({})", lock_key(WRITERS));
-        let (state, sql) = match access {
-            Access::Read => {
-                (State::Reading, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY".into())
-            }
-            Access::Write => {
-                (State::Writing, format!("BEGIN ISOLATION LEVEL READ COMMITTED; {lock}"))
-            }
-            Access::WriteIfFree => (
-                State::Writing,
-                format!("BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = 1; {lock}"),
-            ),
+        let write = "BEGIN ISOLATION LEVEL READ COMMITTED";
+        let sql = match access {
+            Access::Read => "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY".into(),
+            Access::Write => format!("{write}; {lock}"),
+            Access::WriteIfFree => format!("{write}; SET LOCAL lock_timeout = 1; {lock}"),
         };
+        let state = if access == Access::Read { State::Reading } else { State::Writing };
         self.work.take();
         self.connection.lost_a_race.set(false);
         let begun = self.connection.script(&sql);
@@ -76,7 +72,9 @@ impl Driver for Postgres {
 
     fn commit(&self) -> Result<()> {
         let to_rekey = std::mem::take(&mut self.work.borrow_mut().to_rekey);
-        to_rekey.into_iter().try_for_each(|episode| self.rekey(episode))?;
+        for episode in to_rekey {
+            self.rekey(episode)?;
+        }
         self.send(|_| true)?;
         if !self.is_writing() {
             return Err(Error::BatchFailed);
@@ -120,7 +118,8 @@ impl Driver for Postgres {
     }
 
     fn version(&self) -> Result<u32> {
-        self.schema_version()
+        let lock = if self.is_writing() { "FOR UPDATE" } else { "" };
+        known(self.one(&format!("SELECT version FROM state {lock}"), &[])?)
     }
 
     fn begin_migration(&self, _from: u32, _progress: &dyn Fn(Progress)) -> Result<()> {
@@ -128,20 +127,29 @@ impl Driver for Postgres {
     }
 
     fn create_tables(&self, sql: &str) -> Result<()> {
-        let words = [
-            (" INTEGER", " bigint"),
-            (" TEXT", " bytea"),
-            (" BLOB", " bytea"),
-            (", WITHOUT ROWID", ""),
-            (" STRICT", ""),
-        ];
-        self.script(
-            &words.iter().fold(sql.to_owned(), |sql, (ours, theirs)| sql.replace(ours, theirs)),
-        )
+        let sql = sql
+            .replace(" INTEGER", " bigint")
+            .replace(" TEXT", " bytea")
+            .replace(" BLOB", " bytea");
+        self.script(&sql.replace(", WITHOUT ROWID", "").replace(" STRICT", ""))
     }
 
     fn end_migration(&self, keep_waiting: &KeepWaiting) -> Result<()> {
-        self.finish_migration(keep_waiting)
+        let keyring = self.keyring()?;
+        let sql = "DELETE FROM parked WHERE id IN (SELECT id FROM parked LIMIT 32)
+                   RETURNING name, master, sealed, (extract(epoch FROM due) * 1000)::bigint";
+        loop {
+            let calls = self.all(sql, &[], |row| {
+                Ok((row.get(0)?, keyring.open_row("parked", row)?, row.get(3)?))
+            })?;
+            if calls.is_empty() {
+                break;
+            }
+            for (name, bytes, due) in calls {
+                keep_waiting(name, bytes, due)?;
+            }
+        }
+        self.connection.script(&format!("DROP TABLE parked; UPDATE state SET version = {VERSION}"))
     }
 
     fn integrity_faults(&self) -> Result<Vec<String>> {

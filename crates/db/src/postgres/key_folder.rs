@@ -2,7 +2,6 @@
 
 use std::{
     env,
-    ffi::OsString,
     fs::{self, File},
     io::{self, Read, Write},
     path::{self, PathBuf},
@@ -41,14 +40,14 @@ impl KeyFolder {
     }
 
     fn names(&self) -> Result<Vec<String>> {
-        let names = fs::read_dir(&self.path).and_then(|files| {
-            files.map(|file| Ok(file?.file_name())).collect::<io::Result<Vec<_>>>()
-        });
-        let names = match names {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
-            names => names.map_err(|error| self.fault(format!("cannot be read: {error}")))?,
+        let unreadable = |error| self.fault(format!("cannot be read: {error}"));
+        let files = match fs::read_dir(&self.path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+            files => files.map_err(unreadable)?,
         };
-        Ok(names.into_iter().flat_map(OsString::into_string).collect())
+        files
+            .map(|file| Ok(file.map_err(unreadable)?.file_name().to_string_lossy().into()))
+            .collect()
     }
 
     fn number(&self, name: &str) -> Option<i64> {
@@ -126,8 +125,10 @@ impl KeyFolder {
             fs::remove_file(path)?;
             private::sync_folder(&self.path)
         };
-        let destroyed = numbers.iter().try_for_each(destroy);
-        destroyed.map_err(|error| self.fault(format!("still holds an old key: {error}")))?;
+        for number in &numbers {
+            destroy(number)
+                .map_err(|error| self.fault(format!("still holds an old key: {error}")))?;
+        }
         Ok(numbers)
     }
 }

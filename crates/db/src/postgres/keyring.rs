@@ -68,10 +68,8 @@ impl Keyring {
     pub(super) fn open(&self, table: &str, name: &[u8], value: &Sealed) -> Result<Vec<u8>> {
         let retired =
             || Error::Damaged("a value lies under a master key that is not in use".into());
-        self.masters
-            .get(&value.master)
-            .ok_or_else(retired)?
-            .open(&place(table, name), &value.sealed)
+        let master = self.masters.get(&value.master).ok_or_else(retired)?;
+        master.open(&place(table, name), &value.sealed)
     }
 
     /// Decrypts a row of `table` that begins with the columns `name`, `master` and `sealed`.

@@ -38,14 +38,11 @@ impl Postgres {
         self.execute(&format!("SELECT pg_advisory_xact_lock({key})"), &[]).map(|()| true)
     }
 
-    /// The server may log a lock's number, so it is made under a key that will be destroyed.
-    fn lock_number(&self, key: &[u8; 16]) -> Result<i64> {
-        Ok(i64::from_be_bytes(self.keyring()?.master().derive("lock", key).0.as_chunks().0[0]))
-    }
-
     pub(super) fn take_keys(&self, keys: &[[u8; 16]]) -> Result<()> {
-        let mut numbers =
-            keys.iter().map(|key| self.lock_number(key)).collect::<Result<Vec<_>>>()?;
+        // The server may log a lock's number, so it is made under a key that will be destroyed.
+        let keyring = self.keyring()?;
+        let number = |key: &[u8; 16]| keyring.master().derive("lock", key).0.as_chunks().0[0];
+        let mut numbers = Vec::from_iter(keys.iter().map(number).map(i64::from_be_bytes));
         numbers.sort_unstable();
         numbers.dedup();
         let all = lock_key(ALL_KEYS);
@@ -61,10 +58,8 @@ impl Postgres {
 
     /// New writers queue behind this, so beside a long one it gives way every second.
     pub(super) fn lock_out_writers(&self) -> Result<()> {
-        let sql = format!(
-            "SET LOCAL lock_timeout = '1s'; SELECT pg_advisory_lock({})",
-            lock_key(WRITERS)
-        );
+        let key = lock_key(WRITERS);
+        let sql = format!("SET LOCAL lock_timeout = '1s'; SELECT pg_advisory_lock({key})");
         let start = Instant::now();
         loop {
             match self.connection.script(&sql) {

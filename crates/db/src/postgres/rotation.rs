@@ -44,10 +44,9 @@ impl Postgres {
         self.resume_writers();
         let mut rotation = Rotation { resumed: resumed?, ..Rotation::default() };
         loop {
-            let (rewrapped, finished) =
-                self.writing(|| Ok((self.rewrap_some()?, self.retire()?)))?;
+            let rewrapped = self.writing(|| self.rewrap_some())?;
             rotation.rewrapped += rewrapped;
-            match finished {
+            match self.writing(|| self.retire())? {
                 Some(master_key) => return Ok(Rotation { master_key, ..rotation }),
                 None if rewrapped == 0 => thread::sleep(PAUSE),
                 None => {}
@@ -65,21 +64,14 @@ impl Postgres {
                 |row: &crate::sql::Row| Ok((row.get::<Vec<u8>>(0)?, keyring.open_row(table, row)?));
             for (name, bytes) in self.all(&sql, &[&keyring.current], read)? {
                 let sql = format!("UPDATE {table} SET master = ?1, sealed = ?2 WHERE name = ?3");
-                self.execute(
-                    &sql,
-                    &[&keyring.current, &keyring.seal(table, &name, &bytes)?.sealed, &name],
-                )?;
+                let sealed = keyring.seal(table, &name, &bytes)?.sealed;
+                self.execute(&sql, &[&keyring.current, &sealed, &name])?;
             }
         }
         let sql = format!("SELECT episode_id, master, sealed, id FROM episodes {OLD}");
         let episodes = self.all(&sql, &[&keyring.current], |row| {
-            let key = keyring.episode_key(row)?;
-            Ok(Rewrapped {
-                episode: row.get(3)?,
-                episode_id: row.get(0)?,
-                old: key.clone(),
-                new: key,
-            })
+            let old = keyring.episode_key(row)?;
+            Ok(Rewrapped { episode: row.get(3)?, episode_id: row.get(0)?, new: old.clone(), old })
         })?;
         self.rewrap(&episodes).map(|()| episodes.len() as u64)
     }

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     Db, Error, Location, Result,
-    driver::{KeepWaiting, VERSION},
+    driver::{Driver, VERSION},
     random,
     sql::Sql,
 };
@@ -22,8 +22,7 @@ const DRAFT: &str = "ctxseal_draft";
 /// The first version that PostgreSQL had. A new store begins with it, and migrates like any other.
 const FIRST_VERSION: u32 = 2;
 const FIRST_TABLES: &str = include_str!("schema/2.sql");
-const _: () =
-    assert!(FIRST_TABLES.is_ascii(), "the server converts even comments to its own encoding");
+const _: () = assert!(FIRST_TABLES.is_ascii(), "the server converts even comments to its encoding");
 
 pub(crate) fn open(location: &Location, read_only: bool) -> Result<Db> {
     let connection = Connection::open(Address::of(location)?, SCHEMA)?;
@@ -31,7 +30,7 @@ pub(crate) fn open(location: &Location, read_only: bool) -> Result<Db> {
         store_id(&connection, SCHEMA)?.ok_or_else(|| Error::NoStore(location.shown()))?;
     let mut store = Postgres::new(connection, KeyFolder::of(location, store_id)?, read_only);
     store.read_only |= !store.one::<bool>("SELECT has_table_privilege('audit', 'INSERT')", &[])?;
-    if store.schema_version()? < VERSION {
+    if store.version()? < VERSION {
         let sql = "SELECT pg_has_role(relowner, 'USAGE') AND NOT pg_is_in_recovery()
                    FROM pg_class WHERE oid = 'audit'::regclass";
         if store.read_only || !store.one::<bool>(sql, &[])? {
@@ -103,33 +102,10 @@ fn store_id(connection: &Connection, schema: &str) -> Result<Option<Uuid>> {
     Ok(Some(state.try_get("store_id")?))
 }
 
-fn known(version: i64) -> Result<u32> {
+/// Refuses a version that this code cannot read.
+pub(super) fn known(version: i64) -> Result<u32> {
     match u32::try_from(version).unwrap_or(u32::MAX) {
         known @ FIRST_VERSION..=VERSION => Ok(known),
         other => Err(Error::NewerSchema(other)),
-    }
-}
-
-impl Postgres {
-    pub(super) fn schema_version(&self) -> Result<u32> {
-        let lock = if self.is_writing() { "FOR UPDATE" } else { "" };
-        known(self.one(&format!("SELECT version FROM state {lock}"), &[])?)
-    }
-
-    /// Moves the calls that were waiting to the shared table, and sets the version.
-    pub(super) fn finish_migration(&self, keep_waiting: &KeepWaiting) -> Result<()> {
-        let keyring = self.keyring()?;
-        let sql = "DELETE FROM parked WHERE id IN (SELECT id FROM parked LIMIT 32)
-                   RETURNING name, master, sealed, (extract(epoch FROM due) * 1000)::bigint";
-        loop {
-            let calls = self.all(sql, &[], |row| {
-                Ok((row.get(0)?, keyring.open_row("parked", row)?, row.get(3)?))
-            })?;
-            if calls.is_empty() {
-                break;
-            }
-            calls.into_iter().try_for_each(|(name, bytes, due)| keep_waiting(name, bytes, due))?;
-        }
-        self.connection.script(&format!("DROP TABLE parked; UPDATE state SET version = {VERSION}"))
     }
 }

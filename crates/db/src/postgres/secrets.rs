@@ -36,18 +36,10 @@ fn by_place(rows: Vec<SecretRow>) -> HashMap<Place, Vec<u8>> {
 }
 
 impl Postgres {
-    pub(super) fn add_secret(
-        &self,
-        key: &Key,
-        (episode, handle, chunk): Place,
-        bytes: &[u8],
-    ) -> Result<()> {
-        self.insert(&SecretRow {
-            episode,
-            handle,
-            chunk,
-            sealed: key.seal(&binding(handle, chunk), bytes)?,
-        })
+    pub(super) fn add_secret(&self, key: &Key, place: Place, bytes: &[u8]) -> Result<()> {
+        let (episode, handle, chunk) = place;
+        let sealed = key.seal(&binding(handle, chunk), bytes)?;
+        self.insert(&SecretRow { episode, handle, chunk, sealed })
     }
 
     pub(super) fn read_secret(&self, place: Place) -> Result<Option<Vec<u8>>> {
@@ -119,11 +111,8 @@ impl Postgres {
                        )) RETURNING episode, handle, chunk, sealed";
             let rows = self.all(sql, &[&episode, &after.0, &after.1, &AT_ONCE], SecretRow::read)?;
             for SecretRow { handle, chunk, sealed, .. } in &rows {
-                self.add_secret(
-                    &new,
-                    (episode, *handle, *chunk),
-                    &old.open(&binding(*handle, *chunk), sealed)?,
-                )?;
+                let bytes = old.open(&binding(*handle, *chunk), sealed)?;
+                self.add_secret(&new, (episode, *handle, *chunk), &bytes)?;
                 after = after.max((handle.0, *chunk));
             }
             if rows.len() < AT_ONCE {

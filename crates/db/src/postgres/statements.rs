@@ -127,7 +127,10 @@ impl Postgres {
             let sent =
                 sent.map(|(statement, (_, arrays))| session.client.execute_raw(statement, arrays));
             // The first failure is the cause of those after it.
-            join_all(sent).await.into_iter().try_for_each(|answer| answer.map(drop))
+            for answer in join_all(sent).await {
+                answer?;
+            }
+            Ok(())
         })
     }
 }

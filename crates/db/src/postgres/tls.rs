@@ -39,7 +39,7 @@ pub(super) struct Tls {
     versions: &'static [&'static SupportedProtocolVersion],
     roots: Option<PathBuf>,
     revocations: Option<PathBuf>,
-    /// Our own certificate and its key.
+    /// The client's certificate and its key.
     identity: Option<(PathBuf, PathBuf)>,
 }
 
@@ -47,13 +47,9 @@ impl Tls {
     pub(super) fn of(options: &mut Options) -> Result<Self> {
         let roots = file(options, "sslrootcert", "root.crt");
         let uses_system = roots.as_deref() == Some(Path::new(SYSTEM));
+        let modes = "is one of disable, allow, prefer, require, verify-ca and verify-full";
         let mode = match options.take("sslmode") {
-            Some(mode) => mode.parse().map_err(|_| {
-                refuse(
-                    "sslmode",
-                    "is one of disable, allow, prefer, require, verify-ca and verify-full",
-                )
-            })?,
+            Some(mode) => mode.parse().map_err(|_| refuse("sslmode", modes))?,
             None if uses_system => Mode::VerifyFull,
             None => Mode::Prefer,
         };
@@ -69,37 +65,24 @@ impl Tls {
             }
             (_, roots) => roots,
         };
-        let versions = match options
-            .take("ssl_min_protocol_version")
-            .map(|name| name.to_lowercase())
-            .as_deref()
-        {
+        let oldest = options.take("ssl_min_protocol_version").map(|name| name.to_lowercase());
+        let versions = match oldest.as_deref() {
             None | Some("tlsv1" | "tlsv1.1" | "tlsv1.2") => rustls::DEFAULT_VERSIONS,
             Some("tlsv1.3") => ONLY_TLS_1_3,
             Some(_) => return Err(refuse("ssl_min_protocol_version", "is TLSv1.2 or TLSv1.3")),
         };
         if !matches!(options.take("gssencmode").as_deref(), None | Some("disable" | "prefer")) {
-            return Err(refuse(
-                "gssencmode",
-                "can only be disable or prefer: GSSAPI is not supported",
-            ));
+            let why = "can only be disable or prefer: GSSAPI is not supported";
+            return Err(refuse("gssencmode", why));
         }
-        let identity = match (
-            file(options, "sslcert", "postgresql.crt"),
-            file(options, "sslkey", "postgresql.key"),
-        ) {
-            (Some(_), None) if mode != Mode::Disable => {
-                return Err(refuse("sslkey", "is needed beside a client certificate"));
-            }
-            (certificate, key) => certificate.zip(key).filter(|_| mode != Mode::Disable),
-        };
-        Ok(Self {
-            mode,
-            versions,
-            roots,
-            revocations: file(options, "sslcrl", "root.crl"),
-            identity,
-        })
+        let certificate =
+            file(options, "sslcert", "postgresql.crt").filter(|_| mode != Mode::Disable);
+        let key = file(options, "sslkey", "postgresql.key");
+        if certificate.is_some() && key.is_none() {
+            return Err(refuse("sslkey", "is needed beside a client certificate"));
+        }
+        let revocations = file(options, "sslcrl", "root.crl");
+        Ok(Self { mode, versions, roots, revocations, identity: certificate.zip(key) })
     }
 
     /// How to ask for TLS, and how to ask again if that fails.

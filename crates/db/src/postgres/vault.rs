@@ -11,11 +11,8 @@ use crate::{
 
 impl Vault for Postgres {
     fn keep(&self, proposed: Secret, number: usize, bytes: &[u8]) -> Result<Secret> {
-        self.add_secret(
-            &self.key_of(proposed.episode)?,
-            (proposed.episode, proposed.handle, number),
-            bytes,
-        )?;
+        let Secret { episode, handle, .. } = proposed;
+        self.add_secret(&self.key_of(episode)?, (episode, handle, number), bytes)?;
         Ok(proposed)
     }
 
@@ -25,10 +22,8 @@ impl Vault for Postgres {
 
     fn destroy(&self, secret: Secret, _chunks: usize) -> Result<()> {
         self.note_loss(secret.episode);
-        self.execute(
-            "DELETE FROM secrets WHERE episode = ?1 AND handle = ?2",
-            &[&secret.episode, &secret.handle],
-        )
+        let sql = "DELETE FROM secrets WHERE episode = ?1 AND handle = ?2";
+        self.execute(sql, &[&secret.episode, &secret.handle])
     }
 
     fn insert_label(&self, episode: EpisodeKey, label: &Label) -> Result<()> {
@@ -39,21 +34,16 @@ impl Vault for Postgres {
         self.note_loss(episode);
         for (row, stored) in self.label_rows(&[episode])? {
             if stored == *label {
-                self.execute(
-                    "DELETE FROM labels WHERE episode = ?1 AND tag = ?2",
-                    &[&episode, &row.tag],
-                )?;
+                let sql = "DELETE FROM labels WHERE episode = ?1 AND tag = ?2";
+                self.execute(sql, &[&episode, &row.tag])?;
             }
         }
         Ok(())
     }
 
     fn labels(&self, episodes: &[EpisodeKey]) -> Result<Vec<(EpisodeKey, Label)>> {
-        Ok(self
-            .label_rows(episodes)?
-            .into_iter()
-            .map(|(row, label)| (row.episode, label))
-            .collect())
+        let rows = self.label_rows(episodes)?;
+        Ok(rows.into_iter().map(|(row, label)| (row.episode, label)).collect())
     }
 
     fn episodes_labelled(&self, label: &Label) -> Result<Vec<EpisodeKey>> {
@@ -71,10 +61,8 @@ impl Vault for Postgres {
     fn insert_hold(&self, name: &str, hold: &[u8]) -> Result<()> {
         let name = sha3(name);
         let Sealed { master, sealed } = self.seal("holds", name, hold)?;
-        self.execute(
-            "INSERT INTO holds (name, master, sealed) VALUES (?1, ?2, ?3)",
-            &[&name, &master, &sealed],
-        )
+        let sql = "INSERT INTO holds (name, master, sealed) VALUES (?1, ?2, ?3)";
+        self.execute(sql, &[&name, &master, &sealed])
     }
 
     fn destroy_hold(&self, name: &str) -> Result<()> {

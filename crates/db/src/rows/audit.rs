@@ -45,13 +45,9 @@ pub struct ChainEnd {
     pub at: Timestamp,
 }
 
-pub(crate) fn decode_record(stored: &[u8]) -> Result<Record> {
-    from_json(&decompress_record(stored)?)
-}
-
 /// Reads a row whose first column is `record`.
-pub(crate) fn read_record(row: &Row) -> Result<Record> {
-    decode_record(&row.get::<Vec<u8>>(0)?)
+fn read_record(row: &Row) -> Result<Record> {
+    from_json(&decompress_record(&row.get::<Vec<u8>>(0)?)?)
 }
 
 /// The episode whose chain this may be.
@@ -98,11 +94,8 @@ impl Db {
 
     /// A whole chain.
     pub fn chain(&self, chain_key: &str) -> Result<Vec<Record>> {
-        self.all(
-            "SELECT record FROM audit WHERE chain = ?1 ORDER BY sequence",
-            &[&sha3(chain_key)],
-            read_record,
-        )
+        let sql = "SELECT record FROM audit WHERE chain = ?1 ORDER BY sequence";
+        self.all(sql, &[&sha3(chain_key)], read_record)
     }
 
     /// The records of one type in a chain.
@@ -111,24 +104,15 @@ impl Db {
         self.all(sql, &[&sha3(chain_key), &delta_type], read_record)
     }
 
-    /// Every chain's key, ascending.
-    pub fn chain_keys(&self) -> Result<Vec<String>> {
-        self.keys_of_chains("", &[])
-    }
-
-    /// The keys of the chains with a record of one of these types, ascending.
-    pub fn chain_keys_with(&self, delta_types: &[&str]) -> Result<Vec<String>> {
-        let marks = Vec::from_iter((1..=delta_types.len()).map(|number| format!("?{number}")));
-        let params = Vec::from_iter(delta_types.iter().map(|name| name as &dyn crate::sql::Param));
-        self.keys_of_chains(&format!("WHERE delta_type IN ({})", marks.join(", ")), &params)
-    }
-
-    fn keys_of_chains(&self, condition: &str, params: &crate::sql::Params) -> Result<Vec<String>> {
+    /// The keys of the chains with a record of one of these types, or with none given of all, ascending.
+    pub fn chain_keys(&self, delta_types: &[&'static str]) -> Result<Vec<String>> {
+        let types = format!("WHERE delta_type IN ('{}')", delta_types.join("', '"));
+        let condition = if delta_types.is_empty() { "" } else { &types };
         let sql = format!(
             "SELECT record FROM audit WHERE id IN (SELECT min(id) FROM audit {condition} GROUP BY chain)"
         );
         let mut keys: Vec<String> =
-            self.all(&sql, params, |row| Ok(nfc(&read_record(row)?.chain_key).into()))?;
+            self.all(&sql, &[], |row| Ok(nfc(&read_record(row)?.chain_key).into()))?;
         keys.sort_unstable();
         keys.dedup();
         Ok(keys)
@@ -136,14 +120,13 @@ impl Db {
 
     /// Visits every record of every chain, in the order written. Those of transactions that
     /// overlapped come in the order of their times, between two resets of the clock.
-    pub fn each_record(&self, visit: &mut dyn FnMut(Record)) -> Result<()> {
+    pub fn each_record(&self, mut visit: impl FnMut(Record) -> Result<()>) -> Result<()> {
         let by_time = format!(
             "count(*) FILTER (WHERE delta_type = '{CLOCK_RESET}') OVER (ORDER BY id), written_at, id"
         );
         let order = if self.is_shared() { &by_time } else { "id" };
-        self.each(&format!("SELECT record FROM audit ORDER BY {order}"), &[], |row| {
-            read_record(row).map(&mut *visit)
-        })
+        let sql = format!("SELECT record FROM audit ORDER BY {order}");
+        self.each(&sql, &[], |row| visit(read_record(row)?))
     }
 
     /// The last record of each of these chains, unless it cannot be read.
@@ -151,10 +134,7 @@ impl Db {
         let chains = Vec::from_iter(chain_keys.iter().map(sha3));
         let sql = "SELECT record FROM audit
                    WHERE id IN (SELECT max(id) FROM audit WHERE chain = ANY (?1) GROUP BY chain)";
-        Ok(self
-            .all(sql, &[&List(&chains)], |row| Ok(read_record(row).ok()))?
-            .into_iter()
-            .flatten()
-            .collect())
+        let records = self.all(sql, &[&List(&chains)], |row| Ok(read_record(row).ok()))?;
+        Ok(records.into_iter().flatten().collect())
     }
 }

@@ -6,7 +6,7 @@ use encoding::{Timestamp, Uuid};
 
 use crate::{
     Db, EntryRow, EpisodeKey, Result,
-    sql::{List, Sql, Table},
+    sql::{List, Row, Sql, Table},
 };
 
 /// An episode's time, written as the index `episodes_by_time` has it.
@@ -40,14 +40,12 @@ impl Db {
         let tied = format!(
             "SELECT {TIME}, id FROM episodes WHERE {TIME} = ?1 AND id < ?2 ORDER BY id DESC LIMIT ?3"
         );
-        let mut found =
-            self.all(&tied, &[&end.0, &end.1, &limit], |row| Ok((row.get(0)?, row.get(1)?)))?;
+        let read = |row: &Row| Ok((row.get(0)?, row.get(1)?));
+        let mut found = self.all(&tied, &[&end.0, &end.1, &limit], read)?;
         let earlier = format!(
             "SELECT {TIME}, id FROM episodes WHERE {TIME} < ?1 ORDER BY {TIME} DESC, id DESC LIMIT ?2"
         );
-        found.extend(self.all(&earlier, &[&end.0, &(limit - found.len())], |row| {
-            Ok((row.get(0)?, row.get(1)?))
-        })?);
+        found.extend(self.all(&earlier, &[&end.0, &(limit - found.len())], read)?);
         Ok(found)
     }
 
@@ -61,10 +59,8 @@ impl Db {
 
     /// Those of `episodes` in which a turn was erased.
     pub fn episodes_with_erasures(&self, episodes: &[EpisodeKey]) -> Result<Vec<EpisodeKey>> {
-        self.column(
-            "SELECT DISTINCT episode FROM erasures WHERE episode = ANY (?1)",
-            &[&List(episodes)],
-        )
+        let sql = "SELECT DISTINCT episode FROM erasures WHERE episode = ANY (?1)";
+        self.column(sql, &[&List(episodes)])
     }
 
     /// The gaps of `episodes` that no later entry filled.

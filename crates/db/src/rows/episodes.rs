@@ -95,10 +95,9 @@ impl EpisodeRow {
     /// Its seal, once it has the witnesses that it needs.
     pub fn final_seal(&self) -> Result<Seal> {
         if self.awaits_witnesses {
-            Err(Error::TooFewWitnesses(self.episode_id))
-        } else {
-            self.sealed()
+            return Err(Error::TooFewWitnesses(self.episode_id));
         }
+        self.sealed()
     }
 
     /// Its seal, once its root is fixed.
@@ -108,10 +107,8 @@ impl EpisodeRow {
 
     /// The error for rows that do not give its root.
     pub fn not_as_sealed(&self) -> Error {
-        Error::Damaged(format!(
-            "episode {} no longer gives the root that was sealed",
-            self.episode_id
-        ))
+        let id = self.episode_id;
+        Error::Damaged(format!("episode {id} no longer gives the root that was sealed"))
     }
 
     /// The time of its first turn; of its opening if it has none.
@@ -151,9 +148,8 @@ impl Db {
     }
 
     /// Those with no seal, oldest first.
-    pub fn unsealed_episodes(&self) -> Result<Vec<(EpisodeKey, Uuid)>> {
-        let sql = "SELECT id, episode_id FROM episodes WHERE seal IS NULL ORDER BY id";
-        self.all(sql, &[], |row| Ok((row.get(0)?, row.get(1)?)))
+    pub fn unsealed_episodes(&self) -> Result<Vec<EpisodeKey>> {
+        self.column("SELECT id FROM episodes WHERE seal IS NULL ORDER BY id", &[])
     }
 
     /// Up to `limit` open episodes that a service last wrote to by `time`, longest idle first.

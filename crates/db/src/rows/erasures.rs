@@ -1,17 +1,14 @@
 //! Tombstones.
 
 use std::{
-    collections::{BTreeSet, HashMap, HashSet},
+    collections::{BTreeSet, HashMap},
     ops::Range,
 };
 
 use astp_context::{EntryHash, MessageTombstone, Tombstone};
 use encoding::{Timestamp, Uuid};
 
-use crate::{
-    Db, EpisodeKey, ErasureRow, Error, NodeRow, Place, Result, Track,
-    sql::{Insert, Param, Sql, Statements, Table},
-};
+use crate::{Db, EpisodeKey, ErasureRow, Error, NodeRow, Place, Result, Track, sql::Sql};
 
 impl ErasureRow {
     /// The erasure of a row that is marked as erased.
@@ -51,15 +48,15 @@ impl ErasureRow {
 }
 
 impl Db {
-    /// Adds an erasure, after its values were destroyed.
+    /// The master key whose destruction makes final what this transaction has destroyed in `episode`.
+    pub fn erased_under(&self, episode: EpisodeKey) -> Result<Option<i64>> {
+        self.driver.erased_under(episode)
+    }
+
+    /// Adds an erasure.
     pub fn insert_erasure(&self, erasure: &ErasureRow) -> Result<()> {
-        static COLUMNS: std::sync::LazyLock<String> =
-            std::sync::LazyLock::new(|| format!("{}, master", ErasureRow::COLUMNS));
         self.note_change(erasure.place.episode)?;
-        let master = self.driver.erased_under(erasure.place.episode)?;
-        let mut values = erasure.values();
-        values.push(master.value());
-        self.add(Insert { table: ErasureRow::NAME, replace_by: None, columns: &COLUMNS }, values)
+        self.insert(erasure)
     }
 
     /// Stores an erasure in place of what it was.
@@ -81,15 +78,12 @@ impl Db {
         Ok(self.driver.oldest_master()? < i64::MAX)
     }
 
-    /// The erasures whose values old files could still yield.
-    pub fn pending_erasures(&self) -> Result<HashSet<(Track, Place)>> {
+    /// Tells of any erasure whether old files could still yield its values.
+    pub fn pending_erasures(&self) -> Result<impl Fn(&ErasureRow) -> bool> {
         // Of an erasure that is unfinished, it is not known which rows it had.
         let all = self.has_unfinished_erasure()?;
-        let sql = "SELECT track, episode, position FROM erasures WHERE ?1 OR master >= ?2";
-        let pending = self.all(sql, &[&all, &self.driver.oldest_master()?], |row| {
-            Ok((row.get(0)?, Place { episode: row.get(1)?, position: row.get(2)? }))
-        })?;
-        Ok(pending.into_iter().collect())
+        let oldest = self.driver.oldest_master()?;
+        Ok(move |erasure: &ErasureRow| all || erasure.master >= Some(oldest))
     }
 
     /// Those at these positions of one track.
@@ -127,15 +121,12 @@ impl Db {
             )
         };
         let mut positions = HashMap::new();
-        self.each(
-            &format!("{} UNION ALL {}", of("log_leaves"), of("log_queue")),
-            &[&episode_id],
-            |row| {
-                let latest = positions.entry(row.get(0)?).or_insert(0);
-                *latest = u64::max(*latest, row.get(1)?);
-                Ok(())
-            },
-        )?;
+        let sql = format!("{} UNION ALL {}", of("log_leaves"), of("log_queue"));
+        self.each(&sql, &[&episode_id], |row| {
+            let latest = positions.entry(row.get(0)?).or_insert(0);
+            *latest = u64::max(*latest, row.get(1)?);
+            Ok(())
+        })?;
         Ok(positions)
     }
 

@@ -25,49 +25,26 @@ impl Db {
                    VALUES (?1, ?2, ?3, ?4, ?5)
                    ON CONFLICT (record_id) DO UPDATE SET active = excluded.active, record = excluded.record";
         let is_active = record.superseded_by_record_id.is_none();
+        let Membership { record_id, episode_id, .. } = record;
         self.execute(
             sql,
-            &[
-                &record.record_id,
-                &record.episode_id,
-                &hash(record.group()),
-                &is_active,
-                &Json(record),
-            ],
+            &[record_id, episode_id, &hash(record.group()), &is_active, &Json(record)],
         )
     }
 
     /// The record with this id.
     pub fn find_membership(&self, record_id: Uuid) -> Result<Option<Membership>> {
-        Ok(self
-            .documents("SELECT record FROM memberships WHERE record_id = ?1", &[&record_id])?
-            .pop())
-    }
-
-    /// The record of an episode in a group that names no successor.
-    pub fn active_membership(&self, episode_id: Uuid, group: Group) -> Result<Option<Membership>> {
-        let sql =
-            "SELECT record FROM memberships WHERE active AND episode_id = ?1 AND in_group = ?2";
-        Ok(self.documents(sql, &[&episode_id, &hash(group)])?.pop())
+        Ok(self.records("memberships", "record_id", Some(record_id))?.pop())
     }
 
     /// The records of one episode, or of all.
     pub fn memberships(&self, episode_id: Option<Uuid>) -> Result<Vec<Membership>> {
-        match episode_id {
-            Some(id) => self.documents(
-                "SELECT record FROM memberships WHERE episode_id = ?1 ORDER BY id",
-                &[&id],
-            ),
-            None => self.documents("SELECT record FROM memberships ORDER BY id", &[]),
-        }
+        self.records("memberships", "episode_id", episode_id)
     }
 
     /// The records of one group.
     pub fn memberships_in(&self, group: Group) -> Result<Vec<Membership>> {
-        self.documents(
-            "SELECT record FROM memberships WHERE in_group = ?1 ORDER BY id",
-            &[&hash(group)],
-        )
+        self.records("memberships", "in_group", Some(hash(group)))
     }
 
     /// Adds a declaration.
@@ -85,12 +62,6 @@ impl Db {
 
     /// The declarations of one group, or of all.
     pub fn declarations(&self, group: Option<Group>) -> Result<Vec<Declaration>> {
-        match group.map(hash) {
-            Some(group) => self.documents(
-                "SELECT record FROM declarations WHERE in_group = ?1 ORDER BY id",
-                &[&group],
-            ),
-            None => self.documents("SELECT record FROM declarations ORDER BY id", &[]),
-        }
+        self.records("declarations", "in_group", group.map(hash))
     }
 }

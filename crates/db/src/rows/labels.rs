@@ -11,7 +11,9 @@ impl Db {
     pub fn insert_label(&self, episode: EpisodeKey, label: &Label) -> Result<()> {
         self.change_held(episode, |held| {
             held.row.label_count += 1;
-            held.labels.as_mut().map(|labels| labels.push(label.clone()))
+            if let Some(labels) = &mut held.labels {
+                labels.push(label.clone());
+            }
         })?;
         self.driver.insert_label(episode, label)
     }
@@ -20,7 +22,9 @@ impl Db {
     pub fn destroy_label(&self, episode: EpisodeKey, label: &Label) -> Result<()> {
         self.change_held(episode, |held| {
             held.row.label_count = held.row.label_count.saturating_sub(1);
-            held.labels.as_mut().map(|labels| labels.retain(|other| other != label))
+            if let Some(labels) = &mut held.labels {
+                labels.retain(|other| other != label);
+            }
         })?;
         self.driver.destroy_label(episode, label)
     }

@@ -41,17 +41,12 @@ impl Db {
 
     /// The link with this id.
     pub fn find_link(&self, link_id: Uuid) -> Result<Option<Tracked>> {
-        Ok(self.documents("SELECT record FROM links WHERE link_id = ?1", &[&link_id])?.pop())
+        Ok(self.records("links", "link_id", Some(link_id))?.pop())
     }
 
     /// The links from one episode, or from all.
     pub fn links(&self, source: Option<Uuid>) -> Result<Vec<Tracked>> {
-        match source {
-            Some(source) => {
-                self.documents("SELECT record FROM links WHERE source = ?1 ORDER BY id", &[&source])
-            }
-            None => self.documents("SELECT record FROM links ORDER BY id", &[]),
-        }
+        self.records("links", "source", source)
     }
 
     /// The types of the links from `source` to `target`.
@@ -60,36 +55,19 @@ impl Db {
         self.column(sql, &[&source, &target])
     }
 
-    /// The links from one episode that have a deadline.
-    pub fn links_with_deadline(&self, source: Uuid) -> Result<Vec<Tracked>> {
-        self.documents(
-            "SELECT record FROM links WHERE source = ?1 AND has_deadline ORDER BY id",
-            &[&source],
-        )
-    }
-
-    /// The episodes that have such a link.
-    pub fn sources_with_deadline(&self) -> Result<Vec<Uuid>> {
-        self.column("SELECT DISTINCT source FROM links WHERE has_deadline ORDER BY source", &[])
-    }
-
     /// Adds a proposal, or stores it in place of what it was.
     pub fn put_proposal(&self, proposal: &Proposal) -> Result<()> {
-        self.upsert(
-            &ProposalRow { proposal_id: proposal.proposal_id, record: Json(proposal.clone()) },
-            "proposal_id",
-        )
+        let record = Json(proposal.clone());
+        self.upsert(&ProposalRow { proposal_id: proposal.proposal_id, record }, "proposal_id")
     }
 
     /// The proposal with this id.
     pub fn find_proposal(&self, proposal_id: Uuid) -> Result<Option<Proposal>> {
-        Ok(self
-            .documents("SELECT record FROM proposals WHERE proposal_id = ?1", &[&proposal_id])?
-            .pop())
+        Ok(self.records("proposals", "proposal_id", Some(proposal_id))?.pop())
     }
 
     /// Every proposal.
     pub fn proposals(&self) -> Result<Vec<Proposal>> {
-        self.documents("SELECT record FROM proposals ORDER BY id", &[])
+        self.records("proposals", "proposal_id", None::<Uuid>)
     }
 }

@@ -46,14 +46,8 @@ impl LeafRow {
             _ => return Err(Error::LogConflict("this store cannot hold that kind of leaf".into())),
         };
         let episode_id = leaf.episode_id();
-        Ok(Self {
-            position: Self::QUEUED,
-            episode_id,
-            erased_id,
-            hash,
-            nodes: Vec::new(),
-            anchored_at,
-        })
+        let nodes = Vec::new();
+        Ok(Self { position: Self::QUEUED, episode_id, erased_id, hash, nodes, anchored_at })
     }
 
     /// Whether it is the leaf of a seal.
@@ -116,9 +110,9 @@ impl Db {
         self.one("SELECT coalesce(max(position) + 1, 0) FROM log_leaves", &[])
     }
 
-    /// Appends numbered leaves.
-    pub fn insert_leaves(&self, leaves: &[LeafRow]) -> Result<()> {
-        leaves.iter().try_for_each(|leaf| self.insert(leaf))
+    /// Appends a numbered leaf.
+    pub fn insert_leaf(&self, leaf: &LeafRow) -> Result<()> {
+        self.insert(leaf)
     }
 
     /// Removes the leaves from `position` on. Only a restore does, before the store can be opened.
@@ -128,10 +122,8 @@ impl Db {
 
     /// Those at these positions, in order.
     pub fn leaves(&self, positions: Range<u64>) -> Result<Vec<LeafRow>> {
-        self.select(
-            "WHERE position >= ?1 AND position < ?2 ORDER BY position",
-            &[&positions.start, &positions.end],
-        )
+        let clauses = "WHERE position >= ?1 AND position < ?2 ORDER BY position";
+        self.select(clauses, &[&positions.start, &positions.end])
     }
 
     /// Those about one episode, in order, with any that are queued.
@@ -153,10 +145,8 @@ impl Db {
 
     /// Keeps a leaf until it is numbered.
     pub fn queue_leaf(&self, leaf: &LeafRow) -> Result<()> {
-        self.add(
-            Insert { table: "log_queue", replace_by: None, columns: LeafRow::COLUMNS },
-            leaf.values(),
-        )
+        let insert = Insert { table: "log_queue", replace_by: None, columns: LeafRow::COLUMNS };
+        self.add(insert, leaf.values())
     }
 
     /// Whether any leaf is still to be numbered.
@@ -211,6 +201,9 @@ impl Db {
     /// Keeps these cosigned checkpoints, and no others.
     pub fn replace_checkpoints(&self, checkpoints: &[CheckpointRow]) -> Result<()> {
         self.execute("DELETE FROM log_checkpoints", &[])?;
-        checkpoints.iter().try_for_each(|row| self.insert(row))
+        for row in checkpoints {
+            self.insert(row)?;
+        }
+        Ok(())
     }
 }

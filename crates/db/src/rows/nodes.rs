@@ -102,10 +102,8 @@ impl NodeRow {
 
 impl Db {
     fn add_node(&self, node: &NodeRow, replace_by: Option<&'static str>) -> Result<()> {
-        self.add(
-            Insert { table: node.track().as_str(), replace_by, columns: NodeRow::COLUMNS },
-            node.values(),
-        )
+        let table = node.track().as_str();
+        self.add(Insert { table, replace_by, columns: NodeRow::COLUMNS }, node.values())
     }
 
     /// Adds a segment or a signal at the end of its track.
@@ -146,15 +144,6 @@ impl Db {
                 |row: &&NodeRow| row.track() == track && positions.contains(&row.place.position);
             return Ok(turns.nodes.iter().filter(is_wanted).cloned().collect());
         }
-        self.nodes_within(track, &[(episode, positions)])
-    }
-
-    /// The segments or signals of several episodes, in one statement. Each episode's are in order.
-    pub fn nodes_within(
-        &self,
-        track: Track,
-        spans: &[(EpisodeKey, Range<u64>)],
-    ) -> Result<Vec<NodeRow>> {
-        self.select_within(track.as_str(), spans)
+        self.select_within(track.as_str(), &[(episode, positions)])
     }
 }

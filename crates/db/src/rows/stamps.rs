@@ -53,9 +53,8 @@ impl Db {
 
     /// When the first seal from the leaf at `position` on was made.
     pub fn first_seal_time_from(&self, position: u64) -> Result<Option<Timestamp>> {
-        let sql =
-            "SELECT anchored_at FROM log_leaves WHERE position >= ?1 AND anchored_at IS NOT NULL
-                   ORDER BY position LIMIT 1";
+        let sql = "SELECT anchored_at FROM log_leaves
+                   WHERE position >= ?1 AND anchored_at IS NOT NULL ORDER BY position LIMIT 1";
         Ok(self.column(sql, &[&position])?.pop())
     }
 }

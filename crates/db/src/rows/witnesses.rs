@@ -23,9 +23,6 @@ impl Db {
 
     /// An episode's records, in the order taken in.
     pub fn witnesses(&self, episode_id: Uuid) -> Result<Vec<Record>> {
-        self.documents(
-            "SELECT record FROM witnesses WHERE episode_id = ?1 ORDER BY id",
-            &[&episode_id],
-        )
+        self.records("witnesses", "episode_id", Some(episode_id))
     }
 }

@@ -6,8 +6,6 @@
 mod table;
 mod value;
 
-use serde::de::DeserializeOwned;
-
 pub(crate) use self::{
     table::{Insert, Row, Table, table},
     value::{Column, Json, List, Param, Value, stored_as},
@@ -59,11 +57,6 @@ pub(crate) trait Sql: Statements {
     /// The values of a query that has one column.
     fn column<T: Column>(&self, sql: &str, params: &Params) -> Result<Vec<T>> {
         self.all(sql, params, |row| row.get(0))
-    }
-
-    /// The records of a query whose one column is JSON.
-    fn documents<T: DeserializeOwned>(&self, sql: &str, params: &Params) -> Result<Vec<T>> {
-        self.all(sql, params, |row| row.get(0).map(|Json(record)| record))
     }
 
     /// The value of a query that always has one row and one column.

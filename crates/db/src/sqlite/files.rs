@@ -50,7 +50,7 @@ impl Sqlite {
         remove_leftovers(&path)?;
 
         let draft = beside(&path, ".new");
-        private_file().create_new(true).open(&draft)?;
+        private::options().create_new(true).open(&draft)?;
         let built = fill(&draft).and_then(|()| {
             let new = Self::connect(&draft)?;
             new.tune()?;
@@ -132,16 +132,8 @@ pub(super) fn beside(database: &Path, suffix: &str) -> PathBuf {
     name.into()
 }
 
-fn private_file() -> fs::OpenOptions {
-    let mut options = fs::OpenOptions::new();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.write(true);
-    options
-}
-
 fn lock_file(database: &Path) -> io::Result<fs::File> {
-    private_file().create(true).open(database.with_file_name("setup.lock"))
+    private::options().create(true).open(database.with_file_name("setup.lock"))
 }
 
 fn setup_lock(database: &Path) -> io::Result<fs::File> {

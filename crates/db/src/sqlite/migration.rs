@@ -39,11 +39,7 @@ const STILL_CLEAN: i64 = -1;
 impl Sqlite {
     /// Makes the empty tables of an earlier `version`. A new store then migrates like any other.
     pub(super) fn create_schema(&self, version: u32) -> Result<()> {
-        SCRIPTS[..version as usize]
-            .iter()
-            .copied()
-            .flatten()
-            .try_for_each(|script| self.script(script))?;
+        self.script(&SCRIPTS[..version as usize].concat().join("\n"))?;
         self.db.pragma_update(None, "application_id", APPLICATION_ID)?;
         Ok(self.db.pragma_update(None, "user_version", version)?)
     }
@@ -65,11 +61,7 @@ impl Sqlite {
             _ => self.one("SELECT clean_cookie FROM state", &[])?,
         };
         let is_clean = clean_cookie == Some(self.cookie()?);
-        SCRIPTS[from as usize..]
-            .iter()
-            .copied()
-            .flatten()
-            .try_for_each(|script| self.script(script))?;
+        self.script(&SCRIPTS[from as usize..].concat().join("\n"))?;
         self.execute("UPDATE state SET clean_cookie = ?1", &[&is_clean.then_some(STILL_CLEAN)])?;
         if from == 1 && !is_clean {
             // Schema 1 did not notice a rebuilt file, so what was erased since may have left copies.
@@ -97,45 +89,39 @@ impl Sqlite {
         let total = self.one("SELECT count(*) FROM audit_2", &[])?;
         let mut done = 0;
         let mut written_at = Timestamp::from_millis(0).or(Err(Error::NotAStore))?;
-        self.each(
-            "SELECT chain_key, sequence, record, packed FROM audit_2 ORDER BY id",
-            &[],
-            |row| {
-                let json = match row.get::<Option<Vec<u8>>>(3)? {
-                    Some(packed) => packed::unpack(&packed).unwrap_or(packed),
-                    None => row.get(2)?,
-                };
-                let record = from_json::<Record>(&json).ok();
-                written_at = record.as_ref().map_or(written_at, |record| record.wall_clock_time);
-                self.insert(&AuditRow {
-                    chain: sha3(row.get::<Vec<u8>>(0)?),
-                    sequence: row.get(1)?,
-                    delta_type: record.map(|record| record.delta_type).unwrap_or_default(),
-                    written_at,
-                    record: compress_record(json),
-                })?;
-                done += 1;
-                if done % 1024 == 0 || done == total {
-                    progress(Progress { what: "audit records", done, total });
-                }
-                Ok(())
-            },
-        )?;
+        let sql = "SELECT chain_key, sequence, record, packed FROM audit_2 ORDER BY id";
+        self.each(sql, &[], |row| {
+            let json = match row.get::<Option<Vec<u8>>>(3)? {
+                Some(packed) => packed::unpack(&packed).unwrap_or(packed),
+                None => row.get(2)?,
+            };
+            let record = from_json::<Record>(&json).ok();
+            written_at = record.as_ref().map_or(written_at, |record| record.wall_clock_time);
+            self.insert(&AuditRow {
+                chain: sha3(row.get::<Vec<u8>>(0)?),
+                sequence: row.get(1)?,
+                delta_type: record.map(|record| record.delta_type).unwrap_or_default(),
+                written_at,
+                record: compress_record(json),
+            })?;
+            done += 1;
+            if done % 1024 == 0 || done == total {
+                progress(Progress { what: "audit records", done, total });
+            }
+            Ok(())
+        })?;
         self.script("DROP TABLE audit_2")
     }
 
     /// In `columns`, `?2` is the hash of the row's group.
     fn move_groups(&self, table: &str, columns: &str) -> Result<()> {
         let copy = format!("INSERT INTO {table} SELECT {columns} FROM {table}_2 WHERE id = ?1");
-        self.each(
-            &format!("SELECT id, group_system, group_id FROM {table}_2 ORDER BY id"),
-            &[],
-            |row| {
-                let Json::<String>(system) = row.get(1)?;
-                let Json::<String>(id) = row.get(2)?;
-                self.execute(&copy, &[&row.get::<i64>(0)?, &group_hash(&system, &id)])
-            },
-        )?;
+        let sql = format!("SELECT id, group_system, group_id FROM {table}_2 ORDER BY id");
+        self.each(&sql, &[], |row| {
+            let Json::<String>(system) = row.get(1)?;
+            let Json::<String>(id) = row.get(2)?;
+            self.execute(&copy, &[&row.get::<i64>(0)?, &group_hash(&system, &id)])
+        })?;
         self.script(&format!("DROP TABLE {table}_2"))
     }
 }

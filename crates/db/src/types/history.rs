@@ -27,9 +27,11 @@ pub struct ErasureRow {
     pub request_id: String,
     /// Who erased it.
     pub erased_by: String,
+    /// The master key whose destruction makes it final, if there is one.
+    pub master: Option<i64>,
 }
 table!(ErasureRow in "erasures" at place {
-    track, tombstone_id, entry_hash, earlier_tombstone_id, erased_at, authority, request_id, erased_by,
+    track, tombstone_id, entry_hash, earlier_tombstone_id, erased_at, authority, request_id, erased_by, master,
 });
 
 /// One operation on an episode. That of a segment is also its delta.

@@ -8,7 +8,7 @@ use encoding::{Digest, Text, Timestamp, Uuid};
 use super::{Handle, Place};
 use crate::sql::table;
 
-/// An entry. Fields with no comment of their own are as in [`astp_context::Entry`].
+/// An entry. Fields with no comment are as in [`astp_context::Entry`].
 #[derive(Debug, Clone)]
 #[expect(missing_docs, reason = "`Entry` explains the rest")]
 pub struct EntryRow {

@@ -1,6 +1,6 @@
 //! Event lines that an agent sends as it runs. Each is appended, however like an earlier one it is.
 
-use std::{collections::HashMap, fmt};
+use std::fmt;
 
 use encoding::{Uuid, sha3};
 use serde::Serialize;
@@ -150,7 +150,7 @@ impl Events {
         for episode_id in batch.episodes_of(&self.labels)? {
             if let Some(note) = batch.recall(&receipt_key(episode_id, key))? {
                 let ids = Vec::from_iter(note.as_chunks().0.iter().copied().map(Uuid::from_bytes));
-                self.require_same(batch, episode_id, &ids)?;
+                self.require_same(batch, &ids)?;
                 return Ok(Some((episode_id, ids)));
             }
         }
@@ -158,19 +158,19 @@ impl Events {
     }
 
     /// A key that is used again for other events would lose them in silence.
-    fn require_same(&self, batch: &Batch, episode_id: Uuid, ids: &[Uuid]) -> Result<()> {
-        let stored = batch.conversation(episode_id)?;
-        let stored: HashMap<_, _> = stored.iter().map(|turn| (turn.id, turn)).collect();
-        let differs = |(id, turn): (&Uuid, &LoggedTurn)| {
+    fn require_same(&self, batch: &Batch, ids: &[Uuid]) -> Result<()> {
+        if ids.len() != self.turns.len() {
+            return Err(Error::KeyReused);
+        }
+        for (&id, turn) in ids.iter().zip(&self.turns) {
             let bytes = match turn {
                 LoggedTurn::Given(Given { content: Content::Bytes(bytes), .. }) => bytes,
                 LoggedTurn::Given(_) => &[][..],
                 LoggedTurn::Written { text, .. } => text.as_bytes(),
             };
-            stored.get(id).is_some_and(|stored| stored.matches(bytes) == Some(false))
-        };
-        if ids.len() != self.turns.len() || ids.iter().zip(&self.turns).any(differs) {
-            return Err(Error::KeyReused);
+            if batch.differs(id, bytes)? {
+                return Err(Error::KeyReused);
+            }
         }
         Ok(())
     }

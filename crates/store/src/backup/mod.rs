@@ -78,7 +78,7 @@ impl Store {
                 Ok(Backup {
                     episodes: db.episode_keys()?.len() as u64,
                     log_size: db.log_size()?,
-                    log_key_included: log::copy_key(&self.db, db)?,
+                    log_key_included: log::key::copy_key(&self.db, db)?,
                 })
             })
         })

@@ -75,17 +75,18 @@ impl Store {
             let mut restored = store.batch(|batch| match log {
                 RestoredLog::Exported(exported) => {
                     let restored = batch.catch_up(exported)?;
-                    log::copy_key(&backup.db, batch.db).map(|_| restored)
+                    log::key::copy_key(&backup.db, batch.db).map(|_| restored)
                 }
                 RestoredLog::New => batch.restart_log().map(|()| Restored::default()),
             })?;
             // The log cannot tell whether they were erased since.
             store.batch(|batch| batch.erase_waiting(|_| true))?;
+            restored.redone.note_pending(&store.db)?;
             restored.retention = store.settings()?.retention;
             store.configure(Setting::Retention, Some(PAUSED), RECORDER)?;
             store.finish_erasures()?;
             restored.episodes = store.db.episode_keys()?.len() as u64;
-            restored.can_sign = log::can_sign(&store.db);
+            restored.can_sign = log::key::signer(&store.db).is_ok();
             Ok(restored)
         })
     }
@@ -106,7 +107,7 @@ fn later_leaves(db: &Db, folder: &Path) -> Result<(Checkpoint, u64, Vec<Leaf>)> 
     })?;
     let checkpoint =
         Checkpoint::from_saved(&String::from_utf8_lossy(&note)).map_err(|error| refuse(&error))?;
-    if !log::public_key(db)?.is_some_and(|key| checkpoint.is_signed_by(&key)) {
+    if !log::key::public(db)?.is_some_and(|key| checkpoint.is_signed_by(&key)) {
         return Err(refuse(&"this is not the log of the store that was backed up"));
     }
 
@@ -136,7 +137,7 @@ impl Batch<'_> {
         self.db.delete_log_identity()?;
         self.configure(Setting::LogOrigin, None, RECORDER)?;
         self.configure(Setting::LogKey, None, RECORDER)?;
-        log::make_key(self.db)?;
+        log::key::make(self.db)?;
         self.append(&Event::new(audit::STORE_CHAIN, LOG_RESTARTED, object! {}), RECORDER).map(drop)
     }
 
@@ -162,10 +163,12 @@ impl Batch<'_> {
             }
             self.append_leaf(leaf, stored.and_then(|row| row.anchored_at))?;
         }
-        log::number_queued(self.db)?;
+        log::sequencer::number_queued(self.db)?;
 
         let mut agrees = displaced.values().all(Vec::is_empty);
-        for signed in log::cosigned(self.db)?.iter().map(|(kept, _)| kept).chain([&checkpoint]) {
+        for signed in
+            log::checkpoints::cosigned(self.db)?.iter().map(|(kept, _)| kept).chain([&checkpoint])
+        {
             agrees &= Tree(self.db).extends(signed)?.is_ok();
         }
         if !agrees {
@@ -179,12 +182,15 @@ impl Batch<'_> {
         let from = self.db.log_size()?;
         let (checkpoint, lacked) = self.take_over(folder)?;
         let to = self.db.log_size()?;
-        if log::public_key(self.db)?.is_some_and(|key| key.name() != checkpoint.origin()) {
+        if log::key::public(self.db)?.is_some_and(|key| key.name() != checkpoint.origin()) {
             self.configure(Setting::LogOrigin, Some(checkpoint.origin()), RECORDER)?;
         }
         let runs = lacked.chunk_by(|one, next| one.0 + 1 == next.0);
-        let spans = runs.map(|run| (run[0].0, run[0].0 + run.len() as u64));
-        for (from, to) in spans.chain(lacked.is_empty().then_some((to, to))) {
+        let mut spans = Vec::from_iter(runs.map(|run| (run[0].0, run[0].0 + run.len() as u64)));
+        if spans.is_empty() {
+            spans.push((to, to));
+        }
+        for (from, to) in spans {
             let span = object! { "from" => from, "to" => to };
             self.append(&Event::new(audit::STORE_CHAIN, CAUGHT_UP, span), RECORDER)?;
         }
@@ -266,8 +272,7 @@ impl Batch<'_> {
 
 /// The positions of the leaves that restores took over, whose seals and tombstones the store lacks.
 pub(crate) fn leaves_taken_over(db: &Db) -> Result<Vec<Range<u64>>> {
-    let mut chain = db.chain(audit::STORE_CHAIN)?;
-    chain.retain(|record| record.delta_type == CAUGHT_UP);
+    let chain = db.chain_of_type(audit::STORE_CHAIN, CAUGHT_UP)?;
     let span = |record| Some(audit::number(record, "from")?..audit::number(record, "to")?);
     Ok(chain.iter().filter_map(span).collect())
 }

@@ -51,13 +51,9 @@ impl Store {
             return Ok(());
         }
         let ids = Value::from_iter(episodes.iter().map(Uuid::to_string));
-        let event = Event::new(
-            CHAIN,
-            EPISODES_READ,
-            object! { "action" => action.as_str(), "episodes" => ids },
-        );
+        let delta = object! { "action" => action.as_str(), "episodes" => ids };
         self.batch_alone(|batch| {
-            batch.append(&event, by)?;
+            batch.append(&Event::new(CHAIN, EPISODES_READ, delta.clone()), by)?;
             batch.remember(LAST_RECORD, &last_hash(batch.db)?)
         })
     }
@@ -68,6 +64,8 @@ impl Store {
             let mut accesses = Vec::new();
             for record in db.chain(CHAIN)? {
                 if by.is_none_or(|by| nfc(by) == nfc(&record.agent_id)) {
+                    let unreadable =
+                        || Error::Damaged("a record of who read what cannot be read".into());
                     accesses.extend(accesses_in(&record).ok_or_else(unreadable)?);
                 }
             }
@@ -100,8 +98,4 @@ fn accesses_in(record: &Record) -> Option<Vec<AccessRecord>> {
 /// Empty if there is no record.
 pub(crate) fn last_hash(db: &Db) -> Result<Vec<u8>> {
     Ok(db.chain_end(CHAIN)?.map(|end| end.hash.to_string().into_bytes()).unwrap_or_default())
-}
-
-fn unreadable() -> Error {
-    Error::Damaged("a record of who read what cannot be read".into())
 }

@@ -3,8 +3,7 @@
 use std::{cmp::Reverse, collections::BTreeMap, time::Duration};
 
 use astp_context::{Role, Text, Timestamp, Uuid};
-use ctxseal_db::{Db, EpisodeKey, EpisodeRow, ErasureRequest};
-use encoding::nfc;
+use ctxseal_db::{Db, EpisodeKey, EpisodeRow};
 
 use crate::{Result, Store};
 
@@ -47,13 +46,12 @@ fn days(db: &Db, now: Timestamp) -> Result<Vec<(Timestamp, u64)>> {
     let first_day = (now.millis() / DAY_MILLIS + 1).saturating_sub(DAYS);
     let first = Timestamp::from_millis(first_day * DAY_MILLIS).unwrap_or(now);
     let counts = BTreeMap::from_iter(db.episodes_by_day(first)?);
-    let day = |number| {
-        (
-            first.saturating_add(Duration::from_millis(number * DAY_MILLIS)),
-            counts.get(&number).copied().unwrap_or(0),
-        )
-    };
-    Ok((0..DAYS).map(day).collect())
+    let mut days = Vec::new();
+    for number in 0..DAYS {
+        let start = first.saturating_add(Duration::from_millis(number * DAY_MILLIS));
+        days.push((start, counts.get(&number).copied().unwrap_or(0)));
+    }
+    Ok(days)
 }
 
 fn health(db: &Db, now: Timestamp) -> Result<Health> {
@@ -85,12 +83,5 @@ impl Store {
     /// Figures about the recent episodes, with days counted back from `now`.
     pub fn health(&self, now: Timestamp) -> Result<Health> {
         self.read(|db| health(db, now))
-    }
-
-    /// The totals of one request to erase, or of each, latest first.
-    pub fn erasure_requests(&self, request_id: Option<&str>) -> Result<Vec<ErasureRequest>> {
-        let mut requests = self.read(|db| db.erasure_requests())?;
-        requests.retain(|request| request_id.is_none_or(|id| nfc(id) == nfc(&request.request_id)));
-        Ok(requests)
     }
 }

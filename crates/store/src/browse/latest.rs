@@ -124,10 +124,8 @@ impl Store {
     /// These episodes, in this order.
     pub fn overviews(&self, episode_ids: &[Uuid]) -> Result<Vec<Overview>> {
         self.read(|db| {
-            overviews(
-                db,
-                episode_ids.iter().map(|&id| EpisodeRow::get(db, id)).collect::<Result<_>>()?,
-            )
+            let rows = episode_ids.iter().map(|&id| EpisodeRow::get(db, id));
+            overviews(db, rows.collect::<Result<_>>()?)
         })
     }
 

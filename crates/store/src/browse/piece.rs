@@ -1,13 +1,13 @@
 //! A few turns of a conversation, found by key, in the order of [`Store::conversation`].
 
-use std::ops::Range;
-
 use astp_context::Uuid;
 use ctxseal_db::{Db, EpisodeRow, Track};
 
-use crate::{Kind, RECORDER, Result, Store, Turn, read::ids::Located};
+use crate::{
+    Kind, Result, Store, Turn,
+    read::{entry::Binder, ids::Located},
+};
 
-const TRACKS: [Track; 3] = [Track::Signals, Track::Entries, Track::Segments];
 /// How many segments away a reply's neighbour is sought.
 const NEARBY: u64 = 200;
 
@@ -30,48 +30,12 @@ pub enum At {
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Piece {
-    /// The turns. Their entries are not bound to a position.
+    /// The turns.
     pub turns: Vec<Turn>,
     /// How many come before them.
     pub before: usize,
     /// Whether any comes after them.
     pub has_more: bool,
-}
-
-/// How many segments and then how many entries came before a turn, and what breaks a tie among signals.
-type Order = (u64, u64, u64);
-
-fn order(row: &Located) -> Order {
-    match row {
-        Located::Entry(entry) => (entry.next_segment, entry.place.position, u64::MAX),
-        Located::Node(node) if node.signal => {
-            (node.next_segment, node.next_entry, node.place.position)
-        }
-        Located::Node(node) => (node.place.position, u64::MAX, u64::MAX),
-    }
-}
-
-/// The closing segment is no turn, and nor is a signal of schema 1, whose place was not kept.
-fn is_turn(row: &Located) -> bool {
-    match row {
-        Located::Entry(_) => true,
-        Located::Node(node) if node.signal => node.written_at.is_some(),
-        Located::Node(node) => node.author != RECORDER,
-    }
-}
-
-fn rows(
-    db: &Db,
-    episode: &EpisodeRow,
-    track: Track,
-    positions: Range<u64>,
-) -> Result<Vec<Located>> {
-    Ok(match track {
-        Track::Entries => {
-            db.entries(episode.key, positions)?.into_iter().map(Located::Entry).collect()
-        }
-        _ => db.nodes(episode.key, track, positions)?.into_iter().map(Located::Node).collect(),
-    })
 }
 
 /// How many rows of a track are `is_before`, by bisection.
@@ -84,7 +48,7 @@ fn count_while(
     let mut range = 0..db.track_length(episode.key, track)?;
     while !range.is_empty() {
         let middle = range.start.midpoint(range.end);
-        if rows(db, episode, track, middle..middle + 1)?.iter().all(&is_before) {
+        if Located::within(db, episode.key, track, middle..middle + 1)?.iter().all(&is_before) {
             range.start = middle + 1;
         } else {
             range.end = middle;
@@ -97,16 +61,15 @@ fn piece(db: &Db, episode: &EpisodeRow, at: At, length: usize) -> Result<Piece> 
     let named = match at {
         At::From(id) | At::After(id) | At::Before(id) => {
             let row = Located::look_up(db, id)?.filter(|row| row.place().1.episode == episode.key);
-            Some(order(
-                &row.ok_or_else(|| Kind::Turn.not_found(format_args!("{id} in this episode")))?,
-            ))
+            let not_here = || Kind::Turn.not_found(format_args!("{id} in this episode"));
+            Some(row.ok_or_else(not_here)?.order())
         }
         At::Start | At::End => None,
     };
     let is_before_cut = |row: &Located| match at {
         At::Start => false,
-        At::From(_) | At::Before(_) => Some(order(row)) < named,
-        At::After(_) => Some(order(row)) <= named,
+        At::From(_) | At::Before(_) => Some(row.order()) < named,
+        At::After(_) => Some(row.order()) <= named,
         At::End => true,
     };
 
@@ -114,27 +77,25 @@ fn piece(db: &Db, episode: &EpisodeRow, at: At, length: usize) -> Result<Piece> 
     let reach = length as u64 + 1;
     let mut nearby = Vec::new();
     let mut skipped = 0;
-    for track in TRACKS {
-        let first_turn =
-            count_while(db, episode, track, |row| track == Track::Signals && !is_turn(row))?;
+    for &track in Track::ALL {
+        let first_turn = count_while(db, episode, track, |row| {
+            track == Track::Signals && !row.is_in_conversation()
+        })?;
         let cut = count_while(db, episode, track, is_before_cut)?.max(first_turn);
         let start = cut.saturating_sub(reach).max(first_turn);
         skipped += (start - first_turn) as usize;
-        nearby.extend(rows(db, episode, track, start..cut + reach)?.into_iter().filter(is_turn));
+        nearby.extend(Located::within(db, episode.key, track, start..cut + reach)?);
     }
-    nearby.sort_by_key(order);
+    nearby.retain(Located::is_in_conversation);
+    nearby.sort_by_key(Located::order);
     let cut = nearby.partition_point(is_before_cut);
     let chosen = match at {
         At::Before(_) | At::End => cut.saturating_sub(length)..cut,
         _ => cut..nearby.len().min(cut + length),
     };
-    let mut turns = Vec::new();
-    for row in &nearby[chosen.clone()] {
-        turns.push(match row {
-            Located::Entry(row) => Turn::of_entry(db, row, row.unbound(episode.episode_id))?,
-            Located::Node(row) => Turn::of_node(db, row, episode.episode_id)?,
-        });
-    }
+    let mut binder = Binder::new(db, episode);
+    let turns = nearby[chosen.clone()].iter().map(|row| Turn::of(db, &mut binder, row));
+    let turns = turns.collect::<Result<_>>()?;
     Ok(Piece { turns, before: skipped + chosen.start, has_more: chosen.end < nearby.len() })
 }
 
@@ -156,14 +117,5 @@ impl Store {
             let later = replies.iter().find(|row| row.place.position > position);
             Ok([earlier, later].map(|row| row.map(|row| row.node_id)))
         })
-    }
-
-    /// How many bytes [`Self::content`] would give.
-    pub fn content_length(&self, id: Uuid) -> Result<u64> {
-        let kept = match self.read(|db| Located::find(db, id))? {
-            Located::Entry(row) => row.kept(),
-            Located::Node(row) => row.kept(),
-        };
-        Ok(kept.content().map_or(0, |content| content.length.into()))
     }
 }

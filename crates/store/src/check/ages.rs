@@ -5,6 +5,7 @@ use ctxseal_db::{Db, EpisodeRow, Track};
 
 use crate::{
     CheckReport, Result, audit,
+    read::ids::Located,
     record::ages::{Ages, Dated, first_turn},
 };
 
@@ -15,35 +16,26 @@ pub(super) fn check_episode(
     report: &mut CheckReport,
 ) -> Result<()> {
     let id = row.episode_id;
-    let entries = db.entries(row.key, 0..u64::MAX)?;
-    let segments = row.nodes(db, Track::Segments)?;
-    let signals = row.nodes(db, Track::Signals)?;
-    let tracks = [
-        Vec::from_iter(entries.iter().map(Dated::from)),
-        Vec::from_iter(segments.iter().map(Dated::from)),
-        Vec::from_iter(signals.iter().map(Dated::from)),
-    ];
+    let mut rows = Located::all(db, row.key)?;
+    rows.sort_by_key(Located::order);
+    let mut tracks = [const { Vec::new() }; 3];
+    let mut first = None;
+    for row in &rows {
+        let turn = match row {
+            Located::Entry(row) => Dated::from(row),
+            Located::Node(row) => Dated::from(row),
+        };
+        tracks[turn.track as usize].push(turn);
+        first = turn.at.map_or(first, |at| first_turn(first, at, turn.source));
+    }
     if !are_as_audited(&tracks, chain) {
         let message =
             format!("the agent or age of a turn of episode {id} is not what its audit chain says");
         report.fail("audit_disagrees", message);
     }
-
-    // Each turn beside how many segments, and then how many entries, came before it.
-    let mut turns = Vec::new();
-    turns.extend(signals.iter().map(|row| ((row.next_segment, row.next_entry), Dated::from(row))));
-    turns.extend(entries.iter().map(|row| ((row.next_segment, row.place.position), row.into())));
-    turns.extend(segments.iter().map(|row| ((row.place.position, u64::MAX), row.into())));
-    turns.sort_by_key(|&(order, _)| order);
-    let mut first = None;
-    for (_, turn) in turns {
-        first = turn.at.map_or(first, |at| first_turn(first, at, turn.source));
-    }
     if first != row.first_turn_at.map(|at| (at, row.first_turn_source)) {
-        report.fail(
-            "audit_disagrees",
-            format!("the time of episode {id} is not that of its first turn"),
-        );
+        let message = format!("the time of episode {id} is not that of its first turn");
+        report.fail("audit_disagrees", message);
     }
     Ok(())
 }

@@ -7,7 +7,7 @@ use std::{
 
 use astp_context::Timestamp;
 use astp_core::protocol::audit::Record;
-use ctxseal_db::{Counts, Db, EpisodeRow};
+use ctxseal_db::{Db, EpisodeRow};
 use encoding::{canonical, json::Value, nfc};
 
 use crate::{
@@ -49,11 +49,8 @@ pub(super) fn check_episode(
 
     let recorded = all(audit::CONTEXT_RECORDED).next_back();
     let count = |track| recorded.and_then(|record| audit::number(record, track)).unwrap_or(0);
-    let counts = Counts {
-        entries: count("entries"),
-        segments: count("segments"),
-        signals: count("signals"),
-    };
+    let counts = ["entries", "segments", "signals"].map(count);
+    let last = chain.last().map(|last| (last.delta_sequence, Some(last.record_hash.0)));
     let root = row.seal.as_ref().map(|seal| Value::from(seal.episode_root_hash));
     let is_sealed_on_time = row.seal.as_ref().zip(sealed).is_none_or(|(seal, record)| {
         dates(record, "sealed_at", seal.sealed_at) && seal.closed_at == Some(seal.sealed_at)
@@ -61,34 +58,27 @@ pub(super) fn check_episode(
     let witnesses = Vec::from_iter(db.witnesses(id)?.iter().map(witnesses::delta));
     let conversation = audit::conversation_hash(db, id, row.conversation)?;
     let conversation = conversation.map(Value::from).unwrap_or_default();
+    let names_its_conversation = |record: &Record| record.forward()["conversation"] == conversation;
     let agreements = [
         ("author", opened.is_some_and(|record| nfc(&record.agent_id) == nfc(&row.authored_by))),
         ("time of opening", opened.is_none_or(|record| dates(record, "opened_at", row.opened_at))),
+        ("conversation", opened.is_none_or(names_its_conversation)),
         (
-            "conversation",
-            opened.is_none_or(|record| record.forward()["conversation"] == conversation),
+            "number of entries, segments or signals",
+            counts == [row.entries, row.segments, row.signals],
         ),
-        ("number of entries, segments or signals", counts == row.counts(db)?),
         ("root", sealed.map(|record| record.forward()["episode_root_hash"].clone()) == root),
         ("state", row.awaits_witnesses == (sealed.is_some() && completed.is_none())),
         ("number of witnesses", has_its_witnesses),
-        (
-            "head",
-            chain.last().is_none_or(|last| {
-                (row.audit_sequence, row.audit_hash)
-                    == (last.delta_sequence, Some(last.record_hash.0))
-            }),
-        ),
+        ("head", last.is_none_or(|last| last == (row.audit_sequence, row.audit_hash))),
         ("time of sealing", is_sealed_on_time),
         ("list of witnesses", all(audit::WITNESS_ADDED).map(Record::forward).eq(witnesses)),
         // A sealed episode's erasures are checked with its proof.
         ("list of erasures", row.seal.is_some() || erasures_agree(chain, loaded)),
     ];
     for (what, _) in agreements.into_iter().filter(|&(_, agrees)| !agrees) {
-        report.fail(
-            "audit_disagrees",
-            format!("the {what} of episode {id} is not what its audit chain says"),
-        );
+        let message = format!("the {what} of episode {id} is not what its audit chain says");
+        report.fail("audit_disagrees", message);
     }
     Ok(())
 }

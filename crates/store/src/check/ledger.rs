@@ -1,9 +1,6 @@
 //! Matching the ledger to the nodes (G-39), and passing the five-test gate (§9.1).
 
-use astp_core::{
-    episode::{Operation, Status},
-    protocol::audit::Record,
-};
+use astp_core::{episode::Operation, protocol::audit::Record};
 use ctxseal_db::{Db, EpisodeRow, LedgerRow, Track};
 
 use crate::{
@@ -19,10 +16,8 @@ pub(super) fn check_coverage(db: &Db, report: &mut CheckReport) -> Result<()> {
     for (key, index) in db.episode_keys()?.into_iter().zip(0..) {
         let row = EpisodeRow::at(db, key)?;
         if row.predates_the_ledger() != (Some(index) < earlier) {
-            let message = format!(
-                "episode {} is on the wrong side of the ledger's beginning",
-                row.episode_id
-            );
+            let id = row.episode_id;
+            let message = format!("episode {id} is on the wrong side of the ledger's beginning");
             report.fail("ledger_disagrees", message);
         }
     }
@@ -51,21 +46,24 @@ pub(super) fn check_episode(
     }
 
     let mut done = vec![history::creation(history.node.leaf())];
-    let operation = Operation::SegmentCommit;
-    done.extend(segments.iter().map(|row| Written {
-        operation,
-        node_id: row.node_id,
-        state: None,
-    }));
+    for segment in &segments {
+        done.push(Written {
+            operation: Operation::SegmentCommit,
+            node_id: segment.node_id,
+            state: None,
+        });
+    }
     done.extend(row.nodes(db, Track::Signals)?.iter().map(Written::signal));
     done.extend(loaded.episode.entries.iter().map(|entry| Written::entry(entry.entry_id)));
-    done.extend(row.seal_is_lost.then(|| Written::close(id)));
-    let sealing = row.seal.iter().flat_map(|seal| Written::seal(id, seal));
-    done.extend(
-        sealing.filter(|step| {
-            step.operation != Operation::EpisodeSeal || row.status() == Status::Sealed
-        }),
-    );
+    if row.seal_is_lost {
+        done.push(Written::close(id));
+    }
+    if let Some(seal) = &row.seal {
+        done.extend(Written::root_fixed(id, seal));
+        if !row.awaits_witnesses {
+            done.push(Written::sealed(id, seal));
+        }
+    }
     done.extend(audit::codicil_appends(chain).map(|record| Written::codicil(&record.forward())));
 
     for &operation in Operation::ALL {

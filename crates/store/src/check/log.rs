@@ -47,10 +47,8 @@ pub(super) fn check_leaves(db: &Db, report: &mut CheckReport) -> Result<()> {
         report.fail("log_forked", format!("the log was changed at or before leaf {position}"));
     }
     for episode_id in missing {
-        report.fail(
-            "episode_missing",
-            format!("episode {episode_id} is in the log, but not in the store"),
-        );
+        let message = format!("episode {episode_id} is in the log, but not in the store");
+        report.fail("episode_missing", message);
     }
     Ok(())
 }
@@ -69,7 +67,7 @@ pub(super) fn check_episode(
         (None, []) if !row.seal_is_lost => None,
         (None, []) => Some(("not_logged", "is closed for a seal that is not in the log")),
         (None, [leaf]) if row.seal_is_lost && is_taken_over(db, leaf)? => None,
-        (Some(_), [leaf]) if log::anchor_of(leaf, row).is_some() => None,
+        (Some(_), [leaf]) if log::leaves::anchor_of(leaf, row).is_some() => None,
         (Some(_), [_]) => Some(("episode_resealed", "has another seal than the one in the log")),
         (Some(_), []) => Some(("not_logged", "is sealed, but its seal is not in the log")),
         (None, [_]) => Some(("episode_unsealed", "is open, but the log holds its seal")),
@@ -80,7 +78,7 @@ pub(super) fn check_episode(
     }
 
     let logged = erasures.iter().map(|row| row.leaf()).collect::<Result<HashSet<_>>>()?;
-    let recorded = HashSet::<Leaf>::from_iter(chain.iter().flat_map(log::erasure_leaves));
+    let recorded = HashSet::<Leaf>::from_iter(chain.iter().flat_map(log::leaves::erasure_leaves));
     for leaf in &erasures {
         if !recorded.contains(&leaf.leaf()?) && !was_redone(db, leaf)? {
             let message = format!("episode {id} lacks an erasure that the log holds");
@@ -88,10 +86,8 @@ pub(super) fn check_episode(
         }
     }
     if !recorded.is_subset(&logged) {
-        report.fail(
-            "unlogged_erasure",
-            format!("episode {id} has an erasure that is not in the log"),
-        );
+        let message = format!("episode {id} has an erasure that is not in the log");
+        report.fail("unlogged_erasure", message);
     }
     Ok(())
 }
@@ -114,10 +110,10 @@ pub(super) fn check_cosigned(db: &Db, report: &mut CheckReport) -> Result<()> {
     if let Some(fault) = log::stamps::first_fault(db)? {
         report.fail("bad_stamp", fault);
     }
-    let mut kept = log::cosigned(db)?.into_iter();
-    kept.try_for_each(|(checkpoint, _)| {
-        check_since(db, &checkpoint, "a cosigned checkpoint", report)
-    })
+    for (checkpoint, _) in log::checkpoints::cosigned(db)? {
+        check_since(db, &checkpoint, "a cosigned checkpoint", report)?;
+    }
+    Ok(())
 }
 
 /// Checks that the log signed `earlier`, under whichever origin it had then, and still extends it.
@@ -127,7 +123,7 @@ pub(super) fn check_since(
     name: &str,
     report: &mut CheckReport,
 ) -> Result<()> {
-    let is_ours = log::public_key(db)?.is_some_and(|key| earlier.is_signed_by(&key));
+    let is_ours = log::key::public(db)?.is_some_and(|key| earlier.is_signed_by(&key));
     let outcome = if is_ours { Tree(db).extends(earlier)? } else { Err(Divergence::Foreign) };
     if let Err(divergence) = outcome {
         report.fail(divergence.code(), format!("{name}: {divergence}"));

@@ -12,7 +12,7 @@ use astp_context::{Violation, entry_hashes};
 use astp_core::protocol::audit::{CLOCK_RESET, verify_chain, verify_clocks};
 use ctxseal_db::{Db, EpisodeRow};
 
-use crate::{Notice, Result, Store, clock, prove::full_proof, read::episode::Loaded};
+use crate::{Notice, Result, Store, clock, prove::export::full_proof, read::episode::Loaded};
 
 pub use self::report::{CheckReport, Problem};
 
@@ -108,7 +108,7 @@ fn check_episode(db: &Db, row: &EpisodeRow, report: &mut CheckReport) -> Result<
 }
 
 fn check_chains(db: &Db, report: &mut CheckReport) -> Result<()> {
-    for key in db.chain_keys()? {
+    for key in db.chain_keys(&[])? {
         let chain = db.chain(&key)?;
         report.audit_records += chain.len() as u64;
         if let Err(error) = verify_chain(&key, &chain).and_then(|()| verify_clocks(&chain)) {
@@ -117,10 +117,8 @@ fn check_chains(db: &Db, report: &mut CheckReport) -> Result<()> {
         if let Ok(episode_id) = key.parse()
             && db.find_episode(episode_id)?.is_none()
         {
-            report.fail(
-                "audit_disagrees",
-                format!("episode {key} has an audit chain but is missing"),
-            );
+            let message = format!("episode {key} has an audit chain but is missing");
+            report.fail("audit_disagrees", message);
         }
     }
     Ok(())
@@ -129,10 +127,11 @@ fn check_chains(db: &Db, report: &mut CheckReport) -> Result<()> {
 fn check_clock(db: &Db, report: &mut CheckReport) -> Result<()> {
     let mut latest = None;
     let mut is_reversed = false;
-    db.each_record(&mut |record| {
+    db.each_record(|record| {
         let time = Some(record.wall_clock_time);
         is_reversed |= time < latest && record.delta_type != CLOCK_RESET;
         latest = time;
+        Ok(())
     })?;
     if is_reversed {
         report.fail("audit_time_reversed", "an audit record is dated before an earlier one");

@@ -57,10 +57,8 @@ pub(super) fn check_holds(db: &Db, report: &mut CheckReport) -> Result<()> {
 pub(super) fn check_readers(db: &Db, report: &mut CheckReport) -> Result<()> {
     let remembered = db.retry_notes(&[*access::LAST_RECORD])?.pop().flatten().unwrap_or_default();
     if access::last_hash(db)? != remembered {
-        report.fail(
-            "audit_disagrees",
-            "the latest records of who read what are missing or were replaced",
-        );
+        let message = "the latest records of who read what are missing or were replaced";
+        report.fail("audit_disagrees", message);
     }
     Ok(())
 }

@@ -21,7 +21,7 @@ impl Batch<'_> {
         let mut binder = Binder::new(self.db, episode);
         let mut erased = Vec::new();
         let mut sources = 0_u64;
-        // What goes with no tombstone needs a leaf of its own, or a restore would bring it back.
+        // What goes with no tombstone still needs a leaf, or a restore would bring it back.
         let mut forgotten = Vec::new();
         for turn in plan.turns {
             match turn {
@@ -35,7 +35,7 @@ impl Batch<'_> {
                     self.destroy(episode.key, Shelf::Source, row.source.take())?;
                     self.destroy(episode.key, Shelf::Title, row.title.take())?;
                     if has_content(&row) {
-                        erased.push(self.erase_entry(episode, &mut binder, row, erasure)?);
+                        erased.push(self.erase_entry(&mut binder, row, erasure)?);
                     } else if had_source {
                         self.db.update_entry(&row)?;
                         forgotten.push(row.entry_id);
@@ -72,13 +72,8 @@ impl Batch<'_> {
         Ok(())
     }
 
-    fn erase_entry(
-        &self,
-        episode: &EpisodeRow,
-        binder: &mut Binder,
-        mut row: EntryRow,
-        erasure: &Erasure,
-    ) -> Result<Uuid> {
+    fn erase_entry(&self, binder: &mut Binder, mut row: EntryRow, why: &Erasure) -> Result<Uuid> {
+        let episode = binder.episode;
         self.destroy_content(row.kept())?;
         row.content = None;
         row.content_length = None;
@@ -89,27 +84,22 @@ impl Batch<'_> {
         self.db.update_entry(&row)?;
         let hash = binder.hash(&row)?;
         let provisional = episode.seal.is_none().then_some(hash.0);
-        let record = self.record_erasure(Track::Entries, row.place, provisional, erasure)?;
+        let record = self.record_erasure(Track::Entries, row.place, provisional, why)?;
         let tombstone = record.of_entry(episode.episode_id, row.entry_id, hash);
-        self.append_codicil(episode, &tombstone.append_event(), &erasure.by)?;
+        self.append_codicil(episode, &tombstone.append_event(), &why.by)?;
         Ok(row.entry_id)
     }
 
-    fn erase_message(
-        &self,
-        episode: &EpisodeRow,
-        mut row: NodeRow,
-        erasure: &Erasure,
-    ) -> Result<()> {
+    fn erase_message(&self, episode: &EpisodeRow, mut row: NodeRow, why: &Erasure) -> Result<()> {
         self.destroy_content(row.kept())?;
         row.content = None;
         row.content_length = None;
         row.salt = None;
         row.erased = true;
         self.db.update_node(&row)?;
-        let record = self.record_erasure(row.track(), row.place, None, erasure)?;
+        let record = self.record_erasure(row.track(), row.place, None, why)?;
         let tombstone = record.of_message(episode.episode_id, &row);
-        self.append_codicil(episode, &tombstone.append_event(), &erasure.by)
+        self.append_codicil(episode, &tombstone.append_event(), &why.by)
     }
 
     fn record_erasure(
@@ -129,7 +119,9 @@ impl Batch<'_> {
             authority: erasure.authority.clone(),
             request_id: erasure.request.clone(),
             erased_by: erasure.by.clone(),
+            master: self.db.erased_under(place.episode)?,
         };
-        self.db.insert_erasure(&row).map(|()| row)
+        self.db.insert_erasure(&row)?;
+        Ok(row)
     }
 }

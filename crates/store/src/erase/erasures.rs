@@ -1,15 +1,18 @@
 //! Going through the erasures of a whole store.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use astp_context::Uuid;
-use ctxseal_db::{Db, EpisodeRow, ErasureRow, Track};
+use ctxseal_db::{Db, EpisodeRow, ErasureRequest, ErasureRow, Place, Track};
 use encoding::nfc;
 use serde::Serialize;
 
-use crate::{ErasureNote, Result, Store, TurnKind, read::ids::Located};
+use crate::{
+    ErasureNote, Result, Store, TurnKind,
+    read::{entry::Binder, ids::Located},
+};
 
-/// How many turns are held at once.
+/// How many erasures are held at once.
 const PAGE: u64 = 4096;
 
 /// One erased entry or message. It holds nothing of what was erased.
@@ -44,33 +47,40 @@ pub(super) fn episodes_of_request(
     Ok(keys.into_iter().map(|key| EpisodeRow::at(db, key)))
 }
 
-/// Has `visit` see each turn of an episode, with its erasure if that was of the request.
+/// Has `visit` see each turn on these tracks of an episode, with its erasure if that was of the request.
 pub(super) fn each_turn(
     db: &Db,
     episode: &EpisodeRow,
     request_id: Option<&str>,
+    tracks: &[Track],
     mut visit: impl FnMut(Located, Option<ErasureRow>) -> Result<()>,
 ) -> Result<()> {
-    for &track in Track::ALL {
-        for start in (0..db.track_length(episode.key, track)?).step_by(PAGE as usize) {
-            let page = start..start + PAGE;
-            let mut erasures = BTreeMap::new();
-            for row in db.erasures_within(episode.key, track, page.clone())? {
-                if is_of_request(request_id, &row.request_id) {
-                    erasures.insert(row.place, row);
-                }
-            }
-            let turns: Vec<_> = match track {
-                Track::Entries => {
-                    db.entries(episode.key, page)?.into_iter().map(Located::Entry).collect()
-                }
-                _ => db.nodes(episode.key, track, page)?.into_iter().map(Located::Node).collect(),
-            };
-            for turn in turns {
-                let erasure = erasures.remove(&turn.place().1);
-                visit(turn, erasure)?;
-            }
+    let mut page = HashMap::new();
+    Located::each(db, episode.key, tracks, |turn| {
+        let (track, Place { position, .. }) = turn.place();
+        if turn.is_erased() && !page.contains_key(&(track, position)) {
+            let rows = db.erasures_within(episode.key, track, position..position + PAGE)?;
+            page = rows.into_iter().map(|row| ((track, row.place.position), row)).collect();
         }
+        let erasure = page.remove(&(track, position));
+        visit(turn, erasure.filter(|row| is_of_request(request_id, &row.request_id)))
+    })
+}
+
+/// Has `visit` see each turn on these tracks that was erased under the request, oldest episode first.
+pub(super) fn each_erased(
+    db: &Db,
+    request_id: Option<&str>,
+    tracks: &[Track],
+    mut visit: impl FnMut(&mut Binder, Located, ErasureRow) -> Result<()>,
+) -> Result<()> {
+    for episode in episodes_of_request(db, request_id)? {
+        let episode = episode?;
+        let mut binder = Binder::new(db, &episode);
+        each_turn(db, &episode, request_id, tracks, |turn, erasure| match erasure {
+            Some(erasure) => visit(&mut binder, turn, erasure),
+            None => Ok(()),
+        })?;
     }
     Ok(())
 }
@@ -79,27 +89,27 @@ impl Store {
     /// What was erased under one request, or under any, oldest episode first.
     pub fn erasures(&self, request_id: Option<&str>) -> Result<Vec<ErasureSummary>> {
         self.read(|db| {
-            let pending = db.pending_erasures()?;
+            let is_pending = db.pending_erasures()?;
             let mut all = Vec::new();
-            for episode in episodes_of_request(db, request_id)? {
-                let episode = episode?;
-                each_turn(db, &episode, request_id, |turn, erasure| {
-                    let Some(row) = erasure else { return Ok(()) };
-                    all.push(ErasureSummary {
-                        id: turn.id(),
-                        kind: if row.track == Track::Entries {
-                            TurnKind::Entry
-                        } else {
-                            TurnKind::Message
-                        },
-                        episode_id: episode.episode_id,
-                        note: ErasureNote::of(&row),
-                        pending: pending.contains(&(row.track, row.place)),
-                    });
-                    Ok(())
-                })?;
-            }
+            each_erased(db, request_id, Track::ALL, |binder, turn, row| {
+                let is_entry = row.track == Track::Entries;
+                all.push(ErasureSummary {
+                    id: turn.id(),
+                    kind: if is_entry { TurnKind::Entry } else { TurnKind::Message },
+                    episode_id: binder.episode.episode_id,
+                    pending: is_pending(&row),
+                    note: row.into(),
+                });
+                Ok(())
+            })?;
             Ok(all)
         })
+    }
+
+    /// The totals of one request to erase, or of each, latest first.
+    pub fn erasure_requests(&self, request_id: Option<&str>) -> Result<Vec<ErasureRequest>> {
+        let mut requests = self.read(|db| db.erasure_requests())?;
+        requests.retain(|request| is_of_request(request_id, &request.request_id));
+        Ok(requests)
     }
 }

@@ -6,11 +6,9 @@ pub(crate) mod erasures;
 mod later_calls;
 pub(crate) mod outcome;
 pub(crate) mod plan;
-pub(crate) mod receipt_file;
-mod receipts;
+pub(crate) mod receipt;
 pub(crate) mod request;
 pub(crate) mod retention;
-pub(crate) mod rotation;
 pub(crate) mod tombstones;
 pub(crate) mod waiting;
 mod walk;
@@ -18,6 +16,7 @@ mod walk;
 use std::collections::HashSet;
 
 use astp_context::Uuid;
+use ctxseal_db::{KeysDestroyed, Rotation};
 
 use self::{
     outcome::Erased,
@@ -78,7 +77,9 @@ impl Store {
             self.batch_alone(|batch| {
                 let erased =
                     walk(batch.db, target, erasure, |plan| batch.carry_out(plan, erasure))?;
-                batch.erase_waiting(|id| erased.waiting.contains(&id)).map(|()| erased)
+                let waiting = HashSet::<_>::from_iter(&erased.waiting);
+                batch.erase_waiting(|id| waiting.contains(&id))?;
+                Ok(erased)
             })
         };
         let mut erased = match erased {
@@ -95,8 +96,7 @@ impl Store {
         }
         self.db.finish_erasures(erasure.timeout)?;
         self.had_unfinished_erasure = false;
-        let has_erased = !erased.episodes.is_empty() || !erased.waiting.is_empty();
-        erased.pending = has_erased && self.db.has_master_key()?;
+        erased.note_pending(&self.db)?;
         if erasure.give_space_back && self.db.has_space_to_give_back()? {
             self.compact()?;
         }
@@ -107,5 +107,17 @@ impl Store {
     /// It needs free space of about twice the store's size meanwhile, in the store's folder.
     pub fn compact(&mut self) -> Result<()> {
         self.db.compact(READER_TIMEOUT)
+    }
+
+    /// In PostgreSQL, makes a new master key and moves everything under it, while other hosts go on
+    /// writing. If it is interrupted, the next call finishes it.
+    pub fn rotate_keys(&mut self) -> Result<Rotation> {
+        self.db.rotate_keys()
+    }
+
+    /// Removes the master keys that nothing needs. The erasures from before the last rotation are
+    /// then final, and **the server's backups from before it lose all their content**.
+    pub fn destroy_keys(&mut self) -> Result<KeysDestroyed> {
+        self.db.destroy_keys()
     }
 }

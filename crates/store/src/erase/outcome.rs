@@ -1,11 +1,11 @@
 //! What an erasure changed, and what it left.
 
 use astp_context::Uuid;
-use ctxseal_db::EntryRow;
+use ctxseal_db::{Db, EntryRow};
 use serde::Serialize;
 
 use super::plan::{Plan, has_content, has_source, has_text};
-use crate::{FoundLabel, read::ids::Located};
+use crate::{FoundLabel, Result, read::ids::Located};
 
 /// What an erasure changed, and what it left. What was erased before is not listed as erased again.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
@@ -65,6 +65,13 @@ impl Erased {
         } else if !plan.labels.is_empty() {
             self.labels_kept.push(episode_id);
         }
+    }
+
+    /// Notes whether it is final, once it has been carried out.
+    pub(crate) fn note_pending(&mut self, db: &Db) -> Result<()> {
+        let has_erased = !self.episodes.is_empty() || !self.waiting.is_empty();
+        self.pending = has_erased && db.has_master_key()?;
+        Ok(())
     }
 
     fn add_entry(&mut self, row: &EntryRow) {

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use astp_context::{Timestamp, Uuid};
-use ctxseal_db::{Db, EntryRow, EpisodeRow, NodeRow, Track, each_entry};
+use ctxseal_db::{Db, EntryRow, EpisodeRow, NodeRow};
 
-use crate::{Label, RECORDER, Result, read::ids::Located};
+use crate::{Label, Result, read::ids::Located};
 
 /// How the turns were chosen.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -76,20 +76,10 @@ impl Plan {
 
     /// For all that can be erased in an episode.
     pub(crate) fn of_episode(db: &Db, episode: EpisodeRow) -> Result<Self> {
-        let mut turns = Vec::new();
-        each_entry(db, episode.key, 0, |row| {
-            turns.push(Located::Entry(row));
-            Ok(())
-        })?;
-        for track in [Track::Segments, Track::Signals] {
-            let nodes = episode.nodes(db, track)?.into_iter().filter(|row| row.author != RECORDER);
-            turns.extend(nodes.map(Located::Node));
-        }
-        Ok(Self {
-            chosen: Chosen::BySelector,
-            is_whole: true,
-            ..Self::of_turns(db, episode, turns)?
-        })
+        let mut turns = Located::all(db, episode.key)?;
+        turns.retain(|turn| !turn.is_closing());
+        let plan = Self::of_turns(db, episode, turns)?;
+        Ok(Self { chosen: Chosen::BySelector, is_whole: true, ..plan })
     }
 
     /// The same, less the turns that age from after `cutoff`.

@@ -96,8 +96,11 @@ impl<F: FnMut(Plan) -> Result<()>> Walk<'_, F> {
             if !is_shown(episode.episode_id) {
                 continue;
             }
-            let plan = Plan::of_episode(self.db, episode.locked(self.db)?)?;
-            self.visit(cutoff.into_iter().fold(plan, Plan::up_to))?;
+            let mut plan = Plan::of_episode(db, episode.locked(db)?)?;
+            if let Some(cutoff) = cutoff {
+                plan = plan.up_to(cutoff);
+            }
+            self.visit(plan)?;
         }
         // A name that matches nothing is a slip, while a span of time may well be empty.
         if !has_matched && selector.has_names() && cutoff.is_none() {

@@ -65,7 +65,14 @@ pub(crate) fn nodes_and_deltas(
         children.push(child);
         deltas.extend(commit.map(|commit| commit.delta(id, row)));
     }
-    let (edges, ledger, audit) = Default::default();
     let sealed_root = episode.seal.as_ref().map(|seal| seal.spine_root);
-    Ok(History { node, sealed_root, children, edges, deltas, ledger, audit })
+    Ok(History {
+        node,
+        sealed_root,
+        children,
+        deltas,
+        edges: Vec::new(),
+        ledger: Vec::new(),
+        audit: Vec::new(),
+    })
 }

@@ -30,38 +30,34 @@ impl Written {
     }
 
     pub(crate) fn signal(row: &NodeRow) -> Self {
-        Self {
-            operation: Operation::SignalCommit,
-            node_id: row.node_id,
-            state: Some(row.content_hash),
-        }
+        let state = Some(row.content_hash);
+        Self { operation: Operation::SignalCommit, node_id: row.node_id, state }
     }
 
     /// The codicil that a `CODICIL_APPEND` event with this delta binds.
     pub(crate) fn codicil(delta: &Value) -> Self {
         let text = |member| delta[member].as_str().unwrap_or_default();
-        let node_id = text("codicil_id").parse();
-        let state = text("content_hash").parse();
-        Self {
-            operation: Operation::CodicilAppend,
-            node_id: node_id.unwrap_or_default(),
-            state: state.ok(),
-        }
+        let node_id = text("codicil_id").parse().unwrap_or_default();
+        let state = text("content_hash").parse().ok();
+        Self { operation: Operation::CodicilAppend, node_id, state }
     }
 
     pub(crate) fn close(episode_id: Uuid) -> Self {
         Self { operation: Operation::EpisodeClose, node_id: episode_id, state: None }
     }
 
-    /// The three operations that fix an episode's root, and the one that seals it.
-    pub(crate) fn seal(episode_id: Uuid, seal: &Seal) -> [Self; 4] {
+    /// The three operations that fix an episode's root.
+    pub(crate) fn root_fixed(episode_id: Uuid, seal: &Seal) -> [Self; 3] {
         [
             (Operation::EpisodeClose, None),
             (Operation::ManifestFinalize, Some(seal.context_manifest_hash.0)),
             (Operation::Crystallization, Some(seal.crystallization(episode_id).content_hash())),
-            (Operation::EpisodeSeal, Some(seal.episode_root_hash.0)),
         ]
         .map(|(operation, state)| Self { operation, node_id: episode_id, state })
+    }
+
+    pub(crate) fn sealed(node_id: Uuid, seal: &Seal) -> Self {
+        Self { operation: Operation::EpisodeSeal, node_id, state: Some(seal.episode_root_hash.0) }
     }
 }
 
@@ -72,10 +68,7 @@ pub(crate) fn leaf_hash(leaf: Leaf) -> Result<Digest> {
 
 /// The record of where the ledger began, if the store is older than it.
 pub(crate) fn beginning(db: &Db) -> Result<Option<Record>> {
-    Ok(db
-        .chain(audit::STORE_CHAIN)?
-        .into_iter()
-        .find(|record| record.delta_type == audit::LEDGER_BEGAN))
+    Ok(db.chain_of_type(audit::STORE_CHAIN, audit::LEDGER_BEGAN)?.pop())
 }
 
 impl Batch<'_> {
@@ -100,7 +93,10 @@ impl Batch<'_> {
     /// Ledgers operations that need no open episode, after the turns so far are on its audit chain.
     pub(crate) fn ledger_apart(&self, episode: &EpisodeRow, all: &[Written]) -> Result<()> {
         self.settle(episode.episode_id)?;
-        all.iter().try_for_each(|&written| self.ledger(episode.key, written))
+        for &written in all {
+            self.ledger(episode.key, written)?;
+        }
+        Ok(())
     }
 
     pub(crate) fn ledger_creation(

@@ -37,7 +37,9 @@ impl Store {
             if batch.db.find_episode(new.episode_id)?.is_none() {
                 return Err(Violation::MissingEpisode(new.episode_id.to_string()).into());
             }
-            let active = batch.db.active_membership(new.episode_id, new.group)?;
+            let mut records = batch.db.memberships(Some(new.episode_id))?.into_iter();
+            let active = records
+                .find(|old| old.group() == new.group && old.superseded_by_record_id.is_none());
             let (record, created) = new.assert(random::id()?, active.as_ref(), batch.act(by))?;
             batch.append(&created, by)?;
             batch.db.put_membership(&record).map(|()| record)
@@ -63,7 +65,9 @@ impl Store {
             let (record, events) =
                 new.supersede(&mut prior, random::id()?, reason, batch.act(by))?;
             batch.db.put_membership(&prior)?;
-            events.iter().try_for_each(|event| batch.append(event, by).map(drop))?;
+            for event in &events {
+                batch.append(event, by)?;
+            }
             batch.db.put_membership(&record).map(|()| record)
         })
     }
@@ -77,13 +81,9 @@ impl Store {
         by: &str,
     ) -> Result<Declaration> {
         self.batch_alone(|batch| {
-            let declaration = Declaration::new(
-                random::id()?,
-                group,
-                version,
-                capabilities.clone(),
-                batch.act(by),
-            );
+            let capabilities = capabilities.clone();
+            let declaration =
+                Declaration::new(random::id()?, group, version, capabilities, batch.act(by));
             declaration.register(batch.db.declarations(Some(group))?.last())?;
             batch.db.insert_declaration(&declaration).map(|()| declaration)
         })

@@ -4,6 +4,8 @@ pub(crate) mod discovery;
 pub(crate) mod groups;
 pub(crate) mod records;
 
+use std::collections::BTreeSet;
+
 use astp_core::protocol::audit::{Event, Record};
 use astp_links::{
     Act, End, EscalationReason, Facts, Link, Loaded, NewLink, Tracked, Violation, quarantine_queue,
@@ -37,7 +39,7 @@ fn link(db: &Db, link_id: Uuid) -> Result<Tracked> {
 }
 
 fn queue(db: &Db, episode_id: Uuid) -> Result<Vec<Tracked>> {
-    Ok(quarantine_queue(episode_id, db.links_with_deadline(episode_id)?))
+    Ok(quarantine_queue(episode_id, db.links(Some(episode_id))?))
 }
 
 impl Batch<'_> {
@@ -50,14 +52,14 @@ impl Batch<'_> {
         &self,
         new: &NewLink,
         link_id: Uuid,
-        decide: impl FnOnce(Facts) -> Result<T, Violation>,
+        decide: impl FnOnce(Facts) -> Result<T>,
     ) -> Result<T> {
-        Ok(decide(Facts {
+        decide(Facts {
             source: end(self.db, new.source_episode)?,
             target: end(self.db, new.target_episode)?,
             existing: &self.db.link_types(new.source_episode, new.target_episode)?,
             id_is_used: self.db.find_link(link_id)?.is_some(),
-        })?)
+        })
     }
 
     pub(crate) fn insert_link(&self, (link, accepted): (Link, Event)) -> Result<Link> {
@@ -70,9 +72,9 @@ impl Batch<'_> {
     pub fn add_link(&self, new: &NewLink, by: &str) -> Result<Link> {
         self.step(|| {
             let link_id = random::id()?;
-            self.insert_link(
-                self.with_facts(new, link_id, |facts| new.assert(link_id, facts, self.act(by)))?,
-            )
+            self.with_facts(new, link_id, |facts| {
+                self.insert_link(new.assert(link_id, facts, self.act(by))?)
+            })
         })
     }
 
@@ -134,16 +136,18 @@ impl Store {
         self.batch_alone(|batch| {
             let db = batch.db;
             let mut swept = Swept::default();
+            let mut quarantined = BTreeSet::new();
             for mut tracked in db.links(source)? {
-                if let Some(event) =
-                    tracked.freeze_if_due(end(db, tracked.link.target_episode)?, batch.act(by))
-                {
+                if tracked.ttl_deadline.is_some() {
+                    quarantined.insert(tracked.link.source_episode);
+                }
+                let target = end(db, tracked.link.target_episode)?;
+                if let Some(event) = tracked.freeze_if_due(target, batch.act(by)) {
                     batch.update_link(&tracked, &event, by)?;
                     swept.frozen.push(tracked.link.link_id);
                 }
             }
-            let sources = source.map_or_else(|| db.sources_with_deadline(), |one| Ok(vec![one]))?;
-            for episode_id in sources {
+            for episode_id in quarantined {
                 for mut tracked in queue(db, episode_id)? {
                     match tracked.escalate(EscalationReason::TtlExceeded, batch.act(by)) {
                         Err(Violation::NotDue) => break,

@@ -21,24 +21,19 @@ pub(crate) fn records(db: &Db, episode_id: Option<Uuid>) -> Result<Records> {
     records.links = db.links(episode_id)?.into_iter().map(|tracked| tracked.link).collect();
     records.memberships = db.memberships(episode_id)?;
     let groups: HashSet<_> = records.memberships.iter().map(Membership::group).collect();
-    records.declarations = db
-        .declarations(None)?
-        .into_iter()
-        .filter(|it| episode_id.is_none() || groups.contains(&it.group()))
-        .collect();
+    records.declarations = db.declarations(None)?;
 
-    let keys: BTreeSet<String> = match episode_id {
-        Some(id) => records
-            .declarations
-            .iter()
-            .map(|it| nfc(&it.group().chain_key()).into())
-            .chain([id.to_string()])
-            .collect(),
-        None => {
-            let types = Vec::from_iter(EventType::ALL.iter().map(|event| event.as_str()));
-            db.chain_keys_with(&types)?.into_iter().collect()
+    let mut keys = BTreeSet::new();
+    if let Some(id) = episode_id {
+        records.declarations.retain(|declaration| groups.contains(&declaration.group()));
+        keys.insert(id.to_string());
+        for declaration in &records.declarations {
+            keys.insert(nfc(&declaration.group().chain_key()).into());
         }
-    };
+    } else {
+        let types = Vec::from_iter(EventType::ALL.iter().map(|event| event.as_str()));
+        keys.extend(db.chain_keys(&types)?);
+    }
     for key in keys {
         records.audit.extend(db.chain(&key)?);
     }

@@ -60,16 +60,13 @@ impl<'a> Authority<'a> {
         if let Some(login) = &login {
             headers.push(("authorization", login));
         }
-        let body = match post(self.url, &headers, &request.to_der()) {
-            Ok((200..300, body)) => body,
-            Ok((401, _)) => {
-                return Err(failed(format!("it wants a valid USER:PASSWORD in {LOGIN}")));
-            }
-            Ok((status, _)) => {
-                return Err(failed(format!("it answered with HTTP status {status}")));
-            }
-            Err(error) => return Err(failed(format!("it could not be reached: {error}"))),
-        };
+        let (status, body) = post(self.url, &headers, &request.to_der())
+            .map_err(|error| failed(format!("it could not be reached: {error}")))?;
+        if status == 401 {
+            return Err(failed(format!("it wants a valid USER:PASSWORD in {LOGIN}")));
+        } else if !(200..300).contains(&status) {
+            return Err(failed(format!("it answered with HTTP status {status}")));
+        }
         let checked = request.answer(&body).and_then(|token| self.check(&token, &imprint));
         checked.map_err(|error| failed(format!("its answer was refused: {error}")))
     }

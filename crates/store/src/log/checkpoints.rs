@@ -3,7 +3,7 @@
 use ctxseal_db::{CheckpointRow, Db, StampRow};
 use tlog::{Checkpoint, Policy, Signature, rfc6962::Nodes};
 
-use super::{Tree, key, settings};
+use super::{key, settings, tree::Tree};
 use crate::{Batch, Error, Result, Store};
 
 /// The cosigned checkpoints, best first: those with a quorum, and among equals the newest.
@@ -41,7 +41,7 @@ impl Batch<'_> {
     pub(super) fn keep_cosignatures(
         &self,
         checkpoint: &mut Checkpoint,
-        signatures: Vec<Signature>,
+        signatures: &[Signature],
         policy: &Policy,
     ) -> Result<bool> {
         let log = key::public(self.db)?.filter(|log| checkpoint.note().verify(log).is_ok());
@@ -54,7 +54,7 @@ impl Batch<'_> {
             *checkpoint = kept.remove(position).0;
         }
         for signature in signatures {
-            checkpoint.add(signature);
+            checkpoint.add(signature.clone());
         }
         let has_quorum = policy.verify_of(&log, checkpoint).is_ok();
         // Only the newest are kept below, but it is the earliest quorum that dates a leaf.
@@ -86,7 +86,8 @@ impl Store {
     /// met the last one if it is unset. It needs no private key.
     pub fn cosigned_checkpoint(&self) -> Result<Option<Checkpoint>> {
         let policy = self.log_policy_text()?.as_deref().map(settings::parse).transpose()?;
-        let (log, kept) = self.read(|db| Ok((key::public(db)?, cosigned(db)?)))?;
+        let log = self.read(key::public)?;
+        let kept = self.read(cosigned)?;
         let has_quorum = |(checkpoint, had_quorum): &(Checkpoint, bool)| match (&policy, &log) {
             (Some(policy), Some(log)) => {
                 policy.verify_of(log, checkpoint).is_ok_and(|vouched| vouched.time.is_some())

@@ -8,7 +8,7 @@ use tlog::{
     witness::{Refusal, Request, endpoint},
 };
 
-use super::{Tree, checkpoints, settings};
+use super::{checkpoints, settings, tree::Tree};
 use crate::{Error, Result, Store};
 
 /// One guess at what a witness last saw, its correction, and one more in case another host came between.
@@ -91,16 +91,17 @@ impl Store {
         let mut answers = Vec::new();
         for (key, url) in witnesses {
             let answer = self.ask(key, &checkpoint, |body| post(&endpoint(url), body))?;
-            answers.push(WitnessAnswer {
-                key: key.clone(),
-                failure: answer.map(|signature| signatures.push(signature)).err(),
-            });
+            if let Ok(signature) = &answer {
+                signatures.push(signature.clone());
+            }
+            answers.push(WitnessAnswer { key: key.clone(), failure: answer.err() });
         }
-        let has_quorum = match signatures.is_empty() {
-            true => self.cosigned_checkpoint()?.as_ref() == Some(&checkpoint),
-            false => self.batch_alone(|batch| {
-                batch.keep_cosignatures(&mut checkpoint, signatures.clone(), &policy)
-            })?,
+        let has_quorum = if signatures.is_empty() {
+            self.cosigned_checkpoint()?.as_ref() == Some(&checkpoint)
+        } else {
+            self.batch_alone(|batch| {
+                batch.keep_cosignatures(&mut checkpoint, &signatures, &policy)
+            })?
         };
         Ok(Cosigning { checkpoint, has_quorum, answers })
     }
@@ -149,11 +150,9 @@ impl Store {
             }
         }
         // The log may have grown, and been cosigned for another process, since `checkpoint`.
-        let is_ahead = old > self.db.log_size()?;
-        Ok(Err(if is_ahead {
-            NotCosigned::Ahead(old)
-        } else {
-            NotCosigned::Refused(Refusal::Conflict(old))
-        }))
+        if old > self.db.log_size()? {
+            return Ok(Err(NotCosigned::Ahead(old)));
+        }
+        Ok(Err(NotCosigned::Refused(Refusal::Conflict(old))))
     }
 }

@@ -42,13 +42,6 @@ fn read(file: &Path) -> io::Result<SigningKey> {
         .map_err(|_| io::Error::other("it is not an Ed25519 private key as unencrypted PKCS#8 PEM"))
 }
 
-fn create(file: &Path) -> io::Result<SigningKey> {
-    let mut secret = Zeroizing::new([0; 32]);
-    getrandom::fill(&mut *secret).map_err(io::Error::other)?;
-    let secret = SigningKey::from_bytes(&secret);
-    write(file, &secret).map(|()| secret)
-}
-
 fn write(file: &Path, secret: &SigningKey) -> io::Result<()> {
     let secret = KeypairBytes { secret_key: secret.to_bytes(), public_key: None };
     private::write(file, secret.to_pkcs8_pem(LineEnding::LF).map_err(io::Error::other)?.as_bytes())
@@ -57,10 +50,6 @@ fn write(file: &Path, secret: &SigningKey) -> io::Result<()> {
 /// An empty file is what a kill left of a key that was never used.
 fn is_written(file: &Path) -> bool {
     file.symlink_metadata().is_ok_and(|found| found.len() > 0)
-}
-
-pub(crate) fn can_sign(db: &Db) -> bool {
-    signer(db).is_ok()
 }
 
 /// Gives `copy` the private key that lies in the original's folder. Says whether there was one.
@@ -91,14 +80,15 @@ pub(crate) fn make(db: &Db) -> Result<()> {
         return Ok(());
     }
     let file = file(db)?;
-    let secret = if is_written(&file) { read(&file) } else { create(&file) };
-    let public_key = secret.map_err(|error| Error::NoLogKey(file, error))?.verifying_key();
+    let unusable = |error| Error::NoLogKey(file.clone(), error);
+    if !is_written(&file) {
+        write(&file, &SigningKey::from_bytes(&Zeroizing::new(random::bytes()?)))
+            .map_err(unusable)?;
+    }
+    let public_key = read(&file).map_err(unusable)?.verifying_key().to_bytes().into();
     // Not derived from the key, or a new store beside an old key would fork the old log.
     let default_origin = format!("ctxseal/{}", random::id()?);
-    db.insert_log_identity(&IdentityRow {
-        default_origin,
-        public_key: public_key.to_bytes().into(),
-    })
+    db.insert_log_identity(&IdentityRow { default_origin, public_key })
 }
 
 impl Store {
@@ -108,7 +98,7 @@ impl Store {
             if let Some(key) = self.read(public)? {
                 return Ok(key);
             }
-            self.batch(|batch| make(batch.db))?;
+            self.batch_retrying(|batch| make(batch.db))?;
         }
     }
 

@@ -1,126 +1,28 @@
 //! The store's transparency log. Each audit record of a seal or an erasure has its leaves there.
 
+pub(crate) mod adapter;
 mod authority;
-mod checkpoints;
+pub(crate) mod checkpoints;
 mod cosign;
 mod export;
 mod files;
-mod key;
+pub(crate) mod key;
+pub(crate) mod leaves;
 mod proofs;
-mod receipts;
-mod sequencer;
-mod settings;
+pub(crate) mod sequencer;
+pub(crate) mod settings;
 mod stamping;
 pub(crate) mod stamps;
 mod tree;
 
+pub use self::{
+    authority::Post,
+    cosign::{Cosigning, NotCosigned, WitnessAnswer},
+    export::LogExport,
+    files::read_log_file,
+    stamping::Stamped,
+};
 pub(crate) use self::{
-    key::{can_sign, copy_key, make as make_key, signer},
-    proofs::Prover,
-    sequencer::number_queued,
-};
-
-use astp_context::Seal;
-use astp_core::{
-    anchor::{Anchor, Leaf},
-    episode::Operation,
-    protocol::audit::Record,
-};
-use ctxseal_db::{EpisodeRow, LeafRow};
-use encoding::Timestamp;
-
-use crate::{Batch, Error, Result, audit};
-
-pub use authority::Post;
-pub use cosign::{Cosigning, NotCosigned, WitnessAnswer};
-pub use export::LogExport;
-pub use files::read_log_file;
-pub use stamping::Stamped;
-pub(crate) use {
-    checkpoints::cosigned, key::public as public_key, receipts::receipt, settings::checked_setting,
+    proofs::{Prover, not_logged},
     tree::Tree,
 };
-
-/// What the log commits to for a seal (ASTP §16.3.2).
-fn anchor(episode: &EpisodeRow, seal: &Seal, anchored_at: Timestamp) -> Anchor {
-    let subject = seal.subject(episode.episode_id, None);
-    Anchor {
-        node_id: episode.episode_id,
-        node_type: Anchor::EPISODE.into(),
-        workspace_id: episode.workspace().into(),
-        root: subject.root,
-        root_version: subject.root_version,
-        crystallization_sequence: subject.leaf_count,
-        logical_clock: 0,
-        anchored_at,
-    }
-}
-
-/// The anchor that opens a leaf, if it is that of the episode's seal.
-pub(crate) fn anchor_of(leaf: &LeafRow, episode: &EpisodeRow) -> Option<Anchor> {
-    let anchor = anchor(episode, episode.seal.as_ref()?, leaf.anchored_at?);
-    (leaf.leaf().ok()? == anchor.leaf()).then_some(anchor)
-}
-
-/// The leaves of what an audit record says was destroyed.
-pub(crate) fn erasure_leaves(record: &Record) -> Vec<Leaf> {
-    let Ok(episode_id) = record.chain_key.parse() else { return Vec::new() };
-    match &*record.delta_type {
-        codicil if codicil == Operation::CodicilAppend.as_str() => {
-            let delta = record.forward();
-            let erased_id = delta["entry_id"].as_str().or(delta["message_id"].as_str());
-            let erasure = || {
-                let tombstone_hash = delta["tombstone_hash"].as_str()?.parse().ok()?;
-                Some(Leaf::Erasure {
-                    episode_id,
-                    erased_id: erased_id?.parse().ok()?,
-                    tombstone_hash,
-                })
-            };
-            Vec::from_iter(erasure())
-        }
-        audit::SOURCE_FORGOTTEN | audit::LABEL_REMOVED => {
-            let ids = record.affected_nodes.iter().filter_map(|id| id.parse().ok());
-            ids.map(|id| Leaf::Forgotten { episode_id, id }).collect()
-        }
-        _ => Vec::new(),
-    }
-}
-
-impl Batch<'_> {
-    /// Anchors a seal, within the transaction that makes it (G-14).
-    pub(crate) fn log_seal(&self, episode: &EpisodeRow, seal: &Seal) -> Result<()> {
-        let anchor = anchor(episode, seal, self.now());
-        self.append_leaf(anchor.leaf(), Some(anchor.anchored_at))
-    }
-
-    pub(crate) fn log_erasures(&self, record: &Record) -> Result<()> {
-        for leaf in erasure_leaves(record) {
-            self.append_leaf(leaf, None)?;
-        }
-        Ok(())
-    }
-
-    pub(crate) fn append_leaf(&self, leaf: Leaf, anchored_at: Option<Timestamp>) -> Result<()> {
-        self.has_queued.set(true);
-        self.db.queue_leaf(&LeafRow::queued(leaf, anchored_at)?)
-    }
-
-    /// Logs the seals and erasures of a store that had no log. What is damaged is left for `check`.
-    pub(crate) fn log_earlier_history(&self) -> Result<()> {
-        let mut keys = self.db.episode_keys()?;
-        // In the order of sealing, since a chain proof is held to the order of its anchors (§16.5.3).
-        keys.sort_by_cached_key(|&key| Some(EpisodeRow::at(self.db, key).ok()?.seal?.sealed_at));
-        for key in keys {
-            let read = EpisodeRow::at(self.db, key)
-                .and_then(|row| Ok((self.db.chain(&row.episode_id.to_string())?, row)));
-            let (chain, row) = match read {
-                Err(Error::Damaged(_)) => continue,
-                read => read?,
-            };
-            row.seal.iter().try_for_each(|seal| self.log_seal(&row, seal))?;
-            chain.iter().try_for_each(|record| self.log_erasures(record))?;
-        }
-        Ok(())
-    }
-}

@@ -4,7 +4,7 @@
 
 use ctxseal_db::{Db, LeafRow, Lock};
 
-use super::{Tree, key};
+use super::{key, tree::Tree};
 use crate::{Batch, Error, Result, Store};
 
 /// Numbers the queue, within a transaction that writes. It is the one place where the log grows.
@@ -27,10 +27,9 @@ impl Batch<'_> {
     /// If another host has the lock, the leaves wait for the next seal, or for a reader of the log.
     pub(crate) fn number_leaves_if_free(&self) -> Result<()> {
         if self.has_queued.get() && self.db.try_lock(Lock::Log)? {
-            number_queued(self.db)
-        } else {
-            Ok(())
+            number_queued(self.db)?;
         }
+        Ok(())
     }
 }
 

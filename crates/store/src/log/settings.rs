@@ -5,7 +5,7 @@ use std::{fs::File, io::Read, path};
 use ctxseal_db::Db;
 use tlog::{Key, Policy};
 
-use super::authority::Authority;
+use super::{authority::Authority, key};
 use crate::{Error, Result, Setting, Settings, Store};
 
 /// Far more than a policy of the largest size needs.
@@ -76,18 +76,18 @@ impl Store {
 
     /// A policy to hand to others: this log's key, and the witnesses and quorum of `log_policy`
     /// without its URLs and comments. There is none until the log has a key.
-    pub fn own_policy(&self) -> Result<Option<String>> {
-        let Some(key) = self.read(super::public_key)? else { return Ok(None) };
+    pub(crate) fn public_policy(&self) -> Result<Option<String>> {
+        let Some(key) = self.read(key::public)? else { return Ok(None) };
         let text = self.log_policy_text()?.unwrap_or_else(|| "quorum none".into());
         parse(&text)?;
-        let kept =
-            text.lines().filter_map(
-                |line| match Vec::from_iter(line.split_ascii_whitespace())[..] {
-                    ["witness", name, key, ..] => Some(format!("witness {name} {key}\n")),
-                    ["group" | "quorum", ..] => Some(format!("{}\n", line.trim())),
-                    _ => None,
-                },
-            );
-        Ok(Some(format!("log {key}\n{}", String::from_iter(kept))))
+        let mut policy = format!("log {key}\n");
+        for line in text.lines() {
+            match Vec::from_iter(line.split_ascii_whitespace())[..] {
+                ["witness", name, key, ..] => policy += &format!("witness {name} {key}\n"),
+                ["group" | "quorum", ..] => policy += &format!("{}\n", line.trim()),
+                _ => {}
+            }
+        }
+        Ok(Some(policy))
     }
 }

@@ -1,6 +1,6 @@
 //! Having an authority stamp the log, and telling what is still to be stamped.
 
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use ctxseal_db::{Db, StampRow};
 use encoding::Timestamp;
@@ -9,7 +9,7 @@ use timestamp::{Roots, Token, imprint};
 use tlog::Checkpoint;
 
 use super::authority::{Authority, Post};
-use crate::{Error, Result, Store};
+use crate::{Error, Result, Store, clock};
 
 /// A stamp that the store holds.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -33,12 +33,8 @@ impl Stamped {
         let pinned = token.verify(&imprint, Roots::pinned());
         let is_pinned = pinned.is_ok();
         let stamp = pinned.or_else(|_| token.verify_without_root(&imprint))?;
-        Ok(Self {
-            size: checkpoint.head().size,
-            time: stamp.time,
-            authority: stamp.authority,
-            is_pinned,
-        })
+        let size = checkpoint.head().size;
+        Ok(Self { size, time: stamp.time, authority: stamp.authority, is_pinned })
     }
 }
 
@@ -69,13 +65,9 @@ impl Store {
             return Ok(None);
         }
         let checkpoint = self.log_checkpoint()?;
-        let token = Authority::named(&setting)?.stamp(&checkpoint, post)?;
-        let row = StampRow {
-            is_cosigned: false,
-            size: checkpoint.head().size,
-            note: checkpoint.to_string(),
-            token: Some(token),
-        };
+        let token = Some(Authority::named(&setting)?.stamp(&checkpoint, post)?);
+        let size = checkpoint.head().size;
+        let row = StampRow { is_cosigned: false, size, note: checkpoint.to_string(), token };
         self.batch_alone(|batch| batch.db.insert_stamp(&row))?;
         self.last_stamp()
     }
@@ -86,9 +78,9 @@ impl Store {
         if self.settings()?.timestamp_authority.is_none() || !self.has_unstamped_leaves()? {
             return Ok(None);
         }
-        let now = Timestamp::try_from(SystemTime::now()).map_err(std::io::Error::other)?;
+        let now = clock::system_time().map_or(0, Timestamp::millis);
         let is_recent = |last: Stamped| {
-            Duration::from_millis(now.millis().abs_diff(last.time.millis())) < Self::STAMP_INTERVAL
+            Duration::from_millis(now.abs_diff(last.time.millis())) < Self::STAMP_INTERVAL
         };
         if self.last_stamp()?.is_some_and(is_recent) { Ok(None) } else { self.stamp(post) }
     }

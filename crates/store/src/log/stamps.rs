@@ -92,11 +92,8 @@ pub(crate) fn take_over(db: &Db, size: u64, folder: &Path) -> Result<()> {
     for sizes in files(size) {
         let path = DatedCheckpoint::file(sizes.start);
         let refuse = |cause: String| {
-            let file = folder.join(&path);
-            Error::LogConflict(format!(
-                "{}: {cause}; remove it to do without its stamps",
-                file.display()
-            ))
+            let file = folder.join(&path).display().to_string();
+            Error::LogConflict(format!("{file}: {cause}; remove it to do without its stamps"))
         };
         let bytes = match read_log_file(folder, &path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
@@ -110,13 +107,8 @@ pub(crate) fn take_over(db: &Db, size: u64, folder: &Path) -> Result<()> {
                 continue;
             }
             let size = verify(db, &dated)?.map_err(refuse)?.head().size;
-            let is_cosigned = dated.token.is_none();
-            db.insert_stamp(&StampRow {
-                is_cosigned,
-                size,
-                note: dated.checkpoint,
-                token: dated.token,
-            })?;
+            let DatedCheckpoint { checkpoint: note, token, .. } = dated;
+            db.insert_stamp(&StampRow { is_cosigned: token.is_none(), size, note, token })?;
         }
     }
     Ok(())

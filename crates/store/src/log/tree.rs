@@ -23,7 +23,10 @@ impl Tree<'_> {
             let nodes = completed[1..].iter().flat_map(|node| node.0).collect();
             grown.new.push(LeafRow { position, nodes, ..row });
         }
-        self.0.insert_leaves(&grown.new).map(|()| grown.first)
+        for row in &grown.new {
+            self.0.insert_leaf(row)?;
+        }
+        Ok(grown.first)
     }
 
     /// The rows at `positions`, which must all be there.

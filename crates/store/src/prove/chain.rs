@@ -3,17 +3,15 @@
 use astp_context::{ChainProof, Chained, EpisodeRoot, Uuid};
 use astp_core::{
     episode::EPISODE,
-    protocol::{
-        AnchorReceipt,
-        chain::{ProofChain, ProofLink},
-    },
+    protocol::chain::{ProofChain, ProofLink},
     spine_path,
     witness::Record,
 };
 use astp_links::Link;
 use ctxseal_db::{Db, EpisodeRow, Track, random};
 
-use crate::{Error, Result, Store, clock::system_time, log, prove::intact};
+use super::intact;
+use crate::{Error, Result, Store, clock::system_time, log::adapter::anchor_receipt};
 
 impl Store {
     /// The proof that each of these sealed episodes follows from the one before it, to which a link
@@ -30,26 +28,23 @@ impl Store {
                 let cross_reference =
                     cause.replace(effect).map(|cause| joining(db, [cause, effect])).transpose()?;
                 let log = self.logged(&row, &[])?;
-                let receipt =
-                    log.iter().flat_map(|log| &log.seal).map(log::receipt).next().transpose()?;
-                // The receipt's proof is in the `log` member.
-                let anchor_receipt =
-                    receipt.map(|receipt| AnchorReceipt { inclusion_proof: None, ..receipt });
-                links.push(ProofLink { anchor_receipt, ..last_state(db, &row)? });
-                episodes.push(Chained {
-                    authored_by: Some(row.authored_by),
-                    seal,
-                    cross_reference,
-                    log,
-                });
+                let mut link = last_state(db, &row)?;
+                if let Some(logged) = log.as_ref().and_then(|log| log.seal.as_ref()) {
+                    // The proof is in the `log` member.
+                    link.anchor_receipt.insert(anchor_receipt(logged)?).inclusion_proof = None;
+                }
+                links.push(link);
+                let authored_by = Some(row.authored_by);
+                episodes.push(Chained { authored_by, seal, cross_reference, log });
             }
             let created_at = system_time().map_or_else(|| db.clock(), Ok)?;
-            Ok(ChainProof::new(
-                ProofChain::new(random::id()?.to_string(), links, created_at),
-                episodes,
-            ))
+            let chain = ProofChain::new(random::id()?.to_string(), links, created_at);
+            Ok(ChainProof::new(chain, episodes))
         })?;
-        proof.check(Link::joins)?.iter().try_for_each(intact).map(|()| proof)
+        for findings in &proof.check(Link::joins)? {
+            intact(findings)?;
+        }
+        Ok(proof)
     }
 }
 

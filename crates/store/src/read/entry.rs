@@ -1,4 +1,4 @@
-//! Reading one entry's row back into an [`Entry`], without loading its episode.
+//! Reading an entry's row back into an [`Entry`], bound to the segment that it came before.
 
 use std::collections::HashMap;
 
@@ -14,17 +14,26 @@ pub(crate) fn positions(segments: &[NodeRow]) -> Positions {
     Positions::new(spine.map(|segment| (&*segment.author, segment.place.position)))
 }
 
-/// Binds single entries of one episode to their positions, reading only as many segments as it must.
+/// Binds the entries of one episode to their positions.
 pub(crate) struct Binder<'a> {
     db: &'a Db,
-    episode: &'a EpisodeRow,
+    pub episode: &'a EpisodeRow,
+    /// Those of all segments, if they were read at once.
+    all: Option<Positions>,
     /// For each recipient, where the last search began and what it found.
     searched: HashMap<Text, (u64, Option<u64>)>,
 }
 
 impl<'a> Binder<'a> {
+    /// For a few entries. It reads only as many segments as it must.
     pub(crate) fn new(db: &'a Db, episode: &'a EpisodeRow) -> Self {
-        Self { db, episode, searched: HashMap::new() }
+        Self { db, episode, all: None, searched: HashMap::new() }
+    }
+
+    /// For many. It reads all segments, in one statement.
+    pub(crate) fn for_all(db: &'a Db, episode: &'a EpisodeRow) -> Result<Self> {
+        let all = Some(positions(&episode.nodes(db, Track::Segments)?));
+        Ok(Self { all, ..Self::new(db, episode) })
     }
 
     pub(crate) fn entry(&mut self, row: &EntryRow) -> Result<Entry> {
@@ -48,6 +57,9 @@ impl<'a> Binder<'a> {
     fn provided_before(&mut self, row: &EntryRow) -> Result<Option<u64>> {
         let key = self.episode.key;
         let from = row.next_segment;
+        if let Some(all) = &self.all {
+            return Ok(all.provided_before(&row.provided_to, from));
+        }
         if let Some(&(began, found)) = self.searched.get(&row.provided_to)
             && (began..=found.unwrap_or(u64::MAX)).contains(&from)
         {

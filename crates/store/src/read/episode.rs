@@ -26,12 +26,15 @@ impl Loaded {
     /// Everything that the seal binds. Each entry's position follows from the segments, so it is
     /// provisional until the seal stops more from being written (§4.8.2).
     pub(crate) fn of(db: &Db, stored: &EpisodeRow) -> Result<Self> {
-        let mut all = (Vec::new(), Vec::new());
+        let mut entries = Vec::new();
+        let mut all_kept = Vec::new();
         let mut loaded = Self::visiting(db, stored, |entry, kept| {
-            all.extend([(entry, kept)]);
+            entries.push(entry);
+            all_kept.push(kept);
             Ok(())
         })?;
-        (loaded.episode.entries, loaded.kept) = all;
+        loaded.episode.entries = entries;
+        loaded.kept = all_kept;
         Ok(loaded)
     }
 
@@ -112,13 +115,5 @@ impl Loaded {
             entry_erasures,
             message_erasures,
         })
-    }
-
-    /// The episode, with each entry's source and title.
-    pub(crate) fn described(mut self, db: &Db) -> Result<Episode> {
-        for (entry, kept) in self.episode.entries.iter_mut().zip(self.kept) {
-            kept.describe(db, entry)?;
-        }
-        Ok(self.episode)
     }
 }

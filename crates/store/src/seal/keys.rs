@@ -41,7 +41,7 @@ impl Store {
         episode_id: Uuid,
         root_key_material: &[u8; 32],
     ) -> Result<(Signed, bool)> {
-        self.batch(|batch| {
+        self.batch_retrying(|batch| {
             let row = EpisodeRow::get(batch.db, episode_id)?;
             let seal = row.final_seal()?;
             let earlier = recorded(&batch.db.chain(&episode_id.to_string())?)?;

@@ -9,7 +9,7 @@ use astp_context::{ContextLeaves, Episode, Posture, Seal, Uuid};
 use ctxseal_db::{EpisodeRow, Kept};
 
 use crate::{
-    Batch, Error, NewMessage, Notice, RECORDER, Result, Store, audit, ledger::Written,
+    Batch, Error, NewMessage, Notice, RECORDER, Result, Selector, Store, audit, ledger::Written,
     prove::trees::Leaves, read::episode::Loaded,
 };
 
@@ -45,10 +45,8 @@ impl Batch<'_> {
             for page in episodes.chunks(256) {
                 let ids = Vec::from_iter(page.iter().map(|&(episode_id, _)| episode_id));
                 self.db.find_episodes(&ids)?;
-                let keys = ids
-                    .iter()
-                    .map(|&id| Ok(EpisodeRow::get(self.db, id)?.key))
-                    .collect::<Result<Vec<_>>>()?;
+                let keys = ids.iter().map(|&id| Ok(EpisodeRow::get(self.db, id)?.key));
+                let keys = keys.collect::<Result<Vec<_>>>()?;
                 self.declare_missing_replies(&keys)?;
                 let logged = self.db.sealed_in_log(&ids)?;
                 let mut fetched = 0;
@@ -88,7 +86,9 @@ impl Batch<'_> {
             |entry: &_, kept: Kept| if is_fresh { Ok(()) } else { kept.confirm(self.db, entry) };
         let (mut loaded, hashes) = Loaded::hashed(self.db, row, confirm)?;
         if !is_fresh {
-            loaded.messages.iter().try_for_each(|message| message.confirm(self.db))?;
+            for message in &loaded.messages {
+                message.confirm(self.db)?;
+            }
         }
         let Episode { segments, signals, excluded, .. } = &loaded.episode;
         // A spine of only the newer leaves would deny the plain hashes that 0.1.0 may have left here.
@@ -111,7 +111,7 @@ impl Batch<'_> {
             Leaves::of_spine(&loaded.episode.segments).keep(self.db, row.key)?;
         }
         self.log_seal(row, &seal)?;
-        self.ledger_apart(row, &Written::seal(episode_id, &seal)[..3])?;
+        self.ledger_apart(row, &Written::root_fixed(episode_id, &seal))?;
         let is_complete = self.complete_seal(row, &seal)?;
         self.db.update_episode(row.key, |row| {
             row.seal = Some(seal.clone());
@@ -131,6 +131,30 @@ impl Batch<'_> {
 impl Store {
     /// Closes an episode and seals it under version 3. `posture` says what an absent entry means.
     pub fn seal(&mut self, episode_id: Uuid, posture: Posture) -> Result<Seal> {
-        self.batch(|batch| batch.seal(episode_id, posture))
+        self.batch_retrying(|batch| batch.seal(episode_id, posture))
+    }
+
+    /// Seals each chosen episode that is still open, or none if one is refused. A conversation that
+    /// goes on does so in a linked episode.
+    pub fn seal_chosen(
+        &mut self,
+        selector: &Selector,
+        posture: Posture,
+    ) -> Result<Vec<(Uuid, Seal)>> {
+        selector.require_a_condition()?;
+        let open = self.read(|db| {
+            let selector = Selector { open: true, ..selector.clone() };
+            selector.rows(db)?.map(|row| Ok(row?.episode_id)).collect::<Result<Vec<_>>>()
+        })?;
+        self.batch_retrying(|batch| {
+            let mut seals = Vec::new();
+            for &id in &open {
+                // A recorder may have sealed it meanwhile.
+                if batch.is_open(id)? {
+                    seals.push((id, batch.seal(id, posture)?));
+                }
+            }
+            Ok(seals)
+        })
     }
 }

@@ -19,7 +19,7 @@ impl Store {
     ///
     /// An episode in `SEALING` is sealed once it has `min_counter_signatures` of them (G-11).
     pub fn add_witnesses(&mut self, records: &[Record]) -> Result<usize> {
-        self.batch(|batch| {
+        self.batch_retrying(|batch| {
             let mut added = 0;
             for (index, record) in records.iter().enumerate() {
                 let episode_id = record.claim.node_id;
@@ -50,7 +50,7 @@ impl Batch<'_> {
         if row.awaits_witnesses {
             self.db.update_episode(row.key, |row| row.awaits_witnesses = false)?;
         }
-        self.ledger_apart(row, &Written::seal(row.episode_id, seal)[3..])?;
+        self.ledger_apart(row, &[Written::sealed(row.episode_id, seal)])?;
         self.append_seal_event(audit::EPISODE_SEALED, row, seal, required).map(|()| true)
     }
 

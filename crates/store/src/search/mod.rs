@@ -8,11 +8,11 @@ mod unescape;
 mod words;
 
 use astp_context::Uuid;
-use ctxseal_db::{Db, EntryRow, EpisodeRow, Kept, NodeRow, Track, Waiting, each_entry};
+use ctxseal_db::{Db, EntryRow, EpisodeRow, Kept, NodeRow, Track, Waiting};
 use serde::Serialize;
 
 use self::matcher::{Matcher, Outcome};
-use crate::{FoundLabel, RECORDER, Result, Selector, Store, erase::waiting};
+use crate::{FoundLabel, RECORDER, Result, Selector, Store, erase::waiting, read::ids::Located};
 
 pub use self::query::Query;
 
@@ -101,10 +101,10 @@ impl Outcome {
 impl Search<'_> {
     fn episode(&mut self, episode: &EpisodeRow) -> Result<()> {
         let episode_id = episode.episode_id;
-        each_entry(self.db, episode.key, 0, |row| self.entry(episode_id, &row))?;
-        for track in [Track::Segments, Track::Signals] {
-            episode.nodes(self.db, track)?.iter().try_for_each(|row| self.node(episode_id, row))?;
-        }
+        Located::each(self.db, episode.key, Track::ALL, |turn| match &turn {
+            Located::Entry(row) => self.entry(episode_id, row),
+            Located::Node(row) => self.node(episode_id, row),
+        })?;
         for label in self.db.labels(episode.key)? {
             let place = FoundLabel { episode_id, key: label.key().into() };
             self.matches.labels.extend(self.matcher.whole(label.to_string().as_bytes()).at(place));

@@ -7,7 +7,7 @@ use ctxseal_db::{Db, EpisodeKey, EpisodeRow, Waiting};
 use encoding::nfc;
 use serde::{Deserialize, Serialize};
 
-use crate::{Label, Period, Result};
+use crate::{Error, Label, Period, Result};
 
 /// The episodes for which all of its conditions hold. The default has none, and so chooses all.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -34,6 +34,11 @@ impl Selector {
         *self == Self::default()
     }
 
+    pub(crate) fn require_a_condition(&self) -> Result<()> {
+        let advice = "say which episodes, with --episode, --label, --agent, --since or --until";
+        if self.is_empty() { Err(Error::BadValue(advice)) } else { Ok(()) }
+    }
+
     /// The episodes that have the right id and labels, oldest first.
     pub(crate) fn candidates(&self, db: &Db) -> Result<Vec<EpisodeKey>> {
         let mut lists = Vec::new();
@@ -48,7 +53,7 @@ impl Selector {
             lists.push(db.episodes_labelled(label)?);
         }
         if self.open && lists.is_empty() {
-            lists.push(db.unsealed_episodes()?.into_iter().map(|(key, _)| key).collect());
+            lists.push(db.unsealed_episodes()?);
         }
         let Some(mut keys) = lists.pop() else { return db.episode_keys() };
         keys.retain(|key| lists.iter().all(|list| list.binary_search(key).is_ok()));

@@ -46,7 +46,8 @@ impl Folder {
     }
 
     pub(crate) fn location(&self) -> Location {
-        let in_postgres = |own: &Database| Location::from(own.url()).with_keys(self.path());
+        let in_postgres =
+            |database: &Database| Location::from(database.url()).with_keys(self.path());
         self.1.as_ref().map_or_else(|| self.path().into(), in_postgres)
     }
 

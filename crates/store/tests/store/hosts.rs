@@ -87,6 +87,27 @@ fn a_deadlock_is_retried() {
 }
 
 #[test]
+fn choosing_episodes_to_seal_passes_over_one_that_is_sealed_meanwhile() {
+    let (folder, mut store, first) = open_sqlite();
+    let second = store.begin("agent").unwrap();
+    let mut selector = Selector::default();
+    selector.episodes = vec![first, second];
+    let mut other = Store::open(folder.location()).unwrap();
+    let (has_chosen, chosen) = std::sync::mpsc::channel();
+    other.on_notice(move |_waiting| has_chosen.send(()).unwrap());
+    let seals = thread::scope(|scope| {
+        let sealing = store.batch(|batch| {
+            batch.seal(first, Posture::None)?;
+            let sealing = scope.spawn(move || other.seal_chosen(&selector, Posture::None));
+            chosen.recv().unwrap();
+            Ok::<_, Error>(sealing)
+        });
+        sealing.unwrap().join().unwrap().unwrap()
+    });
+    assert!(matches!(seals[..], [(sealed, _)] if sealed == second));
+}
+
+#[test]
 fn a_wait_for_another_writer_runs_out() {
     let (folder, mut store, episode) = open();
     let mut other = Store::open(folder.location()).unwrap();

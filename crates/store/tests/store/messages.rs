@@ -36,9 +36,10 @@ fn a_conversation_reads_back_in_the_order_written() {
 
     let turns = store.conversation(episode).unwrap();
     for (number, turn) in turns.iter().enumerate() {
-        let is_known = turn.kind != TurnKind::Gap;
-        assert_eq!(turn.matches(number.to_string()), is_known.then_some(true));
-        assert_eq!(turn.matches("other"), is_known.then_some(false));
+        let mut differs =
+            |text: &str| store.batch(|batch| batch.differs(turn.id, text.as_bytes())).unwrap();
+        assert!(!differs(&number.to_string()));
+        assert_eq!(differs("other"), turn.kind != TurnKind::Gap);
         let alone = store.turn(turn.id).unwrap();
         assert_eq!(serde_json::json!(alone), serde_json::json!(turn));
     }
@@ -81,7 +82,7 @@ fn a_message_binds_what_its_author_was_given_since_it_last_spoke() {
         [inputs(busy[0]), inputs(busy[1])],
         [InputsHash::of(&[others]), InputsHash::of(&[])].map(Before::Inputs)
     );
-    assert_eq!(store.entry(first).unwrap(), store.entries(episode).unwrap()[1]);
+    assert_eq!(store.turn(first).unwrap().entry.unwrap(), store.entries(episode).unwrap()[1]);
 
     let mut export = store.export(episode, Profile::Full).unwrap();
     export.stored.as_mut().unwrap().context_entries.swap(1, 3);
@@ -150,7 +151,7 @@ fn a_message_that_is_not_kept_is_salted_and_can_be_proven_and_erased() {
     let signal = store.record(episode, |recorder| recorder.message(&signal("x"))).unwrap();
     let root = store.seal(episode, Posture::None).unwrap().episode_root_hash.0;
     assert_sound(&store);
-    let salt = *store.turn(id).unwrap().salt().unwrap().expose();
+    let salt = salt_of(&folder, id);
     assert!(
         folder.holds(salt) && !folder.holds(PROMISE) && !folder.holds(encoding::sha3(PROMISE).0)
     );
@@ -163,8 +164,13 @@ fn a_message_that_is_not_kept_is_salted_and_can_be_proven_and_erased() {
     assert_eq!(proof.check().intact_root(), Some(root));
     assert_eq!(store.erase(&[id], &erasure()).unwrap().messages, [id]);
     assert!(!folder.holds(salt));
-    assert_eq!(store.turn(id).unwrap().matches(PROMISE), None);
     assert_sound(&store);
+}
+
+fn salt_of(folder: &Folder, message_id: Uuid) -> [u8; 32] {
+    let db = ctxseal_db::Db::open(&folder.location()).unwrap();
+    let _snapshot = db.begin_read().unwrap();
+    *db.find_node(message_id).unwrap().unwrap().kept().salt(&db).unwrap().unwrap().expose()
 }
 
 #[test]
@@ -176,7 +182,7 @@ fn an_erased_message_leaves_a_tombstone_and_nothing_to_test_a_guess_against() {
         let kept = store.message(episode, "agent", "Hello.").unwrap();
         let id =
             store.record(episode, |recorder| recorder.message(&of_kind(kind, PROMISE))).unwrap();
-        let salt = *store.turn(id).unwrap().salt().unwrap().expose();
+        let salt = salt_of(&folder, id);
         let before = sealed_first.then(|| store.seal(episode, Posture::None).unwrap());
         assert_eq!(
             store.search(&Query::new("refund"), &Selector::default()).unwrap().messages[0]
@@ -204,7 +210,7 @@ fn an_erased_message_leaves_a_tombstone_and_nothing_to_test_a_guess_against() {
             assert!(!folder.holds(secret.0) && !folder.holds(&hex) && !exported.contains(&hex));
         }
         let turn = store.turn(id).unwrap();
-        assert!(!folder.holds(PROMISE) && turn.matches(PROMISE).is_none());
+        assert!(!folder.holds(PROMISE));
         assert_eq!(turn.erasure.unwrap().erasure_request_id, "dsr-1");
         assert_eq!(store.content(kept).unwrap().unwrap(), b"Hello.");
         if kind == MessageKind::Segment {
@@ -243,7 +249,10 @@ fn a_time_is_marked_as_given_or_recorded_and_recorded_ones_never_fall() {
         recorder.message(&NewMessage::new("agent", "undated"))?;
         recorder.provide(&early)
     });
-    assert_eq!(store.entry(written.unwrap()).unwrap().side.time_source, Some(TimeSource::Recorded));
+    assert_eq!(
+        store.turn(written.unwrap()).unwrap().entry.unwrap().side.time_source,
+        Some(TimeSource::Recorded)
+    );
     let turns = store.conversation(episode).unwrap();
     assert_eq!(Vec::from_iter(turns.iter().map(|turn| turn.time_is_recorded)), [false, true, true]);
     assert!(turns.is_sorted_by_key(|turn| turn.at));

@@ -44,8 +44,9 @@ fn a_dry_run_lists_just_what_the_erasure_then_takes() {
     let root = store.seal(sealed, Posture::DeclaredOnly).unwrap().episode_root_hash;
 
     let selector = labelled("subject=person-a");
-    let preview = store.erase_episodes(&selector, &Erasure::under("").dry_run(true)).unwrap();
-    assert!(folder.holds("Hello, person-a"));
+    let mut preview = store.erase_episodes(&selector, &Erasure::under("").dry_run(true)).unwrap();
+    assert!(folder.holds("Hello, person-a") && !preview.pending);
+    preview.pending = folder.server_database().is_some();
     let erased = store.erase_episodes(&selector, &erasure()).unwrap();
     assert_eq!(preview, erased);
     assert_eq!(erased.episodes, [sealed, open]);
@@ -117,6 +118,7 @@ fn a_hold_covers_later_episodes_and_cannot_be_slipped() {
     assert_sound(&store);
 
     store.release_hold("case-1", "legal").unwrap();
+    assert!(folder.holds("Hello, person-a"));
     store.erase_episodes(&labelled("subject=person-a"), &erasure()).unwrap();
     assert!(!folder.holds("person-a"));
     assert_sound(&store);
@@ -273,4 +275,23 @@ fn an_erasures_own_record_is_small() {
     let each = (folder.database().metadata().unwrap().len() - before) / ENTRIES;
     assert!(each < 800, "{each} bytes");
     assert_sound(&store);
+}
+
+#[test]
+fn no_ciphertext_of_an_episode_outlasts_an_erasure_in_it() {
+    let (folder, mut store, episode) = open();
+    let Some(database) = folder.server_database() else { return };
+    let [erased, _] = ["erased", "kept"].map(|text| store.provide(episode, given(), text).unwrap());
+    let stored = || {
+        let sql =
+            "SELECT sealed FROM ctxseal.secrets UNION ALL SELECT sealed FROM ctxseal.episodes";
+        database.sql(sql).unwrap()
+    };
+    let before = stored();
+    // Two contents, two salts, and the episode's key.
+    assert_eq!(before.lines().count(), 5);
+    store.erase(&[erased], &erasure()).unwrap();
+    let after = stored();
+    assert!(after.lines().count() == 3 && !after.lines().any(|row| before.contains(row)));
+    assert_eq!(texts(&store, episode), ["-", "kept"]);
 }

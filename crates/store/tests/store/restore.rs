@@ -56,7 +56,7 @@ fn a_restore_redoes_every_kind_of_erasure_and_carries_the_log_on() {
         (&restored.lost_episodes[..], restored.holds_released),
         (&lost[..], vec!["case-1".into()])
     );
-    assert!(!new.holds("person-a") && backup.bytes() == backed_up);
+    assert!(backup.holds("person-a") && !new.holds("person-a") && backup.bytes() == backed_up);
     let mut again = Store::open_existing(new.location()).unwrap();
     let left = again.search(&Query::new("person-b"), &Selector::default()).unwrap();
     assert_eq!(

@@ -41,14 +41,10 @@ fn about(store: &mut Store, name: &str) -> (Uuid, Vec<Vec<u8>>) {
         (store.begin("agent").unwrap(), Provision::new(EntryType::External, "agent"));
     (provision.source_ref, provision.title) =
         (Some(source.as_str().into()), Some(title.as_str().into()));
-    let entry = store.provide(episode, provision, content.as_str()).unwrap();
-    let said = store.message(episode, "agent", &message).unwrap();
+    store.provide(episode, provision, content.as_str()).unwrap();
+    store.message(episode, "agent", &message).unwrap();
     store.label(episode, &[Label::new("subject", &label).unwrap()], &[]).unwrap();
-    let salts = [entry, said].map(|id| store.turn(id).unwrap().salt().unwrap().expose().to_vec());
-    (
-        episode,
-        [content, source, title, message, label].map(Vec::from).into_iter().chain(salts).collect(),
-    )
+    (episode, [content, source, title, message, label].map(Vec::from).into())
 }
 
 #[test]
@@ -59,6 +55,10 @@ fn no_erasable_value_is_ever_in_the_servers_files_or_statement_log() {
     let (episode, mut values) = about(&mut store, "jane");
     values.extend(about(&mut store, "john").1);
     store.seal(episode, Posture::None).unwrap();
+    let turns = store.conversation(episode).unwrap();
+    let entry = store.prove(turns[0].id, ctxseal_store::Disclosure::Salt).unwrap();
+    let message = store.prove_message(turns[1].id, ctxseal_store::Disclosure::Salt).unwrap();
+    values.extend([entry.salt, message.salt].map(|salt| salt.unwrap().expose().to_vec()));
     // This call has no answer yet, so it is parked.
     let (served, n) = (Served::start(sandbox.command("serve")), 1_234_566);
     for request in [&conversation(n)[0], &conversation(n + 1)[0], &conversation(n + 2)[0]] {

@@ -1,15 +1,12 @@
-//! Looking around a store.
+//! Episodes at a glance, and the content of their turns.
 
 use std::io::Write;
 
-use astp_context::{Digest, Entry, Seal, Timestamp, Uuid};
+use astp_context::{Digest, Entry, Seal, Timestamp, Uuid, commit, commit_message};
 use ctxseal_db::{Content, Db, EpisodeRow, Track};
 use serde::Serialize;
 
-use crate::{
-    Batch, Error, Kind, Labels, Result, Selector, Status, Store, labels,
-    read::{entry::Binder, episode::Loaded, ids::Located},
-};
+use crate::{Batch, Error, Labels, Result, Selector, Status, Store, labels, read::ids::Located};
 
 /// An episode at a glance.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -81,36 +78,40 @@ fn confirmed_content(db: &Db, id: Uuid) -> Result<Content> {
     }
 }
 
-fn content(db: &Db, id: Uuid) -> Result<Option<Vec<u8>>> {
-    match confirmed_content(db, id) {
-        Err(Error::NoContent(..)) => Ok(None),
-        content => content?.bytes(db).map(Some),
-    }
-}
-
 impl Batch<'_> {
     /// One episode, as it stands in this batch.
     pub fn episode(&self, episode_id: Uuid) -> Result<EpisodeSummary> {
         EpisodeSummary::of(self.db, EpisodeRow::get(self.db, episode_id)?)
     }
 
+    /// Whether a turn's content, held or not, is other than `bytes`. Of a gap, or after erasure, there is no
+    /// telling, and so it is not.
+    pub fn differs(&self, id: Uuid, bytes: &[u8]) -> Result<bool> {
+        let Some(row) = Located::look_up(self.db, id)?.filter(|row| !row.is_erased()) else {
+            return Ok(false);
+        };
+        Ok(match (&row, row.kept().salt(self.db)?) {
+            (Located::Entry(row), salt) => {
+                let guess = commit(salt.as_ref(), bytes)?.0;
+                row.content_hash.is_some_and(|hash| hash != guess)
+            }
+            (Located::Node(row), Some(salt)) => {
+                row.text_hash != Some(commit_message(&salt, bytes)?.0)
+            }
+            (Located::Node(row), None) => row.content_hash != encoding::sha3(bytes),
+        })
+    }
+
     /// Whether there is such an episode, and it is not sealed. This is quick however long it is.
     pub fn is_open(&self, episode_id: Uuid) -> Result<bool> {
         Ok(self.db.find_episode(episode_id)?.is_some_and(|row| row.status().admits_content()))
-    }
-
-    /// As [`Store::content`], in this batch.
-    pub fn content(&self, id: Uuid) -> Result<Option<Vec<u8>>> {
-        content(self.db, id)
     }
 }
 
 impl Store {
     /// Every episode, oldest first. [`Self::select`] reads them one at a time.
     pub fn episodes(&self) -> Result<Vec<EpisodeSummary>> {
-        self.read(|db| {
-            Selector::default().rows(db)?.map(|row| EpisodeSummary::of(db, row?)).collect()
-        })
+        self.select(&Selector::default()).collect()
     }
 
     /// One episode.
@@ -120,9 +121,7 @@ impl Store {
 
     /// An episode's entries, in the order written. Their positions are final only once it is sealed.
     pub fn entries(&self, episode_id: Uuid) -> Result<Vec<Entry>> {
-        self.read(|db| {
-            Ok(Loaded::of(db, &EpisodeRow::get(db, episode_id)?)?.described(db)?.entries)
-        })
+        Ok(self.conversation(episode_id)?.into_iter().filter_map(|turn| turn.entry).collect())
     }
 
     /// An episode's segments, in the order written.
@@ -138,30 +137,30 @@ impl Store {
         Ok(summaries.collect())
     }
 
-    /// One entry.
-    pub fn entry(&self, entry_id: Uuid) -> Result<Entry> {
-        self.read(|db| {
-            let row = db.find_entry(entry_id)?.ok_or_else(|| Kind::Entry.not_found(entry_id))?;
-            let mut entry = Binder::new(db, &EpisodeRow::at(db, row.place.episode)?).entry(&row)?;
-            row.kept().describe(db, &mut entry).map(|()| entry)
-        })
-    }
-
     /// The content of an entry or the text of a message, if the store holds it.
     pub fn content(&self, id: Uuid) -> Result<Option<Vec<u8>>> {
-        self.read(|db| content(db, id))
+        self.read(|db| match confirmed_content(db, id) {
+            Err(Error::NoContent(..)) => Ok(None),
+            content => content?.bytes(db).map(Some),
+        })
     }
 
     /// Writes the content of an entry or a message to `out`, byte for byte, once it is seen to re-hash.
-    pub fn copy_content(&self, entry_id: Uuid, mut out: impl Write) -> Result<()> {
+    pub fn copy_content(&self, id: Uuid, mut out: impl Write) -> Result<()> {
         self.read(|db| {
-            let mut chunks = confirmed_content(db, entry_id)?.chunks(db);
-            chunks.try_for_each(|chunk| Ok(out.write_all(&chunk?)?))
+            for chunk in confirmed_content(db, id)?.chunks(db) {
+                out.write_all(&chunk?)?;
+            }
+            Ok(())
         })
     }
-}
 
-impl Store {
+    /// How many bytes [`Self::content`] would give.
+    pub fn content_length(&self, id: Uuid) -> Result<u64> {
+        let row = self.read(|db| Located::find(db, id))?;
+        Ok(row.kept().content().map_or(0, |content| content.length.into()))
+    }
+
     /// The chosen episodes, in the order begun. Each is read only when asked for, as it then stands,
     /// so a slow consumer holds up no erasure.
     pub fn select(
