@@ -109,18 +109,16 @@ impl Error {
 
     /// The same error, seen from the array or object that holds the value at `key`.
     pub(crate) fn within(self, key: impl std::fmt::Display) -> Self {
-        self.map_place(|place| place.within(key))
+        if let Self::Malformed(error) = self { error.within(key).into() } else { self }
     }
 
     /// The same error, on `line` unless it names a line already.
     pub(crate) fn on_line(self, line: usize) -> Self {
-        self.map_place(|place| if place.line().is_some() { place } else { place.from_line(line) })
-    }
-
-    fn map_place(self, change: impl FnOnce(json::Error) -> json::Error) -> Self {
         match self {
-            Self::Malformed(error) => Self::Malformed(change(error)),
+            Self::Malformed(error) if error.line().is_none() => error.from_line(line).into(),
             other => other,
         }
     }
 }
+
+pub(crate) type Result<T> = std::result::Result<T, Error>;

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use astp_context::CallLabels;
-use encoding::json::Value;
+use encoding::{json::Value, object};
 
-use crate::value::{embedded_json, items, name, shortened, text};
+use crate::value::*;
 
 /// The members in which a logger names a session. They are bookkeeping wherever they stand.
 #[rustfmt::skip]
@@ -37,19 +37,17 @@ pub(crate) fn session(line: &Value) -> Option<Arc<str>> {
         .or_else(|| label(&line["metadata"], SESSION))
 }
 
-/// Whether `value` is an array whose items name more than one session.
-pub(crate) fn has_several_sessions(value: &Value) -> bool {
-    let mut sessions = items(value).iter().filter_map(session);
-    sessions.next().is_some_and(|first| sessions.any(|other| other != first))
-}
-
 /// What a request, or a logger's wrapper around one, says of its conversation.
 pub(crate) fn of_call(call: &Value) -> CallLabels {
-    let stated =
-        CallLabels { session: session(call), subject: label(call, SUBJECT), service: None };
-    match of_claude_code(&call["metadata"]["user_id"]) {
-        Some(packed) => CallLabels { session: stated.session.or(packed.session), ..packed },
-        None => filled(stated, &of_codex(&call["client_metadata"])),
+    if let Some(packed) = of_claude_code(&call["metadata"]["user_id"]) {
+        return CallLabels { session: session(call).or(packed.session), ..packed };
+    }
+    let codex = &call["client_metadata"];
+    let codex_subject = || label(codex, &["user_id", "x-codex-installation-id"]);
+    CallLabels {
+        session: session(call).or_else(|| label(codex, &["thread_id", "session_id"])),
+        subject: label(call, SUBJECT).or_else(codex_subject),
+        service: None,
     }
 }
 
@@ -64,23 +62,15 @@ pub(crate) fn filled(labels: CallLabels, other: &CallLabels) -> CallLabels {
 
 /// Claude Code packs three ids into one: as JSON, or earlier as `user_DEVICE_account_ID_session_ID`.
 /// With an API key there is no account, and the device stands for the person.
-fn of_claude_code(user_id: &Value) -> Option<CallLabels> {
+pub(crate) fn of_claude_code(user_id: &Value) -> Option<CallLabels> {
     let ids = embedded_json(user_id).or_else(|| {
         let (device, rest) = text(user_id).strip_prefix("user_")?.split_once("_account_")?;
         let (account, session) = rest.split_once("_session_")?;
-        Some(encoding::object! { "device_id" => device, "account_uuid" => account, "session_id" => session })
+        Some(object! { "device_id" => device, "account_uuid" => account, "session_id" => session })
     })?;
     Some(CallLabels {
         session: Some(label(&ids, &["session_id"])?),
         subject: label(&ids, &["account_uuid", "user_id", "device_id"]),
         service: None,
     })
-}
-
-fn of_codex(metadata: &Value) -> CallLabels {
-    CallLabels {
-        session: label(metadata, &["thread_id", "session_id"]),
-        subject: label(metadata, &["user_id", "x-codex-installation-id"]),
-        service: None,
-    }
 }

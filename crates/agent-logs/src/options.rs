@@ -4,7 +4,7 @@ use attested_context::{DEFAULT_EXTENSION_ID, PublicKey};
 encoding::vocabulary! {
     /// A kind of log.
     Format {
-        /// ctxseal's own, one event a line.
+        /// ctxseal's events, one a line.
         Events = "events",
         /// Messages, calls to a model, and coding agents' files.
         Conversation = "conversation",

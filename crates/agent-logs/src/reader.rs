@@ -2,7 +2,6 @@
 
 use std::{
     collections::{BTreeMap, HashSet, VecDeque},
-    fmt,
     io::Read,
     path::PathBuf,
 };
@@ -11,9 +10,9 @@ use astp_context::{Excerpt, Report};
 use serde::Serialize;
 
 use crate::{
-    error::Error,
+    error::{Error, Result},
     input::{Lines, Next},
-    logs::{Dialects, Finding, Findings, Line, Place, Transcripts},
+    logs::{Dialects, Finding, Line, Place, Transcripts},
     options::Options,
     warning::{Note, Warning},
 };
@@ -42,13 +41,14 @@ pub enum Found {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Summary {
-    /// What is neither given to an agent nor written by one, by the log's own name for it.
+    /// What is neither given to an agent nor written by one, by the log's name for it.
     pub passed_over: BTreeMap<String, u64>,
     /// Attested results whose signature, and ARP envelopes whose content hash, was checked.
     pub verified: BTreeMap<String, u64>,
 }
 
 /// Reads logs that are taken together, one after another.
+#[derive(Default)]
 pub struct Reader {
     options: Options,
     dialects: Dialects,
@@ -59,41 +59,43 @@ pub struct Reader {
     warned: HashSet<(usize, Warning)>,
     logs: usize,
     has_report: bool,
-    /// Whether an unknown line has come that no report has been marked for.
-    has_unread_input: bool,
+    /// Where an unknown line has come that no report has been marked for.
+    unread_input: Option<Place>,
 }
 
 impl Reader {
     /// A reader that has read nothing.
     pub fn new(options: Options) -> Self {
-        Self {
-            options,
-            dialects: Dialects::default(),
-            transcripts: Transcripts::default(),
-            summary: Summary::default(),
-            steps: VecDeque::new(),
-            warned: HashSet::new(),
-            logs: 0,
-            has_report: false,
-            has_unread_input: false,
-        }
+        Self { options, ..Self::default() }
     }
 
     /// The steps of one more log, which end at the first error. It may be compressed with gzip or zstd.
     /// An event's `path` must lie beneath `folder`; with none, no event may have one.
     ///
     /// A log in a dialect that is not read may be refused only at its end. Keep nothing of it then.
-    pub fn read<'a>(&'a mut self, bytes: impl Read + 'a, folder: Option<PathBuf>) -> Steps<'a> {
+    pub fn read<'a>(
+        &'a mut self,
+        bytes: impl Read + 'a,
+        folder: Option<PathBuf>,
+    ) -> impl Iterator<Item = Result<Step>> + 'a {
         self.logs += 1;
         self.transcripts.start_log();
-        let opened =
-            self.dialects.start_log(folder, &self.options).and_then(|()| Lines::open(bytes));
-        Steps { reader: self, lines: Some(opened) }
+        let started = self.dialects.start_log(folder, &self.options);
+        let mut rest = Some(started.and_then(|()| Lines::open(bytes)));
+        std::iter::from_fn(move || {
+            while self.steps.is_empty() {
+                match rest.take()?.and_then(|lines| self.advance(lines)) {
+                    Ok(lines) => rest = lines.map(Ok),
+                    Err(error) => return Some(Err(error)),
+                }
+            }
+            self.steps.pop_front().map(Ok)
+        })
     }
 
     /// The steps that waited for another log. Call it after the last.
     pub fn finish(&mut self) -> Vec<Step> {
-        let findings = self.dialects.finish(&self.options);
+        let findings = self.dialects.finish();
         self.take(findings);
         self.steps.drain(..).collect()
     }
@@ -108,99 +110,93 @@ impl Reader {
         &self.summary
     }
 
-    /// Reads one more value, and says whether the log goes on.
-    fn advance(&mut self, lines: &mut Lines) -> Result<bool, Error> {
-        let place = |line| Place { serial: 0, log: self.logs - 1, line };
-        let (findings, goes_on) = match lines.next()? {
+    /// Reads one more value. Gives the lines back if the log goes on.
+    fn advance<'a>(&mut self, mut lines: Lines<'a>) -> Result<Option<Lines<'a>>> {
+        let log = self.logs - 1;
+        let place = |line| Place { log, line, serial: 0 };
+        let cut = match lines.next()? {
             Some(Next::Whole(number, parsed)) => {
-                let line = Line {
-                    place: place(number),
-                    value: parsed.value,
-                    has_replacement: parsed.has_replacement,
-                };
-                let mut findings = self
-                    .dialects
-                    .read(line, &self.options)
-                    .map_err(|error| error.on_line(number))?;
-                if parsed.has_replacement {
-                    findings.extend(place(number).note(Note::replaced_character()));
+                let has_replacement = parsed.has_replacement;
+                let line = Line { place: place(number), value: parsed.value, has_replacement };
+                let findings = self.dialects.read(line, &self.options);
+                self.take(findings.map_err(|error| error.on_line(number))?);
+                if has_replacement {
+                    self.note(place(number), Note::replaced_character());
                 }
-                (findings, true)
+                return Ok(Some(lines));
             }
-            Some(Next::Cut(line, _)) if !self.options.allow_truncated => {
-                return Err(Error::Truncated { line });
-            }
-            Some(Next::Cut(line, text)) => {
-                (self.dialects.end_log(Some((place(line), &text)), &self.options)?, false)
-            }
-            None => (self.dialects.end_log(None, &self.options)?, false),
+            Some(Next::Cut(line, text)) if self.options.allow_truncated => Some((line, text)),
+            Some(Next::Cut(line, _)) => return Err(Error::Truncated { line }),
+            None => None,
         };
+        let findings = self.dialects.end_log(cut.is_some(), &self.options)?;
         self.take(findings);
-        Ok(goes_on)
+        if let Some((line, text)) = cut {
+            let gap = self.transcripts.gap_for_cut_line(place(line), &text);
+            self.take(vec![Finding::Turn(gap)]);
+        }
+        Ok(None)
     }
 
-    fn take(&mut self, findings: Findings) {
-        let Some(&(last, _)) = findings.last() else { return };
-        for (place, finding) in findings {
-            let (excerpt, notes) = match finding {
-                Finding::Turn(turn) => self.transcripts.turn(place, turn, &self.options),
-                Finding::Transcript(labels, turns) => {
-                    self.transcripts.whole(&labels, turns, &self.options)
+    fn take(&mut self, findings: Vec<Finding>) {
+        for finding in findings {
+            let mut notes = Vec::new();
+            let (place, report) = match finding {
+                Finding::Turn(turn) => {
+                    (turn.place, self.transcripts.turn(turn, &self.options, &mut notes))
                 }
-                Finding::Cut(session) => self.transcripts.cut(place, session, &self.options),
-                Finding::Event(author, event) => {
-                    (self.transcripts.event(place, &author, *event), Vec::new())
+                Finding::Transcript(place, turns) => {
+                    (place, self.transcripts.whole(turns, &self.options, &mut notes))
                 }
-                Finding::Break(session) => {
-                    self.transcripts.end(place, &session);
-                    continue;
+                Finding::Event(place, author, event) => {
+                    (place, Some(self.transcripts.event(place, &author, event)))
                 }
-                Finding::Report(report) => {
-                    self.report(place, report);
-                    continue;
+                Finding::Call(place, draft) => {
+                    let call;
+                    (call, notes) = draft.finish(&self.options);
+                    (place, Some(Report::Call(call.into())))
                 }
-                Finding::Note(note) => {
-                    self.has_unread_input |= note.is_unread_input();
-                    (Excerpt::default(), vec![note])
+                Finding::Parent(place, span) => (place, Some(Report::Parent(span))),
+                Finding::Note(place, note) => {
+                    notes.push(note);
+                    (place, None)
                 }
             };
             for note in notes {
                 self.note(place, note);
             }
-            if !excerpt.turns.is_empty() || excerpt.has_unread_input {
-                self.report(place, Report::Excerpt(excerpt));
+            if let Some(report) = report {
+                self.report(place, report);
             }
         }
         // An unknown line counts against the transcript that it stands in, or else against what comes next.
-        if self.has_unread_input
-            && let Some(excerpt) = self.transcripts.unread_input()
-        {
-            self.report(last, Report::Excerpt(excerpt));
+        if let (Some(place), Some(latest)) = (self.unread_input, &self.transcripts.latest) {
+            self.report(place, Report::Excerpt(latest.clone()));
         }
     }
 
     fn report(&mut self, Place { log, line, .. }: Place, mut report: Report) {
         let has_unread_input = match &mut report {
             Report::Call(call) => Some(&mut call.has_unread_input),
-            Report::Excerpt(excerpt) => Some(&mut excerpt.has_unread_input),
+            Report::Excerpt(Excerpt { has_unread_input, .. }) => Some(has_unread_input),
             Report::Parent(_) => None,
         };
         if let Some(has_unread_input) = has_unread_input {
-            *has_unread_input |= std::mem::take(&mut self.has_unread_input);
+            *has_unread_input |= self.unread_input.take().is_some();
             self.has_report = true;
         }
         self.steps.push_back(Step { log, line, found: Found::Report(report) });
     }
 
-    fn note(&mut self, Place { log, line, .. }: Place, note: Note) {
+    fn note(&mut self, place @ Place { log, line, .. }: Place, note: Note) {
         let Summary { passed_over, verified } = &mut self.summary;
         match &note {
             Note::Verified(name) => *verified.entry(name.to_string()).or_default() += 1,
             Note::PassedOver(name) => *passed_over.entry(name.clone()).or_default() += 1,
-            Note::Unknown(sort, name) | Note::UnknownAside(sort, name) => {
-                *passed_over
-                    .entry(if name.is_empty() { sort.to_string() } else { name.clone() })
-                    .or_default() += 1;
+            Note::Unknown(sort, name) => {
+                let name = if name.is_empty() { *sort } else { name };
+                *passed_over.entry(name.into()).or_default() += 1;
+                self.unread_input = Some(place);
             }
             Note::Warning(_) => {}
         }
@@ -209,43 +205,5 @@ impl Reader {
         {
             self.steps.push_back(Step { log, line, found: Found::Warning(warning) });
         }
-    }
-}
-
-impl fmt::Debug for Reader {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.debug_struct("Reader").field("summary", self.summary()).finish_non_exhaustive()
-    }
-}
-
-/// The steps of one log, from [`Reader::read`].
-pub struct Steps<'a> {
-    reader: &'a mut Reader,
-    /// `None` once the log is over.
-    lines: Option<Result<Lines<'a>, Error>>,
-}
-
-impl Iterator for Steps<'_> {
-    type Item = Result<Step, Error>;
-
-    fn next(&mut self) -> Option<Self::Item> {
-        while self.reader.steps.is_empty() {
-            let advanced = self
-                .lines
-                .take()?
-                .and_then(|mut lines| Ok((self.reader.advance(&mut lines)?, lines)));
-            match advanced {
-                Ok((true, lines)) => self.lines = Some(Ok(lines)),
-                Ok((false, _)) => {}
-                Err(error) => return Some(Err(error)),
-            }
-        }
-        self.reader.steps.pop_front().map(Ok)
-    }
-}
-
-impl fmt::Debug for Steps<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.debug_struct("Steps").finish_non_exhaustive()
     }
 }

@@ -3,7 +3,7 @@
 use astp_context::exact_json;
 use encoding::json::{self, Value};
 
-use crate::value::{could_be_content, members, object_of};
+use crate::value::*;
 
 #[rustfmt::skip]
 const WORDS: &[&str] = &[

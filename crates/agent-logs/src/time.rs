@@ -31,9 +31,8 @@ fn other_spelling(text: &str) -> Option<Result<Timestamp, ParseError>> {
     {
         let sign = &text[local.len()..=local.len()];
         let offset = format!("{offset:0<4}");
-        return Some(
-            format!("{}{sign}{}:{}", local.trim_end(), &offset[..2], &offset[2..]).parse(),
-        );
+        let (hours, minutes) = offset.split_at(2);
+        return Some(format!("{}{sign}{hours}:{minutes}", local.trim_end()).parse());
     }
     // Fewer digits are more likely a date, such as 20260301.
     text.parse().ok().filter(|count| *count >= 1e9).map(since_1970)
@@ -55,16 +54,14 @@ pub(crate) fn of_line(line: &Value) -> Result<Option<Timestamp>, Error> {
     }
 }
 
-/// The time in the first of these members that `holder` has. Such members are the user's own
+/// The time in the first of these members that `holder` has. Such members are the user's
 /// additions, so one that cannot be read only adds a warning to `notes`.
 pub(crate) fn stated(holder: &Value, members: &[&str], notes: &mut Vec<Note>) -> Option<Timestamp> {
     let key = members.iter().find(|key| !holder[key].is_null() && holder[key] != 0_u64.into())?;
-    match parse(&holder[key]) {
-        Ok(time) => Some(time),
-        Err(error) => {
-            let text = format!("`{key}` is not used, here or where it recurs: {error}");
-            notes.push(Note::warning(Cause::Time, text));
-            None
-        }
+    let time = parse(&holder[key]);
+    if let Err(error) = &time {
+        let text = format!("`{key}` is not used, here or where it recurs: {error}");
+        notes.push(Note::warning(Cause::Time, text));
     }
+    time.ok()
 }

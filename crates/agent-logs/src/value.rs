@@ -1,8 +1,7 @@
 //! Small questions that every reader asks of JSON.
 
 use std::{
-    collections::BTreeMap,
-    hash::{BuildHasher, Hash, Hasher, RandomState},
+    hash::{BuildHasher, Hash, RandomState},
     sync::LazyLock,
 };
 
@@ -34,6 +33,15 @@ pub(crate) fn one_or_more(value: &Value) -> &[Value] {
         Value::Null => &[],
         Value::Array(items) => items,
         one => std::slice::from_ref(one),
+    }
+}
+
+/// As [`one_or_more`], for a value that is no longer needed.
+pub(crate) fn into_items(value: Value) -> Vec<Value> {
+    match value {
+        Value::Null => Vec::new(),
+        Value::Array(items) => items,
+        one => vec![one],
     }
 }
 
@@ -74,8 +82,8 @@ pub(crate) fn has_any(holder: &Value, keys: &[&str]) -> bool {
     keys.iter().any(|key| holder.get(key).is_some())
 }
 
-pub(crate) fn is_listed(key: &str, lists: &[&[&str]]) -> bool {
-    lists.iter().any(|list| list.contains(&key))
+pub(crate) fn has_all(holder: &Value, keys: &[&str]) -> bool {
+    keys.iter().all(|key| holder.get(key).is_some())
 }
 
 /// The value at a `path` such as `metadata/user_id`, or null.
@@ -123,8 +131,17 @@ pub(crate) fn take(holder: &mut Value, path: &str) -> Value {
 
 /// An object of these members. Of two with one key the last counts.
 pub(crate) fn object_of<K: Into<String>>(members: impl IntoIterator<Item = (K, Value)>) -> Value {
-    let unique = BTreeMap::from_iter(members.into_iter().map(|(key, value)| (key.into(), value)));
-    Object::from_members(Vec::from_iter(unique)).map(Value::from).unwrap_or_default()
+    let mut members = Vec::from_iter(members.into_iter().map(|(key, value)| (key.into(), value)));
+    members.reverse();
+    members.sort_by(|left, right| left.0.cmp(&right.0));
+    members.dedup_by(|left, right| left.0 == right.0);
+    Object::from_members(members).map(Value::from).unwrap_or_default()
+}
+
+/// A copy of `holder` with only some of its members.
+pub(crate) fn select(holder: &Value, is_kept: impl Fn(&str, &Value) -> bool) -> Value {
+    let kept = members(holder).filter(|(key, member)| is_kept(key, member));
+    object_of(kept.map(|(key, member)| (key, member.clone())))
 }
 
 /// An object of those members that are not null.
@@ -144,27 +161,7 @@ pub(crate) fn fingerprint(value: impl Hash) -> u64 {
     KEY.hash_one(value)
 }
 
-/// JSON, for a [`fingerprint`].
-pub(crate) struct Hashed<'a>(pub &'a Value);
-
-impl Hash for Hashed<'_> {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        std::mem::discriminant(self.0).hash(state);
-        match self.0 {
-            Value::String(text) => text.hash(state),
-            Value::Array(items) => {
-                items.len().hash(state);
-                for item in items {
-                    Hashed(item).hash(state);
-                }
-            }
-            Value::Object(object) => {
-                object.iter().len().hash(state);
-                for (key, member) in object.iter() {
-                    (key, Hashed(member)).hash(state);
-                }
-            }
-            other => other.to_string().hash(state),
-        }
-    }
+/// Whether `list` is of numbers alone, as a list of tokens is.
+pub(crate) fn is_numbers(list: &[Value]) -> bool {
+    list.iter().all(|item| matches!(item, Value::Number(_)))
 }

@@ -1,10 +1,6 @@
 //! What a reader has to say beside the turns.
 
-use std::fmt;
-
-use encoding::json::Value;
-
-use crate::value::{could_be_content, is_listed, members, shortened};
+use crate::value::shortened;
 
 encoding::vocabulary! {
     /// Why a [`Warning`] was given. The names are stable, so they can be counted.
@@ -101,8 +97,8 @@ pub fn remedy(gap_title: &str) -> Option<&'static str> {
 }
 
 /// Something that the person recording should know. It never repeats content.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-#[non_exhaustive]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, thiserror::Error)]
+#[error("{text}")]
 pub struct Warning {
     /// Its kind.
     pub cause: Cause,
@@ -117,12 +113,6 @@ impl Warning {
     }
 }
 
-impl fmt::Display for Warning {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&self.text)
-    }
-}
-
 /// Why something is missing, and what to change.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Loss<'a>(pub Cause, pub &'a str);
@@ -131,11 +121,9 @@ pub(crate) struct Loss<'a>(pub Cause, pub &'a str);
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Note {
     Warning(Warning),
-    /// A sort of thing, such as `part type`, with a name that is on no list.
+    /// A sort of thing, such as `part type`, with a name that is on no list. It leaves a gap.
     Unknown(&'static str, String),
-    /// The same beside a call's turns, where it is either recorded or no input. It leaves no gap.
-    UnknownAside(&'static str, String),
-    /// Bookkeeping, by the log's own name for it.
+    /// Bookkeeping, by the log's name for it.
     PassedOver(String),
     /// Something whose signature or hash was checked.
     Verified(&'static str),
@@ -144,10 +132,6 @@ pub(crate) enum Note {
 impl Note {
     pub(crate) fn warning(cause: Cause, text: impl ToString) -> Self {
         Self::Warning(Warning { cause, text: text.to_string() })
-    }
-
-    pub(crate) fn gap(Loss(cause, why): Loss) -> Self {
-        Self::warning(cause, format_args!("an input is declared incomplete: {why}"))
     }
 
     pub(crate) fn lost_reply(Loss(cause, why): Loss) -> Self {
@@ -163,8 +147,12 @@ impl Note {
         Self::Unknown(sort, shortened(name, 64).into())
     }
 
-    pub(crate) fn unknown_aside(sort: &'static str, name: &str) -> Self {
-        Self::UnknownAside(sort, shortened(name, 64).into())
+    /// The warning of something unknown that is either recorded or no input, and so leaves no gap.
+    pub(crate) fn unknown_aside(sort: &str, name: &str) -> Self {
+        let name = shortened(name, 64);
+        let name = if name.is_empty() { String::new() } else { format!(" {name:?}") };
+        let risk = "the record may lack something that a model was given";
+        Self::warning(Cause::Unknown, format_args!("unknown {sort}{name}: {risk}"))
     }
 
     pub(crate) fn passed_over(name: &str) -> Self {
@@ -179,25 +167,8 @@ impl Note {
     pub(crate) fn into_warning(self) -> Option<Warning> {
         match self {
             Self::Warning(warning) => Some(warning),
-            Self::Unknown(sort, name) | Self::UnknownAside(sort, name) => {
-                let name = if name.is_empty() { name } else { format!(" {name:?}") };
-                let text = format!(
-                    "unknown {sort}{name}: the record may lack something that a model was given"
-                );
-                Some(Warning { cause: Cause::Unknown, text })
-            }
+            Self::Unknown(sort, name) => Self::unknown_aside(sort, &name).into_warning(),
             Self::PassedOver(_) | Self::Verified(_) => None,
         }
     }
-}
-
-/// The keys of `holder` that are on none of these lists and could hold content. At most 32 are named.
-pub(crate) fn unlisted<'a>(holder: &'a Value, lists: &[&[&str]]) -> Vec<&'a str> {
-    let mut keys = Vec::new();
-    for (key, member) in members(holder) {
-        if could_be_content(member) && !is_listed(key, lists) && keys.len() < 32 {
-            keys.push(key);
-        }
-    }
-    keys
 }

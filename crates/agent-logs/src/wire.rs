@@ -3,25 +3,23 @@
 //! ```
 //! use ctxseal_agent_logs::wire::{Answer, Protocol, Request};
 //!
-//! let request = Request::read(Protocol::OpenAiChat, br#"{"messages": [{"role": "user", "content": "Hi"}]}"#)?;
+//! let body = br#"{"messages": [{"role": "user", "content": "Hi"}]}"#;
+//! let request = Request::read(Some(Protocol::OpenAiChat), body);
 //! let body = br#"data: {"choices": [{"delta": {"content": "Hel"}}]}"#;
 //! let call = request.answer(Answer { status: 200, body, is_whole: false }).call;
 //! assert_eq!(call.replies[0].message_text(), "Hel");
 //! assert_eq!(call.outcome.as_str(), "cut_off");
-//! # Ok::<(), ctxseal_agent_logs::Error>(())
 //! ```
 
-use astp_context::{Call, Outcome, Role, SeenBy};
-use encoding::json::{self, ErrorKind};
+use astp_context::Outcome;
 
 pub use crate::secrets::is_credential;
 use crate::{
-    calls::{Draft, Reading, answer},
-    error::Error,
-    message::Origin,
+    calls::{self, Draft, Reading, stream},
+    message::{Origin, Parts, Trust},
     options::Options,
-    value::{has_any, is_true},
-    warning::{Cause, Note, Warning},
+    value::*,
+    warning::{Cause, Note},
 };
 
 /// An API for calling a model.
@@ -37,11 +35,14 @@ pub enum Protocol {
     Gemini,
 }
 
-/// A request that has been read.
+/// A request that waits for its answer.
 #[derive(Debug, Clone)]
+#[non_exhaustive]
 pub struct Request {
-    sent: Reading,
-    is_stream: bool,
+    /// The call so far: its context, its model, and the labels that its body has.
+    pub sent: Reading,
+    /// Whether its body asks for a stream; Gemini's path does that. `None` if the body could not be read.
+    pub is_stream: Option<bool>,
 }
 
 /// What came back.
@@ -56,91 +57,57 @@ pub struct Answer<'a> {
 }
 
 impl Request {
-    /// Reads the body of a request. If that fails, record it with [`unreadable`].
-    pub fn read(protocol: Protocol, body: &[u8]) -> Result<Self, Error> {
-        let text = str::from_utf8(body).or(Err(json::Error::from(ErrorKind::NotUtf8)))?;
-        // The place of an error is left out, since a key may be content.
-        let parsed =
-            json::parse_lenient(text).map_err(|error| json::Error::from(error.kind().clone()))?;
+    /// Reads the body of a request. One that cannot be read, or is of no known protocol, is one entry.
+    pub fn read(protocol: Option<Protocol>, body: &[u8]) -> Self {
         let history: &[&str] = match protocol {
-            Protocol::OpenAiChat | Protocol::Anthropic => &["messages"],
-            Protocol::OpenAiResponses => {
+            Some(Protocol::OpenAiChat | Protocol::Anthropic) => &["messages"],
+            Some(Protocol::OpenAiResponses) => {
                 &["input", "prompt", "previous_response_id", "conversation"]
             }
-            Protocol::Gemini => &["contents"],
+            Some(Protocol::Gemini) => &["contents"],
+            None => &[],
         };
-        if !has_any(&parsed.value, history) {
-            return Err(Error::shape(format_args!("expected an object with `{}`", history[0])));
+        let mut draft = Draft::new(Trust::Wire);
+        let text = protocol.and(str::from_utf8(body).ok());
+        let request = text.and_then(|text| stream::parse(text, &mut draft.notes));
+        let request = request.filter(|request| has_any(request, history));
+        if let Some(request) = &request {
+            draft.add_request(request);
+        } else {
+            let mut parts = Parts::new(Trust::Wire);
+            parts.unread(Origin::USER.titled("a request that could not be read"), body);
+            let text = "a request to a model could not be read, and its body is kept as one entry";
+            parts.notes.push(Note::warning(Cause::Unreadable, text));
+            draft.add_history(parts);
+            draft.call.has_unread_input = true;
         }
-        let mut draft = Draft::new(SeenBy::Proxy, &Options::default());
-        draft.add_request(&parsed.value);
-        if parsed.has_replacement {
-            draft.notes.push(Note::replaced_character());
-        }
-        Ok(Self { sent: draft.into_reading(), is_stream: is_true(&parsed.value["stream"]) })
-    }
-
-    /// Whether its body asks for a stream. Gemini's path does that.
-    pub fn is_stream(&self) -> bool {
-        self.is_stream
-    }
-
-    /// The call so far: its context, its model, and the labels that its body has.
-    pub fn call(&self) -> &Call {
-        &self.sent.call
-    }
-
-    /// What there is to say about the request.
-    pub fn warnings(&self) -> &[Warning] {
-        &self.sent.warnings
+        let is_stream = request.map(|request| is_true(&request["stream"]));
+        Self { sent: draft.into_reading(&Options::default()), is_stream }
     }
 
     /// The call with its outcome and replies, and what there is to say about the answer.
-    pub fn answer(&self, answer: Answer) -> Reading {
-        let mut draft = Draft::new(SeenBy::Proxy, &Options::default());
-        draft.call = self.sent.call.clone();
+    pub fn answer(self, Answer { status, body, is_whole }: Answer) -> Reading {
+        let mut draft = Draft::new(Trust::Wire);
+        draft.call = self.sent.call;
+        draft.call.outcome = if is_whole { Outcome::Complete } else { Outcome::CutOff };
         // A body that was cut off may end inside a character.
-        let text = match str::from_utf8(answer.body) {
-            Err(error) if error.error_len().is_none() => {
-                str::from_utf8(&answer.body[..error.valid_up_to()])
-            }
-            other => other,
-        };
-        if !(200..300).contains(&answer.status) {
-            draft.add_answer(answer::Answer::Failed);
-        } else if let Some(read) =
-            text.ok().and_then(|text| answer::Answer::of_text(text, &mut draft.notes))
-        {
+        let end = str::from_utf8(body).err().filter(|error| error.error_len().is_none());
+        let text = str::from_utf8(&body[..end.map_or(body.len(), |end| end.valid_up_to())]);
+        let is_read = self.is_stream.is_some();
+        let text = text.ok().filter(|_| is_read);
+        if !(200..300).contains(&status) {
+            draft.add_answer(calls::Answer::Failed);
+        } else if let Some(read) = calls::Answer::of_text(text.unwrap_or(""), &mut draft.notes) {
             draft.add_answer(read);
-        } else if answer.is_whole && !answer.body.trim_ascii().is_empty() {
-            draft.add_answer(answer::Answer::Unreadable(answer.body.into()));
+        } else if (is_whole || !is_read) && !body.trim_ascii().is_empty() {
+            draft.add_answer(calls::Answer::Unreadable(body.into()));
         } else {
             draft.call.outcome = Outcome::CutOff;
         }
-        let mut reading = draft.into_reading();
-        reading.call.has_unread_input |= self.sent.call.has_unread_input;
-        reading
+        // The request's warning has said it all.
+        if !is_read {
+            draft.notes.clear();
+        }
+        draft.into_reading(&Options::default())
     }
-}
-
-/// A call whose context is a body that could not be read, as one entry.
-pub fn unreadable(body: &[u8]) -> Reading {
-    let mut draft = Draft::new(SeenBy::Proxy, &Options::default());
-    draft.add_history(
-        Origin::of(Role::User).titled("a request that could not be read").unread(body),
-    );
-    let text = "a request to a model could not be read, and its body is kept as one entry";
-    draft.notes.push(Note::warning(Cause::Unreadable, text));
-    let mut reading = draft.into_reading();
-    reading.call.has_unread_input = true;
-    reading
-}
-
-/// The body of the response to such a call, as one entry.
-pub fn unreadable_answer(body: &[u8]) -> Vec<astp_context::Given> {
-    let mut draft = Draft::new(SeenBy::Proxy, &Options::default());
-    draft.add_choice(
-        Origin::of(Role::Provider).titled("a response that could not be read").unread(body),
-    );
-    draft.call.fetched
 }

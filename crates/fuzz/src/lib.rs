@@ -23,7 +23,8 @@ pub fn json(bytes: &[u8]) {
     let Ok(text) = str::from_utf8(bytes) else {
         return assert!(Split::new(bytes, usize::MAX).any(|piece| piece.is_err()));
     };
-    let (ours, theirs) = (json::parse(text), serde_json::from_str::<IgnoredAny>(text));
+    let ours = json::parse(text);
+    let theirs = serde_json::from_str::<IgnoredAny>(text);
     assert_eq!(ours.is_ok(), json::from_str::<IgnoredAny>(text).is_ok());
     match ours {
         Ok(value) => {

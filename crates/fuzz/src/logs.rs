@@ -54,14 +54,14 @@ pub fn wire(bytes: &[u8]) {
     let (request, body) =
         bytes.split_at(bytes.iter().position(|byte| *byte == b'\n').unwrap_or(bytes.len()));
     for protocol in [Protocol::OpenAiChat, Protocol::OpenAiResponses, Protocol::Gemini] {
-        let Ok(request) = Request::read(protocol, request) else { continue };
+        let request = Request::read(Some(protocol), request);
         for length in [body.len(), body.len() * 2 / 3, body.len() / 3] {
             let answer =
                 Answer { status: 200, body: &body[..length], is_whole: length == body.len() };
-            let call = request.answer(answer).call;
+            let call = request.clone().answer(answer).call;
             is_sound(&call);
-            assert_eq!(call.history, request.call().history);
-            assert!(call.setup.starts_with(&request.call().setup));
+            assert_eq!(call.history, request.sent.call.history);
+            assert!(call.setup.starts_with(&request.sent.call.setup));
         }
     }
 }

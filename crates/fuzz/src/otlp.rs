@@ -14,7 +14,9 @@ pub fn otlp(bytes: &[u8]) {
             .flatten()
         {
             assert_eq!(export.rejected > 0, export.rejection.is_some());
-            export.calls.iter().for_each(holds_of);
+            for records in &export.calls {
+                holds_of(records);
+            }
         }
     }
 }

@@ -61,7 +61,9 @@ fn holds_on_mutations(folder: &str, property: fn(&[u8])) {
         let mut rng = StdRng::seed_from_u64(1);
         for round in 0..400 {
             let mut text = seed.clone();
-            (0..round % 4).for_each(|_| mutate(&mut text, &mut rng));
+            for _ in 0..round % 4 {
+                mutate(&mut text, &mut rng);
+            }
             let held = std::panic::catch_unwind(|| property(&text));
             assert!(held.is_ok(), "{}", Value::from(&*String::from_utf8_lossy(&text)));
         }
@@ -81,8 +83,8 @@ fn each_seed_is_accepted() {
     for seed in seeds("wire") {
         let (request, body) = seed.split_once('\n').unwrap();
         let protocols = [Protocol::OpenAiChat, Protocol::OpenAiResponses, Protocol::Gemini];
-        let request =
-            protocols.iter().find_map(|protocol| Request::read(*protocol, request.as_bytes()).ok());
+        let read = protocols.map(|protocol| Request::read(Some(protocol), request.as_bytes()));
+        let request = read.into_iter().find(|request| request.is_stream.is_some());
         let reading =
             request.unwrap().answer(Answer { status: 200, body: body.as_bytes(), is_whole: true });
         assert!(reading.call.replies.len() == 1 && reading.warnings.is_empty(), "{seed}");

@@ -6,7 +6,7 @@ use hyper::{
     header::{self, HeaderValue},
 };
 
-use crate::{Config, headers, refusal::Refusal};
+use crate::{config::Config, headers, refusal::Refusal};
 
 pub(crate) fn check(config: &Config, headers: &HeaderMap) -> Result<(), Refusal> {
     // Browsers send one of these with every request, and a page cannot take them away.
@@ -21,20 +21,18 @@ pub(crate) fn check(config: &Config, headers: &HeaderMap) -> Result<(), Refusal>
     }
     if !is_loopback || !config.tokens.is_empty() {
         let token = headers.get("ctxseal-token").map(HeaderValue::as_bytes);
-        config.tokens.authorize(token, Role::Record).map_err(|denied| match denied.status() {
-            StatusCode::UNAUTHORIZED => Refusal::new(
-                StatusCode::UNAUTHORIZED,
-                "send a known token, as `Ctxseal-Token: TOKEN`",
-            ),
-            status => Refusal::new(status, denied.to_string()),
-        })?;
+        if let Err(denied) = config.tokens.authorize(token, Role::Record) {
+            let message = match denied.status() {
+                StatusCode::UNAUTHORIZED => "send a known token, as `Ctxseal-Token: TOKEN`".into(),
+                _ => denied.to_string(),
+            };
+            return Err(Refusal::new(denied.status(), message));
+        }
     }
     // On this status, and no other, Codex falls back to HTTP at once.
     if headers::list(headers, header::UPGRADE).iter().any(|protocol| protocol == "websocket") {
-        return Err(Refusal::new(
-            StatusCode::UPGRADE_REQUIRED,
-            "a WebSocket cannot be recorded; use HTTP",
-        ));
+        let message = "a WebSocket cannot be recorded; use HTTP";
+        return Err(Refusal::new(StatusCode::UPGRADE_REQUIRED, message));
     }
     Ok(())
 }

@@ -6,7 +6,7 @@ use std::{
 
 use ctxseal_http::{Limits, Tokens};
 
-use crate::Upstream;
+use crate::upstream::Upstream;
 
 /// How a [`Proxy`](crate::Proxy) runs.
 #[derive(Debug, Clone)]

@@ -1,4 +1,4 @@
-//! The way back to a client. The call runs in a task of its own, so that it outlives a client that leaves.
+//! The way back to a client. The call runs in a separate task, so that it outlives a client that leaves.
 
 use std::{
     io,

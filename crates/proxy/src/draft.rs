@@ -2,31 +2,28 @@
 
 use std::time::SystemTime;
 
-use astp_context::{Call, Outcome, Timestamp};
-use ctxseal_agent_logs::{Reading, Warning, wire};
+use astp_context::{Outcome, Timestamp};
+use axum::body::Bytes;
+use ctxseal_agent_logs::{
+    Reading,
+    wire::{Answer, Request},
+};
 use hyper::StatusCode;
 
-use crate::{endpoint::Endpoint, identity::Identity, refusal::Refusal};
+use crate::{endpoint::Endpoint, identity::Identity, keys::Keys, refusal::Refusal};
 
 pub(crate) struct Draft {
-    request: Request,
     endpoint: Endpoint,
     identity: Identity,
+    keys: Keys,
     id: String,
     started_at: Option<Timestamp>,
-}
-
-enum Request {
-    Read(wire::Request),
-    Unread(Reading),
-}
-
-/// What came back.
-pub(crate) struct Arrived<'a> {
-    pub status: StatusCode,
-    pub body: &'a [u8],
-    pub is_whole: bool,
-    pub client_left: bool,
+    /// Streams stay open long, and many at once. So a stream keeps only its body, which is held anyway
+    /// until it is sent, and reads that again as it ends. Any other call keeps what it read.
+    body: Bytes,
+    request: Option<Request>,
+    /// Whether it asks for a stream, if that is known.
+    pub streams: Option<bool>,
 }
 
 fn now() -> Option<Timestamp> {
@@ -34,82 +31,59 @@ fn now() -> Option<Timestamp> {
 }
 
 impl Draft {
+    /// The draft, and the call as it leaves.
     pub(crate) fn read(
         endpoint: Endpoint,
         identity: Identity,
-        body: &[u8],
-    ) -> Result<Self, Refusal> {
-        let read = match &endpoint {
-            Endpoint::Known { protocol, .. } => wire::Request::read(*protocol, body).ok(),
-            _ => None,
-        };
-        let request = read.map_or_else(|| Request::Unread(wire::unreadable(body)), Request::Read);
-        let mut id = [0; 16];
-        if getrandom::fill(&mut id).is_err() {
-            return Err(Refusal::new(
-                StatusCode::SERVICE_UNAVAILABLE,
-                "the system has no random numbers",
-            ));
+        keys: Keys,
+        body: Bytes,
+    ) -> Result<(Self, Reading), Refusal> {
+        let no_id =
+            Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "the system has no random numbers");
+        let mut random = [0; 16];
+        getrandom::fill(&mut random).or(Err(no_id))?;
+        let id = const_hex::encode(random);
+        let started_at = now();
+        let mut draft =
+            Self { endpoint, identity, keys, id, started_at, body, request: None, streams: None };
+        let request = draft.read_body();
+        draft.streams = if draft.endpoint.streams { Some(true) } else { request.is_stream };
+        if draft.streams != Some(true) {
+            draft.request = Some(request.clone());
+            draft.body = Bytes::new();
         }
-        Ok(Self { request, endpoint, identity, id: const_hex::encode(id), started_at: now() })
+        Ok((draft, request.sent))
     }
 
-    /// Whether it asks for a stream, if that is known.
-    pub(crate) fn streams(&self) -> Option<bool> {
-        match (&self.endpoint, &self.request) {
-            (Endpoint::Known { streams: true, .. }, _) => Some(true),
-            (_, Request::Read(request)) => Some(request.is_stream()),
-            (_, Request::Unread(_)) => None,
-        }
+    /// How many bytes of the request are still to be read as it ends.
+    pub(crate) fn unread_bytes(&self) -> usize {
+        self.body.len()
     }
 
-    /// The call as it leaves, and what there is to say about its request.
-    pub(crate) fn pending(&self) -> (Call, &[Warning]) {
-        let (mut call, warnings) = match &self.request {
-            Request::Read(request) => (request.call().clone(), request.warnings()),
-            Request::Unread(reading) => (reading.call.clone(), &reading.warnings[..]),
-        };
+    fn read_body(&self) -> Request {
+        let mut request = Request::read(self.endpoint.protocol, &self.body);
+        let call = &mut request.sent.call;
+        call.id = Some(self.id.clone());
+        call.started_at = self.started_at;
         call.outcome = Outcome::Pending;
-        self.identify(&mut call);
-        (call, warnings)
+        call.model = call.model.take().or_else(|| self.endpoint.model.clone());
+        self.identity.apply_to(call);
+        self.keys.withhold(&mut request.sent);
+        request
     }
 
-    pub(crate) fn ended(&self, arrived: &Arrived) -> Reading {
-        let Arrived { status, body, is_whole, client_left } = *arrived;
-        let answer = wire::Answer { status: status.as_u16(), body, is_whole };
-        let mut reading = match &self.request {
-            Request::Read(request) => request.answer(answer),
-            Request::Unread(reading) => with_unread_answer(reading.clone(), arrived),
-        };
+    pub(crate) fn ended(mut self, answer: Answer, client_left: bool) -> Reading {
+        let ended_at = now();
+        let mut request = self.request.take().unwrap_or_else(|| self.read_body());
+        // The history has been searched for keys already.
+        let history = std::mem::take(&mut request.sent.call.history);
+        let mut reading = request.answer(answer);
+        self.keys.withhold(&mut reading);
+        reading.call.history = history;
+        reading.call.ended_at = ended_at;
         if client_left && reading.call.outcome == Outcome::CutOff {
             reading.call.outcome = Outcome::Abandoned;
         }
-        self.identify(&mut reading.call);
-        reading.call.ended_at = now();
         reading
     }
-
-    fn identify(&self, call: &mut Call) {
-        call.id = Some(self.id.clone());
-        call.started_at = self.started_at;
-        if let (None, Endpoint::Known { model: Some(model), .. }) = (&call.model, &self.endpoint) {
-            call.model = Some(model.into());
-        }
-        self.identity.apply_to(call);
-    }
-}
-
-/// The answer to a request that we cannot read is kept as it came. An error is not, since it may quote a key.
-fn with_unread_answer(mut reading: Reading, arrived: &Arrived) -> Reading {
-    reading.warnings.clear();
-    let call = &mut reading.call;
-    if !arrived.status.is_success() {
-        call.outcome = Outcome::Failed;
-        return reading;
-    }
-    call.outcome = if arrived.is_whole { Outcome::Complete } else { Outcome::CutOff };
-    if !arrived.body.is_empty() {
-        call.fetched = wire::unreadable_answer(arrived.body);
-    }
-    reading
 }

@@ -2,18 +2,17 @@
 
 use std::{sync::Arc, time::Instant};
 
-use astp_context::{Call, Report};
-use ctxseal_agent_logs::{Reading, Warning};
+use astp_context::Report;
+use ctxseal_agent_logs::{Reading, wire::Answer};
 use ctxseal_ingest::Handle;
 use hyper::{Response, StatusCode, body::Incoming};
 
 use crate::{
     coding::BodyCopy,
     connect::{Connections, Outgoing},
-    draft::{Arrived, Draft},
+    draft::Draft,
     error::describe,
     headers,
-    keys::Keys,
     metrics::Metrics,
     refusal::Refusal,
     relay::{Break, Relay},
@@ -24,7 +23,6 @@ const LONG_BODY: usize = 1 << 20;
 
 pub(crate) struct Exchange {
     pub connections: Arc<Connections>,
-    pub keys: Keys,
     pub writer: Handle,
     pub metrics: Arc<Metrics>,
     pub max_body_bytes: usize,
@@ -58,9 +56,14 @@ impl Exchange {
     }
 
     /// Passes on a model call, and records it.
-    pub(crate) async fn record(&self, request: Outgoing, draft: Draft, mut relay: Relay) {
-        let (call, warnings) = draft.pending();
-        if let Err(refusal) = self.store(call, warnings).await {
+    pub(crate) async fn record(
+        &self,
+        request: Outgoing,
+        draft: Draft,
+        pending: Reading,
+        mut relay: Relay,
+    ) {
+        if let Err(refusal) = self.store(pending).await {
             return relay.refuse(refusal).await;
         }
         self.metrics.request_delay.observe(self.received.elapsed().as_secs_f64());
@@ -68,21 +71,21 @@ impl Exchange {
             Ok(response) => response,
             Err(cause) => {
                 let (status, client_left) = match &cause {
-                    Break::ClientLeft => (StatusCode::OK, true),
-                    Break::Upstream(refusal) => (refusal.status, false),
+                    Break::ClientLeft => (200, true),
+                    Break::Upstream(refusal) => (refusal.status.as_u16(), false),
                 };
-                let nothing = Arrived { status, body: &[], is_whole: false, client_left };
-                let _it_stays_pending = self.store_end(draft.ended(&nothing)).await;
+                let nothing = Answer { status, body: &[], is_whole: false };
+                let ended =
+                    on_body(draft.unread_bytes(), move || draft.ended(nothing, client_left));
+                let _it_stays_pending = self.store_end(ended.await).await;
                 return self.give_up(relay, cause).await;
             }
         };
 
         let status = response.status();
         if status.is_redirection() {
-            self.warn(
-                "redirect",
-                "redirects its clients; calls that follow it elsewhere are not recorded",
-            );
+            let what = "redirects its clients; calls that follow it elsewhere are not recorded";
+            self.warn("redirect", what);
         }
         let is_stream = is_stream(&response, &draft);
         let mut copy = BodyCopy::new(response.headers(), self.max_body_bytes);
@@ -93,10 +96,11 @@ impl Exchange {
         // After a break this drops the body, which tells the model to stop.
         let rest = ended.map(move |()| body);
         let is_whole = rest.is_ok();
-        let reading = on_body(copy.bytes().len(), move || {
-            draft.ended(&Arrived { status, body: copy.bytes(), is_whole, client_left })
+        let reading = on_body(copy.bytes().len() + draft.unread_bytes(), move || {
+            let answer = Answer { status: status.as_u16(), body: copy.bytes(), is_whole };
+            draft.ended(answer, client_left)
         });
-        if let Err(refusal) = async { self.store_end(reading.await?).await }.await {
+        if let Err(refusal) = self.store_end(reading.await).await {
             return relay.refuse(refusal).await;
         }
         match rest {
@@ -125,23 +129,20 @@ impl Exchange {
     }
 
     fn warn(&self, cause: &str, what: &str) {
-        self.writer
-            .warn(cause, &format!("the upstream {} {what}", self.connections.upstream.name()));
+        let name = self.connections.upstream.name();
+        self.writer.warn(cause, &format!("the upstream {name} {what}"));
     }
 
-    async fn store_end(&self, reading: Reading) -> Result<(), Refusal> {
+    async fn store_end(&self, reading: Result<Reading, Refusal>) -> Result<(), Refusal> {
+        let reading = reading?;
         let upstream = self.connections.upstream.name().to_string();
         let labels = [("upstream", upstream), ("outcome", reading.call.outcome.to_string())];
-        self.store(reading.call, &reading.warnings).await?;
+        self.store(reading).await?;
         self.metrics.calls.get_or_create(&labels).inc();
         Ok(())
     }
 
-    async fn store(&self, mut call: Call, warnings: &[Warning]) -> Result<(), Refusal> {
-        if self.keys.withhold(&mut call) {
-            let text = "a call quotes its own API key, which is left out of the record and declared as a gap";
-            self.writer.warn("redacted", text);
-        }
+    async fn store(&self, Reading { call, warnings, .. }: Reading) -> Result<(), Refusal> {
         for warning in warnings {
             self.writer.warn(warning.cause.as_str(), &warning.text);
         }
@@ -162,5 +163,5 @@ impl Exchange {
 fn is_stream(response: &Response<Incoming>, draft: &Draft) -> bool {
     let is_json = || headers::has_media_type(response.headers(), "application/json");
     headers::has_media_type(response.headers(), "text/event-stream")
-        || response.status().is_success() && draft.streams().unwrap_or_else(|| !is_json())
+        || response.status().is_success() && draft.streams.unwrap_or_else(|| !is_json())
 }

@@ -62,10 +62,8 @@ fn first(headers: &HeaderMap, names: &[&str]) -> Result<Option<Arc<str>>, Refusa
         let Some(value) = values.next() else { continue };
         // A wrong guess would put one person's words in another's conversation.
         if values.any(|other| other != value) {
-            return Err(Refusal::new(
-                StatusCode::BAD_REQUEST,
-                format!("the header {name} has two values"),
-            ));
+            let message = format!("the header {name} has two values");
+            return Err(Refusal::new(StatusCode::BAD_REQUEST, message));
         }
         return Ok(Some(value));
     }

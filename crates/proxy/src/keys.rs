@@ -1,7 +1,7 @@
 //! The keys that a request carries in its headers and its query. None is stored, wherever else it stands.
 
-use astp_context::{Call, Content, Given, Part, Reply, ReplyPart};
-use ctxseal_agent_logs::wire::is_credential;
+use astp_context::{Content, Given, Part, Reply, ReplyPart};
+use ctxseal_agent_logs::{Cause, Reading, Warning, wire::is_credential};
 use encoding::json;
 use hyper::HeaderMap;
 use memchr::memmem;
@@ -19,7 +19,9 @@ impl Keys {
             pairs.push((name.as_str(), value.to_str().unwrap_or_default()));
         }
         pairs.extend(query.unwrap_or_default().split('&').filter_map(|pair| pair.split_once('=')));
-        pairs.retain(|(name, _)| is_credential(name) && !name.contains("cache"));
+        pairs.retain(|(name, _)| {
+            is_credential(name) && !name.contains("cache") && *name != "connection"
+        });
 
         let mut keys = Vec::new();
         for word in pairs.iter().flat_map(|(_, value)| value.split([' ', ',', ';', '=', '"'])) {
@@ -32,8 +34,8 @@ impl Keys {
         Self(keys)
     }
 
-    /// Puts a mark in place of each key in `call`, which then has a gap. Says whether there was any.
-    pub(crate) fn withhold(&self, call: &mut Call) -> bool {
+    /// Puts a mark in place of each key in the call, which then has a gap and a warning.
+    pub(crate) fn withhold(&self, Reading { call, warnings, .. }: &mut Reading) {
         let mut was_found = false;
         for given in call.setup.iter_mut().chain(&mut call.fetched) {
             was_found |= self.in_given(given);
@@ -54,8 +56,13 @@ impl Keys {
                 *label = encoding::sha3(label.as_bytes()).to_string().into();
             }
         }
-        call.has_unread_input |= was_found;
-        was_found
+        warnings.retain(|warning| self.masked(warning.text.as_bytes()).is_none());
+        if was_found {
+            let text =
+                "a call quotes its API key, which is left out of the record and declared as a gap";
+            warnings.push(Warning { cause: Cause::Redacted, text: text.into() });
+            call.has_unread_input = true;
+        }
     }
 
     fn in_given(&self, given: &mut Given) -> bool {

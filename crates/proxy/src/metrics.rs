@@ -33,26 +33,14 @@ impl Metrics {
 
     pub(crate) fn register(&self, registry: &mut Registry) {
         let registry = registry.sub_registry_with_prefix("proxy");
-        registry.register(
-            "calls",
-            "Model calls that ended, by upstream and outcome",
-            self.calls.clone(),
-        );
-        registry.register(
-            "refusals",
-            "Requests that the proxy answered itself",
-            self.refusals.clone(),
-        );
+        let help = "Model calls that ended, by upstream and outcome";
+        registry.register("calls", help, self.calls.clone());
+        let help = "Requests that the proxy answered itself";
+        registry.register("refusals", help, self.refusals.clone());
         registry.register("open_calls", "Calls that are under way", self.open.clone());
-        registry.register(
-            "request_delay_seconds",
-            "Time from a request's last byte until it was on record and sent on",
-            self.request_delay.clone(),
-        );
-        registry.register(
-            "reply_delay_seconds",
-            "Time from a reply's last piece until it was on record and sent back",
-            self.reply_delay.clone(),
-        );
+        let help = "Time from a request's last byte until it was on record and sent on";
+        registry.register("request_delay_seconds", help, self.request_delay.clone());
+        let help = "Time from a reply's last piece until it was on record and sent back";
+        registry.register("reply_delay_seconds", help, self.reply_delay.clone());
     }
 }

@@ -1,4 +1,4 @@
-//! Our own errors, in the provider's format, so that its clients show them and know whether to try again.
+//! Our errors, in the provider's format, so that its clients show them and know whether to try again.
 
 use axum::response::{IntoResponse, Response};
 use ctxseal_agent_logs::wire::Protocol;

@@ -6,17 +6,24 @@ use std::{
     time::{Duration, Instant},
 };
 
-use axum::{Router, body::Bytes, extract::Request, response::Response, routing::any};
+use axum::{
+    Router,
+    body::{Body, Bytes},
+    extract::Request,
+    response::Response,
+    routing::any,
+};
 use ctxseal_agent_logs::wire::Protocol;
 use ctxseal_http::read_body;
 use ctxseal_ingest::Handle;
-use hyper::{HeaderMap, StatusCode, header};
+use hyper::{HeaderMap, StatusCode, header, http::request::Parts};
 use prometheus_client::{metrics::gauge::Gauge, registry::Registry};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::{
-    Config, access,
+    access,
     coding::BodyCopy,
+    config::Config,
     connect::{Connections, Outgoing},
     downstream,
     draft::Draft,
@@ -73,7 +80,7 @@ impl Proxy {
         }))
     }
 
-    /// `/proxy/NAME/…` and `/session/ID/proxy/NAME/…`, which check their own callers.
+    /// `/proxy/NAME/…` and `/session/ID/proxy/NAME/…`, which check their callers themselves.
     pub fn router(&self) -> Router {
         let mut router = Router::new();
         for pattern in route::PATTERNS {
@@ -98,22 +105,19 @@ impl Proxy {
 
 impl Shared {
     async fn answer(&self, request: Request) -> Response {
-        let protocol = error_format(&request);
-        self.pass(request).await.unwrap_or_else(|refusal| {
+        let (head, body) = request.into_parts();
+        self.pass(&head, body).await.unwrap_or_else(|refusal| {
             self.metrics.refusals.get_or_create(&[("status", refusal.status.as_u16())]).inc();
-            // A failed upstream has its own warning, and Codex asks for a WebSocket as a matter of course.
+            // A failed upstream has its warning already, and Codex asks for a WebSocket as a matter of course.
             if !matches!(refusal.status.as_u16(), 426 | 502 | 504) {
-                self.writer.warn(
-                    "proxy_refusal",
-                    &format!("the proxy refused a request: {}", refusal.message),
-                );
+                let text = format!("the proxy refused a request: {}", refusal.message);
+                self.writer.warn("proxy_refusal", &text);
             }
-            refusal.into_response(protocol)
+            refusal.into_response(error_format(&head))
         })
     }
 
-    async fn pass(&self, request: Request) -> Result<Response, Refusal> {
-        let (head, body) = request.into_parts();
+    async fn pass(&self, head: &Parts, body: Body) -> Result<Response, Refusal> {
         access::check(&self.config, &head.headers)?;
         let route = Route::parse(head.uri.path()).ok_or_else(|| self.no_such_upstream())?;
         let name = route.upstream.to_ascii_lowercase();
@@ -124,10 +128,8 @@ impl Shared {
         let connections = connections.ok_or_else(|| self.no_such_upstream())?.clone();
         let target = connections.upstream.target(route.path, head.uri.query());
         let (Ok(target), false) = (target, route.climbs()) else {
-            return Err(Refusal::new(
-                StatusCode::BAD_REQUEST,
-                "the path does not stay under the upstream's URL",
-            ));
+            let message = "the path does not stay under the upstream's URL";
+            return Err(Refusal::new(StatusCode::BAD_REQUEST, message));
         };
         let identity = Identity::read(&head.headers, route.session)?;
         let keys = Keys::of(&head.headers, head.uri.query());
@@ -137,33 +139,29 @@ impl Shared {
         let max_body_bytes = self.config.max_body_bytes;
         let body = read_body(body, max_body_bytes, BODY_TIMEOUT, |bytes| share.grow(bytes)).await?;
         let received = Instant::now();
-        let decoded = self.decompressed(&head.headers, &body, &mut share).await?;
-        let draft = match endpoint.is_model_call(&decoded) {
-            true => Some(
-                on_body(decoded.len(), move || Draft::read(endpoint, identity, &decoded)).await??,
-            ),
-            false => None,
-        };
+        let mut draft = None;
+        if let Some(endpoint) = endpoint {
+            let decoded = self.decompressed(&head.headers, &body, &mut share).await?;
+            if endpoint.is_model_call(&decoded) {
+                let length = decoded.len();
+                let read = move || Draft::read(endpoint, identity, keys, decoded);
+                draft = Some(on_body(length, read).await??);
+            }
+        }
 
         let mut outgoing = Outgoing::new(body.into());
         *outgoing.headers_mut() = headers::for_upstream(&head.headers);
-        *outgoing.method_mut() = head.method;
+        *outgoing.method_mut() = head.method.clone();
         *outgoing.uri_mut() = target;
         let writer = self.writer.clone();
-        let exchange = Exchange {
-            connections,
-            keys,
-            writer,
-            metrics: self.metrics.clone(),
-            max_body_bytes,
-            received,
-        };
+        let metrics = self.metrics.clone();
+        let exchange = Exchange { connections, writer, metrics, max_body_bytes, received };
         let (client, response) = downstream::channel();
         let relay = Relay::new(client, self.config.silence);
         tokio::spawn(async move {
             let _share = share;
             match draft {
-                Some(draft) => exchange.record(outgoing, draft, relay).await,
+                Some((draft, pending)) => exchange.record(outgoing, draft, pending, relay).await,
                 None => exchange.forward(outgoing, relay).await,
             }
         });
@@ -198,12 +196,12 @@ impl Shared {
 }
 
 /// The protocol whose errors the client can read.
-fn error_format(request: &Request) -> Protocol {
-    match Endpoint::of(request.method(), request.uri().path()) {
-        Endpoint::Known { protocol, .. } => protocol,
-        _ if request.headers().contains_key("anthropic-version") => Protocol::Anthropic,
-        _ if request.headers().contains_key("x-goog-api-client") => Protocol::Gemini,
-        _ => Protocol::OpenAiChat,
+fn error_format(head: &Parts) -> Protocol {
+    match Endpoint::of(&head.method, head.uri.path()).and_then(|endpoint| endpoint.protocol) {
+        Some(protocol) => protocol,
+        None if head.headers.contains_key("anthropic-version") => Protocol::Anthropic,
+        None if head.headers.contains_key("x-goog-api-client") => Protocol::Gemini,
+        None => Protocol::OpenAiChat,
     }
 }
 
@@ -216,13 +214,9 @@ struct Share {
 
 impl Share {
     fn take(shared: &Shared) -> Result<Self, StatusCode> {
-        let place =
-            shared.calls.clone().try_acquire_owned().or(Err(StatusCode::SERVICE_UNAVAILABLE))?;
-        let bytes = shared
-            .bytes
-            .clone()
-            .try_acquire_many_owned(0)
-            .or(Err(StatusCode::SERVICE_UNAVAILABLE))?;
+        let busy = |_| StatusCode::SERVICE_UNAVAILABLE;
+        let place = shared.calls.clone().try_acquire_owned().map_err(busy)?;
+        let bytes = shared.bytes.clone().try_acquire_many_owned(0).map_err(busy)?;
         shared.metrics.open.inc();
         Ok(Self { _place: place, bytes, open: shared.metrics.open.clone() })
     }

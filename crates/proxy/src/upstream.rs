@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use hyper::{Uri, http::uri::InvalidUri};
 
-use crate::Error;
+use crate::error::Error;
 
 const BUILT_IN: [(&str, &str); 3] = [
     ("openai", "https://api.openai.com"),

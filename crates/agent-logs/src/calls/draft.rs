@@ -1,19 +1,17 @@
 //! A call while it is put together from its request and its answer.
 
-use astp_context::{
-    Call, Classification, Content, Given, Outcome, Part, Reply, ReplyPart, Role, SeenBy, Text,
-};
-use encoding::json::Value;
+use astp_context::{Call, Content, Given, Outcome, Part, Reply, Role, SeenBy, Text};
+use encoding::{json::Value, object};
 
-use super::{answer::Answer, request, response};
+use super::{
+    request, response,
+    stream::{self, Stream},
+};
 use crate::{
     labels,
-    message::{
-        self, Origin, Piece, ToolCalls,
-        losses::{self, Trust},
-    },
+    message::{self, Origin, Parts, ToolCalls, Trust, entry, gemini},
     options::Options,
-    value::shortened,
+    value::*,
     warning::{Cause, Loss, Note, Warning},
 };
 
@@ -21,7 +19,7 @@ const UNREADABLE: Loss = Loss(
     Cause::Unreadable,
     "the response has a shape that ctxseal does not read, and is kept as an entry",
 );
-pub(crate) const BROKEN_OFF: Loss =
+const BROKEN_OFF: Loss =
     Loss(Cause::CutOff, "a streamed response stops before its end, and is kept as far as it goes");
 
 /// A call, and what there is to say about it.
@@ -34,115 +32,141 @@ pub struct Reading {
     pub warnings: Vec<Warning>,
 }
 
-#[derive(Debug, Clone)]
+/// What came back for a request.
+pub(crate) enum Answer {
+    /// A response, or a message that stands for one.
+    Whole(Value),
+    Streamed(Stream),
+    Failed,
+    /// Something of another shape, which is kept as an entry.
+    Unreadable(Vec<u8>),
+}
+
+impl Answer {
+    /// A response, a stream's events, messages, or an error.
+    pub(crate) fn of_value(body: Value) -> Self {
+        match body {
+            _ if response::is_response(&body) || message::is_turn(&body) => Self::Whole(body),
+            _ if response::is_failure(&body) || !is_present(&body) => Self::Failed,
+            _ if matches!(kind(&body), "errored" | "canceled" | "expired") => Self::Failed,
+            Value::Array(all) if all.iter().any(stream::is_event) => {
+                Self::Streamed(Stream::of(all))
+            }
+            Value::Array(all) if all.iter().any(response::is_failure) => Self::Failed,
+            _ if items(&body).iter().any(message::is_turn) => {
+                Self::Whole(object! { "output" => body })
+            }
+            _ => Self::Unreadable(body.to_string().into()),
+        }
+    }
+
+    /// The text of an HTTP body, which may have been cut off. `None` if it is neither JSON nor a stream.
+    pub(crate) fn of_text(body: &str, notes: &mut Vec<Note>) -> Option<Self> {
+        let body = body.trim_start_matches(['\u{feff}', ' ', '\t', '\r', '\n']);
+        if body.starts_with(['{', '['])
+            && let Some(whole) = stream::parse(body, notes)
+        {
+            return Some(Self::of_value(whole));
+        }
+        Stream::of_text(body, notes).map(Self::Streamed)
+    }
+
+    /// The members that describe the response.
+    pub(crate) fn head(&self) -> &Value {
+        match self {
+            Self::Whole(response) => response,
+            Self::Streamed(stream) => &stream.head,
+            _ => &Value::Null,
+        }
+    }
+}
+
 pub(crate) struct Draft {
     pub call: Call,
     pub notes: Vec<Note>,
-    classification: Option<Classification>,
+    trust: Trust,
 }
 
 impl Draft {
     /// A call with nothing in it yet.
-    pub(crate) fn new(seen_by: SeenBy, options: &Options) -> Self {
-        let mut call = Call::new(&options.agent);
-        call.seen_by = seen_by;
-        Self { call, notes: Vec::new(), classification: options.classification }
-    }
-
-    fn trust(&self) -> Trust {
-        match self.call.seen_by {
-            SeenBy::Proxy => Trust::Wire,
-            SeenBy::Telemetry => Trust::Telemetry,
-            _ => Trust::Log,
-        }
+    pub(crate) fn new(trust: Trust) -> Self {
+        let mut call = Call::new("");
+        call.seen_by = match trust {
+            Trust::Wire => SeenBy::Proxy,
+            Trust::Telemetry => SeenBy::Telemetry,
+            Trust::Log | Trust::CodingAgent => SeenBy::Log,
+        };
+        Self { call, notes: Vec::new(), trust }
     }
 
     pub(crate) fn add_request(&mut self, request: &Value) {
         self.call.labels = labels::of_call(request);
-        self.call.model = request::model(request).as_deref().map(short_name);
-        self.add_setup(request::setup(request, self.trust()));
-        self.add_held_history(request);
+        self.call.model = request::model(request).map(|name| shortened(&name, 256).into());
+        self.add_setup(request::setup(request, self.trust));
+        self.add_history(request::held_history(request));
+        let turns = request::turns(request);
+        self.call.history.reserve(turns.len());
         let mut tool_calls = ToolCalls::default();
-        for turn in request::turns(request).iter() {
-            let mut pieces = message::read(turn, Role::User);
-            let unanswered = tool_calls.follow(&mut pieces, None);
+        for turn in turns.chunks(1) {
+            let mut parts = Parts::new(self.trust);
+            parts.missing_words = Role::UnmatchedReply;
+            parts.read(turn, Role::User);
+            let unanswered = tool_calls.follow(&mut parts, None);
             // Elsewhere we have the request itself, and a result that is not in it was not sent.
-            if self.trust() == Trust::Telemetry {
+            if self.trust == Trust::Telemetry {
                 self.add_history(unanswered);
             }
-            self.add_history(losses::declare(pieces, self.trust(), Role::UnmatchedReply));
-            if self.trust() != Trust::Wire {
-                self.add_history(losses::flagged(turn, Role::User));
+            if self.trust != Trust::Wire {
+                parts.check_flags(&turn[0], Role::User);
             }
+            self.add_history(parts);
         }
     }
 
-    pub(crate) fn add_held_history(&mut self, request: &Value) {
-        let (earlier_call, gap) = request::held_history(request);
-        self.call.history.extend(earlier_call);
-        self.add_history(gap);
-    }
-
-    pub(crate) fn add_setup(&mut self, pieces: Vec<Piece>) {
-        for piece in losses::declare(pieces, self.trust(), Role::System) {
-            match piece {
-                Piece::Given(given) => self.call.setup.push(*given),
-                Piece::Written(part) => {
-                    self.call.setup.push(Given::text(Role::System, part.content()))
-                }
-                Piece::Note(note) => self.notes.push(note),
-                Piece::ResultOf(_) | Piece::NullContent => {}
-            }
+    pub(crate) fn add_setup(&mut self, parts: Parts) {
+        self.notes.extend(parts.notes);
+        for part in parts.list {
+            self.call.setup.push(match part {
+                Part::Given(given) => given,
+                Part::Echo(words) => Given::text(Role::System, words.message_text()),
+                Part::Held { .. } => continue,
+            });
         }
     }
 
-    /// Adds the pieces of one turn.
-    pub(crate) fn add_history(&mut self, pieces: Vec<Piece>) {
-        let start = self.call.history.len();
-        for piece in pieces {
-            match piece {
-                Piece::Given(given) => self.call.history.push(Part::Given(*given)),
-                Piece::Written(part) => match self.call.history[start..].last_mut() {
-                    Some(Part::Echo(echo)) => echo.parts.push(part),
-                    _ => self.call.history.push(Part::Echo(Reply { parts: vec![part] })),
-                },
-                Piece::Note(note) => self.notes.push(note),
-                Piece::ResultOf(_) | Piece::NullContent => {}
-            }
-        }
+    pub(crate) fn add_history(&mut self, parts: Parts) {
+        self.notes.extend(parts.notes);
+        self.call.history.extend(parts.list);
     }
 
     pub(crate) fn add_answer(&mut self, answer: Answer) {
         match answer {
             Answer::Whole(response) => {
-                self.add_response(&response);
+                self.add_response(response);
                 let is_empty = self.call.replies.is_empty() && self.call.fetched.is_empty();
-                if is_empty
-                    && self.call.outcome != Outcome::Failed
-                    && self.trust() != Trust::Telemetry
-                {
-                    self.notes.push(Note::lost_reply(Loss(
-                        Cause::MissingReply,
-                        "the response holds none",
-                    )));
+                let is_lost = is_empty && self.call.outcome != Outcome::Failed;
+                if is_lost && self.trust != Trust::Telemetry {
+                    let loss = Loss(Cause::MissingReply, "the response holds none");
+                    self.notes.push(Note::lost_reply(loss));
                 }
             }
             Answer::Failed => self.call.outcome = Outcome::Failed,
-            Answer::Unreadable(bytes) => {
-                self.notes
-                    .extend([Note::unknown("kind of response", ""), Note::lost_reply(UNREADABLE)]);
-                let origin = Origin::of(Role::Provider).titled("a response that could not be read");
-                self.add_choice(origin.unread(&bytes));
+            Answer::Unreadable(body) => {
+                let mut parts = Parts::new(self.trust);
+                parts.notes =
+                    vec![Note::unknown("kind of response", ""), Note::lost_reply(UNREADABLE)];
+                let title = "a response that could not be read";
+                parts.unread(Origin::of(Role::Provider).titled(title), &body);
+                self.add_choice(parts);
             }
-            Answer::Streamed(stream) => {
-                let streamed = stream.finish();
-                self.notes.extend(streamed.notes);
-                self.add_response(&streamed.response);
-                if streamed.is_whole {
+            Answer::Streamed(mut stream) => {
+                self.notes.append(&mut stream.notes);
+                self.add_response(stream.take_response());
+                if stream.is_whole {
                     return;
                 }
-                self.call.replies.retain(|reply| !is_blank(reply));
-                if streamed.has_failed && self.call.replies.is_empty() {
+                self.call.replies.retain(|reply| *reply != Reply::text(""));
+                if stream.has_failed && self.call.replies.is_empty() {
                     self.call.outcome = Outcome::Failed;
                 } else {
                     self.call.outcome = Outcome::CutOff;
@@ -152,85 +176,86 @@ impl Draft {
         }
     }
 
-    fn add_response(&mut self, response: &Value) {
-        self.add_repeated_setup(response);
-        let read = response::read(response);
-        self.call.response_id = read.id.filter(|id| id.len() <= 256).map(Text::from);
-        self.call.model = read.model.as_deref().map(short_name).or(self.call.model.take());
-        self.call.outcome = read.outcome;
-        self.add_choice(read.beside);
-        for choice in read.choices {
-            self.add_choice(choice.into_iter().flatten().collect());
+    fn add_response(&mut self, mut response: Value) {
+        if response::is_of_gemini(&response) {
+            response = gemini::in_camel_case(&response);
+        }
+        if response.get("output").is_some() {
+            self.add_repeated_setup(&response);
+        }
+        let id = name(&response, &["id", "responseId"]);
+        self.call.response_id = id.filter(|id| id.len() <= 256).map(Text::from);
+        if let Some(model) = name(&response, &["model", "modelVersion"]) {
+            self.call.model = Some(shortened(&model, 256).into());
+        }
+        let choices = response::choices(&response, self.trust);
+        self.call.outcome = response::outcome(&response, !choices.is_empty());
+        self.add_choice(response::beside_the_choices(&response, self.trust));
+        for choice in choices {
+            self.add_choice(choice);
         }
     }
 
     /// A Responses object repeats its request's setup, and spells out a stored prompt.
     fn add_repeated_setup(&mut self, response: &Value) {
-        let has = |draft: &Self, role| {
-            let mut setup = draft.call.setup.iter();
-            setup.any(|given| {
-                given.provision.role == Some(role) && given.content != Content::Missing
-            })
-        };
-        if response.get("output").is_none() {
-            return;
+        let setup = &self.call.setup;
+        let is_known = |given: &Given| given.content != Content::Missing;
+        let has =
+            |role| setup.iter().any(|given| given.provision.role == Some(role) && is_known(given));
+        let mut parts = Parts::new(self.trust);
+        if !has(Role::System) || response["instructions"].as_array().is_some() {
+            request::system_prompt(response, &mut parts);
+            parts.list.retain(|part| !matches!(part, Part::Given(given) if setup.contains(given)));
         }
-        if !has(self, Role::System) || response["instructions"].as_array().is_some() {
-            let mut pieces = request::system_prompt(response);
-            pieces.retain(
-                |piece| !matches!(piece, Piece::Given(given) if self.call.setup.contains(given)),
-            );
-            self.add_setup(pieces);
+        if !has(Role::Tools) {
+            request::tools(response, &mut parts);
         }
-        if !has(self, Role::Tools) {
-            self.add_setup(request::tools(response));
-        }
+        self.add_setup(parts);
     }
 
-    /// Adds what the model wrote of `pieces` as one reply, and the rest as fetched by the provider.
-    pub(crate) fn add_choice(&mut self, mut pieces: Vec<Piece>) {
-        ToolCalls::default().follow(&mut pieces, None);
+    /// Adds what the model wrote of `parts` as one reply, and the rest as fetched by the provider.
+    pub(crate) fn add_choice(&mut self, parts: Parts) {
+        self.notes.extend(parts.notes);
         let mut reply = Reply::default();
-        let mut missing = Vec::new();
-        for piece in losses::declare(pieces, self.trust(), Role::MissingReply) {
-            match piece {
-                Piece::Given(given) if given.provision.role == Some(Role::MissingReply) => {
-                    missing = vec![*given]
+        let mut missing = None;
+        for part in parts.list {
+            match part {
+                Part::Given(gap) if gap.provision.role == Some(Role::MissingReply) => {
+                    missing = Some(gap)
                 }
-                Piece::Given(mut given) => {
+                Part::Given(mut given) => {
                     given.provision.role = Some(Role::Provider);
-                    self.call.fetched.push(*given);
+                    self.call.fetched.push(given);
                 }
-                Piece::Written(part) => reply.parts.push(part),
-                Piece::Note(note) => self.notes.push(note),
-                Piece::ResultOf(_) | Piece::NullContent => {}
+                Part::Echo(written) => reply.parts.extend(written.parts),
+                Part::Held { .. } => {}
             }
         }
-        if !missing.is_empty() && !reply.parts.is_empty() {
-            self.call.outcome = Outcome::CutOff;
-        }
-        self.call.fetched.extend(missing);
         if !reply.parts.is_empty() {
             self.call.replies.push(reply);
+            if missing.is_some() {
+                self.call.outcome = Outcome::CutOff;
+            }
         }
+        self.call.fetched.extend(missing);
     }
 
-    pub(crate) fn finish(mut self) -> (Call, Vec<Note>) {
-        let call = &mut self.call;
-        call.has_unread_input = self.notes.iter().any(Note::is_unread_input);
-        let history = call.history.iter_mut().filter_map(|part| match part {
-            Part::Given(given) => Some(given),
-            _ => None,
-        });
+    pub(crate) fn finish(self, options: &Options) -> (Call, Vec<Note>) {
+        let Self { mut call, notes, .. } = self;
+        call.has_unread_input |= notes.iter().any(Note::is_unread_input);
+        if call.agent.is_empty() {
+            call.agent = options.agent.clone();
+        }
+        let history = call.history.iter_mut().filter_map(entry);
         for given in call.setup.iter_mut().chain(history).chain(&mut call.fetched) {
-            given.provision.pii_classification = self.classification;
+            given.provision.pii_classification = options.classification;
         }
-        (self.call, self.notes)
+        (call, notes)
     }
 
-    pub(crate) fn into_reading(self) -> Reading {
+    pub(crate) fn into_reading(self, options: &Options) -> Reading {
         const MOST_WARNINGS: usize = 64;
-        let (call, notes) = self.finish();
+        let (call, notes) = self.finish(options);
         let mut warnings = Vec::new();
         for warning in notes.into_iter().filter_map(Note::into_warning) {
             if warnings.len() < MOST_WARNINGS && !warnings.contains(&warning) {
@@ -239,12 +264,4 @@ impl Draft {
         }
         Reading { call, warnings }
     }
-}
-
-fn short_name(name: &str) -> Text {
-    shortened(name, 256).into()
-}
-
-fn is_blank(reply: &Reply) -> bool {
-    reply.parts.iter().all(|part| matches!(part, ReplyPart::Text(text) if text.is_empty()))
 }

@@ -8,32 +8,28 @@ use encoding::{json::Value, object};
 use super::members::{BOOKKEEPING, GIVEN, RESPONSE, SETTINGS};
 use crate::{
     labels,
-    message::{self, Origin, Piece, definitions, gemini, losses::Trust},
+    message::{Origin, Parts, Trust, gemini, unlisted},
+    secrets::without_secrets,
     time,
-    value::{
-        self, at, first, has_any, is_filled, is_listed, is_present, items, members, name,
-        object_of, one_or_more,
-    },
-    warning::{Cause, Loss, Note, unlisted},
+    value::*,
+    warning::{Cause, Loss, Note},
 };
 
-const HELD: Loss = Loss(
+pub(crate) const HELD: Loss = Loss(
     Cause::HeldHistory,
     "the provider holds the turns before this request; have the agent send its whole history",
 );
 
 pub(crate) fn is_request(value: &Value) -> bool {
+    let beside_a_text = ["model", "instructions", "prompt", "previous_response_id", "conversation"];
     let has_input = match &value["input"] {
         Value::Array(input) => input.iter().any(|item| has_any(item, &["role", "type", "id"])),
         Value::Null => value["prompt"].get("id").is_some() && value.get("output").is_none(),
-        _ => has_any(
-            value,
-            &["model", "instructions", "prompt", "previous_response_id", "conversation"],
-        ),
+        _ => has_any(value, &beside_a_text),
     };
-    let has_contents =
-        one_or_more(&value["contents"]).iter().any(|content| content.get("parts").is_some())
-            || is_present(&value["contents"]) && value.get("model").is_some();
+    let contents = &value["contents"];
+    let has_contents = one_or_more(contents).iter().any(|content| content.get("parts").is_some())
+        || is_present(contents) && value.get("model").is_some();
     !has_any(value, &["type", "role"])
         && (has_input || has_contents || value["messages"].as_array().is_some())
 }
@@ -44,134 +40,111 @@ pub(crate) fn model(request: &Value) -> Option<String> {
 
 /// The member that holds the history. A bare array is all history.
 pub(crate) fn history(request: &Value) -> &Value {
-    if request.as_array().is_some() {
-        request
-    } else {
-        first(request, &["messages", "input", "contents"])
+    match request {
+        Value::Array(_) => request,
+        _ => first(request, &["messages", "input", "contents"]),
     }
 }
 
 /// The messages and items of the history.
 pub(crate) fn turns(request: &Value) -> Cow<'_, [Value]> {
-    let history = history(request);
-    if !request["contents"].is_null() {
-        return gemini::turns(history).into();
-    }
-    match history {
-        Value::String(_) => vec![object! { "role" => "user", "content" => history.clone() }].into(),
-        _ => one_or_more(history).into(),
+    match history(request) {
+        contents if !request["contents"].is_null() => gemini::turns(contents).into(),
+        Value::String(text) => vec![object! { "role" => "user", "content" => text }].into(),
+        turns => one_or_more(turns).into(),
     }
 }
 
 /// The history that the provider holds: that of an earlier call, or else a gap.
-pub(crate) fn held_history(request: &Value) -> (Option<Part>, Vec<Piece>) {
-    // A thread keeps the system prompt and tools that it was made with. A previous response does not.
-    for (path, with_setup) in
-        [("previous_response_id", false), ("thread/previous_message_id", true)]
-    {
-        if let Some(id) = name(request, &[path]) {
-            return (Some(Part::Held { response_id: id.into(), with_setup }), Vec::new());
-        }
+pub(crate) fn held_history(request: &Value) -> Parts {
+    let mut parts = Parts::new(Trust::Wire);
+    let stored = ["conversation/id", "conversation", "cachedContent", "cached_content"];
+    if let Some(id) = name(request, &["previous_response_id", "thread/previous_message_id"]) {
+        // A thread keeps the system prompt and tools that it was made with. A previous response does not.
+        let with_setup = !is_filled(&request["previous_response_id"]);
+        parts.list.push(Part::Held { response_id: id.into(), with_setup });
+    } else if is_filled(first(request, &stored)) {
+        parts.gap(Origin::of(Role::HeldHistory).from(first(request, &stored)), HELD);
     }
-    let stored =
-        first(request, &["conversation/id", "conversation", "cachedContent", "cached_content"]);
-    (None, if is_filled(stored) { gap_for_held_history(stored) } else { Vec::new() })
-}
-
-pub(crate) fn gap_for_held_history(id: &Value) -> Vec<Piece> {
-    Origin::of(Role::HeldHistory).from(id).gap(HELD)
+    parts
 }
 
 /// The system prompt, the tools, the settings, and gaps for what the request only names.
-pub(crate) fn setup(request: &Value, trust: Trust) -> Vec<Piece> {
-    let mut pieces = stored_prompt(request);
-    pieces.extend(system_prompt(request));
-    pieces.extend(tools(request));
+pub(crate) fn setup(request: &Value, trust: Trust) -> Parts {
+    let mut parts = Parts::new(trust);
+    stored_prompt(request, &mut parts);
+    system_prompt(request, &mut parts);
+    tools(request, &mut parts);
     for (path, id) in [("mcp_servers", "name"), ("container/skills", "skill_id")] {
         for named in items(at(request, path)) {
-            pieces.extend(Origin::of(Role::Tools).from(&named[id]).pointer());
+            parts.pointer(Origin::TOOLS.from(&named[id]));
         }
     }
-    pieces.extend(settings(request, trust));
-    pieces
+    settings(request, &mut parts);
+    parts
 }
 
-fn stored_prompt(request: &Value) -> Vec<Piece> {
-    let origin = Origin::of(Role::System).titled("Stored prompt");
+fn stored_prompt(request: &Value, parts: &mut Parts) {
+    let origin = Origin::SYSTEM.titled("Stored prompt");
     let prompt = &request["prompt"];
-    let mut pieces = message::unknown_members(prompt, &[&["id", "version", "variables"]]);
-    if prompt.as_object().is_some() && is_present(prompt) || is_present(&request["promptVariables"])
-    {
-        pieces.extend(origin.from(&prompt["id"]).pointer());
+    let variables = &request["promptVariables"];
+    parts.check_members(prompt, &[&["id", "version", "variables"]]);
+    if members(prompt).next().is_some() || is_present(variables) {
+        parts.pointer(origin.from(&prompt["id"]));
     } else {
-        pieces.extend(origin.optional(prompt));
+        parts.optional(origin, prompt);
     }
-    for (name, variable) in
-        members(&prompt["variables"]).chain(members(&request["promptVariables"]))
-    {
-        pieces.extend(message::content(&Value::Array(vec![variable.clone()]), origin.titled(name)));
+    for (name, variable) in members(&prompt["variables"]).chain(members(variables)) {
+        parts.part(variable, origin.titled(name));
     }
-    pieces
 }
 
-pub(super) fn system_prompt(request: &Value) -> Vec<Piece> {
-    let origin = Origin::of(Role::System).titled("System prompt");
-    let mut pieces = Vec::new();
+pub(super) fn system_prompt(request: &Value, parts: &mut Parts) {
     if is_filled(&request["system"]) {
-        pieces.extend(message::content(&request["system"], origin));
+        parts.content(&request["system"], Origin::SYSTEM);
     }
     match &request["instructions"] {
-        Value::Array(turns) => {
-            pieces.extend(turns.iter().flat_map(|turn| message::read(turn, Role::System)))
-        }
-        text => pieces.extend(origin.optional(text)),
+        Value::Array(turns) => parts.read(turns, Role::System),
+        text => parts.optional(Origin::SYSTEM, text),
     }
     let instruction = first(request, &["systemInstruction", "system_instruction"]);
     if is_filled(instruction) {
-        let parts = one_or_more(instruction.get("parts").unwrap_or(instruction));
-        pieces.extend(message::read(&gemini::message("system", parts), Role::System));
+        parts.read(&[gemini::message("system", gemini::parts(instruction))], Role::System);
     }
-    pieces
 }
 
-pub(super) fn tools(request: &Value) -> Vec<Piece> {
-    let origin = Origin::of(Role::Tools).titled("Tool definitions");
-    let mut pieces = Vec::new();
+pub(super) fn tools(request: &Value, parts: &mut Parts) {
     for path in ["tools", "functions", "toolConfig/tools"] {
-        let tools = at(request, path);
-        let tools = if request["contents"].is_null() {
-            Cow::Borrowed(tools)
-        } else {
-            Cow::Owned(gemini::in_camel_case(tools))
-        };
-        pieces.extend(origin.optional(&definitions(&tools)));
+        let mut tools = without_secrets(at(request, path));
+        if !request["contents"].is_null() {
+            tools = gemini::in_camel_case(&tools);
+        }
+        parts.optional(Origin::TOOLS, &tools);
     }
-    pieces
 }
 
 /// One entry for all the settings. On the wire, every member that is no bookkeeping is one.
-fn settings(request: &Value, trust: Trust) -> Vec<Piece> {
+fn settings(request: &Value, parts: &mut Parts) {
     let known = [GIVEN, SETTINGS, BOOKKEEPING, time::MEMBERS, labels::SESSION];
-    let is_setting =
-        |key: &str| SETTINGS.contains(&key) || trust == Trust::Wire && !is_listed(key, &known);
-    let settings = members(request).filter(|(key, member)| is_present(member) && is_setting(key));
-    let mut settings = definitions(&object_of(settings.map(|(key, member)| (key, member.clone()))));
-    value::take(&mut settings, "toolConfig/tools");
+    let is_new =
+        |key: &str| parts.trust == Trust::Wire && known.iter().all(|list| !list.contains(&key));
+    let is_setting = |key: &str| SETTINGS.contains(&key) || is_new(key);
+    let mut settings = select(request, |key, member| is_present(member) && is_setting(key));
+    take(&mut settings, "toolConfig/tools");
     if !is_present(&settings["toolConfig"]) {
-        value::take(&mut settings, "toolConfig");
+        take(&mut settings, "toolConfig");
     }
-    let mut pieces = Origin::of(Role::Settings).titled("Settings").optional(&settings);
+    parts.optional(Origin::SETTINGS, &without_secrets(&settings));
 
     // A log may have the response in the same object.
-    let beside: &[&str] =
-        if has_any(request, &["choices", "output", "candidates"]) { RESPONSE } else { &[] };
-    for key in unlisted(request, &[&known[..], &[beside, &["response"]]].concat()) {
-        let is_logged = matches!(trust, Trust::Log | Trust::CodingAgent);
-        pieces.push(Piece::Note(if is_logged {
-            Note::unknown("member", key)
-        } else {
-            Note::unknown_aside("member", key)
-        }));
+    let has_response = has_any(request, &["choices", "output", "candidates"]);
+    let beside = if has_response { RESPONSE } else { &[] };
+    for key in
+        unlisted(request, &[GIVEN, SETTINGS, BOOKKEEPING, time::MEMBERS, beside, &["response"]])
+    {
+        parts.notes.push(match parts.trust {
+            Trust::Log => Note::unknown("member", key),
+            _ => Note::unknown_aside("member", key),
+        });
     }
-    pieces
 }

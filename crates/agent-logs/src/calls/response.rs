@@ -1,15 +1,16 @@
 //! A whole response: what the model wrote, and what the provider gave it meanwhile.
 
+use std::slice::from_ref;
+
 use astp_context::{EntryType, Outcome, Role};
 use encoding::{json::Value, object};
 
 use super::members::{BOOKKEEPING, CHOICE, GIVEN, RESPONSE, SETTINGS};
 use crate::{
-    labels,
-    message::{self, Origin, Piece, gemini, losses::unless_guarded},
+    message::{self, Origin, Parts, Trust, gemini, unlisted},
     time,
-    value::{at, first, has_any, is_present, items, kind, name, role, set, text},
-    warning::{Cause, Loss, Note, unlisted},
+    value::*,
+    warning::{Cause, Loss, Note},
 };
 
 const CUT_BY_PROVIDER: Loss = Loss(
@@ -17,34 +18,31 @@ const CUT_BY_PROVIDER: Loss = Loss(
     "the provider reports that it removed part of the request before the model saw it",
 );
 
-/// What a response holds.
-pub(crate) struct Response {
-    pub id: Option<String>,
-    pub model: Option<String>,
-    pub outcome: Outcome,
-    /// What holds for all choices.
-    pub beside: Vec<Piece>,
-    /// Each choice, as its messages and items.
-    pub choices: Vec<Vec<Vec<Piece>>>,
-}
+/// The reasons for finishing which say that the model was stopped before it was done.
+#[rustfmt::skip]
+const CUTS: &[&str] = &[
+    "length", "max_tokens", "max_output_tokens", "model_context_window_exceeded", "content_filter",
+    "content-filter", "content_filtered", "safety", "recitation", "error", "prohibited_content", "blocklist",
+    "spii", "language", "image_safety", "image_prohibited_content", "image_recitation", "guardrail_intervened",
+];
 
 pub(crate) fn is_response(value: &Value) -> bool {
-    let has_items = items(&value["output"]).iter().any(|item| has_any(item, &["role", "type"]));
     let is_of_responses =
-        has_items || matches!(text(&value["object"]), "response" | "response.compaction");
-    let is_of_anthropic = role(value) == "assistant"
-        && kind(value) == "message"
-        && has_any(value, &["stop_reason", "usage"]);
+        items(&value["output"]).iter().any(|item| has_any(item, &["role", "type"]))
+            || matches!(text(&value["object"]), "response" | "response.compaction");
     is_of_responses && !has_any(value, &["type", "role"])
-        || is_of_anthropic
+        || role(value) == "assistant" && is_of_anthropic(value)
         || items(&value["choices"]).iter().any(|choice| has_any(choice, &["message", "text"]))
         || is_of_gemini(value)
         || at(value, "output/message").get("role").is_some()
 }
 
+fn is_of_anthropic(value: &Value) -> bool {
+    kind(value) == "message" && has_any(value, &["stop_reason", "usage"])
+}
+
 pub(super) fn is_of_gemini(value: &Value) -> bool {
-    let is_candidate =
-        |candidate: &Value| has_any(candidate, &["content", "finishReason", "finish_reason"]);
+    let is_candidate = |item: &Value| has_any(item, &["content", "finishReason", "finish_reason"]);
     items(&value["candidates"]).iter().any(is_candidate)
         || is_present(first(value, &["promptFeedback", "prompt_feedback", "usageMetadata"]))
 }
@@ -55,117 +53,91 @@ pub(crate) fn is_failure(value: &Value) -> bool {
         || !value["error"].is_null() && !has_any(value, &["type", "role", "content"])
 }
 
-/// Reads a response, or a message that stands for one.
-pub(crate) fn read(response: &Value) -> Response {
-    if is_of_gemini(response) {
-        return read_any(&gemini::in_camel_case(response));
-    }
-    read_any(response)
-}
-
-fn read_any(response: &Value) -> Response {
-    let mut beside = provider_notes(response);
-    let mut reasons =
-        vec![first(response, &["stop_reason", "stopReason", "incomplete_details/reason"])];
-    let mut choices = Vec::new();
-    if kind(response) == "message" && has_any(response, &["stop_reason", "usage"]) {
-        choices.push(vec![written(&object! { "content" => response["content"].clone() })]);
-    } else if message::is_turn(response) {
-        choices.push(vec![written(response)]);
-    } else if let Some(message) = response["output"].get("message") {
-        choices.push(vec![written(message)]);
-    } else if is_present(&response["output"]) {
-        choices.push(items(&response["output"]).iter().map(written).collect());
-    }
-    for choice in items(first(response, &["choices", "candidates"])) {
-        beside.extend(unknown(choice, &[CHOICE]));
-        reasons.push(first(choice, &["finish_reason", "finishReason"]));
-        choices.push(vec![of_choice(choice)]);
-    }
-    let shared = first(response, &["amazon-bedrock-guardrailAction", "stop_reason", "stopReason"]);
-    for (index, choice) in choices.iter_mut().enumerate() {
-        for turn in choice {
-            let reason = reasons.get(index + 1).unwrap_or(&shared);
-            *turn = unless_guarded(unless_guarded(std::mem::take(turn), shared), reason);
-        }
-    }
-    if !message::is_turn(response) || kind(response) == "message" {
-        beside.extend(unknown(
-            response,
-            &[RESPONSE, GIVEN, SETTINGS, BOOKKEEPING, time::MEMBERS, labels::SESSION],
-        ));
-    }
-
-    let has_failed = matches!(text(&response["status"]), "failed" | "cancelled")
-        || !first(response, &["promptFeedback/blockReason"]).is_null();
-    let is_cut_off =
-        text(&response["status"]) == "incomplete" || reasons.iter().any(|reason| is_a_cut(reason));
-    let outcome = match (has_failed, is_cut_off) {
-        (true, _) if choices.is_empty() => Outcome::Failed,
-        (false, false) => Outcome::Complete,
-        _ => Outcome::CutOff,
-    };
-    let id = name(response, &["id", "responseId"]);
-    Response { id, model: name(response, &["model", "modelVersion"]), outcome, beside, choices }
-}
-
-/// Whether a reason for finishing says that the model was stopped before it was done.
 pub(crate) fn is_a_cut(reason: &Value) -> bool {
-    #[rustfmt::skip]
-    const CUTS: &[&str] = &[
-        "length", "max_tokens", "max_output_tokens", "model_context_window_exceeded", "content_filter",
-        "content-filter", "content_filtered", "safety", "recitation", "error", "prohibited_content",
-        "blocklist", "spii", "language", "image_safety", "image_prohibited_content", "image_recitation",
-        "guardrail_intervened",
-    ];
     CUTS.iter().any(|cut| cut.eq_ignore_ascii_case(text(reason)))
 }
 
-fn unknown(holder: &Value, lists: &[&[&str]]) -> Vec<Piece> {
-    unlisted(holder, lists)
-        .into_iter()
-        .map(|key| Piece::Note(Note::unknown_aside("member", key)))
-        .collect()
+fn listed_choices(response: &Value) -> &[Value] {
+    items(first(response, &["choices", "candidates"]))
 }
 
-/// A message or an item of a response. Whatever a message's role is called, the model wrote it.
-fn written(turn: &Value) -> Vec<Piece> {
-    let is_message = turn.as_object().is_some() && matches!(kind(turn), "" | "message");
-    if !is_message || matches!(role(turn), "assistant" | "model") {
-        return message::read(turn, Role::Provider);
-    }
-    let mut message = turn.clone();
-    set(&mut message, "role", "assistant");
-    message::read(&message, Role::Provider)
+fn reason(holder: &Value) -> &Value {
+    let of_a_response = first(holder, &["stop_reason", "stopReason", "incomplete_details/reason"]);
+    let of_a_choice = first(holder, &["finish_reason", "finishReason"]);
+    if of_a_choice.is_null() { of_a_response } else { of_a_choice }
 }
 
-fn of_choice(choice: &Value) -> Vec<Piece> {
-    if let Some(message) = choice.get("message") {
-        return written(message);
+pub(super) fn outcome(response: &Value, has_choices: bool) -> Outcome {
+    let status = text(&response["status"]);
+    let is_blocked = !at(response, "promptFeedback/blockReason").is_null();
+    let has_failed = matches!(status, "failed" | "cancelled") || is_blocked;
+    let is_cut = listed_choices(response).iter().chain([response]).map(reason).any(is_a_cut);
+    if has_failed && !has_choices {
+        Outcome::Failed
+    } else if has_failed || is_cut || status == "incomplete" {
+        Outcome::CutOff
+    } else {
+        Outcome::Complete
     }
-    if let Some(text) = choice.get("text") {
-        return written(&object! { "content" => text.clone() });
+}
+
+/// Each choice of a response, or of a message that stands for one.
+pub(super) fn choices(response: &Value, trust: Trust) -> Vec<Parts> {
+    let read = |mut parts: Parts, turns: &[Value], choice: &Value| {
+        parts.read(turns, Role::Provider);
+        parts.check_guardrail(reason(choice));
+        parts.check_guardrail(reason(response));
+        parts.check_guardrail(&response["amazon-bedrock-guardrailAction"]);
+        parts
+    };
+    let with_content = |content: &Value| [object! { "content" => content.clone() }];
+    let output = &response["output"];
+    let turns = match output.get("message") {
+        _ if is_of_anthropic(response) => &with_content(&response["content"]),
+        _ if message::is_turn(response) => from_ref(response),
+        Some(message) => from_ref(message),
+        None => items(output),
+    };
+    let mut choices = Vec::new();
+    if !turns.is_empty() {
+        choices.push(read(Parts::new(trust), turns, response));
     }
-    let retrieval = Origin::of(Role::Provider).typed(EntryType::Retrieval).titled("sources");
-    let mut pieces = Vec::new();
-    for key in ["groundingMetadata", "groundingAttributions", "urlContextMetadata"] {
-        pieces.extend(retrieval.optional(&choice[key]));
+    for choice in listed_choices(response) {
+        let mut parts = Parts::new(trust);
+        parts.notes.extend(unlisted(choice, &[CHOICE]).map(unknown_member));
+        for key in ["groundingMetadata", "groundingAttributions", "urlContextMetadata"] {
+            parts.optional(sources(), &choice[key]);
+        }
+        let turns = match (choice.get("message"), choice.get("text")) {
+            (Some(message), _) => from_ref(message),
+            (None, Some(text)) => &with_content(text),
+            (None, None) => &[gemini::message("model", items(&choice["content"]["parts"]))],
+        };
+        choices.push(read(parts, turns, choice));
     }
-    pieces.extend(written(&gemini::message("model", items(&choice["content"]["parts"]))));
-    pieces
+    choices
 }
 
 /// What the provider says that it took out of the request, or looked up for it.
-fn provider_notes(response: &Value) -> Vec<Piece> {
-    let provider = Origin::of(Role::Provider);
-    let mut pieces = Vec::new();
-    let removes = |change: &Value| !kind(change).ends_with("_allowed");
-    let changes = ["context_management/applied_edits", "input_transformations"]
-        .map(|path| items(at(response, path)));
-    if changes.into_iter().flatten().any(removes) {
-        pieces.extend(provider.typed(EntryType::External).gap(CUT_BY_PROVIDER));
+pub(super) fn beside_the_choices(response: &Value, trust: Trust) -> Parts {
+    let mut parts = Parts::new(trust);
+    let edits = items(at(response, "context_management/applied_edits"));
+    let mut changes = edits.iter().chain(items(&response["input_transformations"]));
+    if changes.any(|change| !kind(change).ends_with("_allowed")) {
+        parts.gap(Origin::of(Role::Provider).typed(EntryType::External), CUT_BY_PROVIDER);
     }
-    let sources = first(response, &["search_results", "citations"]);
-    pieces.extend(provider.typed(EntryType::Retrieval).titled("sources").optional(sources));
-    pieces
+    parts.optional(sources(), first(response, &["search_results", "citations"]));
+    if !message::is_turn(response) || kind(response) == "message" {
+        let known = [RESPONSE, GIVEN, SETTINGS, BOOKKEEPING, time::MEMBERS];
+        parts.notes.extend(unlisted(response, &known).map(unknown_member));
+    }
+    parts
+}
+
+fn sources() -> Origin<'static> {
+    Origin::of(Role::Provider).typed(EntryType::Retrieval).titled("sources")
+}
+
+fn unknown_member(key: &str) -> Note {
+    Note::unknown_aside("member", key)
 }

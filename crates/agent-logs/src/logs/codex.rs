@@ -5,17 +5,14 @@ use std::collections::HashSet;
 use astp_context::{CallLabels, Role, Timestamp, Uuid};
 use encoding::json::Value;
 
-use super::{
-    finding::{Finding, Findings, Instructions, Line, Place, SUMMARY, Turn},
-    messages,
-};
+use super::finding::{Instructions, Line, SUMMARY, Turn};
 use crate::{
-    error::Error,
+    error::Result,
     labels::label,
-    message::{self, Origin, Piece, losses::Trust},
+    message::{self, Origin, Trust},
     time,
-    value::{Hashed, at, fingerprint, first, has_any, integer, is_present, items, kind, text},
-    warning::{Cause, Loss, Note},
+    value::*,
+    warning::{Cause, Loss},
 };
 
 /// Lines that no model sees. `event_msg` and `world_state` repeat for the interface what items hold.
@@ -25,19 +22,16 @@ const BOOKKEEPING: &[&str] = &[
     "security_risk_score",
 ];
 
-/// What a model is given in `session_meta` or `turn_context`, with its role and title.
-const INSTRUCTIONS: &[(&[&str], Role, &str)] = &[
-    (
-        &["base_instructions/text", "base_instructions", "instructions"],
-        Role::System,
-        "System prompt",
-    ),
-    (&["dynamic_tools"], Role::Tools, "Tool definitions"),
-    (&["developer_instructions"], Role::System, "Developer instructions"),
-    (&["user_instructions"], Role::System, "User instructions"),
-    (&["collaboration_mode/settings/developer_instructions"], Role::System, "Mode instructions"),
-    (&["final_output_json_schema"], Role::Settings, "Output format"),
+/// What a model is given in `session_meta` or `turn_context`.
+const INSTRUCTIONS: &[(&[&str], Origin)] = &[
+    (&["base_instructions/text", "base_instructions", "instructions"], Origin::SYSTEM),
+    (&["dynamic_tools"], Origin::TOOLS),
+    (&["developer_instructions"], Origin::setup(Role::System, "Developer instructions")),
+    (&["user_instructions"], Origin::setup(Role::System, "User instructions")),
+    (&[MODE_INSTRUCTIONS], Origin::setup(Role::System, "Mode instructions")),
+    (&["final_output_json_schema"], Origin::setup(Role::Settings, "Output format")),
 ];
+const MODE_INSTRUCTIONS: &str = "collaboration_mode/settings/developer_instructions";
 
 /// Every member of those two.
 #[rustfmt::skip]
@@ -63,11 +57,11 @@ pub(super) struct Rollout {
     id: Value,
     labels: CallLabels,
     /// Whether any line of it has come.
-    has_begun: bool,
+    pub has_begun: bool,
     /// When it began, by its first line.
     began: Option<Timestamp>,
-    /// The `ordinal` of a subagent's first line of its own.
-    first_own_line: Option<i64>,
+    /// The `ordinal` of the first line that a subagent did not inherit.
+    first_new_line: Option<i64>,
     /// Whether the lines so far are a parent's history, which a fork opens with.
     is_inheriting: bool,
     /// Whether its turns' ids tell when they began.
@@ -88,157 +82,112 @@ pub(super) fn is_line(line: &Value) -> bool {
 
 /// Early versions wrote a bare header, and then bare items.
 fn is_early_header(line: &Value) -> bool {
-    ["id", "timestamp", "instructions"].iter().all(|key| line.get(key).is_some())
+    has_all(line, &["id", "timestamp", "instructions"])
         && !has_any(line, &["type", "input", "output", "messages"])
 }
 
 impl Rollout {
-    pub(super) fn has_begun(&self) -> bool {
-        self.has_begun
-    }
-
     /// Reads one of its lines, or a bare item.
-    pub(super) fn read(
-        &mut self,
-        Line { place, value: line, .. }: Line,
-    ) -> Result<Findings, Error> {
-        let time = time::of_line(&line)?;
+    pub(super) fn read(&mut self, Line { place, value: line, .. }: Line) -> Result<Vec<Turn>> {
+        let mut turn = Turn::new(place, self.labels.clone(), Trust::CodingAgent);
+        turn.time = time::of_line(&line)?;
         self.has_begun = true;
-        self.notice_first_turn(&line, time);
+        self.is_inheriting = self.is_inheriting && !self.ends_inheritance(&line, turn.time);
+        turn.is_inherited = self.is_inheriting;
         let payload = &line["payload"];
-        let mut turns = match kind(&line) {
-            _ if message::is_turn(&line) => vec![self.item(&line)],
-            "" if is_early_header(&line) => return Ok(self.header(&line, time, place)),
-            "" => return Ok(place.note(Note::passed_over("state"))),
-            "session_meta" => return Ok(self.header(payload, time, place)),
-            other if BOOKKEEPING.contains(&other) => {
-                return Ok(place.note(Note::passed_over(other)));
-            }
-            "turn_context" => vec![given(self.settings(payload))],
-            "response_item" => vec![self.item(payload)],
-            "compacted" => self.compacted(payload),
+        let mut turns = Vec::new();
+        match kind(&line) {
+            _ if message::is_turn(&line) => return Ok(vec![self.item(&line, turn)]),
+            "" if is_early_header(&line) => return Ok(vec![self.header(&line, turn)]),
+            "" => return Ok(vec![turn.passing_over("state")]),
+            "session_meta" => return Ok(vec![self.header(payload, turn)]),
+            other if BOOKKEEPING.contains(&other) => return Ok(vec![turn.passing_over(other)]),
+            "turn_context" => self.settings(payload, &mut turn),
+            "response_item" => turn = self.item(payload, turn),
+            "compacted" => turns = self.compacted(payload, &turn),
             _ => {
-                let origin = Origin::of(Role::User).named(&payload["author"]);
-                ["content", "encrypted_content"]
-                    .map(|key| given(origin.optional(&payload[key])))
-                    .into()
+                for key in ["content", "encrypted_content"] {
+                    turn.parts.optional(Origin::USER.named(&payload["author"]), &payload[key]);
+                }
             }
-        };
-        if !payload.is_null() {
-            turns.push(given(message::unknown_members(
-                &line,
-                &[&["type", "timestamp", "payload", "metadata"]],
-            )));
         }
-        Ok(turns.into_iter().flat_map(|turn| place.turn(self.stamped(turn, time))).collect())
+        turn.parts.check_members(&line, &[&["type", "timestamp", "payload", "metadata"]]);
+        turns.push(turn);
+        Ok(turns)
     }
 
-    fn stamped(&self, turn: Turn, time: Option<Timestamp>) -> Turn {
-        let is_inherited = turn.is_inherited || self.is_inheriting;
-        Turn {
-            labels: self.labels.clone(),
-            time: turn.time.or(time),
-            is_inherited,
-            reply_id: None,
-            ..turn
-        }
-    }
-
-    fn header(&mut self, header: &Value, time: Option<Timestamp>, place: Place) -> Findings {
-        let mut findings = Findings::new();
-        let mut pieces = Vec::new();
+    fn header(&mut self, header: &Value, mut turn: Turn) -> Turn {
         if !self.id.is_null() && header["id"] == self.id {
-            // The rollout's own header comes again when it is resumed.
+            // A rollout's header comes again when it is resumed.
             self.is_inheriting = false;
         } else if self.is_inheriting || !self.id.is_null() && self.seen.is_empty() {
             // This is the header of its parent.
             self.is_inheriting = true;
-            if self.instructions.has("System prompt") {
-                return place.note(Note::passed_over("session_meta"));
+            if self.instructions.has(Origin::SYSTEM) {
+                return turn.passing_over("session_meta");
             }
         } else {
-            let first_own_line = integer(&header["subagent_history_start_ordinal"]);
-            let session = label(header, &["id"]);
-            *self = Self {
-                id: header["id"].clone(),
-                labels: CallLabels {
-                    session: session.clone(),
-                    subject: None,
-                    service: label(header, &["originator"]),
-                },
-                has_begun: true,
-                began: time,
-                first_own_line,
-                is_inheriting: first_own_line.is_some() || !header["forked_from_id"].is_null(),
-                ..Self::default()
-            };
-            findings.push((place, Finding::Break(session)));
+            *self = Self { id: header["id"].clone(), has_begun: true, ..Self::default() };
+            self.labels.session = label(header, &["id"]);
+            self.labels.service = label(header, &["originator"]);
+            self.began = turn.time;
+            self.first_new_line = integer(&header["subagent_history_start_ordinal"]);
+            self.is_inheriting =
+                self.first_new_line.is_some() || !header["forked_from_id"].is_null();
+            turn.labels = self.labels.clone();
+            turn.is_first = true;
             if is_present(&header["history_base"]) {
-                pieces = Origin::of(Role::User)
-                    .from(at(header, "history_base/thread_id"))
-                    .gap(HISTORY_ELSEWHERE);
+                let parent = at(header, "history_base/thread_id");
+                turn.parts.gap(Origin::USER.from(parent), HISTORY_ELSEWHERE);
             }
         }
-        pieces.extend(self.settings(header));
-        findings.extend(place.turn(self.stamped(given(pieces), time)));
-        findings
+        self.settings(header, &mut turn);
+        turn
     }
 
-    /// Ends the inherited history at the first line that is the fork's own.
-    fn notice_first_turn(&mut self, line: &Value, time: Option<Timestamp>) {
-        if !self.is_inheriting {
-            return;
-        }
+    /// Whether `line` is the fork's, and no longer a copy of its parent's.
+    fn ends_inheritance(&mut self, line: &Value, time: Option<Timestamp>) -> bool {
         let turn = minted(at(line, "payload/turn_id")).zip(minted(&self.id));
         self.has_dated_turns |= turn.is_some();
-        let is_own = match (integer(&line["ordinal"]).zip(self.first_own_line), turn) {
-            (Some((ordinal, first)), _) => ordinal >= first,
-            (None, Some((turn, fork))) => turn >= fork,
-            (None, None) if self.has_dated_turns => false,
+        let started = time::parse(at(line, "payload/started_at")).ok().or(time);
+        match (integer(&line["ordinal"]).zip(self.first_new_line), turn, started.zip(self.began)) {
+            (Some((ordinal, first)), ..) => ordinal >= first,
+            (None, Some((turn, fork)), _) => turn >= fork,
             // The history is copied at once, and its lines get the time of the copying.
-            (None, None) => {
-                let started = time::parse(at(line, "payload/started_at")).ok().or(time);
-                started
-                    .zip(self.began)
-                    .is_some_and(|(now, began)| now.millis() >= began.millis() + 1000)
+            (.., Some((now, began))) => {
+                !self.has_dated_turns && now.millis() >= began.millis() + 1000
             }
-        };
-        self.is_inheriting = !is_own;
-    }
-
-    fn settings(&mut self, holder: &Value) -> Vec<Piece> {
-        let mut pieces = message::unknown_members(holder, &[SETTINGS]);
-        for (paths, role, title) in INSTRUCTIONS {
-            pieces.extend(
-                self.instructions
-                    .if_changed(Origin::of(*role).titled(*title), first(holder, paths)),
-            );
+            _ => false,
         }
-        pieces
     }
 
-    fn item(&mut self, item: &Value) -> Turn {
-        self.seen.insert(print(item));
-        messages::turn(item, Trust::CodingAgent)
+    fn settings(&mut self, holder: &Value, turn: &mut Turn) {
+        turn.parts.check_members(holder, &[SETTINGS]);
+        for (paths, origin) in INSTRUCTIONS {
+            self.instructions.add_if_changed(&mut turn.parts, *origin, first(holder, paths));
+        }
+    }
+
+    /// An item's id is not that of a whole reply.
+    fn item(&mut self, item: &Value, turn: Turn) -> Turn {
+        self.seen.insert(fingerprint_of(item));
+        Turn { reply_id: None, ..turn.with_message(item) }
     }
 
     /// A summary, and the history that goes on from it. What is new in that history was given.
-    fn compacted(&mut self, compacted: &Value) -> Vec<Turn> {
+    fn compacted(&mut self, compacted: &Value, empty: &Turn) -> Vec<Turn> {
         let summary = text(&compacted["message"]);
         let history = items(&compacted["replacement_history"]);
-        let holds_summary = |item: &Value| {
-            !summary.is_empty()
-                && items(&item["content"]).iter().any(|part| text(&part["text"]).contains(summary))
-        };
-        let mut turns = Vec::new();
+        let is_summary =
+            |part: &Value| !summary.is_empty() && text(&part["text"]).contains(summary);
+        let holds_summary = |item: &Value| items(&item["content"]).iter().any(is_summary);
+        let mut turns = vec![empty.clone()];
         if !history.iter().any(holds_summary) {
-            turns.push(given(
-                Origin::of(Role::User).titled(SUMMARY).optional(&compacted["message"]),
-            ));
+            turns[0].parts.optional(Origin::USER.titled(SUMMARY), &compacted["message"]);
         }
         for item in history {
-            if !self.seen.contains(&print(item)) {
-                let turn = Turn { is_inherited: true, ..self.item(item) };
+            if !self.seen.contains(&fingerprint_of(item)) {
+                let turn = self.item(item, Turn { is_inherited: true, ..empty.clone() });
                 turns.push(if holds_summary(item) { turn.titled(SUMMARY) } else { turn });
             }
         }
@@ -246,13 +195,9 @@ impl Rollout {
     }
 }
 
-fn given(pieces: Vec<Piece>) -> Turn {
-    Turn::new(Trust::CodingAgent, pieces)
-}
-
-fn print(item: &Value) -> u64 {
+fn fingerprint_of(item: &Value) -> u64 {
     let content = if item.get("role").is_some() { &item["content"] } else { item };
-    fingerprint((item["role"].as_str(), Hashed(content)))
+    fingerprint((role(item), content.to_string()))
 }
 
 /// The millisecond in a version 7 UUID.

@@ -1,4 +1,4 @@
-//! ctxseal's own log: JSON Lines, one event a line and one episode a file.
+//! ctxseal's log: JSON Lines, one event a line and one episode a file.
 
 use std::{
     fmt::Display,
@@ -12,9 +12,9 @@ use astp_context::{
 use data_url::forgiving_base64;
 use encoding::json::{Object, Value};
 
-use super::finding::{Finding, Findings, Line, Place};
+use super::finding::{Finding, Line, Place};
 use crate::{
-    error::Error,
+    error::{Error, Result},
     message,
     options::Options,
     time,
@@ -24,7 +24,7 @@ use crate::{
 #[derive(Default)]
 pub(super) struct Events {
     /// The log's folder, beneath which a `path` must lie. Without it, none may be used.
-    folder: Option<PathBuf>,
+    pub folder: Option<PathBuf>,
     /// The first agent that an event names.
     author: Option<Text>,
     /// Signals that came before it.
@@ -32,15 +32,8 @@ pub(super) struct Events {
 }
 
 impl Events {
-    pub(super) fn new(folder: Option<PathBuf>) -> Self {
-        Self { folder, ..Self::default() }
-    }
-
-    pub(super) fn read(
-        &mut self,
-        Line { place, value, .. }: Line,
-        options: &Options,
-    ) -> Result<Findings, Error> {
+    pub(super) fn read(&mut self, line: Line, options: &Options) -> Result<Vec<Finding>> {
+        let Line { place, value, .. } = line;
         let Value::Object(object) = value else {
             return Err(Error::shape("expected an object, one event a line"));
         };
@@ -49,15 +42,11 @@ impl Events {
         let at = members.time("timestamp")?;
         let event = match members.required::<Text>("kind")?.as_str() {
             "context" => {
-                let mut provision = provision(&mut members, &mut notes)?;
+                let mut provision = provision(&mut members, options, &mut notes)?;
                 provision.provided_at = provision.provided_at.or(at);
-                provision.pii_classification =
-                    provision.pii_classification.or(options.classification);
                 self.author.get_or_insert_with(|| provision.provided_to.clone());
-                LoggedTurn::Given(Given {
-                    provision,
-                    content: content(&mut members, self.folder.as_deref())?,
-                })
+                let content = content(&mut members, self.folder.as_deref())?;
+                LoggedTurn::Given(Given { provision, content })
             }
             "segment" => {
                 let author: Text = members.required("author")?;
@@ -75,38 +64,33 @@ impl Events {
                 return Err(Error::shape("expected one of context, segment, signal").within("kind"));
             }
         };
-        members.finish()?;
+        if let Some((key, _)) = members.0.iter().next() {
+            return Err(Error::shape("unknown member").within(key));
+        }
         self.waiting.push((place, event));
-        let mut findings = place.notes(notes);
+        let mut findings = Vec::from_iter(notes.into_iter().map(|note| Finding::Note(place, note)));
         if self.author.is_some() {
             findings.extend(self.finish(options));
         }
         Ok(findings)
     }
 
-    pub(super) fn finish(&mut self, options: &Options) -> Findings {
+    pub(super) fn finish(&mut self, options: &Options) -> Vec<Finding> {
         let author = self.author.as_ref().unwrap_or(&options.agent);
         let events = self.waiting.drain(..);
-        events
-            .map(|(place, event)| (place, Finding::Event(author.clone(), Box::new(event))))
-            .collect()
+        events.map(|(place, event)| Finding::Event(place, author.clone(), event)).collect()
     }
 }
 
-fn provision(members: &mut Members, notes: &mut Vec<Note>) -> Result<Provision, Error> {
+fn provision(members: &mut Members, options: &Options, notes: &mut Vec<Note>) -> Result<Provision> {
     let entry_type = members.required("entry_type")?;
     let mut provision = Provision::new(entry_type, &members.required::<Text>("provided_to")?);
+    let roles = [Role::System, Role::Tools, Role::Settings, Role::User, Role::Tool];
+    let wrong_role = Error::shape("expected one of system, tools, settings, user, tool");
     provision.role = match members.parsed("role") {
         Ok(None) if entry_type == EntryType::ToolOutput => Some(Role::Tool),
-        Ok(
-            role @ (None
-            | Some(Role::System | Role::Tools | Role::Settings | Role::User | Role::Tool)),
-        ) => role,
-        _ => {
-            return Err(
-                Error::shape("expected one of system, tools, settings, user, tool").within("role")
-            );
-        }
+        Ok(role) if role.is_none_or(|role| roles.contains(&role)) => role,
+        _ => return Err(wrong_role.within("role")),
     };
     provision.entry_id = members.id("entry_id")?;
     provision.provided_at = members.time("provided_at")?;
@@ -122,23 +106,21 @@ fn provision(members: &mut Members, notes: &mut Vec<Note>) -> Result<Provision, 
     provision.source_ref = members.parsed("source_ref")?;
     provision.source_version_hash = members.parsed("source_version_hash")?;
     provision.resolves = members.id("resolves")?;
-    provision.pii_classification = members.parsed("pii_classification")?;
+    provision.pii_classification = members.parsed("pii_classification")?.or(options.classification);
     provision.salted = members.flag("salted", true)?;
     provision.retain = members.flag("retain", true)?;
     Ok(provision)
 }
 
-fn content(members: &mut Members, folder: Option<&Path>) -> Result<Content, Error> {
+fn content(members: &mut Members, folder: Option<&Path>) -> Result<Content> {
     let text = members.string("text")?;
     let base64 = members.string("base64")?;
     let path = members.string("path")?;
     match (text, base64, path, members.flag("incomplete", false)?) {
         (Some(text), None, None, false) => Ok(Content::Bytes(text.into())),
         (None, Some(base64), None, false) => {
-            match forgiving_base64::decode_to_vec(base64.as_bytes()) {
-                Ok(bytes) => Ok(Content::Bytes(bytes)),
-                Err(_) => Err(Error::shape("expected base64").within("base64")),
-            }
+            let bytes = forgiving_base64::decode_to_vec(base64.as_bytes());
+            bytes.map(Content::Bytes).map_err(|_| Error::shape("expected base64").within("base64"))
         }
         (None, None, Some(path), false) => {
             beneath(folder, &path).map(Content::File).map_err(|error| error.within("path"))
@@ -151,13 +133,9 @@ fn content(members: &mut Members, folder: Option<&Path>) -> Result<Content, Erro
 }
 
 /// Resolves links and `..` first, so that a log cannot pull in a file from elsewhere.
-fn beneath(folder: Option<&Path>, path: &str) -> Result<PathBuf, Error> {
-    let Some(folder) = folder else {
-        return Err(Error::shape(
-            "a log that is piped or posted has no folder, so it cannot use `path`",
-        ));
-    };
-    let folder = folder.canonicalize().map_err(Error::shape)?;
+fn beneath(folder: Option<&Path>, path: &str) -> Result<PathBuf> {
+    let piped = "a log that is piped or posted has no folder, so it cannot use `path`";
+    let folder = folder.ok_or_else(|| Error::shape(piped))?.canonicalize().map_err(Error::shape)?;
     let file = folder.join(path).canonicalize().map_err(Error::shape)?;
     if file.starts_with(folder) && file.is_file() {
         Ok(file)
@@ -174,7 +152,7 @@ impl Members {
         self.0.remove(key).filter(|value| !value.is_null())
     }
 
-    fn string(&mut self, key: &str) -> Result<Option<String>, Error> {
+    fn string(&mut self, key: &str) -> Result<Option<String>> {
         match self.take(key) {
             None => Ok(None),
             Some(Value::String(text)) => Ok(Some(text)),
@@ -182,38 +160,29 @@ impl Members {
         }
     }
 
-    fn parsed<T: FromStr<Err: Display>>(&mut self, key: &str) -> Result<Option<T>, Error> {
-        self.string(key)?
-            .map(|text| text.parse())
-            .transpose()
-            .map_err(|error| Error::shape(error).within(key))
+    fn parsed<T: FromStr<Err: Display>>(&mut self, key: &str) -> Result<Option<T>> {
+        let parsed = self.string(key)?.map(|text| text.parse()).transpose();
+        parsed.map_err(|error| Error::shape(error).within(key))
     }
 
-    fn required<T: FromStr<Err: Display>>(&mut self, key: &str) -> Result<T, Error> {
+    fn required<T: FromStr<Err: Display>>(&mut self, key: &str) -> Result<T> {
         self.parsed(key)?.ok_or_else(|| Error::shape(format_args!("the member `{key}` is missing")))
     }
 
-    fn id(&mut self, key: &str) -> Result<Option<Uuid>, Error> {
+    fn id(&mut self, key: &str) -> Result<Option<Uuid>> {
         self.parsed(key).map_err(|_| Error::shape("expected a UUID").within(key))
     }
 
-    fn time(&mut self, key: &str) -> Result<Option<Timestamp>, Error> {
+    fn time(&mut self, key: &str) -> Result<Option<Timestamp>> {
         let time = self.take(key).as_ref().map(time::parse).transpose();
         time.map_err(|error| Error::shape(error).within(key))
     }
 
-    fn flag(&mut self, key: &str, default: bool) -> Result<bool, Error> {
+    fn flag(&mut self, key: &str, default: bool) -> Result<bool> {
         match self.0.remove(key) {
             None => Ok(default),
             Some(Value::Bool(flag)) => Ok(flag),
             Some(_) => Err(Error::shape("expected true or false").within(key)),
         }
-    }
-
-    fn finish(self) -> Result<(), Error> {
-        self.0
-            .iter()
-            .next()
-            .map_or(Ok(()), |(key, _)| Err(Error::shape("unknown member").within(key)))
     }
 }

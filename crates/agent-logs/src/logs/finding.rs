@@ -1,14 +1,17 @@
 //! What a dialect takes, and what it returns.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{collections::HashMap, slice::from_ref};
 
-use astp_context::{CallLabels, LoggedTurn, Report, Text, Timestamp};
+use astp_context::{CallLabels, LoggedTurn, ParentSpan, Role, Text, Timestamp};
 use encoding::json::Value;
 
 use crate::{
-    message::{Origin, Piece, definitions, losses::Trust},
-    value::{Hashed, fingerprint, is_filled},
-    warning::Note,
+    calls::Draft,
+    message::{Origin, Parts, Trust},
+    secrets::without_secrets,
+    time,
+    value::*,
+    warning::{Loss, Note},
 };
 
 /// The title of what a model wrote to take the place of earlier turns.
@@ -31,42 +34,26 @@ pub(crate) struct Line {
     pub has_replacement: bool,
 }
 
-/// What one line adds. A dialect may hold some back until a later line, so each has its place.
-pub(crate) type Findings = Vec<(Place, Finding)>;
-
+/// What a line adds. A dialect may hold it back until a later line, so it has its place.
 pub(crate) enum Finding {
     /// The next turn of a session's transcript, or of the one that has no session.
     Turn(Turn),
     /// A conversation from its start to its end.
-    Transcript(CallLabels, Vec<Turn>),
-    /// The next of ctxseal's own events, and their first agent.
-    Event(Text, Box<LoggedTurn>),
-    /// What comes next of this session, or with no session, is another transcript.
-    Break(Option<Arc<str>>),
-    /// A gap for a line that was cut off, in the session that it names.
-    Cut(Option<Arc<str>>),
-    Report(Report),
-    Note(Note),
+    Transcript(Place, Vec<Turn>),
+    /// The next of ctxseal's events, after their first agent.
+    Event(Place, Text, LoggedTurn),
+    Call(Place, Box<Draft>),
+    Parent(Place, ParentSpan),
+    Note(Place, Note),
 }
 
-impl Place {
-    pub(crate) fn note(self, note: Note) -> Findings {
-        vec![(self, Finding::Note(note))]
-    }
-
-    pub(crate) fn notes(self, notes: Vec<Note>) -> Findings {
-        notes.into_iter().map(|note| (self, Finding::Note(note))).collect()
-    }
-
-    pub(crate) fn turn(self, turn: Turn) -> Findings {
-        vec![(self, Finding::Turn(turn))]
-    }
-}
-
-/// A turn of a transcript.
+/// A turn of a transcript. A line that is only bookkeeping gives one with no parts.
 #[derive(Clone)]
 pub(crate) struct Turn {
+    pub place: Place,
     pub labels: CallLabels,
+    /// Whether it begins another transcript of its session.
+    pub is_first: bool,
     /// The agent to which the main one handed this work.
     pub subagent: Option<Text>,
     pub time: Option<Timestamp>,
@@ -76,58 +63,79 @@ pub(crate) struct Turn {
     pub reply_id: Option<String>,
     /// Whether it is another agent's history, all of which this one was given.
     pub is_inherited: bool,
-    pub trust: Trust,
-    pub pieces: Vec<Piece>,
+    pub parts: Parts,
 }
 
 impl Turn {
-    /// A turn of the main agent, with no session and no time.
-    pub(crate) fn new(trust: Trust, pieces: Vec<Piece>) -> Self {
+    /// An empty turn of the main agent, with no time.
+    pub(crate) fn new(place: Place, labels: CallLabels, trust: Trust) -> Self {
         Self {
-            labels: CallLabels::default(),
+            place,
+            labels,
+            is_first: false,
             subagent: None,
             time: None,
             is_dated_loosely: false,
             reply_id: None,
             is_inherited: false,
-            trust,
-            pieces,
+            parts: Parts::new(trust),
         }
     }
 
-    /// Another turn of the same agent, at the same time.
-    pub(crate) fn with(&self, pieces: Vec<Piece>) -> Self {
-        Self { pieces, ..self.clone() }
+    /// With a message or an item, and the time and the agent that it names.
+    pub(crate) fn with_message(mut self, message: &Value) -> Self {
+        self.parts.read(from_ref(message), Role::User);
+        let is_reply = role(message) == "assistant";
+        self.parts.check_flags(message, if is_reply { Role::MissingReply } else { Role::User });
+        self.time = time::stated(message, time::MEMBERS, &mut self.parts.notes).or(self.time);
+        self.reply_id = message.get("role").and_then(|_| name(message, &["id"]));
+        if let Some(agent) = message["agent"]["agent_name"].as_str().filter(|name| *name != "/root")
+        {
+            self.subagent = Some(shortened(agent.trim_start_matches("/root/"), 256).into());
+        }
+        self
     }
 
-    /// The same turn, with this title on each entry that has none.
+    pub(crate) fn with_gap(mut self, origin: Origin, loss: Loss) -> Self {
+        self.parts.gap(origin, loss);
+        self
+    }
+
+    pub(crate) fn with_note(mut self, note: Note) -> Self {
+        self.parts.notes.push(note);
+        self
+    }
+
+    pub(crate) fn passing_over(self, name: &str) -> Self {
+        self.with_note(Note::passed_over(name))
+    }
+
+    /// With this title on each entry that has none.
     pub(crate) fn titled(mut self, title: &str) -> Self {
-        for piece in &mut self.pieces {
-            if let Piece::Given(given) = piece {
-                given.provision.title.get_or_insert_with(|| title.into());
-            }
+        for given in self.parts.entries() {
+            given.provision.title.get_or_insert_with(|| title.into());
         }
         self
     }
 }
 
-/// What an agent was last given of each kind of instructions, which a log repeats whether or not they changed.
+/// The latest instructions of each kind that an agent was given. A log repeats them though they do not change.
 #[derive(Default)]
 pub(crate) struct Instructions(HashMap<String, u64>);
 
 impl Instructions {
-    /// An entry for `value`, unless it is absent, or the last one with this origin's title was the same.
-    pub(crate) fn if_changed(&mut self, origin: Origin, value: &Value) -> Vec<Piece> {
-        if !is_filled(value) {
-            return Vec::new();
+    /// Adds `value` to `parts`, unless it is absent, or the last one with this origin's title was the same.
+    pub(crate) fn add_if_changed(&mut self, parts: &mut Parts, origin: Origin, value: &Value) {
+        if is_filled(value) {
+            let value = without_secrets(value);
+            let hash = fingerprint(value.to_string());
+            if self.0.insert(origin.title.unwrap_or_default().into(), hash) != Some(hash) {
+                parts.value(origin, &value);
+            }
         }
-        let value = definitions(value);
-        let print = fingerprint(Hashed(&value));
-        let earlier = self.0.insert(origin.title.unwrap_or_default().into(), print);
-        if earlier == Some(print) { Vec::new() } else { origin.value(&value) }
     }
 
-    pub(crate) fn has(&self, title: &str) -> bool {
-        self.0.contains_key(title)
+    pub(crate) fn has(&self, origin: Origin) -> bool {
+        origin.title.is_some_and(|title| self.0.contains_key(title))
     }
 }

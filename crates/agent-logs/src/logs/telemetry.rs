@@ -2,14 +2,13 @@
 
 use std::collections::HashMap;
 
-use astp_context::{ParentSpan, Report};
+use astp_context::ParentSpan;
 use encoding::json::Value;
 
-use super::finding::{Finding, Findings, Line, Place};
+use super::finding::{Finding, Line, Place};
 use crate::{
-    error::Error,
-    options::Options,
-    otel::{Ancestry, Export, Records, Signal},
+    error::Result,
+    otel::{Ancestry, Export, Records},
     value::has_any,
     warning::Note,
 };
@@ -19,7 +18,7 @@ use crate::{
 const READ_AHEAD: usize = 4096;
 
 /// The same in bytes, about.
-const READ_AHEAD_BYTES: usize = 64 << 20;
+const READ_AHEAD_BYTES: usize = 8 << 20;
 
 /// What has been read and not yet returned.
 #[derive(Default)]
@@ -40,75 +39,49 @@ pub(super) fn is_export(value: &Value) -> bool {
 }
 
 impl Exports {
-    pub(super) fn read(
-        &mut self,
-        Line { place, value, .. }: Line,
-        options: &Options,
-    ) -> Result<Findings, Error> {
-        let signal =
-            if value.get("resourceLogs").is_some() { Signal::Logs } else { Signal::Traces };
-        let export = Export::from_value(value, signal)?;
+    pub(super) fn read(&mut self, Line { place, value, .. }: Line) -> Result<Vec<Finding>> {
+        let export = Export::from_value(value)?;
         export.rejection.map_or(Ok(()), Err)?;
-        let mut findings =
-            place.notes(vec![Note::passed_over("no model call"); export.dropped as usize]);
+        let no_call = |_| Finding::Note(place, Note::passed_over("no model call"));
+        let mut findings = Vec::from_iter((0..export.dropped).map(no_call));
         self.parents.extend(export.parents.into_iter().map(|parent| (place, parent)));
         for records in export.calls {
             self.new_calls += 1;
             self.new_bytes += records.size();
             let namesakes = self.calls.entry(records.id().into()).or_default();
-            match namesakes
-                .iter_mut()
-                .rev()
-                .take(READ_AHEAD)
-                .find(|(_, held)| held.is_same_call(&records))
-            {
+            let mut latest = namesakes.iter_mut().rev().take(READ_AHEAD);
+            match latest.find(|(_, held)| held.is_same_call(&records)) {
                 Some((_, held)) => held.absorb(records),
                 None => namesakes.push((place, records)),
             }
         }
         // Waiting for as many again keeps the work linear when most calls wait for another file.
-        let count = self.new_calls + self.parents.len();
-        if count >= self.waiting + READ_AHEAD
-            || count >= self.waiting && self.new_bytes >= READ_AHEAD_BYTES
-        {
-            findings.extend(self.release(|records| records.awaits().is_none(), options));
+        let ahead = if self.new_bytes >= READ_AHEAD_BYTES { 0 } else { READ_AHEAD };
+        if self.new_calls + self.parents.len() >= self.waiting + ahead {
+            findings.extend(self.release(|records| records.awaits().is_none()));
         }
         Ok(findings)
     }
 
-    pub(super) fn finish(&mut self, options: &Options) -> Findings {
-        self.release(|_| true, options)
-    }
-
-    fn release(&mut self, is_due: impl Fn(&Records) -> bool, options: &Options) -> Findings {
+    pub(super) fn release(&mut self, is_due: fn(&Records) -> bool) -> Vec<Finding> {
         let Self { calls, parents, .. } = std::mem::take(self);
         let mut calls = Vec::from_iter(calls.into_values().flatten());
-        calls.sort_by_key(|(place, records)| (records.started(), *place, records.id().to_owned()));
-        let ancestry = Ancestry::new(
-            parents.iter().map(|(_, parent)| parent),
-            calls.iter().map(|(_, records)| records),
-        );
-
-        let mut findings = Findings::new();
+        calls.sort_by_cached_key(|(place, call)| (call.started(), *place, call.id().to_owned()));
+        let spans = parents.iter().map(|(_, parent)| parent);
+        let ancestry = Ancestry::new(spans, calls.iter().map(|(_, records)| records));
+        let mut findings = Vec::new();
         for (place, mut records) in calls {
-            ancestry.complete(&mut records);
-            if ancestry.is_outdone(&records) {
-                findings.extend(place.note(Note::passed_over("second report of a call")));
+            if !ancestry.complete(&mut records) {
+                findings.push(Finding::Note(place, Note::passed_over("second report of a call")));
             } else if is_due(&records) {
-                let (call, notes) = records.draft(options).finish();
-                findings.extend(place.notes(notes));
-                findings.push((place, Finding::Report(Report::Call(Box::new(call)))));
+                findings.push(Finding::Call(place, records.draft().into()));
             } else {
                 self.waiting += 1;
                 self.calls.entry(records.id().into()).or_default().push((place, records));
             }
         }
         // They may be the parents of calls that were released before.
-        findings.extend(
-            parents
-                .into_iter()
-                .map(|(place, parent)| (place, Finding::Report(Report::Parent(parent)))),
-        );
+        findings.extend(parents.into_iter().map(|(place, span)| Finding::Parent(place, span)));
         findings
     }
 }

@@ -3,20 +3,16 @@
 use std::{collections::HashMap, sync::Arc};
 
 use astp_context::{
-    CallLabels, Excerpt, Given, LoggedTurn, MessageKind, Reply, Role, Text, Timestamp, Uuid,
+    CallLabels, Excerpt, Given, LoggedTurn, MessageKind, Part, Report, Role, Text, Timestamp, Uuid,
 };
 
 use super::finding::{Place, Turn};
 use crate::{
-    message::{
-        Origin, Piece, ToolCalls,
-        losses::{self, Trust},
-    },
+    labels,
+    message::{Origin, ToolCalls, Trust},
     options::Options,
     warning::{Cause, Loss, Note},
 };
-
-const CUT_LINE: Loss = Loss(Cause::CutOff, "the log's last line was cut off");
 
 /// Those that may go on.
 #[derive(Default)]
@@ -24,16 +20,16 @@ pub(crate) struct Transcripts {
     /// By session, with the latest of its subjects last.
     open: HashMap<Key, Vec<Transcript>>,
     /// The one that had the latest turn of this log, as an excerpt with no turns.
-    latest: Option<Excerpt>,
+    pub latest: Option<Excerpt>,
     count: u64,
 }
 
 /// A session, and the log that it is of. A UUID means the same in every log; a name such as "1" need not.
 type Key = (Option<Arc<str>>, Option<usize>);
 
-fn key(session: &Option<Arc<str>>, place: Place) -> Key {
-    let is_uuid = session.as_ref().is_some_and(|name| name.parse::<Uuid>().is_ok());
-    (session.clone(), if is_uuid { None } else { Some(place.log) })
+fn key(labels: &CallLabels, place: Place) -> Key {
+    let is_uuid = labels.session.as_ref().is_some_and(|name| name.parse::<Uuid>().is_ok());
+    (labels.session.clone(), if is_uuid { None } else { Some(place.log) })
 }
 
 struct Transcript {
@@ -57,7 +53,7 @@ impl Transcripts {
 
     /// The transcript that these labels name. Two subjects never share one.
     fn find(&mut self, place: Place, labels: &CallLabels, author: &Text) -> &mut Transcript {
-        let of_session = self.open.entry(key(&labels.session, place)).or_default();
+        let of_session = self.open.entry(key(labels, place)).or_default();
         let fits = |transcript: &Transcript| {
             let subject = &transcript.head.labels.subject;
             labels.subject.is_none() || subject.is_none() || *subject == labels.subject
@@ -72,142 +68,108 @@ impl Transcripts {
 
     pub(crate) fn turn(
         &mut self,
-        place: Place,
-        turn: Turn,
+        mut turn: Turn,
         options: &Options,
-    ) -> (Excerpt, Vec<Note>) {
-        self.find(place, &turn.labels, &options.agent).add([turn], options)
+        notes: &mut Vec<Note>,
+    ) -> Option<Report> {
+        if turn.is_first {
+            self.open.remove(&key(&turn.labels, turn.place));
+        }
+        if turn.parts.list.is_empty() && !turn.parts.notes.iter().any(Note::is_unread_input) {
+            notes.append(&mut turn.parts.notes);
+            return None;
+        }
+        self.find(turn.place, &turn.labels, &options.agent).add(vec![turn], options, notes)
     }
 
     pub(crate) fn whole(
         &mut self,
-        labels: &CallLabels,
         turns: Vec<Turn>,
         options: &Options,
-    ) -> (Excerpt, Vec<Note>) {
-        let mut transcript = Transcript::new(&mut self.count, labels, &options.agent);
+        notes: &mut Vec<Note>,
+    ) -> Option<Report> {
+        let mut transcript =
+            Transcript::new(&mut self.count, &turns.first()?.labels, &options.agent);
         self.latest = Some(transcript.head.clone());
-        transcript.add(turns, options)
+        transcript.add(turns, options, notes)
     }
 
-    pub(crate) fn event(&mut self, place: Place, author: &Text, event: LoggedTurn) -> Excerpt {
-        Excerpt {
-            turns: vec![event],
-            ..self.find(place, &CallLabels::default(), author).head.clone()
-        }
+    pub(crate) fn event(&mut self, place: Place, author: &Text, event: LoggedTurn) -> Report {
+        let head = self.find(place, &CallLabels::default(), author).head.clone();
+        Report::Excerpt(Excerpt { turns: vec![event], ..head })
     }
 
-    pub(crate) fn end(&mut self, place: Place, session: &Option<Arc<str>>) {
-        self.open.remove(&key(session, place));
-    }
-
-    /// A gap in `session`, or else in the latest transcript.
-    pub(crate) fn cut(
-        &mut self,
-        place: Place,
-        session: Option<Arc<str>>,
-        options: &Options,
-    ) -> (Excerpt, Vec<Note>) {
-        let mut turn = Turn::new(Trust::Log, Origin::of(Role::User).gap(CUT_LINE));
-        if let (None, Some(head)) = (&session, self.latest.clone()) {
-            return Transcript { head, agents: HashMap::new() }.add([turn], options);
-        }
-        turn.labels.session = session;
-        self.turn(place, turn, options)
-    }
-
-    /// An excerpt which says that the latest transcript lacks something, if this log has had one.
-    pub(crate) fn unread_input(&self) -> Option<Excerpt> {
-        self.latest.clone().map(|head| Excerpt { has_unread_input: true, ..head })
+    /// A gap in the session that the start of a line names, or else in the latest one.
+    pub(crate) fn gap_for_cut_line(&self, place: Place, start: &str) -> Turn {
+        let mut strings = start.split('"').skip(1).step_by(2);
+        let session =
+            strings.find(|key| labels::SESSION.contains(key)).and_then(|_| strings.next());
+        let is_whole = |name: &&str| !start.ends_with(name) && (1..4000).contains(&name.len());
+        let labels = match (session.filter(is_whole), &self.latest) {
+            (None, Some(latest)) => latest.labels.clone(),
+            (session, _) => CallLabels { session: session.map(Arc::from), ..CallLabels::default() },
+        };
+        let loss = Loss(Cause::CutOff, "the log's last line was cut off");
+        Turn::new(place, labels, Trust::Log).with_gap(Origin::USER, loss)
     }
 }
 
 impl Transcript {
     fn new(count: &mut u64, labels: &CallLabels, author: &Text) -> Self {
         *count += 1;
-        let head = Excerpt {
-            transcript: *count,
-            labels: labels.clone(),
-            author: author.clone(),
-            ..Excerpt::default()
-        };
+        let mut head = Excerpt { transcript: *count, ..Excerpt::default() };
+        head.labels = labels.clone();
+        head.author = author.clone();
         Self { head, agents: HashMap::new() }
     }
 
     fn add(
         &mut self,
-        turns: impl IntoIterator<Item = Turn>,
+        turns: Vec<Turn>,
         options: &Options,
-    ) -> (Excerpt, Vec<Note>) {
+        notes: &mut Vec<Note>,
+    ) -> Option<Report> {
         let mut excerpt = self.head.clone();
-        let mut notes = Vec::new();
         for mut turn in turns {
             let name = match &turn.subagent {
                 Some(subagent) => format!("{}/{subagent}", self.head.author).into(),
                 None => self.head.author.clone(),
             };
             let agent = self.agents.entry(name.clone()).or_default();
-            let mut pieces = Vec::new();
             if !turn.is_inherited {
-                pieces = agent.tool_calls.follow(&mut turn.pieces, turn.reply_id.as_deref());
+                let gaps = agent.tool_calls.follow(&mut turn.parts, turn.reply_id.as_deref());
+                turn.parts.list.splice(..0, gaps.list);
+                notes.extend(gaps.notes);
             }
-            pieces.extend(losses::declare(
-                std::mem::take(&mut turn.pieces),
-                turn.trust,
-                Role::MissingReply,
-            ));
-            for mut logged in logged_turns(pieces, turn.is_inherited, &mut notes) {
-                let is_reply = matches!(logged, LoggedTurn::Written { .. });
-                let time = agent.date(&turn, is_reply, &mut notes);
-                match &mut logged {
-                    LoggedTurn::Written { author, at, .. } => {
-                        *author = name.clone();
-                        *at = time;
+            notes.append(&mut turn.parts.notes);
+            for part in std::mem::take(&mut turn.parts.list) {
+                let mut given = match part {
+                    Part::Given(given) => given,
+                    Part::Echo(reply) if turn.is_inherited => {
+                        let mut given = Given::text(Role::UnmatchedReply, reply.message_text());
+                        given.provision.title = Some("inherited history".into());
+                        given
                     }
-                    LoggedTurn::Given(Given { provision, .. }) => {
-                        provision.provided_to = name.clone();
-                        provision.provided_at = time;
-                        provision.pii_classification = options.classification;
+                    Part::Echo(reply) => {
+                        excerpt.turns.push(LoggedTurn::Written {
+                            author: name.clone(),
+                            text: reply.message_text().into_owned(),
+                            kind: MessageKind::Segment,
+                            at: agent.date(&turn, true, notes),
+                        });
+                        continue;
                     }
-                }
-                excerpt.turns.push(logged);
+                    Part::Held { .. } => continue,
+                };
+                given.provision.provided_to = name.clone();
+                given.provision.provided_at = agent.date(&turn, false, notes);
+                given.provision.pii_classification = options.classification;
+                excerpt.turns.push(LoggedTurn::Given(given));
             }
         }
-        excerpt.has_unread_input = notes.iter().any(Note::is_unread_input);
-        (excerpt, notes)
+        let is_empty = excerpt.turns.is_empty() && !notes.iter().any(Note::is_unread_input);
+        if is_empty { None } else { Some(Report::Excerpt(excerpt)) }
     }
-}
-
-/// The entries and messages in `pieces`, with no agent or time yet. Written parts in a row are one message.
-fn logged_turns(pieces: Vec<Piece>, is_inherited: bool, notes: &mut Vec<Note>) -> Vec<LoggedTurn> {
-    let mut turns = Vec::new();
-    let mut reply = Reply::default();
-    let mut pieces = pieces.into_iter().peekable();
-    while let Some(piece) = pieces.next() {
-        match piece {
-            Piece::Given(given) => turns.push(LoggedTurn::Given(*given)),
-            Piece::Written(part) => reply.parts.push(part),
-            Piece::Note(note) => notes.push(note),
-            Piece::ResultOf(_) | Piece::NullContent => {}
-        }
-        if reply.parts.is_empty() || matches!(pieces.peek(), Some(Piece::Written(_))) {
-            continue;
-        }
-        let text = std::mem::take(&mut reply).message_text().into_owned();
-        turns.push(if is_inherited {
-            let mut given = Given::text(Role::UnmatchedReply, text);
-            given.provision.title = Some("inherited history".into());
-            LoggedTurn::Given(given)
-        } else {
-            LoggedTurn::Written {
-                author: Text::default(),
-                text,
-                kind: MessageKind::Segment,
-                at: None,
-            }
-        });
-    }
-    turns
 }
 
 impl Agent {
@@ -216,9 +178,7 @@ impl Agent {
     fn date(&mut self, turn: &Turn, is_reply: bool, notes: &mut Vec<Note>) -> Option<Timestamp> {
         let stated = turn.time?;
         let earliest = if is_reply { self.latest_turn } else { self.latest_reply };
-        let time = earliest
-            .filter(|_| turn.is_dated_loosely)
-            .map_or(stated, |earliest| earliest.max(stated));
+        let time = if turn.is_dated_loosely { earliest.max(turn.time)? } else { stated };
         self.latest_turn = self.latest_turn.max(Some(time));
         if is_reply {
             self.latest_reply = Some(time);

@@ -2,13 +2,10 @@
 
 use encoding::{json::Value, object};
 
-use super::{piece::standard_base64, placeholder::placeholder};
-use crate::value::{
-    self, could_be_content, has_any, is_true, items, kind, members, object_of, one_or_more, role,
-    text, without_nulls,
-};
+use super::{losses::placeholder, parts::standard_base64};
+use crate::value::*;
 
-/// Members whose own members are a tool's or a user's, and keep their spelling.
+/// Members whose members are a tool's or a user's, and keep their spelling.
 #[rustfmt::skip]
 const VERBATIM: &[&str] = &[
     "args", "response", "parameters", "parametersJsonSchema", "responseSchema", "responseJsonSchema", "labels",
@@ -32,18 +29,14 @@ pub(crate) fn in_camel_case(value: &Value) -> Value {
         Value::Array(items) => items.iter().map(in_camel_case).collect(),
         Value::Object(object) => object_of(object.iter().map(|(key, member)| {
             let key = camel_case(key);
-            let member = if VERBATIM.contains(&key.as_str()) {
-                member.clone()
-            } else {
-                in_camel_case(member)
-            };
-            (key, member)
+            let is_verbatim = VERBATIM.contains(&key.as_str());
+            (key, if is_verbatim { member.clone() } else { in_camel_case(member) })
         })),
         other => other.clone(),
     }
 }
 
-pub(crate) fn camel_case(key: &str) -> String {
+fn camel_case(key: &str) -> String {
     let mut words = key.split('_');
     let mut joined = String::from(words.next().unwrap_or_default());
     for word in words {
@@ -57,14 +50,18 @@ pub(crate) fn camel_case(key: &str) -> String {
 /// The messages of `contents`. A client may send a streamed reply back as one turn for each chunk.
 pub(crate) fn turns(contents: &Value) -> Vec<Value> {
     let mut turns = Vec::new();
-    for run in one_or_more(contents)
-        .chunk_by(|left, right| role(left) == "model" && role(right) == "model")
-    {
-        let parts =
-            run.iter().flat_map(|content| one_or_more(content.get("parts").unwrap_or(content)));
+    let is_one_reply =
+        |left: &Value, right: &Value| role(left) == "model" && role(right) == "model";
+    for run in one_or_more(contents).chunk_by(is_one_reply) {
+        let parts = run.iter().flat_map(parts);
         turns.push(message(role(&run[0]), parts));
     }
     turns
+}
+
+/// A lone part or a text may stand for a `Content`.
+pub(crate) fn parts(content: &Value) -> &[Value] {
+    one_or_more(content.get("parts").unwrap_or(content))
 }
 
 /// A message with OpenTelemetry's typed parts. Text that a stream cut up is joined again.
@@ -73,9 +70,9 @@ pub(crate) fn message<'a>(role: &str, parts: impl IntoIterator<Item = &'a Value>
     let mut signatures = Vec::new();
     for part in parts {
         let mut part = in_camel_case(part);
-        if let Some(signature) = value::take(&mut part, "thoughtSignature").as_str() {
-            signatures
-                .push(object! { "type" => "reasoning", "signature" => standard_base64(signature) });
+        if let Some(signature) = take(&mut part, "thoughtSignature").as_str() {
+            let signature = standard_base64(signature);
+            signatures.push(object! { "type" => "reasoning", "signature" => signature });
         }
         for part in typed_parts(&part) {
             if role == "model"
@@ -91,7 +88,8 @@ pub(crate) fn message<'a>(role: &str, parts: impl IntoIterator<Item = &'a Value>
     }
     // A signature sits on whichever chunk came last, so it has no place among the parts.
     typed.extend(signatures);
-    object! { "role" => if role.is_empty() { "user" } else { role }, "parts" => Value::Array(typed) }
+    let role = if role.is_empty() { "user" } else { role };
+    object! { "role" => role, "parts" => Value::Array(typed) }
 }
 
 fn typed_parts(part: &Value) -> Vec<Value> {
@@ -117,26 +115,19 @@ fn typed_part(key: &str, inner: &Value) -> Value {
     let media_type = inner["mimeType"].clone();
     match key {
         "functionCall" => {
-            let arguments = if inner["args"].is_null() {
-                object! {}
-            } else {
-                inner["args"].clone()
-            };
+            let arguments = Some(inner["args"].clone()).filter(is_present).unwrap_or(object! {});
             object! { "type" => "tool_call", "name" => name, "arguments" => arguments }
         }
         "functionResponse" => {
-            object! { "type" => "tool_call_response", "name" => name, "response" => inner["response"].clone() }
+            let response = inner["response"].clone();
+            object! { "type" => "tool_call_response", "name" => name, "response" => response }
         }
         "inlineData" => {
-            let data = inner["data"].as_str();
-            let data = data.map(|data| {
-                if placeholder(data).is_some() { data.into() } else { standard_base64(data) }
-            });
-            without_nulls([
-                ("type", "blob".into()),
-                ("mime_type", media_type),
-                ("content", data.into()),
-            ])
+            let data = match inner["data"].as_str() {
+                Some(data) if placeholder(data).is_none() => standard_base64(data).into(),
+                other => Value::from(other),
+            };
+            object! { "type" => "blob", "mime_type" => media_type, "content" => data }
         }
         "fileData" => {
             object! { "type" => "uri", "mime_type" => media_type, "uri" => inner["fileUri"].clone() }
@@ -145,8 +136,7 @@ fn typed_part(key: &str, inner: &Value) -> Value {
             object! { "type" => "server_tool_call", "name" => key, "server_tool_call" => inner.clone() }
         }
         "codeExecutionResult" | "toolResponse" => {
-            let present = members(inner).filter(|(_, member)| !member.is_null());
-            let result = object_of(present.map(|(key, member)| (key, member.clone())));
+            let result = select(inner, |_, member| !member.is_null());
             object! { "type" => "server_tool_call_response", "server_tool_call_response" => result }
         }
         _ => object! { "type" => key, key => inner.clone() },

@@ -2,12 +2,11 @@
 
 use std::collections::VecDeque;
 
-use astp_context::{Content, ReplyPart, Role, Text};
-use encoding::json::Value;
+use astp_context::{Part, ReplyPart, Role, Text};
 
-use super::piece::{Origin, Piece};
+use super::parts::{Origin, Parts, entry};
 use crate::{
-    value::{kind, name, shortened, text},
+    value::*,
     warning::{Cause, Loss},
 };
 
@@ -27,7 +26,7 @@ struct Waiting {
     tool: Text,
     /// The provider's id of the reply that made the call.
     reply: Option<String>,
-    /// Whether the client runs the tool. The provider's own results may come turns later.
+    /// Whether the client runs the tool. The provider's results may come turns later.
     is_the_clients: bool,
     /// Whether the agent has been given anything since.
     has_had_input: bool,
@@ -36,98 +35,67 @@ struct Waiting {
 impl ToolCalls {
     /// Follows the next turn, which has the id `reply` if it is one, and titles its results.
     /// Returns a gap for each call that this turn shows to have been left without a result.
-    pub(crate) fn follow(&mut self, turn: &mut [Piece], reply: Option<&str>) -> Vec<Piece> {
-        let mut tool = None;
-        for piece in turn.iter_mut() {
-            match piece {
-                Piece::ResultOf(id) => tool = self.answer(id),
-                Piece::Given(given) => {
-                    let provision = &mut given.provision;
-                    let is_result = matches!(provision.role, Some(Role::Tool | Role::Provider));
-                    if is_result && provision.title.is_none() && given.content != Content::Missing {
-                        provision.title.clone_from(&tool);
-                    }
-                    if provision.role != Some(Role::Provider) {
-                        self.note_input();
-                    }
+    pub(crate) fn follow(&mut self, turn: &mut Parts, reply: Option<&str>) -> Parts {
+        for (index, (start, id)) in turn.results.iter().enumerate() {
+            let end = turn.results.get(index + 1).map_or(turn.list.len(), |(next, _)| *next);
+            let tool = self.answer(id);
+            for given in turn.list.iter_mut().take(end).skip(*start).filter_map(entry) {
+                let is_result = matches!(given.provision.role, Some(Role::Tool | Role::Provider));
+                if is_result && given.provision.title.is_none() {
+                    given.provision.title.clone_from(&tool);
                 }
-                _ => {}
             }
         }
-        let gaps = self.overdue(turn, reply);
-        self.note_calls(turn, reply);
-        gaps
-    }
-
-    fn note_input(&mut self) {
-        for call in self.0.iter_mut().rev().take_while(|call| !call.has_had_input) {
-            call.has_had_input = true;
+        if turn.entries().any(|given| given.provision.role != Some(Role::Provider)) {
+            for call in &mut self.0 {
+                call.has_had_input = true;
+            }
         }
-    }
-
-    /// Takes out the call that a result answers. A result that names none answers the oldest.
-    fn answer(&mut self, id: &str) -> Option<Text> {
-        let position = |test: &dyn Fn(&Waiting) -> bool| self.0.iter().position(test);
-        let index =
-            position(&|call| call.id == id).or_else(|| position(&|call| call.tool == id)).or_else(
-                || position(&|call| call.is_the_clients && (id.is_empty() || call.id == call.tool)),
-            )?;
-        self.0.remove(index).map(|call| call.tool).filter(|tool| !tool.is_empty())
-    }
-
-    /// One reply may be logged in several turns, with results between them.
-    fn overdue(&mut self, turn: &[Piece], reply: Option<&str>) -> Vec<Piece> {
-        if !turn.iter().any(|piece| matches!(piece, Piece::Written(_))) {
-            return Vec::new();
+        let mut gaps = Parts::new(turn.trust);
+        let written = turn.list.iter().flat_map(|part| match part {
+            Part::Echo(reply) => &reply.parts[..],
+            _ => &[],
+        });
+        if written.clone().next().is_none() {
+            return gaps;
         }
-        let has_words =
-            turn.iter().any(|piece| matches!(piece, Piece::Written(ReplyPart::Text(_))));
-        let mut gaps = Vec::new();
+
+        // One reply may be logged in several turns, with results between them.
+        let has_words = written.clone().any(|part| matches!(part, ReplyPart::Text(_)));
         self.0.retain(|call| {
             let has_gone_on = match (call.reply.as_deref(), reply) {
                 (Some(earlier), Some(this)) => earlier != this,
                 _ => call.has_had_input || has_words,
             };
-            let is_overdue = call.is_the_clients && has_gone_on;
-            if is_overdue {
-                gaps.extend(
-                    Origin { source: Some(&call.id), ..Origin::of(Role::Tool) }.gap(NO_RESULT),
-                );
+            if call.is_the_clients && has_gone_on {
+                gaps.gap(Origin { source: Some(&call.id), ..Origin::of(Role::Tool) }, NO_RESULT);
             }
-            !is_overdue
+            !(call.is_the_clients && has_gone_on)
         });
+        for part in written {
+            let ReplyPart::Other(call) = part else { continue };
+            let Some(id) = name(call, &["id", "call_id", "name"]) else { continue };
+            // A result inside a reply stands before the call that it answers.
+            if turn.results.iter().take(MOST_WAITING).all(|(_, answered)| *answered != id) {
+                self.0.push_back(Waiting {
+                    id,
+                    tool: shortened(text(&call["name"]), 200).into(),
+                    reply: reply.map(String::from),
+                    is_the_clients: kind(call) == "tool_call",
+                    has_had_input: false,
+                });
+            }
+        }
+        self.0.drain(..self.0.len().saturating_sub(MOST_WAITING));
         gaps
     }
 
-    fn note_calls(&mut self, turn: &[Piece], reply: Option<&str>) {
-        // The provider's results stand before the reply whose calls they answer.
-        let answered =
-            Vec::from_iter(turn.iter().take(MOST_WAITING).filter_map(|piece| match piece {
-                Piece::ResultOf(id) => Some(id.as_str()),
-                _ => None,
-            }));
-        for piece in turn.iter() {
-            if let Piece::Written(ReplyPart::Other(call)) = piece
-                && let Some(waiting) = Waiting::of(call, reply)
-                && !answered.contains(&waiting.id.as_str())
-            {
-                if self.0.len() == MOST_WAITING {
-                    self.0.pop_front();
-                }
-                self.0.push_back(waiting);
-            }
-        }
-    }
-}
-
-impl Waiting {
-    fn of(call: &Value, reply: Option<&str>) -> Option<Self> {
-        Some(Self {
-            id: name(call, &["id", "call_id", "name"])?,
-            tool: shortened(text(&call["name"]), 200).into(),
-            reply: reply.map(String::from),
-            is_the_clients: kind(call) == "tool_call",
-            has_had_input: false,
-        })
+    /// Takes out the call that a result answers. A result that names none answers the oldest.
+    fn answer(&mut self, id: &str) -> Option<Text> {
+        let is_unnamed = |call: &Waiting| id.is_empty() || call.id == call.tool;
+        let index = (self.0.iter().position(|call| call.id == id))
+            .or_else(|| self.0.iter().position(|call| call.tool == id))
+            .or_else(|| self.0.iter().position(|call| call.is_the_clients && is_unnamed(call)))?;
+        self.0.remove(index).map(|call| call.tool).filter(|tool| !tool.is_empty())
     }
 }

@@ -1,37 +1,34 @@
-//! From a message to its pieces: by its role, and its parts by their lists.
+//! From a message to its parts: by its role, and by the lists.
 
-use std::collections::HashSet;
-
-use astp_context::{EntryType, ReplyPart, Role};
+use astp_context::{Content, EntryType, Part, ReplyPart, Role};
 use encoding::{json::Value, object};
 
 use super::{
-    ai_sdk, anthropic, bedrock, gemini, gen_ai, openai_chat, openai_responses,
-    piece::{Origin, Piece},
-    table::{self, LABELS, NO_TEXT, Row, Sort, unknown_members, whole},
-    written,
+    bedrock, gemini,
+    lists::{LABELS, Row, Sort, item_row, part_row},
+    losses::Trust,
+    parts::{Origin, Parts},
+    written::{self, ASIDES, CALLS, REASONING},
 };
 use crate::{
-    value::{first, has_any, is_present, items, kind, one_or_more, role, shortened},
+    value::*,
     warning::{Cause, Loss, Note},
 };
 
-const PARTS: &[&[Row]] = &[
-    anthropic::BLOCKS,
-    openai_chat::PARTS,
-    gen_ai::PARTS,
-    openai_responses::PARTS,
-    ai_sdk::PARTS,
-    &[Row("cachePoint", Sort::Bookkeeping, &[])],
-];
-
-fn part_row(part: &Value) -> Option<&'static Row> {
-    table::row(PARTS, part).or_else(|| ai_sdk::named_part(kind(part)))
-}
-
-fn item_row(item: &Value) -> Option<&'static Row> {
-    table::row(&[openai_responses::ITEMS], item)
-}
+const NO_TEXT: Loss = Loss(Cause::EmptyTurn, "a text part has no text");
+const EMPTIED: Loss = Loss(
+    Cause::EmptyTurn,
+    "a turn has no content; whatever logged it drops content that is a list of parts, or that is too long: \
+     upgrade it, or record the agent with `ctxseal run`",
+);
+const FLAGGED: Loss = Loss(
+    Cause::LengthLimit,
+    "the log says that it cut the content; raise the logger's limit on length",
+);
+const GUARDED: Loss = Loss(
+    Cause::ProviderCut,
+    "a guardrail replaced or changed it, and its text is kept as an entry",
+);
 
 /// Whether `value` is a message, or an item that stands among messages.
 pub(crate) fn is_turn(value: &Value) -> bool {
@@ -43,203 +40,243 @@ pub(crate) fn is_part(value: &Value) -> bool {
     part_row(value).is_some() || bedrock::typed(value).is_some()
 }
 
-/// The pieces of a message or an item. What is unknown is named, and kept whole as an input.
-///
-/// `place` is the role of whatever names none: `User` in a history, and `Provider` in a response.
-pub(crate) fn read(turn: &Value, place: Role) -> Vec<Piece> {
-    let origin = Origin::of(place);
-    if let Some(row) = item_row(turn) {
-        return item(row, turn, origin);
-    }
-    match kind(turn) {
-        "" if gemini::is_content(turn) => {
-            let mut pieces = unknown_members(turn, &[&["parts"], LABELS]);
-            pieces.extend(by_role(&gemini::message(role(turn), one_or_more(&turn["parts"]))));
-            pieces
-        }
-        "" if !has_any(turn, &["role", "content"]) && turn.get("id").is_some() => {
-            origin.from(&turn["id"]).pointer()
-        }
-        "" | "message" => by_role(turn),
-        named if named == role(turn) => by_role(turn),
-        other => unknown("item type", other, turn, origin),
-    }
-}
-
-fn unknown(sort: &'static str, name: &str, value: &Value, origin: Origin) -> Vec<Piece> {
-    let mut pieces = Vec::from(Note::unknown(sort, name));
-    pieces.extend(whole(value, origin));
-    pieces
-}
-
-fn item(row: &Row, item: &Value, origin: Origin) -> Vec<Piece> {
-    let mut pieces = unknown_members(item, &[row.2, LABELS]);
-    match row.1 {
-        Sort::Given(read) => pieces.extend(read(item, origin, content)),
-        Sort::Bookkeeping => pieces.push(Piece::Note(Note::passed_over(row.0))),
-        _ => pieces.extend(written::parts(row, item).into_iter().map(Piece::Written)),
-    }
-    if let Sort::Holds(_, read) = row.1 {
-        pieces.extend(read(item, Origin::of(Role::Provider), content));
-    }
-    pieces
+pub(crate) fn user_message(content: &Value) -> Value {
+    object! { "role" => "user", "content" => content.clone() }
 }
 
 /// The member that holds a message's content. Where there are `parts`, `content` repeats them.
 fn content_key(message: &Value) -> &'static str {
     let parts = &message["parts"];
-    if is_present(parts) || !parts.is_null() && message["content"].is_null() {
-        "parts"
-    } else {
-        "content"
-    }
+    let has_parts = is_present(parts) || !parts.is_null() && message["content"].is_null();
+    if has_parts { "parts" } else { "content" }
 }
 
-/// `model`, `ai` and `human` are what Gemini and LangChain call the two sides.
-fn by_role(message: &Value) -> Vec<Piece> {
-    let origin = match role(message) {
-        "assistant" | "model" | "ai" => return reply(message),
-        "system" | "developer" => Origin::of(Role::System).titled("System prompt"),
-        "user" | "human" => Origin::of(Role::User),
-        "tool" | "function" => Origin::of(Role::Tool).named(&message["name"]),
-        other => return unknown("role", other, message, Origin::of(Role::User)),
-    };
-    let origin = origin.from(&message["name"]).from(&message["tool_call_id"]);
-    let mut pieces = unknown_members(message, &[&["content", "parts"], LABELS]);
-    let given = match message.get(content_key(message)) {
-        Some(given) => content(given, origin),
-        None if message.get("output_config").is_some() => {
-            Origin::of(Role::Settings).titled("Settings").value(&message["output_config"])
+impl Parts {
+    /// Reads the messages or items of one turn. What is unknown is named, and kept whole as an input.
+    ///
+    /// `place` is `User` in a history. In a response it is `Provider`, and any message is the model's.
+    pub(crate) fn read(&mut self, turns: &[Value], place: Role) {
+        let start = self.list.len();
+        for turn in turns {
+            self.turn(turn, Origin::of(place));
         }
-        None => origin.gap(Loss(Cause::EmptyTurn, "a message has no `content`")),
-    };
-    if message[content_key(message)].is_null() {
-        pieces.push(Piece::NullContent);
-    }
-    if origin.role == Role::Tool && !given.iter().any(|piece| matches!(piece, Piece::ResultOf(_))) {
-        pieces.extend(table::result_of(message, &["tool_call_id", "name"], given));
-    } else {
-        pieces.extend(given);
-    }
-    pieces
-}
-
-/// What a model was given as `content`: an entry for each part of an array, else one for it all.
-pub(crate) fn content(content: &Value, origin: Origin) -> Vec<Piece> {
-    let parts = items(content);
-    // A tool's list is data, unless it is made of parts.
-    let is_parts = if origin.entry_type == EntryType::ToolOutput {
-        parts.iter().any(|part| part.get("type").is_some())
-            || !parts.is_empty() && parts.iter().all(is_part)
-    } else {
-        parts.iter().any(|part| !matches!(part, Value::Number(_)))
-    };
-    if !is_parts {
-        return origin.value(if content.as_array() == Some(&[]) { &Value::Null } else { content });
-    }
-    // Each part gets a copy of the source, which must not multiply a long one.
-    let source =
-        origin.source.map(|source| if parts.len() > 16 { shortened(source, 128) } else { source });
-    parts.iter().flat_map(|part| given_part(part, Origin { source, ..origin })).collect()
-}
-
-fn given_part(part: &Value, origin: Origin) -> Vec<Piece> {
-    let typed = bedrock::typed(part);
-    let part = typed.as_ref().unwrap_or(part);
-    let Some(row) = part_row(part) else {
-        let is_unknown = part.get("type").is_some();
-        return if is_unknown {
-            unknown("part type", kind(part), part, origin)
-        } else {
-            whole(part, origin)
-        };
-    };
-    let mut pieces = unknown_members(part, &[row.2, LABELS]);
-    pieces.extend(match row.1 {
-        Sort::Given(read) | Sort::File(read) => read(part, origin, content),
-        Sort::Words => table::words(part, origin),
-        Sort::Bookkeeping => Note::passed_over(row.0).into(),
-        _ => whole(part, origin),
-    });
-    pieces
-}
-
-/// An assistant's message: first what the provider put inside it, then what the model wrote.
-fn reply(message: &Value) -> Vec<Piece> {
-    let key = content_key(message);
-    // Beside `parts`, the last two only repeat them.
-    let content: &[&str] =
-        if key == "parts" { &["parts", "content", "toolInvocations"] } else { &["content"] };
-    let lists = [content, LABELS, openai_chat::REASONING, openai_chat::ASIDES, openai_chat::CALLS];
-    let mut pieces = unknown_members(message, &lists);
-
-    let mut parts = openai_chat::asides(message, openai_chat::REASONING);
-    let is_data = |content: &&Value| match content {
-        Value::Object(_) => !is_part(content),
-        _ => {
-            is_present(content)
-                && one_or_more(content).iter().all(|part| matches!(part, Value::Number(_)))
+        let is_null = |turn: &Value| item_row(turn).is_none() && turn[content_key(turn)].is_null();
+        if self.trust != Trust::Wire && self.list[start..].iter().all(is_blank) {
+            self.declare_emptied(start, turns.iter().any(is_null));
         }
-    };
-    match Some(&message[key]).filter(is_data) {
-        Some(data) => {
-            parts.push(ReplyPart::Other(object! { "type" => "json", "json" => data.clone() }))
+    }
+
+    /// Puts a gap in place of each blank part from `start` on, unless it may really have been empty:
+    /// a file may be, a tool may return nothing, and a model may say nothing.
+    fn declare_emptied(&mut self, start: usize, is_null: bool) {
+        for part in self.list.split_off(start) {
+            let (origin, is_lost) = match &part {
+                Part::Given(given) => {
+                    let role = given.provision.role.unwrap_or(Role::User);
+                    let mut origin = Origin::of(role).typed(given.provision.entry_type);
+                    origin.source = given.provision.source_ref.as_deref();
+                    let is_typed = role == Role::User && origin.entry_type == EntryType::External;
+                    (origin, is_typed && self.trust <= Trust::CodingAgent)
+                }
+                _ => (Origin::of(self.missing_words), self.trust == Trust::Telemetry),
+            };
+            if is_lost || is_null { self.gap(origin, EMPTIED) } else { self.list.push(part) }
         }
-        None => {
-            for part in one_or_more(&message[key]) {
-                let (fetched, written) = reply_part(part);
-                pieces.extend(fetched);
-                parts.extend(written);
+    }
+
+    /// A gap in `role` if `holder`, or a part of its content, has a flag such as `is_truncated`.
+    pub(crate) fn check_flags(&mut self, holder: &Value, role: Role) {
+        let is_flag = |key: &str| key.to_ascii_lowercase().ends_with("truncated");
+        let has_flag = |value| members(value).any(|(key, member)| is_true(member) && is_flag(key));
+        if has_flag(holder) || items(&holder["content"]).iter().any(has_flag) {
+            self.gap(Origin::of(role), FLAGGED);
+        }
+    }
+
+    /// Turns the reply into entries, if it stopped for a `reason` which says that a guardrail wrote it.
+    pub(crate) fn check_guardrail(&mut self, reason: &Value) {
+        if !matches!(text(reason), "guardrail_intervened" | "INTERVENED") {
+            return;
+        }
+        let origin = Origin::of(Role::Provider).typed(EntryType::External);
+        let is_reply = |part: &mut Part| matches!(part, Part::Echo(_));
+        for part in Vec::from_iter(self.list.extract_if(.., is_reply)) {
+            if let Part::Echo(reply) = part {
+                self.value(
+                    origin.titled("from a guardrail"),
+                    &reply.message_text().as_ref().into(),
+                );
+                self.gap(Origin::of(self.missing_words), GUARDED);
             }
         }
     }
-    parts.extend(openai_chat::asides(message, openai_chat::ASIDES));
-    // Some frameworks have each call twice: among the parts, and under `tool_calls`.
-    let calls: HashSet<String> = parts.iter().filter_map(call_id).map(String::from).collect();
-    parts.extend(
-        openai_chat::tool_calls(message)
-            .filter(|call| call_id(call).is_none_or(|id| !calls.contains(id))),
-    );
 
-    if parts.is_empty() && !pieces.iter().any(|piece| matches!(piece, Piece::Given(_))) {
-        parts.push(ReplyPart::Text(String::new()));
-    }
-    if message[key].is_null() {
-        pieces.push(Piece::NullContent);
-    }
-    pieces.extend(parts.into_iter().map(Piece::Written));
-    super::losses::unless_guarded(pieces, first(message, &["finish_reason", "stop_reason"]))
-}
-
-fn call_id(part: &ReplyPart) -> Option<&str> {
-    match part {
-        ReplyPart::Other(call) if kind(call) == "tool_call" => call["id"].as_str(),
-        _ => None,
-    }
-}
-
-/// What the provider put into a part of an assistant's message, and what the model wrote of it.
-fn reply_part(part: &Value) -> (Vec<Piece>, Vec<ReplyPart>) {
-    let provider = Origin::of(Role::Provider);
-    let typed = match part {
-        Value::String(_) => Some(object! { "type" => "text", "text" => part.clone() }),
-        _ => bedrock::typed(part),
-    };
-    let part = typed.as_ref().unwrap_or(part);
-    // LangChain puts the items of the Responses API among a message's parts.
-    let Some(row) = part_row(part).or_else(|| item_row(part)) else {
-        return (unknown("part type", kind(part), part, provider), Vec::new());
-    };
-    let row = item_row(part).filter(|_| part.get("summary").is_some()).unwrap_or(row);
-    let mut fetched = unknown_members(part, &[row.2, LABELS]);
-    match row.1 {
-        Sort::Bookkeeping => return (Note::passed_over(row.0).into(), Vec::new()),
-        Sort::Words if first(part, &["text", "content"]).as_str().is_none() => {
-            return (provider.gap(NO_TEXT), Vec::new());
+    fn turn(&mut self, turn: &Value, place: Origin) {
+        if let Some(row) = item_row(turn) {
+            for part in written::parts(row, turn) {
+                self.write(part);
+            }
+            return self.given(row, turn, place);
         }
-        Sort::Given(read) | Sort::Holds(_, read) => fetched.extend(read(part, provider, content)),
-        _ => {}
+        match kind(turn) {
+            "" if gemini::is_content(turn) => {
+                self.check_members(turn, &[&["parts"], LABELS]);
+                self.message(&gemini::message(role(turn), gemini::parts(turn)), place);
+            }
+            "" if !has_any(turn, &["role", "content"]) && has_any(turn, &["id"]) => {
+                self.reference(turn, place);
+            }
+            "" | "message" => self.message(turn, place),
+            named if named == role(turn) => self.message(turn, place),
+            other => self.unknown("item type", other, turn, place),
+        }
     }
-    let is_written = !matches!(row.1, Sort::Given(_));
-    (fetched, if is_written { written::parts(row, part) } else { Vec::new() })
+
+    /// `model`, `ai` and `human` are what Gemini and LangChain call the two sides.
+    fn message(&mut self, message: &Value, place: Origin) {
+        let is_in_response = place.role == Role::Provider && message.as_object().is_some();
+        let origin = match role(message) {
+            _ if is_in_response => return self.reply(message),
+            "assistant" | "model" | "ai" => return self.reply(message),
+            "system" | "developer" => Origin::SYSTEM,
+            "user" | "human" => Origin::USER,
+            "tool" | "function" => Origin::of(Role::Tool).named(&message["name"]),
+            other => return self.unknown("role", other, message, Origin::USER),
+        };
+        let origin = origin.from(&message["name"]).from(&message["tool_call_id"]);
+        let start = self.list.len();
+        let results = self.results.len();
+        self.check_members(message, &[&["content", "parts"], LABELS]);
+        match (message.get(content_key(message)), message.get("output_config")) {
+            (Some(content), _) => self.content(content, origin),
+            (None, Some(settings)) => self.value(Origin::SETTINGS, settings),
+            _ => self.gap(origin, Loss(Cause::EmptyTurn, "a message has no `content`")),
+        }
+        if origin.role == Role::Tool && self.results.len() == results {
+            let id = name(message, &["tool_call_id", "name"]);
+            self.results.push((start, id.unwrap_or_default()));
+        }
+    }
+
+    /// What a model was given as `content`: an entry for each part of an array, else one for it all.
+    pub(crate) fn content(&mut self, content: &Value, mut origin: Origin) {
+        let parts = items(content);
+        // A tool's list is data, unless it is made of parts.
+        let is_parts = if origin.entry_type == EntryType::ToolOutput {
+            parts.iter().any(|part| part.get("type").is_some()) || parts.iter().all(is_part)
+        } else {
+            !is_numbers(parts)
+        };
+        if content.as_array() == Some(&[]) {
+            return self.value(origin, &Value::Null);
+        }
+        if parts.is_empty() || !is_parts {
+            return self.value(origin, content);
+        }
+        // Each part gets a copy of the source, which must not multiply a long one.
+        if parts.len() > 16 {
+            origin.source = origin.source.map(|source| shortened(source, 128));
+        }
+        for part in parts {
+            self.part(part, origin);
+        }
+    }
+
+    /// One part that a model was given.
+    pub(crate) fn part(&mut self, part: &Value, origin: Origin) {
+        let typed = bedrock::typed(part);
+        let part = typed.as_ref().unwrap_or(part);
+        let row = match part_row(part) {
+            Some(row) => row,
+            None if part.get("type").is_none() => return self.whole(part, origin),
+            None => return self.unknown("part type", kind(part), part, origin),
+        };
+        match (row.1, part.get("text").or(part.get("content"))) {
+            (Sort::Given(_) | Sort::Bookkeeping, _) => return self.given(row, part, origin),
+            (Sort::File, _) => self.file(part, origin),
+            (Sort::Words, Some(words)) => self.value(origin, words),
+            (Sort::Words, None) => self.gap(origin, NO_TEXT),
+            _ => self.whole(part, origin),
+        }
+        if row.0 == "output_text" {
+            self.optional(origin.titled("sources"), &part["annotations"]);
+        }
+        self.check_members(part, &[row.2, LABELS]);
+    }
+
+    /// Whatever the model did not write of an item, or of a part of its message.
+    fn given(&mut self, row: &Row, part: &Value, origin: Origin) {
+        self.check_members(part, &[row.2, LABELS]);
+        match row.1 {
+            Sort::Given(read) => read(self, part, origin),
+            Sort::Holds(_, read) => read(self, part, Origin::of(Role::Provider)),
+            Sort::Bookkeeping => self.notes.push(Note::passed_over(row.0)),
+            _ => {}
+        }
+    }
+
+    /// An assistant's message: first what the provider put inside it, then what the model wrote.
+    fn reply(&mut self, message: &Value) {
+        let key = content_key(message);
+        // Beside `parts`, the other two only repeat them.
+        let known: &[&str] = if key == "parts" { &["parts", "toolInvocations"] } else { &[] };
+        self.check_members(message, &[&["content"], known, LABELS, REASONING, ASIDES, CALLS]);
+
+        let start = self.list.len();
+        let content = &message[key];
+        let mut written = written::asides(message, REASONING);
+        let is_data = match content {
+            Value::Object(_) => !is_part(content),
+            _ => is_present(content) && is_numbers(one_or_more(content)),
+        };
+        if is_data {
+            written.push(ReplyPart::Other(object! { "type" => "json", "json" => content.clone() }));
+        } else {
+            for part in one_or_more(content) {
+                written.extend(self.reply_part(part));
+            }
+        }
+        written.extend(written::asides(message, ASIDES));
+        written::add_tool_calls(message, &mut written);
+        if written.is_empty() && self.list.len() == start {
+            written.push(ReplyPart::Text(String::new()));
+        }
+        for part in written {
+            self.write(part);
+        }
+        self.check_guardrail(first(message, &["finish_reason", "stop_reason"]));
+    }
+
+    /// Reads what the provider put into a part of an assistant's message. Returns what the model wrote.
+    fn reply_part(&mut self, part: &Value) -> Vec<ReplyPart> {
+        if let Value::String(text) = part {
+            return written::words(text, &Value::Null);
+        }
+        let typed = bedrock::typed(part);
+        let part = typed.as_ref().unwrap_or(part);
+        let provider = Origin::of(Role::Provider);
+        // LangChain puts the items of the Responses API among a message's parts.
+        let reasoning = part.get("summary").and_then(|_| item_row(part));
+        match reasoning.or_else(|| part_row(part)).or_else(|| item_row(part)) {
+            None => self.unknown("part type", kind(part), part, provider),
+            Some(Row(_, Sort::Words, _))
+                if first(part, &["text", "content"]).as_str().is_none() =>
+            {
+                self.gap(provider, NO_TEXT);
+            }
+            Some(row) => {
+                self.given(row, part, provider);
+                return written::parts(row, part);
+            }
+        }
+        Vec::new()
+    }
+}
+
+fn is_blank(part: &Part) -> bool {
+    match part {
+        Part::Given(given) => matches!(&given.content, Content::Bytes(bytes) if bytes.is_empty()),
+        Part::Echo(reply) => reply.parts == [ReplyPart::Text(String::new())],
+        Part::Held { .. } => false,
+    }
 }

@@ -2,9 +2,13 @@
 
 use std::collections::HashMap;
 
-use astp_context::{CallLabels, ParentSpan, Timestamp};
+use astp_context::ParentSpan;
 
-use super::{gen_ai, log_events, others, record::timestamp, records::Records};
+use super::{
+    gen_ai, log_events, others,
+    record::{Record, timestamp},
+    records::Records,
+};
 use crate::{labels, value::first};
 
 /// How far up a span's ancestors are asked for labels. It also ends a cycle.
@@ -19,17 +23,11 @@ const NEAR: usize = 3;
 /// Some spans, by id. Those that share one are in the order in which they began.
 #[derive(Default)]
 pub(crate) struct Ancestry {
-    spans: HashMap<String, Vec<Span>>,
-    /// When the calls that have messages ran, under their own ids.
+    spans: HashMap<String, Vec<ParentSpan>>,
+    /// When the calls that have messages ran, under their ids.
     told: HashMap<String, Vec<(u64, u64)>>,
     /// The same, under the ids of their near ancestors.
     told_within: HashMap<String, Vec<(u64, u64)>>,
-}
-
-struct Span {
-    started_at: Option<Timestamp>,
-    parent: Option<String>,
-    labels: CallLabels,
 }
 
 impl Ancestry {
@@ -38,23 +36,20 @@ impl Ancestry {
         calls: impl Iterator<Item = &'a Records> + Clone,
     ) -> Self {
         let mut ancestry = Self::default();
-        for ParentSpan { id, parent, labels, started_at } in parents.cloned() {
-            ancestry.spans.entry(id).or_default().push(Span { started_at, parent, labels });
-        }
-        for span in calls.clone().filter_map(Records::span) {
-            let parent = Some(span.parent.clone()).filter(|parent| !parent.is_empty());
-            let known =
-                Span { started_at: timestamp(span.start), parent, labels: span.labels.clone() };
-            ancestry.spans.entry(span.id.clone()).or_default().push(known);
+        for span in parents.cloned().chain(calls.clone().filter_map(Records::span).map(as_parent)) {
+            ancestry.spans.entry(span.id.clone()).or_default().push(span);
         }
         for namesakes in ancestry.spans.values_mut() {
             namesakes.sort_by_key(|span| span.started_at);
         }
+        // Only a call with no messages is ever outdone.
+        if calls.clone().all(has_messages) {
+            return ancestry;
+        }
         for call in calls.filter(|call| has_messages(call)) {
             let times = (call.started(), call.ended());
-            let near =
-                Vec::from_iter(ancestry.ancestors(call).take(NEAR).map(|(id, _)| id.to_owned()));
-            for id in near {
+            let near = ancestry.ancestors(call).take(NEAR).map(|(id, _)| id.to_owned());
+            for id in Vec::from_iter(near) {
                 ancestry.told_within.entry(id).or_default().push(times);
             }
             ancestry.told.entry(call.id().into()).or_default().push(times);
@@ -66,7 +61,7 @@ impl Ancestry {
     fn ancestors<'a>(
         &'a self,
         call: &'a Records,
-    ) -> impl Iterator<Item = (&'a str, Option<&'a Span>)> {
+    ) -> impl Iterator<Item = (&'a str, Option<&'a ParentSpan>)> {
         let started_at = timestamp(call.started());
         let find = move |id: &'a str| {
             let namesakes = self.spans.get(id).map(Vec::as_slice).unwrap_or_default();
@@ -75,12 +70,13 @@ impl Ancestry {
         };
         let parent =
             call.span().map(|span| span.parent.as_str()).filter(|parent| !parent.is_empty());
-        let next = move |(_, span): &(&str, Option<&'a Span>)| (*span)?.parent.as_deref().map(find);
+        let next =
+            move |(_, span): &(_, Option<&'a ParentSpan>)| (*span)?.parent.as_deref().map(find);
         std::iter::successors(parent.map(find), next).take(MOST_ASKED)
     }
 
-    /// Gives `call` the ids and labels of its ancestors.
-    pub(crate) fn complete(&self, call: &mut Records) {
+    /// Gives `call` the ids and labels of its ancestors, and says whether it is worth keeping.
+    pub(crate) fn complete(&self, call: &mut Records) -> bool {
         let mut inherited = call.inherited.clone();
         let mut ids = Vec::new();
         for (id, span) in self.ancestors(call) {
@@ -96,16 +92,22 @@ impl Ancestry {
         if ids.len() >= call.ancestors.len() {
             call.ancestors = ids;
         }
+        has_messages(call) || !self.is_outdone(call)
     }
 
-    /// Whether `call` has no messages, and a span just around it or inside it reports the call with them.
-    pub(crate) fn is_outdone(&self, call: &Records) -> bool {
+    /// Whether a span just around `call` or inside it reports the call with its messages.
+    fn is_outdone(&self, call: &Records) -> bool {
         let around = call.ancestors.iter().take(NEAR).filter_map(|id| self.told.get(id));
         let mut others =
             around.chain(self.told_within.get(call.id())).flat_map(|times| times.iter().take(1024));
-        !has_messages(call)
-            && others.any(|(start, end)| *start <= call.ended() && call.started() <= *end)
+        others.any(|(start, end)| *start <= call.ended() && call.started() <= *end)
     }
+}
+
+fn as_parent(span: &Record) -> ParentSpan {
+    let parent = Some(span.parent.clone()).filter(|parent| !parent.is_empty());
+    let started_at = timestamp(span.start);
+    ParentSpan { id: span.id.clone(), parent, labels: span.labels.clone(), started_at }
 }
 
 fn has_messages(call: &Records) -> bool {

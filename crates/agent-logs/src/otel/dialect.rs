@@ -1,10 +1,10 @@
 //! Which spans and log records describe a whole call to a model, and in whose way.
 
-use super::{account::Account, gen_ai, openinference, others, record::Record, vercel};
-use crate::value::{first, members, text};
+use super::{bodies::Bodies, gen_ai, openinference, others, record::Record, vercel};
+use crate::value::*;
 
 /// A way of describing a call in one record. That of log events takes several.
-#[derive(Debug, Clone, Copy)]
+#[derive(Clone, Copy)]
 pub(super) enum Dialect {
     GenAi,
     OpenInference,
@@ -19,14 +19,9 @@ const OPERATION: &[&str] = &[
     "langsmith.span.kind", "traceloop.span.kind", "mlflow.spanType",
 ];
 
+#[rustfmt::skip]
 const CALLS: &[&str] = &[
-    "chat",
-    "text_completion",
-    "generate_content",
-    "completion",
-    "llm",
-    "generation",
-    "chat_model",
+    "chat", "text_completion", "generate_content", "completion", "llm", "generation", "chat_model",
 ];
 
 /// Words in the names of operations that may have messages and a model, and are no call to it.
@@ -80,7 +75,7 @@ impl Dialect {
         !matches!(self, Self::GenAi) || gen_ai::is_final(record)
     }
 
-    pub(super) fn read(self, record: &Record) -> Account {
+    pub(super) fn read(self, record: &Record) -> Bodies {
         match self {
             Self::GenAi => gen_ai::read(record),
             Self::OpenInference => openinference::read(record),
@@ -108,7 +103,7 @@ fn looks_like_a_call(record: &Record) -> bool {
     if gen_ai::has_input(record) || others::has_known_input(record) && has_key(MODEL) {
         return true;
     }
-    // The convention allows other names, such as `acompletion`. With none, the span's own name must do.
+    // The convention allows other names, such as `acompletion`. With none, the span's name must do.
     let is_other_job = operation.is_empty() && has_word(&name, NO_CALLS);
     let names_model = has_key(MODEL) && (record.is_span || record.name == gen_ai::DETAILS);
     !is_other_job

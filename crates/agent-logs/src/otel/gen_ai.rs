@@ -3,11 +3,11 @@
 use encoding::json::Value;
 
 use super::{
-    account::{Account, DROPPED, choices, messages},
+    bodies::{Bodies, DROPPED, choices, messages},
     record::Record,
 };
 use crate::{
-    value::{first, items, kind, members},
+    value::*,
     warning::{Cause, Loss},
 };
 
@@ -21,8 +21,8 @@ pub(super) const CAPTURE_OFF: Loss = Loss(
      with OTEL_SEMCONV_STABILITY_OPT_IN=gen_ai_latest_experimental, or else to true and export logs too",
 );
 
-/// The instrumentations that have a setting of their own, by the start of their scope's name.
-const OWN_SETTINGS: &[(&str, &str)] = &[
+/// The instrumentations that have another setting, by the start of their scope's name.
+const SETTINGS: &[(&str, &str)] = &[
     (
         "pydantic-ai",
         "content capture is off; give Pydantic AI's InstrumentationSettings include_content=True",
@@ -42,6 +42,8 @@ const ONLY_THE_REPLY: Loss = Loss(
     "the span has the reply and no gen_ai.input.messages, so its instrumentation failed to write them, as some \
      do for a list of parts; upgrade it, or record the agent with `ctxseal run`",
 );
+const EMPTIED: Loss =
+    Loss(Cause::EmptyTurn, "gen_ai.input.messages is empty; its instrumentation dropped them");
 const NO_OUTPUT: Loss =
     Loss(Cause::MissingReply, "the call ended well, but has no gen_ai.output.messages");
 
@@ -63,7 +65,7 @@ pub(super) fn is_final(record: &Record) -> bool {
 }
 
 fn why_empty(record: &Record) -> Loss<'static> {
-    match OWN_SETTINGS.iter().find(|(scope, _)| record.scope.starts_with(scope)) {
+    match SETTINGS.iter().find(|(scope, _)| record.scope.starts_with(scope)) {
         Some((_, why)) => Loss(Cause::CaptureOff, why),
         None if !record.attributes["gen_ai.is_streaming"].is_null() => {
             Loss(Cause::CaptureOff, OPENLLMETRY_OFF)
@@ -72,47 +74,37 @@ fn why_empty(record: &Record) -> Loss<'static> {
     }
 }
 
-pub(super) fn read(record: &Record) -> Account {
+pub(super) fn read(record: &Record) -> Bodies {
     let attributes = &record.attributes;
-    let mut account = Account::default();
-    let input = messages(account.given(&attributes[INPUT]), "user");
-    let output = messages(account.written(&attributes[OUTPUT]), "assistant");
+    let mut bodies = Bodies::default();
+    let input = messages(bodies.given(&attributes[INPUT]), "user");
+    let output = messages(bodies.written(&attributes[OUTPUT]), "assistant");
     if is_hollow(&input) {
-        account.lose(why_empty(record));
-        return account;
+        bodies.lose(why_empty(record));
+        return bodies;
     }
+    let names_history = !first(attributes, PREVIOUS_RESPONSE).is_null();
     if record.has_dropped_attributes {
-        account.lose(DROPPED);
+        bodies.lose(DROPPED);
     } else if !has_input(record) && attributes["gen_ai.input.messages_ref"].is_null() {
-        account.lose(if attributes[OUTPUT].is_null() { why_empty(record) } else { ONLY_THE_REPLY });
-    } else if items(&input).is_empty()
-        && account.losses.is_empty()
-        && has_input(record)
-        && !names_history(record)
-    {
-        account.lose(Loss(
-            Cause::EmptyTurn,
-            "gen_ai.input.messages is empty; its instrumentation dropped them",
-        ));
+        bodies.lose(if attributes[OUTPUT].is_null() { why_empty(record) } else { ONLY_THE_REPLY });
+    } else if has_input(record) && input.is_empty() && bodies.losses.is_empty() && !names_history {
+        bodies.lose(EMPTIED);
     }
     if has_input(record) && attributes[OUTPUT].is_null() {
-        account.lost_reply = Some(NO_OUTPUT);
+        bodies.lost_reply = Some(NO_OUTPUT);
     }
-    account.set("messages", input);
-    account.response = choices(&output);
-    account
+    bodies.set("messages", Value::Array(input));
+    bodies.response = choices(output);
+    bodies
 }
 
 pub(super) const PREVIOUS_RESPONSE: &[&str] =
     &["gen_ai.request.previous_response.id", "gen_ai.request.previous_response_id"];
 
-fn names_history(record: &Record) -> bool {
-    !first(&record.attributes, PREVIOUS_RESPONSE).is_null()
-}
-
 /// With capture off, some instrumentations still send the outline of each message.
-fn is_hollow(messages: &Value) -> bool {
-    let parts = items(messages).iter().flat_map(|message| items(&message["parts"]));
+fn is_hollow(messages: &[Value]) -> bool {
+    let parts = messages.iter().flat_map(|message| items(&message["parts"]));
     let mut texts = parts.filter(|part| kind(part) == "text").peekable();
     texts.peek().is_some() && texts.all(|text| first(text, &["content", "text"]).is_null())
 }

@@ -5,13 +5,12 @@ use std::collections::HashSet;
 use encoding::json::Value;
 
 use super::{
-    account::{Account, DROPPED, choices},
+    bodies::{Bodies, DROPPED, choices, embedded_parts},
     gen_ai::CAPTURE_OFF,
     record::Record,
 };
 use crate::{
-    message,
-    value::{embedded_json, has_any, items, set, text, without_nulls},
+    value::*,
     warning::{Cause, Loss},
 };
 
@@ -48,18 +47,15 @@ pub(super) fn are_whole(events: &[&Record]) -> bool {
 }
 
 /// A log record has its fields in its body, and a span's event among its attributes. Some write them as JSON.
-fn fields(event: &Record, account: &mut Account) -> Value {
+fn fields(event: &Record, bodies: &mut Bodies) -> Value {
     let holder = event.attributes.get("gen_ai.event.content").unwrap_or(&event.attributes);
     let holder = if event.body.is_null() { holder } else { &event.body };
     let is_fields = |fields: &Value| has_any(fields, &["role", "content", "message", "tool_calls"]);
-    let mut fields =
-        account.decode(holder).ok().filter(is_fields).unwrap_or_else(|| holder.clone());
-    // An attribute cannot be structured, so a list of parts is JSON there.
+    let mut fields = bodies.decode(holder).ok().filter(is_fields).unwrap_or_else(|| holder.clone());
     for key in ["content", "message"] {
-        let is_parts =
-            |parts: &Value| !items(parts).is_empty() && items(parts).iter().all(message::is_part);
-        if event.body.is_null() && embedded_json(&fields[key]).as_ref().is_some_and(is_parts) {
-            let parts = account.given(&fields[key]);
+        if event.body.is_null()
+            && let Some(parts) = embedded_parts(&fields[key])
+        {
             set(&mut fields, key, parts);
         }
     }
@@ -67,27 +63,27 @@ fn fields(event: &Record, account: &mut Account) -> Value {
 }
 
 /// A message as Chat Completions has it. An event leaves out a tool's empty result.
-fn as_message(fields: &Value, role: &str, account: &mut Account) -> Value {
+fn as_message(fields: &Value, role: &str, bodies: &mut Bodies) -> Value {
     let role = fields["role"].as_str().unwrap_or(role);
     let content = if fields.as_object().is_some() { &fields["content"] } else { fields };
     let content = if content.is_null() && role == "tool" { "".into() } else { content.clone() };
     let extra = match role {
         "tool" => ("tool_call_id", fields.get("id").unwrap_or(&fields["tool_call_id"]).clone()),
-        _ => ("tool_calls", account.given(&fields["tool_calls"])),
+        _ => ("tool_calls", bodies.given(&fields["tool_calls"])),
     };
     without_nulls([("role", role.into()), ("content", content), extra])
 }
 
-pub(super) fn read(events: &[&Record]) -> Account {
-    let mut account = Account::default();
+pub(super) fn read(events: &[&Record]) -> Bodies {
+    let mut bodies = Bodies::default();
     let mut input = Vec::new();
     let mut output = Vec::new();
     for event in events {
-        let fields = fields(event, &mut account);
+        let fields = fields(event, &mut bodies);
         match role(event) {
-            Some(role) => input.push(as_message(&fields, role, &mut account)),
+            Some(role) => input.push(as_message(&fields, role, &mut bodies)),
             None => {
-                let mut message = as_message(&fields["message"], "assistant", &mut account);
+                let mut message = as_message(&fields["message"], "assistant", &mut bodies);
                 set(&mut message, "finish_reason", fields["finish_reason"].clone());
                 output.push(message);
             }
@@ -96,29 +92,25 @@ pub(super) fn read(events: &[&Record]) -> Account {
     let has_content =
         |message: &Value| !message["content"].is_null() && text(&message["role"]) != "tool";
     if !input.is_empty() && !input.iter().any(has_content) && opens_a_conversation(events) {
-        account.lose(CAPTURE_OFF);
-        return account;
+        bodies.lose(CAPTURE_OFF);
+        return bodies;
     }
     if events.iter().any(|event| event.has_dropped_attributes) {
-        account.lose(DROPPED);
+        bodies.lose(DROPPED);
     } else if input.is_empty() || text(&input[0]["role"]) == "tool" {
-        account.lose(NO_INPUT);
+        bodies.lose(NO_INPUT);
     }
     if output.is_empty() {
-        account.lost_reply = Some(NO_CHOICE);
+        bodies.lost_reply = Some(NO_CHOICE);
     }
 
     // Bedrock's instrumentation has a result twice: as a tool's message, and as a block of the user's.
-    let blocks = input
-        .iter()
-        .filter(|message| text(&message["role"]) == "user")
-        .flat_map(|user| items(&user["content"]));
-    let results: HashSet<String> = blocks
-        .filter_map(|block| block["toolResult"]["toolUseId"].as_str())
-        .map(String::from)
-        .collect();
+    let mut results = HashSet::new();
+    for block in input.iter().flat_map(|message| items(&message["content"])) {
+        results.extend(name(block, &["toolResult/toolUseId"]));
+    }
     input.retain(|message| !results.contains(text(&message["tool_call_id"])));
-    account.set("messages", Value::Array(input));
-    account.response = choices(&Value::Array(output));
-    account
+    bodies.set("messages", Value::Array(input));
+    bodies.response = choices(output);
+    bodies
 }

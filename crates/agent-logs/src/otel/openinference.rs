@@ -1,4 +1,4 @@
-//! OpenInference, which gives a call twice: as the provider's own JSON, and flattened into attributes.
+//! OpenInference, which gives a call twice: as the provider's JSON, and flattened into attributes.
 //!
 //! The flattened input leaves out files and sound, and loses messages to the limit on attributes. So it is
 //! read only when `input.value` is missing, cut, or of a shape that we do not know.
@@ -6,16 +6,16 @@
 use encoding::{json::Value, object};
 
 use super::{
-    account::{Account, CUT_SHORT, DROPPED, choices, messages, unflatten},
+    bodies::{Bodies, CUT_SHORT, DROPPED, choices, messages, unflatten},
     record::Record,
 };
 use crate::{
     calls::{SETTINGS, request, response},
     message::{
         self,
-        placeholder::{HIDDEN_BY_OPENINFERENCE, placeholder},
+        losses::{HIDDEN_BY_OPENINFERENCE, placeholder},
     },
-    value::{self, at, first, is_listed, is_present, items, members, role, text, without_nulls},
+    value::*,
     warning::{Cause, Loss},
 };
 
@@ -35,43 +35,36 @@ const BESIDE_THE_TURNS: &[&str] = &[
     "model", "functions", "prompt", "mcp_servers", "container", "previous_response_id", "conversation", "thread",
 ];
 
-pub(super) fn read(record: &Record) -> Account {
+pub(super) fn read(record: &Record) -> Bodies {
     let attributes = &record.attributes;
-    let mut account = Account::default();
-    let input = account.decode(&attributes["input.value"]).unwrap_or_default();
-    let output = account.decode(&attributes["output.value"]).unwrap_or_default();
-    let parameters = account.decode(&attributes["llm.invocation_parameters"]).unwrap_or_default();
+    let mut bodies = Bodies::default();
+    let input = bodies.decode(&attributes["input.value"]).unwrap_or_default();
+    let output = bodies.decode(&attributes["output.value"]).unwrap_or_default();
+    let parameters = bodies.decode(&attributes["llm.invocation_parameters"]).unwrap_or_default();
 
     match whole_request(input, attributes) {
-        Some(request) => account.request = request,
-        None => flat_input(record, &mut account),
+        Some(request) => bodies.request = request,
+        None => flat_input(record, &mut bodies),
     }
     for (key, member) in members(&parameters) {
         // A `prompt` that is text is the input itself, and not a stored one.
         let is_the_input = key == "prompt" && member.as_str().is_some();
-        if is_listed(key, &[SETTINGS, BESIDE_THE_TURNS])
-            && !is_the_input
-            && account.request[key].is_null()
-        {
-            account.set(key, member.clone());
+        if (SETTINGS.contains(&key) || BESIDE_THE_TURNS.contains(&key)) && !is_the_input {
+            bodies.set(key, member.clone());
         }
     }
-    if first(&account.request, &["tools", "toolConfig/tools"]).is_null() {
+    if first(&bodies.request, &["tools", "toolConfig/tools"]).is_null() {
         let listed = unflatten(attributes, "llm.tools.");
         let listed = items(&listed).iter().map(|tool| at(tool, "tool/json_schema").clone());
-        let tools = if is_present(&parameters["tools"]) {
-            parameters["tools"].clone()
-        } else {
-            listed.collect()
-        };
-        account.set_tools(&tools);
+        let stated = Some(parameters["tools"].clone()).filter(is_present);
+        bodies.set_tools(&stated.unwrap_or_else(|| listed.collect()));
     }
 
     match whole_response(output) {
-        Some(response) => account.response = response,
-        None => flat_output(attributes, &mut account),
+        Some(response) => bodies.response = response,
+        None => flat_output(attributes, &mut bodies),
     }
-    account
+    bodies
 }
 
 /// A request to a provider or to a LangChain model. The Agents SDK has only the turns there.
@@ -86,14 +79,12 @@ fn whole_request(mut input: Value, attributes: &Value) -> Option<Value> {
         let has_system = items(&input).iter().any(|turn| role(turn) == "system");
         let opening = |key| &attributes[&*format!("llm.input_messages.0.message.{key}")];
         let is_apart = !has_system && text(opening("role")) == "system";
-        return Some(without_nulls([
-            ("input", input),
-            ("system", if is_apart { opening("content").clone() } else { Value::Null }),
-        ]));
+        let system = if is_apart { opening("content").clone() } else { Value::Null };
+        return Some(object! { "input" => input, "system" => system });
     }
     // Google's SDK takes all but the turns in one argument.
-    for (key, member) in members(&value::take(&mut input, "config")) {
-        value::set(&mut input, key, member.clone());
+    for (key, member) in members(&take(&mut input, "config")) {
+        set(&mut input, key, member.clone());
     }
     let is_known = input["messages"].is_null() || are_turns(&input["messages"]);
     (request::is_request(&input) && is_known).then_some(input)
@@ -101,19 +92,19 @@ fn whole_request(mut input: Value, attributes: &Value) -> Option<Value> {
 
 fn is_known_turn(turn: &Value) -> bool {
     let roles = ["", "system", "developer", "user", "assistant", "model", "tool", "function"];
-    (message::is_turn(turn) || value::kind(turn) == "item_reference") && roles.contains(&role(turn))
+    (message::is_turn(turn) || kind(turn) == "item_reference") && roles.contains(&role(turn))
 }
 
 fn whole_response(output: Value) -> Option<Value> {
     if let [Value::Array(generations)] = items(&output["generations"]) {
-        let messages: Option<Value> =
+        let messages: Option<Vec<Value>> =
             generations.iter().map(|choice| langchain_message(&choice["message"])).collect();
-        let mut response = choices(&messages?);
+        let mut response = choices(messages?);
         let id = first(generations.first()?, &["message/kwargs/response_metadata/id"]);
-        value::set(&mut response, "id", id.clone());
+        set(&mut response, "id", id.clone());
         return Some(response);
     }
-    let is_anthropics = value::kind(&output) == "message" && output["content"].as_array().is_some();
+    let is_anthropics = kind(&output) == "message" && output["content"].as_array().is_some();
     (response::is_response(&output) || is_anthropics).then_some(output)
 }
 
@@ -139,43 +130,41 @@ fn langchain_message(serialized: &Value) -> Option<Value> {
     ]))
 }
 
-fn flat_input(record: &Record, account: &mut Account) {
+fn flat_input(record: &Record, bodies: &mut Bodies) {
     let attributes = &record.attributes;
-    let (mut turns, loss) = flat_messages(attributes, "llm.input_messages.", account);
+    let (mut turns, loss) = flat_messages(attributes, "llm.input_messages.", bodies);
     // A model that completes text has prompts, in an array or flattened.
     let prompts = unflatten(attributes, "llm.prompts.");
-    let prompts = items(&prompts)
-        .iter()
-        .map(|prompt| at(prompt, "prompt/text"))
-        .chain(items(&attributes["llm.prompts"]));
+    let prompts = items(&prompts).iter().map(|prompt| at(prompt, "prompt/text"));
+    let prompts = prompts.chain(items(&attributes["llm.prompts"]));
     turns.extend(prompts.map(|prompt| object! { "role" => "user", "content" => prompt.clone() }));
 
     if record.has_dropped_attributes {
-        account.lose(DROPPED);
+        bodies.lose(DROPPED);
     } else if let Some(loss) = loss {
-        account.lose(loss);
+        bodies.lose(loss);
     } else if turns.is_empty() {
-        let loss = why_none(&attributes["input.value"], account);
-        account.lose(loss);
+        let loss = why_none(&attributes["input.value"], bodies);
+        bodies.lose(loss);
         // What did arrive is kept.
         if loss == NO_MESSAGES {
-            turns = items(&messages(attributes["input.value"].clone(), "user")).to_vec();
+            turns = messages(attributes["input.value"].clone(), "user");
         }
     }
-    account.set("messages", Value::Array(turns));
+    bodies.set("messages", Value::Array(turns));
 }
 
-fn flat_output(attributes: &Value, account: &mut Account) {
-    let (turns, loss) = flat_messages(attributes, "llm.output_messages.", account);
-    account.lost_reply =
-        if turns.is_empty() { Some(why_none(&attributes["output.value"], account)) } else { loss };
-    account.response = object! { "output" => Value::Array(turns) };
+fn flat_output(attributes: &Value, bodies: &mut Bodies) {
+    let (turns, loss) = flat_messages(attributes, "llm.output_messages.", bodies);
+    bodies.lost_reply =
+        if turns.is_empty() { Some(why_none(&attributes["output.value"], bodies)) } else { loss };
+    bodies.response = object! { "output" => Value::Array(turns) };
 }
 
 /// Why there are no messages, beside this `input.value` or `output.value`.
-fn why_none(whole: &Value, account: &Account) -> Loss<'static> {
+fn why_none(whole: &Value, bodies: &Bodies) -> Loss<'static> {
     match whole.as_str() {
-        _ if account.is_cut(whole) => CUT_SHORT,
+        _ if bodies.is_cut(whole) => CUT_SHORT,
         None => HIDDEN_BY_OPENINFERENCE,
         Some(text) => placeholder(text).unwrap_or(NO_MESSAGES),
     }
@@ -185,10 +174,10 @@ fn why_none(whole: &Value, account: &Account) -> Loss<'static> {
 fn flat_messages(
     attributes: &Value,
     prefix: &str,
-    account: &Account,
+    bodies: &Bodies,
 ) -> (Vec<Value>, Option<Loss<'static>>) {
     let is_cut =
-        members(attributes).any(|(key, value)| key.starts_with(prefix) && account.is_cut(value));
+        members(attributes).any(|(key, value)| key.starts_with(prefix) && bodies.is_cut(value));
     let mut loss = is_cut.then_some(CUT_SHORT);
     let mut turns = Vec::new();
     for flat in items(&unflatten(attributes, prefix)) {
@@ -208,12 +197,11 @@ fn flat_message(message: &Value) -> Value {
     let mut parts = Vec::from_iter(contents.map(|part| flat_part(&part["message_content"])));
     // Text may be there twice, as `content` and again among `contents`.
     let words = &message["content"];
-    if !words.is_null() && !parts.is_empty() && parts.iter().all(|part| value::kind(part) != "text")
-    {
+    if !words.is_null() && !parts.is_empty() && parts.iter().all(|part| kind(part) != "text") {
         parts.insert(0, object! { "type" => "text", "text" => words.clone() });
     }
     // Anthropic's instrumentation has each call among `contents` too.
-    parts.retain(|part| value::kind(part) != "tool_use");
+    parts.retain(|part| kind(part) != "tool_use");
     let calls = items(&message["tool_calls"]).iter().map(|call| call["tool_call"].clone());
     without_nulls([
         ("role", message["role"].clone()),

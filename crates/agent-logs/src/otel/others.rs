@@ -4,13 +4,13 @@
 use encoding::{json::Value, object};
 
 use super::{
-    account::{Account, DROPPED, choices, messages, unflatten},
+    bodies::{Bodies, DROPPED, choices, embedded_parts, messages, unflatten},
     record::Record,
 };
 use crate::{
     calls::{SETTINGS, request, response},
     message,
-    value::{self, embedded_json, is_filled, items, members, one_or_more},
+    value::*,
     warning::{Cause, Loss},
 };
 
@@ -23,40 +23,22 @@ const UNKNOWN_DIALECT: Loss = Loss(
 /// One side of a call: the attributes that we know to hold it, and how others' keys end.
 struct Side(&'static [&'static str], &'static [&'static str]);
 
+#[rustfmt::skip]
 const INPUT: Side = Side(
     &["langfuse.observation.input", "gen_ai.prompt"],
-    &[
-        "input",
-        "inputs",
-        "input_json",
-        "input.value",
-        "prompt",
-        "messages",
-        "request",
-        "request_data",
-        "body",
-    ],
+    &["input", "inputs", "input_json", "input.value", "prompt", "messages", "request", "request_data", "body"],
 );
+#[rustfmt::skip]
 const OUTPUT: Side = Side(
     &["langfuse.observation.output", "gen_ai.completion"],
-    &[
-        "output",
-        "outputs",
-        "output_json",
-        "output.value",
-        "completion",
-        "response",
-        "response_data",
-        "body",
-    ],
+    &["output", "outputs", "output_json", "output.value", "completion", "response", "response_data", "body"],
 );
 
 impl Side {
     /// The value of an attribute that we know, whole or flattened.
     fn known(&self, attributes: &Value) -> Option<Value> {
         self.0.iter().find_map(|key| match &attributes[key] {
-            Value::Null => Some(unflatten(attributes, &format!("{key}.")))
-                .filter(|all| all.as_array().is_some()),
+            Value::Null => Some(unflatten(attributes, &format!("{key}."))).filter(is_list),
             whole => Some(whole.clone()),
         })
     }
@@ -75,52 +57,49 @@ pub(super) fn has_known_input(record: &Record) -> bool {
         .any(|(key, _)| INPUT.0.contains(&key) || key.starts_with("gen_ai.prompt.0."))
 }
 
-pub(super) fn read(record: &Record) -> Account {
+pub(super) fn read(record: &Record) -> Bodies {
     let attributes = &record.attributes;
-    let mut account = Account::default();
-    let known_input = INPUT.known(attributes).map(|input| account.given(&input));
-    let is_known = known_input
-        .as_ref()
-        .is_some_and(|input| as_request(input).is_some() || input.as_str().is_some());
-    let inputs = match known_input {
-        Some(input) => vec![input],
-        None => INPUT.likely(attributes).map(|input| account.given(input)).collect(),
+    let mut bodies = Bodies::default();
+    let known = INPUT.known(attributes);
+    let inputs = match &known {
+        Some(input) => vec![bodies.given(input)],
+        None => INPUT.likely(attributes).map(|input| bodies.given(input)).collect(),
     };
-    match inputs.iter().find_map(as_request) {
-        Some(request) => account.request = request,
-        None => {
-            let texts = inputs
-                .into_iter()
-                .filter(|input| is_filled(input) && !response::is_response(input));
-            account.set(
-                "messages",
-                texts.map(|text| object! { "role" => "user", "content" => text }).collect(),
-            );
-        }
-    }
+    let request = inputs.iter().find_map(as_request);
+    let is_known = known.is_some() && (request.is_some() || inputs[0].as_str().is_some());
+    bodies.request = request.unwrap_or_else(|| {
+        let texts =
+            inputs.into_iter().filter(|input| is_filled(input) && !response::is_response(input));
+        let turns = texts.map(|text| object! { "role" => "user", "content" => text });
+        object! { "messages" => Value::from_iter(turns) }
+    });
     if record.has_dropped_attributes {
-        account.lose(DROPPED);
-    } else if !is_known && account.losses.is_empty() {
-        account.lose(UNKNOWN_DIALECT);
+        bodies.lose(DROPPED);
+    } else if !is_known && bodies.losses.is_empty() {
+        bodies.lose(UNKNOWN_DIALECT);
     }
     let parameters =
-        account.decode(&attributes["langfuse.observation.model.parameters"]).unwrap_or_default();
+        bodies.decode(&attributes["langfuse.observation.model.parameters"]).unwrap_or_default();
     for (key, member) in members(&parameters).filter(|(key, _)| SETTINGS.contains(key)) {
-        account.set(key, member.clone());
+        bodies.set(key, member.clone());
     }
 
-    let response = match OUTPUT.known(attributes).map(|output| account.written(&output)) {
-        Some(words @ Value::String(_)) => Some(choices(&messages(words, "assistant"))),
+    let response = match OUTPUT.known(attributes).map(|output| bodies.written(&output)) {
+        Some(words @ Value::String(_)) => Some(choices(messages(words, "assistant"))),
         Some(output) => as_response(&output),
         None => {
-            OUTPUT.likely(attributes).find_map(|output| as_response(&account.decode(output).ok()?))
+            OUTPUT.likely(attributes).find_map(|output| as_response(&bodies.decode(output).ok()?))
         }
     };
     match response {
-        Some(response) => account.response = response,
-        None => _ = account.lost_reply.get_or_insert(UNKNOWN_DIALECT),
+        Some(response) => bodies.response = response,
+        None => _ = bodies.lost_reply.get_or_insert(UNKNOWN_DIALECT),
     }
-    account
+    bodies
+}
+
+fn is_list(value: &Value) -> bool {
+    value.as_array().is_some()
 }
 
 fn are_turns(value: &Value) -> bool {
@@ -132,9 +111,7 @@ fn as_request(input: &Value) -> Option<Value> {
         return Some(input.clone());
     }
     let is_history = are_turns(input) && !response::is_response(input);
-    is_history.then(
-        || object! { "messages" => Value::from_iter(one_or_more(input).iter().map(with_parts)) },
-    )
+    is_history.then(|| object! { "messages" => Value::Array(with_parts(input)) })
 }
 
 fn as_response(output: &Value) -> Option<Value> {
@@ -143,25 +120,22 @@ fn as_response(output: &Value) -> Option<Value> {
     if response::is_response(output) {
         return Some(output.clone());
     }
-    let turns = Value::from_iter(one_or_more(output).iter().map(with_parts));
-    let has_items = items(&turns).iter().any(|turn| turn.get("role").is_none());
-    are_turns(&turns).then(|| {
-        if has_items {
-            object! { "output" => turns.clone() }
-        } else {
-            choices(&turns)
-        }
-    })
+    if !are_turns(output) {
+        return None;
+    }
+    if one_or_more(output).iter().all(|turn| turn.get("role").is_some()) {
+        return Some(choices(with_parts(output)));
+    }
+    Some(object! { "output" => Value::Array(with_parts(output)) })
 }
 
 /// A flattened message has its list of parts as JSON.
-fn with_parts(message: &Value) -> Value {
-    let is_parts = |parts: &Value| {
-        (1..=256).contains(&items(parts).len()) && items(parts).iter().all(message::is_part)
-    };
-    let mut message = message.clone();
-    if let Some(parts) = embedded_json(&message["content"]).filter(is_parts) {
-        value::set(&mut message, "content", parts);
+fn with_parts(messages: &Value) -> Vec<Value> {
+    let mut messages = one_or_more(messages).to_vec();
+    for message in &mut messages {
+        if let Some(parts) = embedded_parts(&message["content"]) {
+            set(message, "content", parts);
+        }
     }
-    message
+    messages
 }

@@ -3,14 +3,12 @@
 use std::{str::FromStr, sync::Arc};
 
 use astp_context::{CallLabels, Timestamp};
-use encoding::{
-    json::{Error, Value},
-    object,
-};
+use encoding::{json::Value, object};
 
 use crate::{
+    error::{Error, Result},
     labels::label,
-    value::{is_true, members, shortened},
+    value::*,
 };
 
 const SESSION: &[&str] = &[
@@ -82,10 +80,6 @@ pub(super) fn as_attributes(labels: &CallLabels) -> Value {
     }
 }
 
-pub(super) fn scope(name: &str) -> Arc<str> {
-    shortened(name, 128).into()
-}
-
 /// The trace's id and the span's, in hex. It is empty if there is no span, which zeros also mean.
 pub(super) fn span_key(trace: &str, span: &str) -> String {
     if span.bytes().all(|digit| digit == b'0') {
@@ -99,7 +93,7 @@ pub(super) fn timestamp(nanoseconds: u64) -> Option<Timestamp> {
 }
 
 /// An integer of 64 bits, which may be written as a string.
-pub(super) fn whole_number<T: FromStr + Default>(value: &Value) -> Result<T, Error> {
+pub(super) fn whole_number<T: FromStr + Default>(value: &Value) -> Result<T> {
     let parsed = match value {
         Value::Null => Some(T::default()),
         Value::String(digits) => digits.parse().ok(),
@@ -110,29 +104,16 @@ pub(super) fn whole_number<T: FromStr + Default>(value: &Value) -> Result<T, Err
 }
 
 /// About how many bytes `value` takes.
-pub(super) fn size(value: &Value) -> usize {
-    size_of::<Value>()
-        + match value {
-            Value::String(text) => text.len(),
-            Value::Array(items) => items.iter().map(size).sum(),
-            _ => members(value)
-                .map(|(key, member)| size_of::<String>() + key.len() + size(member))
-                .sum(),
-        }
+fn size(value: &Value) -> usize {
+    let member = |(key, member): (&str, _)| size_of::<String>() + key.len() + size(member);
+    let inner: usize = items(value).iter().map(size).chain(members(value).map(member)).sum();
+    size_of::<Value>() + text(value).len() + inner
 }
 
 impl Record {
-    /// An event on this span, as the log record that stands for it elsewhere.
-    pub(super) fn event(&self, name: String, time: u64, attributes: Value) -> Self {
-        Self {
-            id: self.id.clone(),
-            name,
-            scope: self.scope.clone(),
-            start: time,
-            end: time,
-            attributes,
-            ..Self::default()
-        }
+    /// About how many bytes it takes.
+    pub(super) fn size(&self) -> usize {
+        size_of::<Self>() + size(&self.attributes) + size(&self.body)
     }
 
     /// All that a call needs of it, to keep while the call waits.
@@ -155,7 +136,7 @@ impl Record {
         }
     }
 
-    pub(super) fn from_value(value: &Value) -> Result<Self, Error> {
+    pub(super) fn from_value(value: &Value) -> Result<Self> {
         let text = |key| value[key].as_str().ok_or_else(|| Error::shape("expected a record"));
         Ok(Self {
             is_span: is_true(&value["is_span"]),

@@ -9,14 +9,14 @@ use encoding::{
 use super::{
     dialect::Dialect,
     log_events, reading,
-    record::{Record, as_attributes, labels_of, size, timestamp},
+    record::{Record, as_attributes, labels_of, timestamp},
 };
 use crate::{
     calls::{Draft, Reading},
-    error::Error,
+    error::{Error, Result},
     labels,
     options::Options,
-    value::{items, text},
+    value::*,
 };
 
 /// How far, in nanoseconds, a log record's time may be outside its span's.
@@ -25,7 +25,6 @@ const SLACK: u64 = 2_000_000_000;
 /// The records of one call to a model that have arrived so far.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Records {
-    id: String,
     /// What each export request held of it, in the order in which that was written.
     parts: Vec<Vec<Record>>,
     /// The spans that it is nested in, innermost first, and their labels.
@@ -43,24 +42,23 @@ pub enum Awaited {
 }
 
 impl Records {
-    pub(super) fn new(id: String, parts: Vec<Vec<Record>>) -> Self {
-        Self { id, parts, ancestors: Vec::new(), inherited: CallLabels::default() }
+    pub(super) fn new(part: Vec<Record>) -> Self {
+        Self { parts: vec![part], ancestors: Vec::new(), inherited: CallLabels::default() }
     }
 
     /// The ids of its trace and its span.
     pub fn id(&self) -> &str {
-        &self.id
+        self.all().next().map_or("", |record| &record.id)
     }
 
     /// When it began, in nanoseconds since 1970, or 0.
     pub fn started(&self) -> u64 {
-        let starts = self.span().into_iter().chain(self.all()).map(|record| record.start);
-        starts.filter(|start| *start > 0).min().unwrap_or(0)
+        self.all().map(|record| record.start).filter(|start| *start > 0).min().unwrap_or(0)
     }
 
     pub(super) fn ended(&self) -> u64 {
-        self.span()
-            .map_or_else(|| self.all().map(|record| record.end).max().unwrap_or(0), |span| span.end)
+        let ends = self.all().map(|record| record.end);
+        self.span().map_or_else(|| ends.max().unwrap_or(0), |span| span.end)
     }
 
     /// How many spans and log records it is made of.
@@ -80,11 +78,9 @@ impl Records {
         let is_over_before = |earlier: &Self, later: &Self| match earlier.span() {
             _ if earlier.ended() == 0 => false,
             Some(span) => span.end.saturating_add(SLACK) < later.started(),
-            None if later.span().is_some() => {
-                earlier.has_reply() && earlier.ended() < later.started()
-            }
             None => {
-                earlier.has_reply() && later.has_input_event() && earlier.ended() < later.started()
+                let opens = later.span().is_some() || !later.all().all(log_events::is_reply);
+                earlier.has_reply() && opens && earlier.ended() < later.started()
             }
         };
         match (self.span(), other.span()) {
@@ -128,13 +124,13 @@ impl Records {
 
     /// The call, with gaps for whatever is missing.
     pub fn read(&self, options: &Options) -> Reading {
-        self.draft(options).into_reading()
+        self.draft().into_reading(options)
     }
 
-    pub(crate) fn draft(&self, options: &Options) -> Draft {
-        let mut draft = reading::draft(&Vec::from_iter(self.all()), options);
+    pub(crate) fn draft(&self) -> Draft {
+        let mut draft = reading::draft(&Vec::from_iter(self.all()));
         let call = &mut draft.call;
-        call.id = Some(self.id.clone());
+        call.id = Some(self.id().into());
         call.parents.clone_from(&self.ancestors);
         call.labels = labels::filled(self.labels(), &call.labels);
         call.started_at = timestamp(self.started());
@@ -154,22 +150,21 @@ impl Records {
     }
 
     /// Reads what [`Self::to_line`] wrote. Version 0.1.0 wrote the parts alone.
-    pub fn from_line(line: &str) -> Result<Self, Error> {
+    pub fn from_line(line: &str) -> Result<Self> {
         let line = json::parse_lenient(line)?.value;
         let part = |records: &Value| items(records).iter().map(Record::from_value).collect();
         let parts = items(line.get("parts").unwrap_or(&line)).iter().map(part);
-        let parts: Vec<Vec<Record>> = parts.collect::<Result<_, _>>()?;
-        let first = parts.iter().flatten().next().ok_or_else(|| Error::shape("expected a call"))?;
-        Ok(Self {
+        let records = Self {
+            parts: parts.collect::<Result<_>>()?,
             ancestors: items(&line["ancestors"]).iter().map(|id| text(id).into()).collect(),
             inherited: labels_of(&line["inherited"]),
-            ..Self::new(first.id.clone(), parts)
-        })
+        };
+        if records.id().is_empty() { Err(Error::shape("expected a call")) } else { Ok(records) }
     }
 
     /// About how many bytes it takes.
     pub(crate) fn size(&self) -> usize {
-        self.all().map(|record| size(&record.attributes) + size(&record.body)).sum()
+        self.all().map(Record::size).sum()
     }
 
     pub(super) fn all(&self) -> impl Iterator<Item = &Record> {
@@ -181,12 +176,7 @@ impl Records {
     }
 
     fn has_reply(&self) -> bool {
-        self.all().any(|record| {
-            log_events::is_reply(record) || !record.is_span && !log_events::is_event(record)
-        })
-    }
-
-    fn has_input_event(&self) -> bool {
-        self.all().any(|record| !log_events::is_reply(record))
+        let is_details = |record: &Record| !record.is_span && !log_events::is_event(record);
+        self.all().any(|record| log_events::is_reply(record) || is_details(record))
     }
 }

@@ -3,11 +3,11 @@
 use encoding::{json::Value, object};
 
 use super::{
-    account::{Account, CUT_SHORT, DROPPED, choices, messages},
+    bodies::{Bodies, CUT_SHORT, DROPPED, choices, messages},
     record::Record,
 };
 use crate::{
-    value::{is_filled, items, set, take},
+    value::*,
     warning::{Cause, Loss},
 };
 
@@ -26,44 +26,43 @@ pub(super) fn is_call(record: &Record) -> bool {
         && (operation.ends_with(".doGenerate") || operation.ends_with(".doStream"))
 }
 
-pub(super) fn read(record: &Record) -> Account {
+pub(super) fn read(record: &Record) -> Bodies {
     let attributes = &record.attributes;
     let prompt = &attributes["ai.prompt.messages"];
-    let mut account = Account::default();
+    let mut bodies = Bodies::default();
     if record.has_dropped_attributes {
-        account.lose(DROPPED);
+        bodies.lose(DROPPED);
     } else if prompt.is_null() {
-        account.lose(INPUTS_OFF);
+        bodies.lose(INPUTS_OFF);
     }
-    let input = messages(account.given(prompt), "user");
-    account.set("messages", input);
-    account.set_tools(&attributes["ai.prompt.tools"]);
-    let tool_choice = account.given(&attributes["ai.prompt.toolChoice"]);
-    account.set("tool_choice", tool_choice);
+    let input = messages(bodies.given(prompt), "user");
+    bodies.set("messages", Value::Array(input));
+    bodies.set_tools(&attributes["ai.prompt.tools"]);
+    let tool_choice = bodies.given(&attributes["ai.prompt.toolChoice"]);
+    bodies.set("tool_choice", tool_choice);
 
     // The reply is put together as the SDK will repeat it in the next prompt.
-    let tool_calls = account.written(&attributes["ai.response.toolCalls"]);
+    let tool_calls = bodies.written(&attributes["ai.response.toolCalls"]);
     let mut parts = Vec::new();
     for (key, kind) in [("reasoning", "reasoning"), ("text", "text"), ("object", "text")] {
         let text = &attributes[&*format!("ai.response.{key}")];
-        if account.is_cut(text) {
-            account.lost_reply = Some(CUT_SHORT);
+        if bodies.is_cut(text) {
+            bodies.lost_reply = Some(CUT_SHORT);
         }
         if is_filled(text) {
             parts.push(object! { "type" => kind, "text" => text.clone() });
         }
     }
-    for call in items(&tool_calls) {
-        let mut call = call.clone();
+    for mut call in into_items(tool_calls) {
         set(&mut call, "type", "tool-call");
         take(&mut call, "toolCallType");
         parts.push(call);
     }
     if parts.is_empty() && attributes["ai.response.text"].is_null() {
-        account.lost_reply.get_or_insert(OUTPUTS_OFF);
+        bodies.lost_reply.get_or_insert(OUTPUTS_OFF);
     } else {
-        account.response =
-            choices(&object! { "role" => "assistant", "content" => Value::Array(parts) });
+        bodies.response =
+            choices(vec![object! { "role" => "assistant", "content" => Value::Array(parts) }]);
     }
-    account
+    bodies
 }

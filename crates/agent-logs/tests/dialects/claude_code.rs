@@ -35,6 +35,7 @@ fn a_queued_prompt_is_recorded_once_if_it_was_delivered() {
     }
     assert_eq!(told(&[other, queue("popAll", Some("Other")), enqueue, remove.clone()]), ["< Also"]);
     assert_eq!(told(&[queue("enqueue", None), remove]), ["gap"]);
+    assert_eq!(told(&[attachment(json!({"type": "queued_command"}))]), ["gap"]);
 }
 
 #[test]
@@ -64,17 +65,18 @@ fn attachments_are_given_unless_no_model_sees_them() {
 #[test]
 fn a_subagent_has_its_own_turns_once_from_whichever_file() {
     let session = json!({"sessionId": "0b9c5d4e-6f3a-4c2b-9d1e-7a8b9c0d1e2f"});
-    let own = [
+    let inner = [
         json!({"uuid": "1", "message": user("Audit")}),
         json!({"uuid": "2", "message": assistant("Clean")}),
     ];
-    let progress = own.clone().map(|own| {
+    let progress = inner.clone().map(|inner| {
         let data =
-            json!({"type": "agent_progress", "agentId": "7", "prompt": "Audit", "message": own});
+            json!({"type": "agent_progress", "agentId": "7", "prompt": "Audit", "message": inner});
         with(json!({"type": "progress", "data": data}), session.clone())
     });
-    let sidechain = own
-        .map(|own| with(with(own, json!({"isSidechain": true, "agentId": "7"})), session.clone()));
+    let sidechain = inner.map(|inner| {
+        with(with(inner, json!({"isSidechain": true, "agentId": "7"})), session.clone())
+    });
     let (parent, child) = (jsonl(&progress), jsonl(&sidechain));
     for logs in [&[&parent][..], &[&child], &[&parent, &child], &[&child, &parent]] {
         assert_eq!(Record::of(logs, Default::default()).unwrap().told(), ["7 < Audit | 7 > Clean"]);

@@ -54,13 +54,13 @@ fn compaction_adds_only_its_summary() {
 
 #[test]
 fn a_fork_was_given_its_parents_replies_and_wrote_only_its_own() {
-    let fork = |child: Value, parents_turn: Value, own_turn: Value| {
+    let fork = |child: Value, parents_turn: Value, forks_turn: Value| {
         let start =
             [line("session_meta", child), line("session_meta", json!({"id": id(1)})), parents_turn];
         told(
             &[
                 &start[..],
-                &[item(user("Go")), item(assistant("Parent")), own_turn, item(assistant("Own"))],
+                &[item(user("Go")), item(assistant("Parent")), forks_turn, item(assistant("Own"))],
             ]
             .concat(),
         )

@@ -16,7 +16,9 @@ fn last(lines: &[Value]) -> String {
 #[test]
 fn two_busy_workers_never_get_each_others_replies() {
     let mut lines = vec![request("0")];
-    (1..300).for_each(|n| lines.extend([request(&n.to_string()), completion("To the one before")]));
+    for number in 1..300 {
+        lines.extend([request(&number.to_string()), completion("To the one before")]);
+    }
     assert!(told(&lines).iter().all(|call| call.starts_with("gap") || !call.contains('>')));
 }
 

@@ -3,14 +3,14 @@
 use astp_context::Outcome;
 use ctxseal_agent_logs::{
     Reading,
-    wire::{Answer, Protocol, Request, unreadable},
+    wire::{Answer, Protocol, Request},
 };
 use serde_json::{Value, json};
 
 use crate::{completion, request, tell_call, with};
 
 fn read(body: Value) -> Request {
-    Request::read(Protocol::OpenAiChat, body.to_string().as_bytes()).unwrap()
+    Request::read(Some(Protocol::OpenAiChat), body.to_string().as_bytes())
 }
 
 fn answered(status: u16, body: &[u8], is_whole: bool) -> Reading {
@@ -24,32 +24,31 @@ fn a_request_is_kept_as_it_was_sent_but_for_its_secrets() {
         "mcp_servers": [{"name": "s", "authorization_token": "secret"}]});
     let request = read(with(request("[REDACTED]"), more));
     assert_eq!(
-        tell_call(request.call()),
+        tell_call(&request.sent.call),
         "< [{type:mcp}] | gap | < {novel:{a:b},novel_rate:2} | < [REDACTED]"
     );
-    assert!(!request.call().has_unread_input && !format!("{request:?}").contains("secret"));
+    assert!(!request.sent.call.has_unread_input && !format!("{request:?}").contains("secret"));
 }
 
 #[test]
 fn a_key_inside_a_vendors_setting_is_left_out() {
     let source = json!({"parameters": {"index_name": "faq", "authentication": {"key": "secret"}}});
     let request = read(with(request("Hi"), json!({"data_sources": [source]})));
-    assert!(tell_call(request.call()).contains("{data_sources:[{parameters:{index_name:faq}}]}"));
+    assert!(
+        tell_call(&request.sent.call).contains("{data_sources:[{parameters:{index_name:faq}}]}")
+    );
 }
 
 #[test]
 fn a_body_that_cannot_be_read_is_one_entry() {
-    for body in [&b"{\"secret\": 1, \"secret\": 2}"[..], b"\xff", b"{}", b"[]"] {
-        assert!(
-            !Request::read(Protocol::Anthropic, body).unwrap_err().to_string().contains("secret")
+    for body in [&b"{\"a\": 1, \"a\": 2}"[..], b"\xff", b"{}", b"[]", b"what"] {
+        let sent = Request::read(Some(Protocol::Anthropic), body).sent;
+        assert_eq!(
+            tell_call(&sent.call),
+            format!("< {}", String::from_utf8_lossy(body).replace('"', ""))
         );
+        assert!(sent.call.has_unread_input && sent.warnings.len() == 1);
     }
-    let request = unreadable(b"what");
-    assert!(
-        tell_call(&request.call) == "< what"
-            && request.call.has_unread_input
-            && request.warnings.len() == 1
-    );
     let answer = answered(200, b"<html>", true);
     assert!(tell_call(&answer.call) == "< Hi | < <html>" && !answer.warnings.is_empty());
 }
@@ -111,7 +110,7 @@ fn a_tool_loses_its_credentials_and_keeps_its_arguments() {
         {"parameters": {"properties": {"key": {"type": "string"}}}},
     ]);
     assert_eq!(
-        tell_call(read(with(request("****"), json!({"tools": tools}))).call()),
+        tell_call(&read(with(request("****"), json!({"tools": tools}))).sent.call),
         "< [{server_url:https://tools.example/a,type:remote},{search:{author:Ann}},\
          {parameters:{properties:{key:{type:string}}}}] | < ****"
     );
@@ -130,6 +129,6 @@ fn a_body_that_cannot_be_read_keeps_no_credential() {
         ("Content-Disposition: form-data; name=\"access_token\"\r\n\r\nk", "gap"),
         ("Where is my key", "< Where is my key"),
     ] {
-        assert_eq!(tell_call(&unreadable(body.as_bytes()).call), kept);
+        assert_eq!(tell_call(&Request::read(None, body.as_bytes()).sent.call), kept);
     }
 }

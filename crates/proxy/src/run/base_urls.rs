@@ -2,10 +2,10 @@
 
 use std::{env, net::SocketAddr, process::Command};
 
-use crate::{Error, Upstream};
+use crate::{error::Error, upstream::Upstream};
 
 pub(super) struct BaseUrls {
-    /// The proxy's own URL.
+    /// The proxy's URL.
     origin: String,
     /// The names of the upstreams that the user gave.
     given: Vec<String>,

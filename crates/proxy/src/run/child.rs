@@ -7,7 +7,7 @@ use std::{
 
 use signal_hook::consts::signal::*;
 
-use crate::Error;
+use crate::error::Error;
 
 fn start(mut command: Command) -> Result<Child, Error> {
     command

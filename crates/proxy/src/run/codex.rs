@@ -1,4 +1,4 @@
-//! Codex takes its base URL from an option or its own file, and from no variable.
+//! Codex takes its base URL from an option or its file, and from no variable.
 
 use std::{
     env,
@@ -8,7 +8,7 @@ use std::{
 };
 
 use super::base_urls::BaseUrls;
-use crate::Error;
+use crate::error::Error;
 
 const KEY: &str = "openai_base_url";
 /// These run the program that their first plain argument names.
@@ -23,8 +23,7 @@ pub(super) fn with_base_url(
 ) -> Result<Vec<OsString>, Error> {
     let Some(first) = first_argument_of_codex(program, &arguments) else { return Ok(arguments) };
     for word in arguments.split_off(first) {
-        let setting = joined_setting(&word);
-        match setting {
+        match joined_setting(&word) {
             Some(setting) => arguments.extend([OsString::from("-c"), setting]),
             None => arguments.push(word),
         }
@@ -33,7 +32,7 @@ pub(super) fn with_base_url(
     let typed = (first + 1..arguments.len()).rev().find_map(|index| {
         let value = arguments[index].to_str()?.strip_prefix(KEY)?.trim_start().strip_prefix('=')?;
         let value = value.trim().trim_matches(['"', '\'']).to_string();
-        is_option(&arguments[index - 1]).then_some((index, value))
+        if is_option(&arguments[index - 1]) { Some((index, value)) } else { None }
     });
     let before = typed.as_ref().map(|(_, value)| value.clone()).or_else(url_in_its_file);
     let url = match before {

@@ -18,7 +18,7 @@ use tokio::{net::TcpListener, runtime::Runtime, sync::oneshot};
 
 pub use child::exit_as;
 
-use crate::{Config, Error, Proxy, Upstream};
+use crate::{config::Config, error::Error, service::Proxy, upstream::Upstream};
 use base_urls::BaseUrls;
 
 const RUN_LABEL: &str = "run";
@@ -88,12 +88,9 @@ impl Run {
             BaseUrls::new(listener.local_addr().map_err(cannot_listen)?, self.upstreams);
         let mut command = Command::new(&self.program);
         let openai_url = base_urls.set_variables(&mut command)?;
-        command.args(codex::with_base_url(
-            &self.program,
-            self.arguments,
-            &mut base_urls,
-            openai_url,
-        )?);
+        let arguments =
+            codex::with_base_url(&self.program, self.arguments, &mut base_urls, openai_url)?;
+        command.args(arguments);
         let mut config = Config::default();
         config.closed = env_files::upstreams_in_doubt(&command, &base_urls.upstreams);
         config.upstreams.extend(base_urls.upstreams);

@@ -198,5 +198,5 @@ fn a_key_that_a_body_quotes_is_not_kept() {
     }
     assert!(!rig.all_that_is_kept().contains("up+key-1"));
     assert!(rig.has_turn("It is [key withheld].") && rig.has_turn("Yours is [key withheld]."));
-    assert!(rig.warnings().contains("quotes its own API key"));
+    assert!(rig.warnings().contains("quotes its API key"));
 }

@@ -1,38 +1,34 @@
 //! The two halves of a logged call, and what they make together or alone.
 
-use astp_context::{CallLabels, Outcome, Report, Role, SeenBy, Timestamp};
+use std::collections::HashMap;
+
+use astp_context::{CallLabels, Outcome, Part, Role, Timestamp};
 use encoding::json::Value;
 
 use crate::{
-    calls::{BROKEN_OFF, Draft, answer::Answer, request, response},
+    calls::{Answer, Draft, request},
     labels,
-    logs::{
-        finding::{Finding, Findings, Place, Turn},
-        messages,
-    },
-    message::{Origin, Piece, losses::Trust},
-    options::Options,
+    logs::finding::{Finding, Place, Turn},
+    message::{Origin, Parts, Trust},
     time,
-    value::{first, name},
+    value::*,
     warning::{Cause, Loss, Note},
 };
 
-pub(super) const NO_REQUEST: &str = "the log holds a response but not its request";
-
 /// A request, with what its logger put beside it.
-pub(in crate::logs) struct Sent {
+pub(super) struct Sent {
     pub place: Place,
     pub body: Value,
     pub labels: CallLabels,
     pub time: Option<Timestamp>,
-    /// The logger's own id of the call.
+    /// The logger's id of the call.
     pub id: Option<String>,
     /// Notes, and whatever else the model was given.
-    pub more: Vec<Piece>,
+    pub more: Parts,
 }
 
 /// What came back, with what its logger put beside it.
-pub(in crate::logs) struct Received {
+pub(super) struct Received {
     pub place: Place,
     pub answer: Answer,
     pub labels: CallLabels,
@@ -50,10 +46,8 @@ pub(super) enum Owner {
 }
 
 impl Sent {
-    pub(super) fn new(place: Place, body: Value) -> Self {
-        let mut notes = Vec::new();
-        let time = time::stated(&body, time::MEMBERS, &mut notes);
-        let more = notes.into_iter().map(Piece::Note).collect();
+    pub(super) fn new(place: Place, body: Value, mut more: Parts) -> Self {
+        let time = time::stated(&body, time::MEMBERS, &mut more.notes);
         Self { place, labels: labels::of_call(&body), body, time, id: None, more }
     }
 
@@ -62,32 +56,29 @@ impl Sent {
         request::model(&self.body).is_none()
     }
 
-    fn unanswered(self, options: &Options) -> Findings {
+    /// What it is, now that no response will come.
+    pub(super) fn unanswered(self) -> Finding {
         let place = self.place;
         if !self.is_transcript() {
-            let mut draft = self.draft(options);
+            let mut draft = self.draft();
             draft.call.outcome = Outcome::Unanswered;
-            return report(draft, place);
+            return Finding::Call(place, draft);
         }
-        let held = first(&self.body, &["previous_response_id", "thread/previous_message_id"]);
-        let mut setup = request::setup(&self.body, Trust::Log);
-        setup.extend(if held.is_null() {
-            request::held_history(&self.body).1
-        } else {
-            request::gap_for_held_history(held)
-        });
-        setup.extend(self.more);
-        let mut turns = vec![Turn::new(Trust::Log, setup)];
+        let empty = Turn { time: self.time, ..Turn::new(place, self.labels, Trust::Log) };
+        let mut held = request::held_history(&self.body);
+        if let [Part::Held { response_id, .. }] = &held.list[..] {
+            let origin = Origin { source: Some(response_id), ..Origin::of(Role::HeldHistory) };
+            held = Parts::of_gap(origin, request::HELD);
+        }
+        let before = [request::setup(&self.body, Trust::Log), held, self.more];
+        let mut turns = Vec::from(before.map(|parts| Turn { parts, ..empty.clone() }));
         turns
-            .extend(request::turns(&self.body).iter().map(|turn| messages::turn(turn, Trust::Log)));
-        for turn in &mut turns {
-            turn.time = turn.time.or(self.time);
-        }
-        vec![(place, Finding::Transcript(self.labels, turns))]
+            .extend(request::turns(&self.body).iter().map(|turn| empty.clone().with_message(turn)));
+        Finding::Transcript(place, turns)
     }
 
-    fn draft(self, options: &Options) -> Draft {
-        let mut draft = Draft::new(SeenBy::Log, options);
+    fn draft(self) -> Box<Draft> {
+        let mut draft = Box::new(Draft::new(Trust::Log));
         draft.add_request(&self.body);
         draft.add_history(self.more);
         draft.call.labels = self.labels;
@@ -105,92 +96,88 @@ impl Received {
 
     /// When the provider says that it began the response.
     pub(super) fn created(&self) -> Option<Timestamp> {
-        time::stated(
-            self.answer.head(),
-            &[time::MEMBERS, &["createTime"]].concat(),
-            &mut Vec::new(),
-        )
+        let members = [time::MEMBERS, &["createTime"]].concat();
+        time::stated(self.answer.head(), &members, &mut Vec::new())
     }
 }
 
 impl Owner {
-    pub(super) fn join(self, received: Received, options: &Options) -> Findings {
+    pub(super) fn join(self, received: Received) -> Vec<Finding> {
         let created = received.created();
         let Received { place, answer, labels, time, mut notes } = received;
         let ended = time::stated(answer.head(), &["completed_at"], &mut notes).or(time).or(created);
-        let mut request_place = place;
-        let mut draft = match self {
+        let mut findings = Vec::new();
+        let mut draft = Box::new(Draft::new(Trust::Log));
+        match self {
             Self::Request(sent) => {
-                request_place = sent.place;
-                sent.draft(options)
+                let place = sent.place;
+                draft = sent.draft();
+                findings.extend(draft.notes.drain(..).map(|note| Finding::Note(place, note)));
             }
-            _ if matches!(answer, Answer::Failed) => return place.note(Note::passed_over("error")),
-            Self::Transcript(labels) => return reply_in_a_transcript(answer, labels, ended, place),
+            _ if matches!(answer, Answer::Failed) => {
+                return vec![Finding::Note(place, Note::passed_over("error"))];
+            }
+            Self::Transcript(labels) => {
+                draft.add_answer(answer);
+                let mut turn = Turn { time: ended, ..Turn::new(place, labels, Trust::Log) };
+                turn.is_dated_loosely = true;
+                turn.reply_id = draft.call.response_id.map(String::from);
+                turn.parts.notes = draft.notes;
+                turn.parts.list.extend(draft.call.fetched.into_iter().map(Part::Given));
+                turn.parts.list.extend(draft.call.replies.into_iter().map(Part::Echo));
+                return vec![Finding::Turn(turn)];
+            }
             Self::Unknown(why) => {
-                let mut draft = Draft::new(SeenBy::Log, options);
                 draft.call.labels = labels;
-                if name(answer.head(), &["previous_response_id"]).is_some() {
-                    draft.add_held_history(answer.head());
+                if is_filled(&answer.head()["previous_response_id"]) {
+                    draft.add_history(request::held_history(answer.head()));
                 }
-                draft.add_history(Origin::of(Role::User).gap(Loss(Cause::MissingRequest, &why)));
-                draft
+                draft.add_history(Parts::of_gap(Origin::USER, Loss(Cause::MissingRequest, &why)));
             }
-        };
-        let of_the_request = draft.notes.len();
+        }
         draft.notes.extend(notes);
         draft.add_answer(answer);
         // `created` is in whole seconds, by another clock than the request's.
         draft.call.started_at = draft.call.started_at.or(created).or(ended);
         draft.call.ended_at = ended.max(draft.call.started_at);
-        let mut findings = report(draft, place);
-        for (place, _) in &mut findings[..of_the_request] {
-            *place = request_place;
-        }
+        findings.push(Finding::Call(place, draft));
         findings
     }
 }
 
-/// What these requests are, now that no response will come.
-pub(super) fn unanswered(requests: impl IntoIterator<Item = Sent>, options: &Options) -> Findings {
-    requests.into_iter().flat_map(|sent| sent.unanswered(options)).collect()
-}
+/// The halves that wait under an id, in any order and across logs, as batch files need.
+/// Two batches may use one id. While both wait, neither is joined.
+#[derive(Default)]
+pub(in crate::logs) struct Batches(HashMap<String, (Vec<Sent>, Vec<Received>)>);
 
-fn report(draft: Draft, place: Place) -> Findings {
-    let (call, notes) = draft.finish();
-    let mut findings = place.notes(notes);
-    findings.push((place, Finding::Report(Report::Call(Box::new(call)))));
-    findings
-}
-
-fn reply_in_a_transcript(
-    answer: Answer,
-    labels: CallLabels,
-    time: Option<Timestamp>,
-    place: Place,
-) -> Findings {
-    let mut findings = Findings::new();
-    let whole = match answer {
-        Answer::Whole(whole) => whole,
-        Answer::Streamed(stream) => {
-            let streamed = stream.finish();
-            findings = place.notes(streamed.notes);
-            if !streamed.is_whole {
-                findings.extend(place.note(Note::lost_reply(BROKEN_OFF)));
-            }
-            streamed.response
+impl Batches {
+    pub(super) fn add(
+        &mut self,
+        id: String,
+        sent: Option<Sent>,
+        got: Option<Received>,
+    ) -> Vec<Finding> {
+        let (mut requests, mut responses) = self.0.remove(&id).unwrap_or_default();
+        requests.extend(sent);
+        responses.extend(got);
+        if requests.len() == 1 && responses.len() == 1 {
+            return Owner::Request(requests.remove(0)).join(responses.remove(0));
         }
-        _ => return place.note(Note::unknown("kind of response", "")),
-    };
-    let read = response::read(&whole);
-    let turn = Turn {
-        labels,
-        time,
-        is_dated_loosely: true,
-        reply_id: read.id,
-        ..Turn::new(Trust::Log, Vec::new())
-    };
-    for pieces in [read.beside].into_iter().chain(read.choices.into_iter().flatten()) {
-        findings.extend(place.turn(turn.with(pieces)));
+        self.0.insert(id, (requests, responses));
+        Vec::new()
     }
-    findings
+
+    /// The halves that found no other, or more than one.
+    pub(in crate::logs) fn finish(&mut self) -> Vec<Finding> {
+        let why = "no request, or more than one, has this response's id";
+        let mut left = Vec::new();
+        for (_, (requests, responses)) in self.0.drain() {
+            left.extend(requests.into_iter().map(|sent| (sent.place, vec![sent.unanswered()])));
+            for received in responses {
+                left.push((received.place, Owner::Unknown(why.into()).join(received)));
+            }
+        }
+        left.sort_by_key(|(place, _)| *place);
+        left.into_iter().flat_map(|(_, findings)| findings).collect()
+    }
 }

@@ -1,111 +1,157 @@
 //! Logs of calls to a model: a call whole on one line, or its halves apart.
 
 mod halves;
-
-mod batch;
 mod pairing;
-mod streams;
 mod wrappers;
 
 use astp_context::CallLabels;
-pub(super) use batch::Batches;
 use encoding::json::Value;
-use halves::{Owner, Received, Sent, unanswered};
+pub(super) use halves::Batches;
+use halves::{Owner, Received, Sent};
 use pairing::Unanswered;
-use streams::Streams;
-use wrappers::Logged;
 pub(super) use wrappers::is_wrapper;
 
-use super::finding::{Finding, Findings, Line};
+use super::finding::{Finding, Line, Place, Turn};
 use crate::{
-    calls::{answer::Answer, request, response, stream},
-    error::Error,
-    labels, message,
-    options::Options,
-    value::{self, is_present, items, role},
+    calls::{
+        Answer, chunks, request, response,
+        stream::{self, Stream},
+    },
+    error::Result,
+    message::Trust,
+    value::*,
+    warning::Note,
 };
+
+/// How many streams may be under way at once.
+const MOST_OPEN: usize = 1024;
 
 /// The calls of one log.
 #[derive(Default)]
 pub(super) struct CallLog {
     unanswered: Unanswered,
-    streams: Streams,
+    /// The streams whose events are lines of the log, the latest last.
+    streams: Vec<Open>,
+    found: Vec<Finding>,
+}
+
+struct Open {
+    /// The id of its first chunk, if it is of Chat Completions. Only those name their stream.
+    id: Option<String>,
+    place: Place,
+    owner: Owner,
+    stream: Stream,
 }
 
 impl CallLog {
-    /// Notes that a turn was logged on a line of its own. A response that follows is the reply to that.
+    /// Notes that a turn was logged on a line by itself. A response that follows is the reply to that.
     pub(super) fn note_turn(&mut self, labels: &CallLabels) {
         self.unanswered.transcript = Some(labels.clone());
     }
 
-    /// Whether `message` is an assistant's, right after a request.
-    pub(super) fn is_answered_by(&self, message: &Value) -> bool {
-        role(message) == "assistant"
-            && labels::session(message).is_none()
-            && self.unanswered.has_request()
+    pub(super) fn has_request(&self) -> bool {
+        self.unanswered.has_request()
     }
 
-    pub(super) fn release_transcript(&mut self, options: &Options) -> Findings {
-        unanswered(self.unanswered.take_transcript(), options)
+    pub(super) fn release_transcript(&mut self) -> Option<Finding> {
+        self.unanswered.take_transcript().map(Sent::unanswered)
     }
 
-    pub(super) fn read(
-        &mut self,
-        line: Line,
-        batches: &mut Batches,
-        options: &Options,
-    ) -> Result<Findings, Error> {
-        let place = line.place;
-        let is_bare = !is_wrapper(&line.value) && !request::is_request(&line.value);
-        let ends_a_stream = response::is_failure(&line.value) && self.streams.is_open();
-        if is_bare && (stream::is_event(&line.value) || ends_a_stream) {
-            return self.streams.read(line, &mut self.unanswered, options);
-        }
-        let logged = if is_wrapper(&line.value) { wrappers::unwrap(line) } else { bare(line) };
-        let mut findings = Findings::new();
-        if logged.sent.is_some() {
-            self.unanswered.transcript = None;
-            findings.push((place, Finding::Break(None)));
-            findings.extend(self.streams.end_at_a_request(options));
-            findings.extend(self.release_transcript(options));
-        }
-        findings.extend(match logged {
-            Logged { sent: Some(sent), received: Some(received), .. } => {
-                Owner::Request(sent).join(received, options)
+    pub(super) fn read(&mut self, line: Line, batches: &mut Batches) -> Result<Vec<Finding>> {
+        let Line { place, value, .. } = line;
+        let is_wrapper = is_wrapper(&value);
+        let ends_a_stream = response::is_failure(&value) && !self.streams.is_empty();
+        if !is_wrapper
+            && !request::is_request(&value)
+            && (stream::is_event(&value) || ends_a_stream)
+        {
+            self.read_event(place, value)?;
+        } else if let Some(job) = wrappers::other_job(&value).filter(|_| is_wrapper) {
+            self.found.push(Finding::Note(place, Note::passed_over(job)));
+        } else {
+            let logged = wrappers::read(place, value);
+            if logged.sent.is_some() {
+                self.end_what_a_request_ends(place);
             }
-            Logged { id: Some(id), sent, received, .. } => batches.add(id, sent, received, options),
-            Logged { sent: Some(sent), .. } => unanswered(self.unanswered.wait(sent), options),
-            Logged { received: Some(received), .. } => {
-                let (owner, given_up) = self.unanswered.take(&received);
-                let mut findings = unanswered(given_up, options);
-                findings.extend(owner.join(received, options));
-                findings
+            match (logged.id, logged.sent, logged.received) {
+                (_, Some(sent), Some(received)) => {
+                    self.found.extend(Owner::Request(sent).join(received));
+                }
+                (Some(id), sent, received) => self.found.extend(batches.add(id, sent, received)),
+                (None, Some(sent), None) => self.unanswered.wait(sent, &mut self.found),
+                (None, None, Some(received)) => {
+                    let owner = self.unanswered.owner_of(&received, &mut self.found);
+                    self.found.extend(owner.join(received));
+                }
+                (None, None, None) => {}
             }
-            Logged { notes, .. } => place.notes(notes),
-        });
-        Ok(findings)
+        }
+        Ok(std::mem::take(&mut self.found))
+    }
+
+    /// That is the turns with no session, and Gemini's stream, whose chunks do not mark a start.
+    fn end_what_a_request_ends(&mut self, place: Place) {
+        self.unanswered.transcript = None;
+        let turn = Turn::new(place, CallLabels::default(), Trust::Log);
+        self.found.push(Finding::Turn(Turn { is_first: true, ..turn }));
+        if let Some(index) = self.streams.iter().position(|open| open.stream.key == "candidates") {
+            self.close(index);
+        }
+        let transcript = self.release_transcript();
+        self.found.extend(transcript);
+    }
+
+    fn read_event(&mut self, place: Place, event: Value) -> Result<()> {
+        let id = chunks::is_chunk(&event).then(|| name(&event, &["id"]).unwrap_or_default());
+        let mut index = self.stream_of(&event, &id);
+        if let Some(earlier) = index.take_if(|_| stream::is_start(&event)) {
+            self.close(earlier);
+        }
+        if let Some(index) = index {
+            self.streams[index].stream.add(event)?;
+        } else if stream::is_filler(&event) {
+            self.found.push(Finding::Note(place, Note::passed_over("empty event")));
+            return Ok(());
+        } else {
+            if self.streams.len() == MOST_OPEN {
+                self.close(0);
+            }
+            let mut stream = Stream::default();
+            stream.add(event)?;
+            let start = Received::new(place, Answer::Whole(stream.head.clone()));
+            let owner = self.unanswered.owner_of(&start, &mut self.found);
+            self.streams.push(Open { id, place, owner, stream });
+        }
+        let index = index.unwrap_or(self.streams.len() - 1);
+        if self.streams[index].stream.is_whole || self.streams[index].stream.has_failed {
+            self.close(index);
+        }
+        Ok(())
+    }
+
+    fn stream_of(&self, event: &Value, id: &Option<String>) -> Option<usize> {
+        let exact = self.streams.iter().rposition(|open| open.id == *id);
+        if exact.is_some() || id.is_none() && !response::is_failure(event) {
+            return exact;
+        }
+        // Some servers give each chunk a new id. It opens a stream only if a request or a role says so.
+        let latest = self.streams.iter().rposition(|open| open.id.is_some())?;
+        let is_answer = matches!(self.streams[latest].owner, Owner::Request(_));
+        let goes_on = !self.has_request() && (is_answer || !chunks::has_role(event));
+        if goes_on || id.is_none() { Some(latest) } else { None }
+    }
+
+    fn close(&mut self, index: usize) {
+        let Open { place, owner, stream, .. } = self.streams.remove(index);
+        self.found.extend(owner.join(Received::new(place, Answer::Streamed(stream))));
     }
 
     /// The streams that the log leaves unfinished, and the requests that it leaves unanswered.
-    pub(super) fn finish(&mut self, options: &Options) -> Findings {
-        let mut findings = self.streams.finish(options);
-        findings.extend(unanswered(self.unanswered.finish(), options));
-        findings
+    pub(super) fn finish(mut self) -> Vec<Finding> {
+        while !self.streams.is_empty() {
+            self.close(0);
+        }
+        self.unanswered.give_up(|_| true, &mut self.found);
+        self.found
     }
-}
-
-/// A request, an array of messages or a response, with nothing around it. A request may hold its response.
-fn bare(Line { place, mut value, .. }: Line) -> Logged {
-    if !request::is_request(&value) && !items(&value).iter().any(message::is_turn) {
-        return Logged {
-            received: Some(Received::new(place, Answer::of_value(value))),
-            ..Logged::default()
-        };
-    }
-    let received = if is_present(&value["response"]) {
-        Some(wrappers::received(value::take(&mut value, "response"), place))
-    } else {
-        response::is_response(&value).then(|| Received::new(place, Answer::Whole(value.clone())))
-    };
-    Logged { sent: Some(Sent::new(place, value)), received, ..Logged::default() }
 }

@@ -5,14 +5,12 @@ use encoding::{json::Value, object};
 
 use super::halves::{Received, Sent};
 use crate::{
-    calls::{answer::Answer, request, response},
+    calls::{Answer, request, response},
     labels::{self, label},
-    logs::finding::{Line, Place},
-    message::{self, Origin, Piece, losses},
+    logs::finding::Place,
+    message::{self, Origin, Parts, Trust},
     time,
-    value::{
-        self, at, embedded_json, first, has_any, integer, is_present, items, kind, name, take, text,
-    },
+    value::*,
     warning::{Cause, Loss, Note},
 };
 
@@ -48,14 +46,11 @@ const UNREADABLE: Loss =
     Loss(Cause::Unreadable, "a request has a shape that ctxseal does not read, or was cut off");
 
 /// What one line has of a call.
-#[derive(Default)]
 pub(super) struct Logged {
     pub sent: Option<Sent>,
     pub received: Option<Received>,
     /// The id that joins halves on different lines.
     pub id: Option<String>,
-    /// Why it has neither half.
-    pub notes: Vec<Note>,
 }
 
 fn is_litellms(line: &Value) -> bool {
@@ -74,109 +69,107 @@ pub(in crate::logs) fn is_wrapper(line: &Value) -> bool {
         || !request::is_request(line) && !is_an_event && (is_half("request") || is_half("response"))
 }
 
-pub(super) fn unwrap(Line { place, value: mut line, .. }: Line) -> Logged {
-    if let Some(job) = other_job(&line) {
-        return Logged { notes: vec![Note::passed_over(job)], ..Logged::default() };
-    }
-    if is_litellms(&line) {
-        return litellm(line, place);
-    }
-    let mut half = |keys: &[&str]| {
-        keys.iter().find(|key| line.get(key).is_some()).map(|key| take(&mut line, key))
-    };
-    let request = half(REQUEST).filter(|request| !request.is_null());
-    let response = half(RESPONSE);
-    let mut notes = Vec::new();
-    let time = time::stated(&line, time::MEMBERS, &mut notes);
-    let labels = CallLabels { service: label(&line, &["service"]), ..labels::of_call(&line) };
-    let mut beside =
-        message::unknown_members(&line, &[BOOKKEEPING, time::MEMBERS, labels::SUBJECT]);
-    beside.extend(notes.into_iter().map(Piece::Note));
-
-    let has_failed = is_present(&line["error"]) || request.is_none();
-    let mut received =
-        response.or(has_failed.then_some(Value::Null)).map(|response| received(response, place));
-    let mut sent = request.map(|request| sent(request, &line, place));
-    if let Some(sent) = &mut sent {
-        sent.labels = labels::filled(labels, &sent.labels);
-        sent.time = sent.time.or(time);
-        sent.more.extend(beside);
-        sent.more.extend(losses::flagged(&line, Role::User));
-    } else if let Some(received) = &mut received {
-        received.labels = labels::filled(labels, &received.labels);
-        received.time = received.time.or(time);
-        let notes = beside
-            .into_iter()
-            .filter_map(|piece| if let Piece::Note(note) = piece { Some(note) } else { None });
-        received.notes.extend(notes);
-    }
-    Logged {
-        sent,
-        received,
-        id: name(&line, &["custom_id", "request_id", "requestId", "key"]),
-        notes: Vec::new(),
-    }
-}
-
 /// A proxy logs these among its other calls, and they are no turn of a conversation.
-fn other_job(line: &Value) -> Option<&'static str> {
+pub(super) fn other_job(line: &Value) -> Option<&'static str> {
     let url = text(first(line, &["url", "path", "endpoint", "request/url", "request/path"]));
     let route = url.split('?').next().unwrap_or_default();
-    let vectors = items(first(line, &["response/data", "response/body/data"]));
-    if route.ends_with("/embeddings")
-        || vectors.iter().any(|vector| vector.get("embedding").is_some())
-    {
+    let data = items(first(line, &["response/data", "response/body/data"]));
+    if route.ends_with("/embeddings") || data.iter().any(|item| has_any(item, &["embedding"])) {
         return Some("embeddings");
     }
     if route.ends_with("/count_tokens") || route.ends_with(":countTokens") {
         return Some("count of tokens");
     }
-    ["embedding", "moderation", "rerank"]
-        .into_iter()
-        .find(|job| text(&line["call_type"]).ends_with(job))
+    let jobs = ["embedding", "moderation", "rerank"];
+    jobs.into_iter().find(|job| text(&line["call_type"]).ends_with(job))
+}
+
+/// Reads a wrapper, or else a bare request, history or response. A request may hold its response.
+pub(super) fn read(place: Place, mut line: Value) -> Logged {
+    if is_litellms(&line) {
+        return litellm(place, line);
+    }
+    if is_wrapper(&line) {
+        return unwrap(place, line);
+    }
+    if !is_request_or_history(&line) {
+        let received = Received::new(place, Answer::of_value(line));
+        return Logged { sent: None, received: Some(received), id: None };
+    }
+    let received = if is_present(&line["response"]) {
+        Some(received(place, take(&mut line, "response")))
+    } else {
+        response::is_response(&line).then(|| Received::new(place, Answer::Whole(line.clone())))
+    };
+    Logged { sent: Some(Sent::new(place, line, Parts::new(Trust::Log))), received, id: None }
+}
+
+fn is_request_or_history(body: &Value) -> bool {
+    request::is_request(body) || items(body).iter().any(message::is_turn)
+}
+
+fn unwrap(place: Place, mut line: Value) -> Logged {
+    let mut half = |keys: &[&str]| {
+        keys.iter().find(|key| line.get(key).is_some()).map(|key| take(&mut line, key))
+    };
+    let request = half(REQUEST).filter(|request| !request.is_null());
+    let mut response = half(RESPONSE);
+    if is_present(&line["error"]) || request.is_none() {
+        response.get_or_insert_default();
+    }
+    let mut beside = Parts::new(Trust::Log);
+    beside.check_members(&line, &[BOOKKEEPING, time::MEMBERS, labels::SUBJECT]);
+    let time = time::stated(&line, time::MEMBERS, &mut beside.notes);
+    let labels = CallLabels { service: label(&line, &["service"]), ..labels::of_call(&line) };
+    let id = name(&line, &["custom_id", "request_id", "requestId", "key"]);
+
+    let received = response.map(|response| received(place, response));
+    let mut logged = Logged { sent: None, received, id };
+    if let Some(request) = request {
+        beside.check_flags(&line, Role::User);
+        let sent = logged.sent.insert(sent(place, request, &line["model"], beside));
+        sent.labels = labels::filled(labels, &sent.labels);
+        sent.time = sent.time.or(time);
+    } else if let Some(received) = &mut logged.received {
+        received.labels = labels::filled(labels, &received.labels);
+        received.time = received.time.or(time);
+        received.notes.extend(beside.notes);
+    }
+    logged
 }
 
 /// A request as loggers keep it: perhaps under `body`, perhaps as text.
-fn sent(mut message: Value, line: &Value, place: Place) -> Sent {
-    let mut notes = Vec::new();
-    let time = time::stated(&message, time::MEMBERS, &mut notes);
-    let mut more = Vec::from_iter(notes.into_iter().map(Piece::Note));
+fn sent(place: Place, mut message: Value, model: &Value, mut more: Parts) -> Sent {
+    let time = time::stated(&message, time::MEMBERS, &mut more.notes);
     if let Some(key) = BODY.iter().find(|key| !message[key].is_null()) {
-        more.extend(message::unknown_members(
-            &message,
-            &[BOOKKEEPING, time::MEMBERS, labels::SUBJECT, BODY],
-        ));
+        more.check_members(&message, &[BOOKKEEPING, time::MEMBERS, labels::SUBJECT, BODY]);
         message = take(&mut message, key);
     }
     let mut body = embedded_json(&message).unwrap_or(message);
-    if !request::is_request(&body) && !items(&body).iter().any(message::is_turn) {
-        let origin = Origin::of(Role::User);
-        more.push(Piece::Note(Note::unknown("kind of request", "")));
+    if !is_request_or_history(&body) {
         let text = body.as_str().map_or_else(|| body.to_string(), String::from);
-        more.extend(origin.titled("a request that could not be read").unread(text.as_bytes()));
-        more.extend(origin.gap(UNREADABLE));
+        more.notes.push(Note::unknown("kind of request", ""));
+        more.unread(Origin::USER.titled("a request that could not be read"), text.as_bytes());
+        more.gap(Origin::USER, UNREADABLE);
         body = object! {};
     }
     // Gemini and Bedrock have the model in the path, so a logger puts it beside the body.
-    if body.as_object().is_some() && request::model(&body).is_none() && !line["model"].is_null() {
-        value::set(&mut body, "model", line["model"].clone());
+    if body.as_object().is_some() && request::model(&body).is_none() {
+        set(&mut body, "model", model.clone());
     }
-    let mut sent = Sent::new(place, body);
-    sent.time = sent.time.or(time);
-    sent.more.extend(more);
-    sent
+    let sent = Sent::new(place, body, more);
+    Sent { time: sent.time.or(time), ..sent }
 }
 
 /// What came back, as loggers keep it: a response, a stream's events, a message, its words, or a failure.
-pub(super) fn received(mut message: Value, place: Place) -> Received {
+fn received(place: Place, mut message: Value) -> Received {
     let mut notes = Vec::new();
     let time = time::stated(&message, &["timestamp"], &mut notes);
     let status = integer(first(&message, &["status_code", "statusCode", "status"]));
-    let is_batch_result = kind(&message) == "succeeded";
-    let key =
-        BODY.iter().find(|key| !message[key].is_null()).or(is_batch_result.then_some(&"message"));
+    let keys = if kind(&message) == "succeeded" { &["message"] } else { BODY };
+    let key = keys.iter().find(|key| !message[key].is_null());
     let body = if let Some(key) = key { take(&mut message, key) } else { message };
-    let answer = match body {
+    let mut answer = match body {
         Value::String(text) => match Answer::of_text(&text, &mut notes) {
             Some(answer) => answer,
             // An HTTP body that was cut short must not pass for the words of a reply.
@@ -185,64 +178,48 @@ pub(super) fn received(mut message: Value, place: Place) -> Received {
         },
         other => Answer::of_value(other),
     };
-    let has_failed =
-        status.is_some_and(|status| status >= 400) && !matches!(answer, Answer::Whole(_));
-    Received {
-        time,
-        notes,
-        ..Received::new(place, if has_failed { Answer::Failed } else { answer })
+    if status >= Some(400) && !matches!(answer, Answer::Whole(_)) {
+        answer = Answer::Failed;
     }
+    Received { time, notes, ..Received::new(place, answer) }
 }
 
-fn litellm(mut payload: Value, place: Place) -> Logged {
-    let response = take(&mut payload, "response");
-    let [messages, parameters, proxied] = ["messages", "model_parameters", "proxy_server_request"]
-        .map(|key| {
-            let member = take(&mut payload, key);
-            embedded_json(&member).unwrap_or(member)
-        });
-    let mut body = if is_present(&messages) { parameters } else { proxied };
+fn litellm(place: Place, mut payload: Value) -> Logged {
+    let mut received = received(place, take(&mut payload, "response"));
+    let keys = ["messages", "model_parameters", "proxy_server_request"];
+    let taken = keys.map(|key| take(&mut payload, key));
+    let [messages, parameters, mut body] =
+        taken.map(|value| embedded_json(&value).unwrap_or(value));
     if is_present(&messages) {
-        value::set(
-            &mut body,
-            if messages.as_array().is_some() { "messages" } else { "input" },
-            messages,
-        );
+        body = parameters;
+        set(&mut body, if messages.as_array().is_some() { "messages" } else { "input" }, messages);
     }
     if request::model(&body).is_none() {
-        value::set(&mut body, "model", payload["model"].clone());
+        set(&mut body, "model", payload["model"].clone());
     }
-    let mut more = message::unknown_members(&payload, &[LITELLM]);
+    let mut more = Parts::new(Trust::Log);
+    more.check_members(&payload, &[LITELLM]);
     if !request::is_request(&body) {
-        more.extend(Origin::of(Role::User).gap(NOT_LOGGED));
+        more.gap(Origin::USER, NOT_LOGGED);
     }
     let retrieval = Origin::of(Role::Tool).typed(EntryType::Retrieval).titled("vector store");
-    more.extend(retrieval.optional(at(&payload, "metadata/vector_store_request_metadata")));
+    more.optional(retrieval, at(&payload, "metadata/vector_store_request_metadata"));
 
-    let mut sent = Sent::new(place, body);
-    let mut received = received(response, place);
-    let stated = CallLabels {
-        session: label(
-            &payload,
-            &["session_id", "metadata/session_id", "metadata/requester_metadata/session_id"],
-        ),
+    let mut sent = Sent::new(place, body, more);
+    let sessions = ["session_id", "metadata/session_id", "metadata/requester_metadata/session_id"];
+    // LiteLLM copies Claude Code's packed ids into `end_user`.
+    let stated = labels::of_claude_code(&payload["end_user"]).unwrap_or_else(|| CallLabels {
+        session: label(&payload, &sessions),
         subject: label(&payload, &["end_user", "metadata/user_api_key_end_user_id"]),
         service: None,
-    };
-    // LiteLLM copies Claude Code's packed ids into `end_user`.
-    let packed = labels::of_call(
-        &object! { "metadata" => object! { "user_id" => payload["end_user"].clone() } },
-    );
-    sent.labels =
-        labels::filled(if packed.session.is_some() { packed } else { stated }, &sent.labels);
+    });
+    sent.labels = labels::filled(stated, &sent.labels);
     sent.time = time::stated(&payload, &["startTime"], &mut received.notes);
-    sent.id =
-        name(&payload, &["id", "request_id"]).filter(|id| sent.time.is_some() && id.len() <= 256);
-    sent.more.extend(more);
+    sent.id = sent.time.and(name(&payload, &["id", "request_id"])).filter(|id| id.len() <= 256);
     received.time = time::stated(&payload, &["endTime"], &mut received.notes);
     // A spend log that keeps no content has an empty response for a call that ended well.
     if matches!(received.answer, Answer::Failed) && text(&payload["status"]) == "success" {
         received.answer = Answer::Whole(object! {});
     }
-    Logged { sent: Some(sent), received: Some(received), ..Logged::default() }
+    Logged { sent: Some(sent), received: Some(received), id: None }
 }

@@ -4,8 +4,8 @@ use astp_context::Role;
 use encoding::json::Value;
 
 use crate::{
-    message::{self, Origin, Piece},
-    value::{at, first, is_present, kind, one_or_more},
+    message::{Origin, Parts, user_message},
+    value::*,
     warning::Note,
 };
 
@@ -50,45 +50,34 @@ const BOOKKEEPING: &[&str] = &[
     "hook_system_message", "max_turns_reached", "structured_output", "thinking_drop", "thinking_stripped",
 ];
 
-pub(super) fn read(line: &Value) -> Vec<Piece> {
+pub(super) fn read(line: &Value, parts: &mut Parts) {
     let attachment = &line["attachment"];
     let name = kind(attachment);
-    let origin =
-        Origin::of(Role::User).file().titled(name).named(first(attachment, &["filename", "path"]));
-    let text =
-        TEXTS.iter().find(|(listed, _)| *listed == name).map(|(_, path)| at(attachment, path));
+    let origin = Origin::USER.file().titled(name).named(first(attachment, &["filename", "path"]));
+    let listed = TEXTS.iter().find(|(listed, _)| *listed == name);
+    let words = listed.map_or(&Value::Null, |(_, path)| at(attachment, path));
     let file = at(attachment, "content/file");
-    match text {
-        _ if name == "queued_command" => {
-            message::content(&attachment["prompt"], Origin::of(Role::User))
+    if name == "queued_command" {
+        parts.read(&[user_message(&attachment["prompt"])], Role::User);
+    } else if is_present(&line["rendered"]) {
+        // Newer versions keep the very words that the model saw, as messages or as parts.
+        for rendered in one_or_more(&line["rendered"]) {
+            match rendered.get("content") {
+                Some(content) => parts.content(content, origin),
+                None => parts.part(rendered, origin),
+            }
         }
-        // Newer versions keep the very words that the model saw.
-        _ if is_present(&line["rendered"]) => rendered(&line["rendered"], origin),
-        _ if BOOKKEEPING.contains(&name) => Note::passed_over(name).into(),
-        Some(Value::String(text)) if text.is_empty() && name == "hook_success" => {
-            Note::passed_over(name).into()
+    } else if BOOKKEEPING.contains(&name) || name == "hook_success" && words.as_str() == Some("") {
+        parts.notes.push(Note::passed_over(name));
+    } else if !words.is_null() {
+        for text in one_or_more(words) {
+            parts.value(origin, text);
         }
-        Some(Value::Array(texts)) => texts.iter().flat_map(|text| origin.value(text)).collect(),
-        Some(Value::Null) if file.get("base64").is_some() => {
-            origin.base64(file["type"].as_str(), &file["base64"])
-        }
-        Some(Value::Null) => origin.value(attachment),
-        Some(text) => origin.value(text),
-        None if REMINDERS.contains(&name) => origin.value(attachment),
-        None => {
-            let mut pieces = Vec::from(Note::unknown("attachment type", name));
-            pieces.extend(origin.value(attachment));
-            pieces
-        }
-    }
-}
-
-/// Messages, or parts.
-fn rendered(rendered: &Value, origin: Origin) -> Vec<Piece> {
-    let all = one_or_more(rendered);
-    if all.iter().all(|message| message.get("content").is_some()) {
-        all.iter().flat_map(|message| message::content(&message["content"], origin)).collect()
+    } else if listed.is_some() && file.get("base64").is_some() {
+        parts.base64(origin, file["type"].as_str(), &file["base64"]);
+    } else if listed.is_some() || REMINDERS.contains(&name) {
+        parts.value(origin, attachment);
     } else {
-        message::content(&Value::Array(all.to_vec()), origin)
+        parts.unknown("attachment type", name, attachment, origin);
     }
 }

@@ -5,13 +5,13 @@ use std::{
     sync::Arc,
 };
 
-use astp_context::{Role, Uuid};
+use astp_context::Uuid;
 use encoding::json::Value;
 
 use crate::{
-    logs::finding::{Findings, Place, Turn},
+    logs::finding::{Place, Turn},
     message::Origin,
-    value::{fingerprint, is_true, items, kind, name, text},
+    value::*,
     warning::{Cause, Loss},
 };
 
@@ -36,7 +36,7 @@ pub(super) struct Chains {
     /// The session that each later one goes on from.
     resumed: HashMap<Session, Session>,
     /// The parents that have not come, by fingerprint, each with a turn of its child's.
-    orphans: HashMap<u64, (Place, Turn)>,
+    orphans: HashMap<u64, Turn>,
     /// The ids of the calls that start a subagent and have no result yet.
     delegations: HashSet<String>,
     /// The subagents that ended, by the id of the call.
@@ -50,28 +50,28 @@ impl Chains {
     pub(super) fn session(&mut self, line: &Value, stated: Session) -> Session {
         let mut session = self.resumed.get(&stated).cloned().unwrap_or_else(|| stated.clone());
         let parent = name(line, &["parentUuid", "logicalParentUuid"]).unwrap_or_default();
-        if !self.lines.contains(&fingerprint((&session, &parent)))
-            && let Some(earlier) =
-                parent.parse().ok().and_then(|parent: Uuid| self.sessions.get(&parent))
+        let known = parent.parse().ok().and_then(|parent: Uuid| self.sessions.get(&parent));
+        if let Some(earlier) =
+            known.filter(|_| !self.lines.contains(&fingerprint((&session, &parent))))
         {
             session = earlier.clone();
             self.resumed.insert(stated, session.clone());
         }
         if let Some(id) = line["uuid"].as_str() {
-            let print = fingerprint((&session, &id.to_owned()));
-            self.lines.insert(print);
-            self.orphans.remove(&print);
+            let hash = fingerprint((&session, id));
+            self.lines.insert(hash);
+            self.orphans.remove(&hash);
             self.sessions.extend(id.parse().ok().map(|id| (id, session.clone())));
         }
         session
     }
 
     /// Notes the parent of `line`, whose turn is `turn`.
-    pub(super) fn expect_parent(&mut self, line: &Value, place: Place, turn: &Turn) {
+    pub(super) fn expect_parent(&mut self, line: &Value, turn: &Turn) {
         let Some(parent) = name(line, &["parentUuid"]) else { return };
-        let print = fingerprint((&turn.labels.session, &parent));
-        if !self.lines.contains(&print) {
-            self.orphans.entry(print).or_insert_with(|| (place, turn.clone()));
+        let hash = fingerprint((&turn.labels.session, &parent));
+        if !self.lines.contains(&hash) {
+            self.orphans.entry(hash).or_insert_with(|| turn.clone());
         }
     }
 
@@ -81,7 +81,7 @@ impl Chains {
     }
 
     /// Notes the subagents that the message in `line` starts, or has the results of.
-    pub(super) fn expect_subagents(&mut self, line: &Value, place: Place, turn: &Turn) {
+    pub(super) fn expect_subagents(&mut self, line: &Value, turn: &Turn) {
         let agent = name(line, &["toolUseResult/agentId", "tool_use_result/agentId"]);
         for block in items(&line["message"]["content"]) {
             let call = text(&block["tool_use_id"]);
@@ -91,37 +91,30 @@ impl Chains {
                 && (self.delegations.remove(call) || agent.is_some())
                 && !is_true(&block["is_error"])
             {
-                self.expected.insert((place, call.into()), (agent.clone(), turn.clone()));
+                self.expected.insert((turn.place, call.into()), (agent.clone(), turn.clone()));
             }
         }
     }
 
     /// A gap for each parent and each subagent that none of the logs held.
-    pub(super) fn finish(self) -> Findings {
-        let mut findings = Findings::new();
-        for (place, turn) in self.orphans.into_values() {
-            findings.extend(
-                place.turn(Turn { time: None, ..turn.with(Origin::of(Role::User).gap(NO_PARENT)) }),
-            );
+    pub(super) fn finish(self) -> Vec<Turn> {
+        let mut gaps = Vec::new();
+        for turn in self.orphans.into_values() {
+            gaps.push(Turn { time: None, ..turn }.with_gap(Origin::USER, NO_PARENT));
         }
-        for ((place, call), (agent, turn)) in self.expected {
-            let has_turns =
-                |name: &str| self.subagents.contains(&(turn.labels.session.clone(), name.into()));
-            if !(has_turns(&call)
-                || has_turns(agent.as_deref().unwrap_or(ANY))
-                || has_turns(UNNAMED))
+        for ((_, call), (agent, mut turn)) in self.expected {
+            let names = [&call, agent.as_deref().unwrap_or(ANY), UNNAMED];
+            let session = &turn.labels.session;
+            if !names
+                .iter()
+                .any(|name| self.subagents.contains(&(session.clone(), name.to_string())))
             {
-                let subagent = Some(agent.unwrap_or(call).into());
-                findings.extend(
-                    place.turn(Turn {
-                        subagent,
-                        ..turn.with(Origin::of(Role::User).gap(NO_SUBAGENT))
-                    }),
-                );
+                turn.subagent = Some(agent.unwrap_or(call).into());
+                gaps.push(turn.with_gap(Origin::USER, NO_SUBAGENT));
             }
         }
-        findings.sort_by_key(|(place, _)| *place);
-        findings
+        gaps.sort_by_key(|turn| turn.place);
+        gaps
     }
 }
 

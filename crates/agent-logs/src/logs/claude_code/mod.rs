@@ -7,22 +7,19 @@ mod queue;
 
 use std::collections::{BTreeMap, HashSet};
 
-use astp_context::{Role, Text};
+use astp_context::{CallLabels, Role, Text};
 use chains::{Chains, Session, UNNAMED};
 use encoding::json::Value;
 use lists::{BESIDE_A_MESSAGE, BOOKKEEPING, NOTICES, READ};
 use queue::{Queue, Way, prompt_text};
 
-use super::{
-    finding::{Findings, Line, Place, SUMMARY, Turn},
-    messages,
-};
+use super::finding::{Line, SUMMARY, Turn};
 use crate::{
-    error::Error,
+    error::Result,
     labels,
-    message::{self, Origin, Piece, losses::Trust},
+    message::{Origin, Trust},
     time,
-    value::{Hashed, fingerprint, has_any, is_true, items, kind, name, role, shortened, text},
+    value::*,
     warning::{Cause, Loss, Note},
 };
 
@@ -36,7 +33,7 @@ const PARENT_ELSEWHERE: Loss = Loss(
 );
 const FROM_THE_PARENT: &str = "from the parent agent";
 
-/// The sessions of all the logs, since a subagent has a file of its own.
+/// The sessions of all the logs, since a subagent has a separate file.
 #[derive(Default)]
 pub(super) struct ClaudeCode {
     /// The session of the latest line, which a line that names none is in too.
@@ -69,82 +66,78 @@ pub(super) fn is_bookkeeping(line: &Value) -> bool {
 }
 
 impl ClaudeCode {
-    pub(super) fn read(
-        &mut self,
-        Line { place, value: line, .. }: Line,
-    ) -> Result<Findings, Error> {
+    pub(super) fn read(&mut self, Line { place, value: line, .. }: Line) -> Result<Vec<Turn>> {
         let stated = labels::label(&line, &["sessionId"]).or_else(|| labels::session(&line));
         let session = self.chains.session(&line, stated.or_else(|| self.latest.clone()));
+        let labels = CallLabels { session: session.clone(), ..CallLabels::default() };
+        let mut turn = Turn::new(place, labels, Trust::CodingAgent);
         if is_bookkeeping(&line) {
-            return Ok(place.note(Note::passed_over(kind(&line))));
+            return Ok(vec![turn.passing_over(kind(&line))]);
         }
         self.latest = session.clone();
-        let mut turn = Turn::new(Trust::CodingAgent, Vec::new());
-        turn.labels.session = session.clone();
         turn.time = time::of_line(&line)?;
         // Claude Code dates a line when it is made, which may be long before it joins the history.
         turn.is_dated_loosely = line.get("uuid").is_some();
-        let subagent = if is_true(&line["isSidechain"]) {
-            line["agentId"].as_str().or(Some(UNNAMED))
-        } else {
-            line["parent_tool_use_id"].as_str()
-        };
-        turn.subagent = subagent.map(|name| self.subagent(&session, name));
-        self.chains.expect_parent(&line, place, &turn);
+        if is_true(&line["isSidechain"]) {
+            self.hand_over(&mut turn, line["agentId"].as_str().unwrap_or(UNNAMED));
+        } else if let Some(call) = line["parent_tool_use_id"].as_str() {
+            self.hand_over(&mut turn, call);
+        }
+        self.chains.expect_parent(&line, &turn);
 
         let is_reply = turn.subagent.is_none() && role(&line["message"]) == "assistant";
-        let findings = match kind(&line) {
+        let turns = match kind(&line) {
             "queue-operation" => {
-                self.queues.entry(session.clone()).or_default().operation(&line, place, turn)
+                self.queues.entry(session.clone()).or_default().operation(&line, turn)
             }
-            "progress" => {
-                self.progress(&line, place, turn).map_err(|error| error.within("data"))?
-            }
-            _ => self.content(&line, place, turn),
+            "progress" => self.progress(&line, turn).map_err(|error| error.within("data"))?,
+            _ => vec![self.content(&line, turn)],
         };
         Ok(match self.queues.get_mut(&session) {
-            Some(queue) => queue.pass(findings, is_reply),
-            None => findings,
+            Some(queue) => queue.pass(turns, is_reply),
+            None => turns,
         })
     }
 
-    fn subagent(&mut self, session: &Session, name: &str) -> Text {
-        self.chains.note_subagent(session, name);
-        shortened(name, 256).into()
+    fn hand_over(&mut self, turn: &mut Turn, subagent: &str) {
+        self.chains.note_subagent(&turn.labels.session, subagent);
+        turn.subagent = Some(shortened(subagent, 256).into());
     }
 
-    /// A line that may hold a turn. `turn` has its session, agent and time.
-    fn content(&mut self, line: &Value, place: Place, turn: Turn) -> Findings {
-        let user = Origin::of(Role::User);
+    /// Adds what `line` holds to `turn`, which has its session, agent and time.
+    fn content(&mut self, line: &Value, mut turn: Turn) -> Turn {
         let subtype = text(&line["subtype"]);
+        let parent = Origin::USER.from(&line["parentSessionId"]);
         let (content, title) = match kind(line) {
             _ if has_message(line) => (&line["message"]["content"], ""),
             "attachment" => (&line["attachment"], ""),
             "system" if subtype == "local_command" => (&line["content"], "local command"),
             "marble-origami-commit" => (&line["summaryContent"], SUMMARY),
             "content-replacement" => (&line["replacements"], "shortened results"),
-            "fork-context-ref" => {
-                return place
-                    .turn(turn.with(user.from(&line["parentSessionId"]).gap(PARENT_ELSEWHERE)));
-            }
-            "system" => return place.note(Note::unknown("system line", subtype)),
-            other => return place.note(Note::unknown("line type", other)),
+            "fork-context-ref" => return turn.with_gap(parent, PARENT_ELSEWHERE),
+            "system" => return turn.with_note(Note::unknown("system line", subtype)),
+            other => return turn.with_note(Note::unknown("line type", other)),
         };
         if !self.is_new(line, content, &turn) {
-            return place.note(Note::passed_over("repeated line"));
+            return turn.passing_over("repeated line");
         }
         if has_message(line) {
-            return self.message(line, place, turn);
+            return self.message(line, turn);
         }
-        if kind(line) != "attachment" {
-            return place.turn(turn.with(user.titled(title).value(content)));
+        if kind(content) == "queued_command" {
+            self.note_repeat(&turn, &content["prompt"], Way::Removed);
         }
-        if kind(content) == "queued_command"
-            && let Some(queue) = self.queues.get_mut(&turn.labels.session)
-        {
-            queue.note_repeat(&content["prompt"], Way::Removed);
+        match kind(line) {
+            "attachment" => attachment::read(line, &mut turn.parts),
+            _ => turn.parts.value(Origin::USER.titled(title), content),
         }
-        place.turn(turn.with(attachment::read(line)))
+        turn
+    }
+
+    fn note_repeat(&mut self, turn: &Turn, prompt: &Value, way: Way) {
+        if let Some(queue) = self.queues.get_mut(&turn.labels.session) {
+            queue.note_repeat(prompt, way);
+        }
     }
 
     /// Whether the session has not yet had this line's `uuid` with this `content`.
@@ -155,125 +148,94 @@ impl ClaudeCode {
             [block] if kind(block) == "text" => &block["text"],
             _ => content,
         };
-        self.seen.insert(fingerprint((&turn.labels.session, uuid, Hashed(content))))
+        self.seen.insert(fingerprint((&turn.labels.session, uuid, content.to_string())))
     }
 
-    fn message(&mut self, line: &Value, place: Place, turn: Turn) -> Findings {
+    /// Whether `turn` is the first of its agent.
+    fn starts(&mut self, turn: &Turn) -> bool {
+        self.started.insert((turn.labels.session.clone(), turn.subagent.clone()))
+    }
+
+    fn message(&mut self, line: &Value, mut turn: Turn) -> Turn {
         let message = &line["message"];
         let is_reply = role(message) == "assistant";
-        let is_first = self.started.insert((turn.labels.session.clone(), turn.subagent.clone()));
-        self.chains.expect_subagents(line, place, &turn);
-        let mut before = message::unknown_members(line, &[BESIDE_A_MESSAGE]);
-        if turn.subagent.is_none() {
-            if is_first && is_reply && line.get("parent_tool_use_id").is_some() {
-                before.extend(Origin::of(Role::User).gap(NO_PROMPT));
-            }
-            if !is_reply && let Some(queue) = self.queues.get_mut(&turn.labels.session) {
-                queue.note_repeat(&message["content"], Way::Dequeued);
-            }
+        let is_first = self.starts(&turn);
+        let is_main = turn.subagent.is_none();
+        self.chains.expect_subagents(line, &turn);
+        turn.parts.check_members(line, &[BESIDE_A_MESSAGE]);
+        if is_main && is_first && is_reply && line.get("parent_tool_use_id").is_some() {
+            turn.parts.gap(Origin::USER, NO_PROMPT);
+        } else if is_main && !is_reply {
+            self.note_repeat(&turn, &message["content"], Way::Dequeued);
         }
 
-        let is_synthetic = is_reply && text(&message["model"]) == "<synthetic>";
-        let read = if is_synthetic {
-            turn.with(synthetic(line))
+        // No model wrote it. Claude Code puts it in the history, unless it reports an error.
+        if is_reply && text(&message["model"]) == "<synthetic>" {
+            if is_true(&line["isApiErrorMessage"]) || !line["error"].is_null() {
+                return turn.passing_over("API error");
+            }
+            let origin = Origin::of(Role::UnmatchedReply).titled("synthetic reply");
+            turn.parts.content(&message["content"], origin);
+            return turn;
+        }
+        let has_result =
+            items(&message["content"]).iter().any(|block| kind(block) == "tool_result");
+        if is_true(&line["isCompactSummary"]) {
+            turn.with_message(message).titled(SUMMARY)
+        } else if is_first && !is_main && role(message) == "user" && !has_result {
+            turn.with_message(message).titled(FROM_THE_PARENT)
         } else {
-            messages::turn(message, Trust::CodingAgent)
-        };
-        let read = if is_true(&line["isCompactSummary"]) {
-            read.titled(SUMMARY)
-        } else if is_first
-            && turn.subagent.is_some()
-            && role(message) == "user"
-            && !has_result(message)
-        {
-            read.titled(FROM_THE_PARENT)
-        } else {
-            read
-        };
-        before.extend(read.pieces);
-        place.turn(Turn {
-            time: read.time.or(turn.time),
-            reply_id: read.reply_id,
-            pieces: before,
-            ..turn
-        })
+            turn.with_message(message)
+        }
     }
 
     /// A subagent's lines, as its parent's transcript has them.
-    fn progress(&mut self, line: &Value, place: Place, mut turn: Turn) -> Result<Findings, Error> {
+    fn progress(&mut self, line: &Value, mut turn: Turn) -> Result<Vec<Turn>> {
         let data = &line["data"];
+        let notices = ["", "query_update", "search_results_received", "waiting_for_task"];
         match kind(data) {
             "agent_progress" | "skill_progress" => {}
-            "" | "query_update" | "search_results_received" | "waiting_for_task" => {
-                return Ok(place.note(Note::passed_over("progress")));
+            other if notices.contains(&other) || other.ends_with("_progress") => {
+                return Ok(vec![turn.passing_over("progress")]);
             }
-            other if other.ends_with("_progress") => {
-                return Ok(place.note(Note::passed_over("progress")));
-            }
-            other => return Ok(place.note(Note::unknown("progress type", other))),
+            other => return Ok(vec![turn.with_note(Note::unknown("progress type", other))]),
         }
-        let session = turn.labels.session.clone();
         let call = line["parentToolUseID"].as_str().unwrap_or(UNNAMED);
-        self.chains.note_subagent(&session, call);
-        turn.subagent = Some(self.subagent(&session, data["agentId"].as_str().unwrap_or(call)));
+        self.chains.note_subagent(&turn.labels.session, call);
+        self.hand_over(&mut turn, data["agentId"].as_str().unwrap_or(call));
 
         // `message` is the latest line. Some versions have its text and attachments only in the list of all.
-        let mut lines = Vec::from_iter(items(&data["normalizedMessages"]).iter().enumerate());
-        if !lines.iter().any(|(_, listed)| **listed == data["message"]) {
-            lines.push((usize::MAX, &data["message"]));
-        }
-        let mut findings = Findings::new();
+        let listed = items(&data["normalizedMessages"]);
+        let lines =
+            listed.iter().chain(Some(&data["message"]).filter(|last| !listed.contains(last)));
         let prompt = text(&data["prompt"]);
-        let has_prompt =
-            lines.iter().any(|(_, inner)| prompt_text(&inner["message"]["content"]) == prompt);
-        if !has_prompt
-            && !prompt.is_empty()
-            && self.started.insert((session.clone(), turn.subagent.clone()))
-        {
-            findings = place.turn(
-                turn.with(Origin::of(Role::User).titled(FROM_THE_PARENT).value(&data["prompt"])),
-            );
+        let is_prompt = |inner: &Value| prompt_text(&inner["message"]["content"]) == prompt;
+        let mut turns = vec![turn.clone()];
+        if !prompt.is_empty() && !lines.clone().any(is_prompt) && self.starts(&turn) {
+            turns[0].parts.value(Origin::USER.titled(FROM_THE_PARENT), &data["prompt"]);
         }
-        for (index, inner) in lines {
+        for (index, inner) in lines.enumerate() {
             // With no id, a line of the list is known again by its position.
-            let is_repeated = index != usize::MAX
-                && inner["uuid"].is_null()
-                && !self.seen.insert(fingerprint((&session, &turn.subagent, index, Hashed(inner))));
-            if !(is_repeated
-                || inner.is_null()
-                || is_bookkeeping(inner)
-                || kind(inner) == "progress")
-            {
+            let hash =
+                || fingerprint((&turn.labels.session, &turn.subagent, index, inner.to_string()));
+            let has_only_position = index < listed.len() && inner["uuid"].is_null();
+            let is_turn = !inner.is_null() && !is_bookkeeping(inner) && kind(inner) != "progress";
+            if is_turn && (!has_only_position || self.seen.insert(hash())) {
                 let time = time::of_line(inner)?.or(turn.time);
-                findings.extend(self.content(inner, place, Turn { time, ..turn.clone() }));
+                turns.push(self.content(inner, Turn { time, ..turn.clone() }));
             }
         }
-        Ok(findings)
+        Ok(turns)
     }
 
     /// The turns that were held, and the prompts that were delivered after the last reply.
-    pub(super) fn end_log(&mut self) -> Findings {
+    pub(super) fn end_log(&mut self) -> impl Iterator<Item = Turn> + use<> {
         self.latest = None;
-        std::mem::take(&mut self.queues).values_mut().flat_map(Queue::settle).collect()
+        std::mem::take(&mut self.queues).into_values().flat_map(|mut queue| queue.settle())
     }
 
     /// The gaps that only all the logs together show.
-    pub(super) fn finish(&mut self) -> Findings {
+    pub(super) fn finish(&mut self) -> Vec<Turn> {
         std::mem::take(&mut self.chains).finish()
     }
-}
-
-fn has_result(message: &Value) -> bool {
-    items(&message["content"]).iter().any(|block| kind(block) == "tool_result")
-}
-
-/// No model wrote it. Claude Code puts it in the history, unless it reports an error.
-fn synthetic(line: &Value) -> Vec<Piece> {
-    if is_true(&line["isApiErrorMessage"]) || !line["error"].is_null() {
-        return Note::passed_over("API error").into();
-    }
-    message::content(
-        &line["message"]["content"],
-        Origin::of(Role::UnmatchedReply).titled("synthetic reply"),
-    )
 }

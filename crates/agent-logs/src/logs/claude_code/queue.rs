@@ -6,26 +6,23 @@
 
 use std::collections::VecDeque;
 
-use astp_context::Role;
 use encoding::json::Value;
 
 use crate::{
-    logs::finding::{Finding, Findings, Place, Turn},
-    message::{self, Origin},
-    value::{items, text},
-    warning::{Cause, Loss, Note},
+    logs::finding::{Place, Turn},
+    message::user_message,
+    value::*,
+    warning::Note,
 };
 
 /// For how many turns an attachment is waited for, and how far into a queue a prompt is looked for.
 const MOST_HELD: usize = 512;
 
-const NO_CONTENT: Loss = Loss(Cause::EmptyTurn, "the log omits a queued prompt");
-
 #[derive(Default)]
 pub(super) struct Queue {
     waiting: VecDeque<Prompt>,
     taken: Vec<Taking>,
-    held: Findings,
+    held: Vec<Turn>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -45,10 +42,9 @@ struct Prompt {
 }
 
 struct Taking {
-    place: Place,
     way: Way,
     text: String,
-    /// With no pieces.
+    /// With no parts.
     turn: Turn,
     /// Where among the held turns the agent's next reply is.
     next_reply: Option<usize>,
@@ -62,37 +58,27 @@ pub(super) fn prompt_text(content: &Value) -> String {
 
 impl Queue {
     /// Takes a `queue-operation` line. `turn` has its session and time.
-    pub(super) fn operation(&mut self, line: &Value, place: Place, turn: Turn) -> Findings {
-        let content = &line["content"];
-        let prompt = || Prompt {
-            place,
-            content: content.clone(),
-            text: prompt_text(content),
-            repeated: None,
-        };
+    pub(super) fn operation(&mut self, line: &Value, turn: Turn) -> Vec<Turn> {
+        let content = line["content"].clone();
+        let prompt =
+            Prompt { place: turn.place, text: prompt_text(&content), content, repeated: None };
         match text(&line["operation"]) {
-            "enqueue" => self.waiting.push_back(prompt()),
+            "enqueue" => self.waiting.push_back(prompt),
             // The prompts that were taken before it are still to be settled.
             "popAll" => self.waiting.truncate(self.taken.len()),
             operation @ ("dequeue" | "remove") => {
-                if self.waiting.len() <= self.taken.len() && !content.is_null() {
-                    self.waiting.push_back(prompt());
-                }
                 let way = if operation == "remove" { Way::Removed } else { Way::Dequeued };
-                self.taken.push(Taking {
-                    place,
-                    way,
-                    text: prompt_text(content),
-                    turn,
-                    next_reply: None,
-                });
+                self.taken.push(Taking { way, text: prompt.text.clone(), turn, next_reply: None });
+                if self.waiting.len() < self.taken.len() && !prompt.content.is_null() {
+                    self.waiting.push_back(prompt);
+                }
             }
-            other => return place.note(Note::unknown("queue operation", other)),
+            other => return vec![turn.with_note(Note::unknown("queue operation", other))],
         }
-        Findings::new()
+        Vec::new()
     }
 
-    /// Notes that a line of its own holds this prompt.
+    /// Notes that another line holds this prompt.
     pub(super) fn note_repeat(&mut self, content: &Value, way: Way) {
         if self.waiting.is_empty() {
             return;
@@ -110,58 +96,45 @@ impl Queue {
         }
     }
 
-    /// Takes the session's next findings, and returns those that need wait no longer.
-    pub(super) fn pass(&mut self, findings: Findings, is_reply: bool) -> Findings {
+    /// Takes the session's next turns, and returns those that need wait no longer.
+    pub(super) fn pass(&mut self, turns: Vec<Turn>, is_reply: bool) -> Vec<Turn> {
         if is_reply {
-            for taking in
-                self.taken.iter_mut().rev().take_while(|taking| taking.next_reply.is_none())
-            {
-                taking.next_reply = Some(self.held.len());
+            for taking in &mut self.taken {
+                taking.next_reply.get_or_insert(self.held.len());
             }
         }
-        self.held.extend(findings);
-        let count = |way| {
-            self.waiting
-                .iter()
-                .take(MOST_HELD)
-                .filter(|prompt| prompt.repeated == Some(way))
-                .count()
-        };
+        self.held.extend(turns);
+        let prompts = self.waiting.iter().take(MOST_HELD);
+        let carried = prompts.filter(|prompt| prompt.repeated == Some(Way::Removed)).count();
         let removed = self.taken.iter().filter(|taking| taking.way == Way::Removed).count();
         let is_full = self.held.len().max(self.taken.len()) > MOST_HELD;
-        if is_full || is_reply && !self.taken.is_empty() && removed <= count(Way::Removed) {
+        if is_full || is_reply && removed <= carried {
             self.settle()
         } else if removed == 0 {
             std::mem::take(&mut self.held)
         } else {
-            Findings::new()
+            Vec::new()
         }
     }
 
     /// All that is held, with each prompt that was removed and that no other line holds.
-    pub(super) fn settle(&mut self) -> Findings {
-        let mut delivered = Vec::new();
+    pub(super) fn settle(&mut self) -> Vec<Turn> {
+        let mut delivered = 0;
         for taking in std::mem::take(&mut self.taken) {
             let Some(prompt) = self.take_prompt(&taking) else { continue };
             if taking.way == Way::Removed && prompt.repeated.is_none() {
-                let pieces = match &prompt.content {
-                    Value::Null => Origin::of(Role::User).gap(NO_CONTENT),
-                    content => message::content(content, Origin::of(Role::User)),
-                };
-                let turn = Turn { is_dated_loosely: true, ..taking.turn.with(pieces) };
-                delivered.push((taking.next_reply.unwrap_or(self.held.len()), taking.place, turn));
+                let turn = Turn { is_dated_loosely: true, ..taking.turn };
+                let position = taking.next_reply.map_or(self.held.len(), |reply| reply + delivered);
+                self.held.insert(position, turn.with_message(&user_message(&prompt.content)));
+                delivered += 1;
             }
-        }
-        for (position, place, turn) in delivered.into_iter().rev() {
-            self.held.insert(position, (place, Finding::Turn(turn)));
         }
         std::mem::take(&mut self.held)
     }
 
     fn take_prompt(&mut self, taking: &Taking) -> Option<Prompt> {
-        let queued = || {
-            self.waiting.iter().take(MOST_HELD).take_while(|prompt| prompt.place <= taking.place)
-        };
+        let is_earlier = |prompt: &&Prompt| prompt.place <= taking.turn.place;
+        let queued = || self.waiting.iter().take(MOST_HELD).take_while(is_earlier);
         let position = queued()
             .position(|prompt| !taking.text.is_empty() && prompt.text == taking.text)
             .or_else(|| queued().position(|prompt| prompt.repeated == Some(taking.way)))

@@ -1,20 +1,20 @@
 //! The requests and results of one MCP session.
+//!
+//! Each side numbers its requests, and clients reuse ids. So a request is known by its id together with
+//! what it awaits, and a result by its shape.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
-use astp_context::{EntryType, Role, exact_json};
+use Awaits::*;
+use astp_context::{EntryType, ReplyPart, Role, exact_json};
 use encoding::{json::Value, object};
 
-use super::{
-    checks::{Checks, Said},
-    content,
-    requests::{Awaits, Requests},
-};
+use super::{checks::Turns, content};
 use crate::{
-    error::Error,
-    logs::finding::Instructions,
-    message::{Origin, Piece, unknown_members},
-    value::{first, has_any, members, object_of, text},
+    error::Result,
+    logs::finding::{Instructions, Turn},
+    message::Origin,
+    value::*,
     warning::{Cause, Loss, Note},
 };
 
@@ -45,199 +45,219 @@ const OTHER_RESULTS: &[&str] = &[
 const NO_RESULT: Loss =
     Loss(Cause::MissingResult, "the log holds an MCP request but not its result");
 
-type Outcome = Result<Vec<Said>, Error>;
+/// What a request awaits. An error goes to the first of these that waits under its id: if that is
+/// wrong, a gap is declared, and no stranger's error is recorded as a tool's.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Awaits {
+    /// Something that no model is given.
+    Other,
+    ToolResult,
+    Resource,
+    Prompt,
+    /// A task's state or result. Its source is the task's id.
+    TaskNews,
+    /// The end of the task with this id.
+    Task,
+    /// The same request again, with the input that the server asked for. Its id is its source.
+    Retry,
+}
 
 #[derive(Default)]
 pub(super) struct Session {
-    requests: Requests,
+    /// How many requests wait under each id, and the tool or resource that they name: null if several.
+    requests: BTreeMap<(String, Awaits), (usize, Value)>,
     finished_tasks: HashSet<String>,
     instructions: Instructions,
 }
 
-fn passed_over(name: &str) -> Outcome {
-    Ok(Said::all(Note::passed_over(name).into()))
+/// What the client's model wrote for a server.
+fn add_sampled(result: &Value, turns: &mut Turns) {
+    let content = &result["content"];
+    turns.add_in_sampling().write(ReplyPart::Text(match content["text"].as_str() {
+        Some(text) => text.into(),
+        None => exact_json(&object! { "role" => "assistant", "content" => content.clone() }),
+    }));
 }
 
 fn is_sampled(result: &Value) -> bool {
-    result.get("role").is_some() && result.get("content").is_some()
+    has_all(result, &["role", "content"])
+}
+
+fn pass_over(name: &str, turns: &mut Turns) {
+    turns.add().notes.push(Note::passed_over(name));
 }
 
 impl Session {
-    pub(super) fn request(
-        &mut self,
-        method: &str,
-        id: &Value,
-        params: &Value,
-        checks: Checks,
-    ) -> Outcome {
+    fn open(&mut self, id: &Value, awaits: Awaits, source: &Value) {
+        let (count, named) = self.requests.entry((id.to_string(), awaits)).or_default();
+        *named = if *count == 0 || named == source { source.clone() } else { Value::Null };
+        *count += 1;
+    }
+
+    /// What a request under `id` awaited of these, and its source. They are `Other` and null if none did.
+    fn close(&mut self, id: &Value, any_of: &[Awaits]) -> (Awaits, Value) {
+        for key in any_of.iter().map(|awaits| (id.to_string(), *awaits)) {
+            if let Some((count, source)) = self.requests.remove(&key) {
+                if count > 1 {
+                    self.requests.insert(key.clone(), (count - 1, source.clone()));
+                }
+                return (key.1, source);
+            }
+        }
+        (Other, Value::Null)
+    }
+
+    pub(super) fn request(&mut self, id: &Value, request: &Value, turns: &mut Turns) -> Result<()> {
+        let method = text(&request["method"]);
+        let params = &request["params"];
         let source = first(params, &["name", "uri", "taskId"]);
-        let answers = members(&params["inputResponses"]).filter(|(_, answer)| is_sampled(answer));
-        let mut said =
-            Vec::from_iter(answers.map(|(_, answer)| Said::in_sampling(content::sampled(answer))));
+        for (_, answer) in
+            members(&params["inputResponses"]).filter(|(_, answer)| is_sampled(answer))
+        {
+            add_sampled(answer, turns);
+        }
         let is_retry = has_any(params, &["inputResponses", "requestState"])
-            && self.requests.close(source, &[Awaits::Retry]).is_some();
+            && self.close(source, &[Retry]).0 == Retry;
         let awaits = match method {
-            "tools/call" => Awaits::ToolResult,
-            "resources/read" => Awaits::Resource,
-            "prompts/get" => Awaits::Prompt,
-            "tasks/get" | "tasks/result" => Awaits::TaskNews,
-            _ => Awaits::Other,
+            "tools/call" => ToolResult,
+            "resources/read" => Resource,
+            "prompts/get" => Prompt,
+            "tasks/get" | "tasks/result" => TaskNews,
+            _ => Other,
         };
-        said.extend(match method {
+        match method {
             "tools/call" if !is_retry => {
                 let call = object_of(["name", "arguments"].map(|key| (key, params[key].clone())));
-                Said::all(content::written(exact_json(&call)))
+                turns.add().write(ReplyPart::Text(exact_json(&call)));
             }
-            "sampling/createMessage" => vec![Said::in_sampling(self.sampling_request(params)?)],
+            "sampling/createMessage" => {
+                let parts = turns.add_in_sampling();
+                parts.optional(Origin::SYSTEM, &params["systemPrompt"]);
+                let tools = Origin::TOOLS.titled("Tools for sampling");
+                self.instructions.add_if_changed(parts, tools, &params["tools"]);
+                if !params["messages"].is_null() {
+                    content::messages(parts, params, Origin::USER)?;
+                }
+            }
             "notifications/tasks" | "notifications/tasks/status" => {
-                self.task(params, None, checks)?
+                self.task(params, None, turns)?
             }
-            _ if awaits != Awaits::Other => Vec::new(),
-            _ if BOOKKEEPING.contains(&method) => passed_over(method)?,
-            _ => Said::all(Note::unknown("method", method).into()),
-        });
-        if !id.is_null() || matches!(awaits, Awaits::ToolResult | Awaits::Resource | Awaits::Prompt)
-        {
-            self.requests.open(id, awaits, source);
+            _ if awaits != Other => {}
+            _ if BOOKKEEPING.contains(&method) => pass_over(method, turns),
+            _ => turns.add().notes.push(Note::unknown("method", method)),
         }
-        Ok(said)
+        if !id.is_null() || matches!(awaits, ToolResult | Resource | Prompt) {
+            self.open(id, awaits, source);
+        }
+        Ok(())
     }
 
-    /// A server's request for a completion from the client's model.
-    fn sampling_request(&mut self, params: &Value) -> Result<Vec<Piece>, Error> {
-        let mut pieces =
-            Origin::of(Role::System).titled("System prompt").optional(&params["systemPrompt"]);
-        let tools = Origin::of(Role::Tools).titled("Tools for sampling");
-        pieces.extend(self.instructions.if_changed(tools, &params["tools"]));
-        if !params["messages"].is_null() {
-            pieces.extend(content::messages(params, Origin::of(Role::User))?);
-        }
-        Ok(pieces)
-    }
-
-    pub(super) fn failure(&mut self, id: &Value, error: &Value) -> Outcome {
-        use Awaits::{Other, Prompt, Resource, TaskNews, ToolResult};
-        match self.requests.close(id, &[Other, TaskNews, ToolResult, Resource, Prompt]) {
-            Some((ToolResult | Resource | Prompt, source)) => {
-                Ok(Said::all(Origin::of(Role::Tool).named(&source).value(error)))
-            }
-            _ => passed_over("other response"),
+    pub(super) fn failure(&mut self, id: &Value, error: &Value, turns: &mut Turns) {
+        match self.close(id, &[Other, TaskNews, ToolResult, Resource, Prompt]) {
+            (Other | TaskNews, _) => pass_over("other response", turns),
+            (_, source) => turns.add().value(Origin::of(Role::Tool).named(&source), error),
         }
     }
 
-    /// The tool, resource or prompt that the request under `id` named.
-    fn source(&mut self, id: &Value, awaits: Awaits) -> Value {
-        self.requests.close(id, &[awaits]).map(|(_, source)| source).unwrap_or_default()
-    }
-
-    pub(super) fn result(&mut self, id: &Value, result: &Value, checks: Checks) -> Outcome {
-        use Awaits::{Other, Prompt, Resource, Retry, TaskNews, ToolResult};
+    pub(super) fn result(&mut self, id: &Value, result: &Value, turns: &mut Turns) -> Result<()> {
         let state = result.get("task").unwrap_or(result);
         if state.get("taskId").is_some() {
-            let closed = self.requests.close(id, &[TaskNews, ToolResult, Other]);
-            let tool = closed.filter(|(awaits, _)| *awaits == ToolResult).map(|(_, tool)| tool);
-            return self.task(state, tool, checks);
+            let (awaits, tool) = self.close(id, &[TaskNews, ToolResult, Other]);
+            return self.task(state, Some(tool).filter(|_| awaits == ToolResult), turns);
         }
-        let (mut said, known): (_, &[&str]) = if text(&result["resultType"]) == "input_required" {
-            if let Some((_, source)) = self.requests.close(id, &[ToolResult, Resource, Prompt]) {
-                self.requests.open(&source, Retry, &source);
+        let known: &[&str] = if text(&result["resultType"]) == "input_required" {
+            let (awaits, source) = self.close(id, &[ToolResult, Resource, Prompt]);
+            if awaits != Other {
+                self.open(&source, Retry, &source);
             }
-            (self.input_requests(result, checks)?, &["inputRequests", "requestState"])
+            self.input_requests(result, turns)?;
+            &["inputRequests", "requestState"]
         } else if is_sampled(result) {
-            self.source(id, Other);
-            (
-                vec![Said::in_sampling(content::sampled(result))],
-                &["role", "content", "model", "stopReason"],
-            )
+            self.close(id, &[Other]);
+            add_sampled(result, turns);
+            &["role", "model", "stopReason"]
         } else if result["content"].as_array().is_some() || !result["structuredContent"].is_null() {
             let related = &result["_meta"]["io.modelcontextprotocol/related-task"]["taskId"];
-            let said = match self.requests.close(id, &[ToolResult, TaskNews]) {
-                Some((TaskNews, task)) => self.task_result(&task, result, checks)?,
-                None if !related.is_null() => self.task_result(related, result, checks)?,
-                closed => {
-                    checks.tool_result(result, &closed.map(|(_, tool)| tool).unwrap_or_default())?
-                }
-            };
-            (said, &["content", "structuredContent"])
-        } else if let Some(contents) = result.get("contents") {
-            let uri = self.source(id, Resource);
-            let origin = Origin::of(Role::Tool).typed(EntryType::Retrieval).named(&uri);
-            let pieces =
-                content::resources(contents, origin).map_err(|error| error.within("contents"))?;
-            (Said::all(pieces), &["contents"])
-        } else if result.get("messages").is_some() {
-            let name = self.source(id, Prompt);
-            (
-                Said::all(content::messages(result, Origin::of(Role::User).named(&name))?),
-                &["messages", "description"],
-            )
-        } else {
-            self.source(id, Other);
-            let mut pieces = Vec::from(Note::passed_over("other response"));
-            for (key, role, title) in [
-                ("instructions", Role::System, "Server instructions"),
-                ("tools", Role::Tools, "Tool definitions"),
-            ] {
-                pieces.extend(
-                    self.instructions.if_changed(Origin::of(role).titled(title), &result[key]),
-                );
+            match self.close(id, &[ToolResult, TaskNews]) {
+                (TaskNews, task) => self.task_result(&task, result, turns)?,
+                (Other, _) if !related.is_null() => self.task_result(related, result, turns)?,
+                (_, tool) => turns.tool_result(result, &tool)?,
             }
-            (Said::all(pieces), &["instructions", "tools"])
+            &["structuredContent"]
+        } else if let Some(contents) = result.get("contents") {
+            let (_, uri) = self.close(id, &[Resource]);
+            let origin = Origin::of(Role::Tool).typed(EntryType::Retrieval).named(&uri);
+            let parts = turns.add();
+            content::each(result, "contents", |item| content::resource(parts, item, origin))?;
+            if items(contents).is_empty() {
+                parts.value(origin, &Value::Null);
+            }
+            &["contents"]
+        } else if result.get("messages").is_some() {
+            let (_, name) = self.close(id, &[Prompt]);
+            content::messages(turns.add(), result, Origin::USER.named(&name))?;
+            &["messages", "description"]
+        } else {
+            self.close(id, &[Other]);
+            pass_over("other response", turns);
+            let origin = Origin::SYSTEM.titled("Server instructions");
+            self.instructions.add_if_changed(turns.add(), origin, &result["instructions"]);
+            self.instructions.add_if_changed(turns.add(), Origin::TOOLS, &result["tools"]);
+            &["instructions", "tools"]
         };
-        said.extend(Said::all(unknown_members(result, &[known, ANY_RESULT, OTHER_RESULTS])));
-        Ok(said)
+        turns.add().check_members(result, &[known, ANY_RESULT, OTHER_RESULTS]);
+        Ok(())
     }
 
-    fn input_requests(&mut self, holder: &Value, checks: Checks) -> Outcome {
-        let mut said = Vec::new();
+    fn input_requests(&mut self, holder: &Value, turns: &mut Turns) -> Result<()> {
         for (_, request) in members(&holder["inputRequests"]) {
-            if let Some(method) = request["method"].as_str() {
-                said.extend(self.request(method, &Value::Null, &request["params"], checks)?);
-            }
+            self.request(&Value::Null, request, turns)?;
         }
-        Ok(said)
+        Ok(())
     }
 
     /// A task's state. A call of `tool` has just started it, if that is given.
-    fn task(&mut self, state: &Value, tool: Option<Value>, checks: Checks) -> Outcome {
+    fn task(&mut self, state: &Value, tool: Option<Value>, turns: &mut Turns) -> Result<()> {
         let id = &state["taskId"];
         if tool.is_some() {
             self.finished_tasks.remove(&id.to_string());
         }
         if !self.finished_tasks.contains(&id.to_string()) {
-            let known = self.source(id, Awaits::Task);
-            self.requests.open(id, Awaits::Task, &tool.unwrap_or(known));
+            let (_, known) = self.close(id, &[Task]);
+            self.open(id, Task, &tool.unwrap_or(known));
         }
-        let mut said = self.input_requests(state, checks)?;
-        said.extend(match (&state["result"], &state["error"]) {
-            (Value::Null, Value::Null) => passed_over("task")?,
+        self.input_requests(state, turns)?;
+        match (&state["result"], &state["error"]) {
+            (Value::Null, Value::Null) => pass_over("task", turns),
             (Value::Null, error) => {
-                self.task_result(id, &object! { "structuredContent" => error.clone() }, checks)?
+                self.task_result(id, &object! { "structuredContent" => error.clone() }, turns)?;
             }
             (result, _) => {
-                self.task_result(id, result, checks).map_err(|error| error.within("result"))?
+                self.task_result(id, result, turns).map_err(|error| error.within("result"))?
             }
-        });
-        Ok(said)
+        }
+        Ok(())
     }
 
     /// A task's result, which polls and notifications may each repeat.
-    fn task_result(&mut self, id: &Value, result: &Value, checks: Checks) -> Outcome {
-        let tool = self.source(id, Awaits::Task);
+    fn task_result(&mut self, id: &Value, result: &Value, turns: &mut Turns) -> Result<()> {
+        let (_, tool) = self.close(id, &[Task]);
         if !self.finished_tasks.insert(id.to_string()) {
-            return passed_over("task");
+            pass_over("task", turns);
+            return Ok(());
         }
-        let mut said =
-            Said::all(unknown_members(result, &[&["content", "structuredContent"], ANY_RESULT]));
-        said.extend(checks.tool_result(result, &tool)?);
-        Ok(said)
+        turns.add().check_members(result, &[&["content", "structuredContent"], ANY_RESULT]);
+        turns.tool_result(result, &tool)
     }
 
-    /// A gap for each result that the log does not hold.
-    pub(super) fn finish(self) -> Vec<Piece> {
-        self.requests
-            .unanswered()
-            .flat_map(|source| Origin::of(Role::Tool).from(&source).gap(NO_RESULT))
-            .collect()
+    /// `turn`, with a gap for each result that a model awaited and the log does not hold.
+    pub(super) fn finish(mut self, mut turn: Turn) -> Turn {
+        self.requests.retain(|(_, awaits), _| !matches!(awaits, Other | TaskNews));
+        for (count, source) in self.requests.values() {
+            for _ in 0..*count {
+                turn.parts.gap(Origin::of(Role::Tool).from(source), NO_RESULT);
+            }
+        }
+        turn
     }
 }

@@ -9,7 +9,8 @@ use encoding::{
 
 use super::cut_json::salvage;
 use crate::{
-    value::{self, is_present, items, members, object_of, one_or_more},
+    message::is_part,
+    value::*,
     warning::{Cause, Loss},
 };
 
@@ -28,7 +29,7 @@ const NOT_READ: Loss = Loss(
 );
 
 #[derive(Debug, Default)]
-pub(super) struct Account {
+pub(super) struct Bodies {
     pub request: Value,
     pub response: Value,
     /// Why some of what the model was given is missing.
@@ -40,27 +41,26 @@ pub(super) struct Account {
     limit: Option<usize>,
 }
 
-impl Account {
+impl Bodies {
     pub(super) fn lose(&mut self, loss: Loss<'static>) {
         if !self.losses.contains(&loss) {
             self.losses.push(loss);
         }
     }
 
-    /// Sets a member of the request, unless `member` is absent.
+    /// Sets a member of the request, unless it has one or `member` is absent.
     pub(super) fn set(&mut self, key: &str, member: Value) {
-        if is_present(&member) {
-            value::set(&mut self.request, key, member);
+        if is_present(&member) && self.request[key].is_null() {
+            set(&mut self.request, key, member);
         }
     }
 
     /// The value of an attribute that is structured or holds JSON, or else why it cannot be used whole.
     pub(super) fn decode(&mut self, attribute: &Value) -> Result<Value, Loss<'static>> {
-        let Some(text) =
-            attribute.as_str().filter(|text| text.trim_start().starts_with(['[', '{']))
-        else {
+        let text = text(attribute);
+        if !text.trim_start().starts_with(['[', '{']) {
             return Ok(attribute.clone());
-        };
+        }
         match json::parse_lenient(text) {
             Ok(parsed) => {
                 self.has_replacement |= parsed.has_replacement;
@@ -82,7 +82,7 @@ impl Account {
     pub(super) fn given(&mut self, attribute: &Value) -> Value {
         self.decode(attribute).unwrap_or_else(|loss| {
             self.lose(loss);
-            if loss == CUT_SHORT { salvage(value::text(attribute)) } else { attribute.clone() }
+            if loss == CUT_SHORT { salvage(text(attribute)) } else { attribute.clone() }
         })
     }
 
@@ -90,15 +90,17 @@ impl Account {
     pub(super) fn written(&mut self, attribute: &Value) -> Value {
         self.decode(attribute).unwrap_or_else(|loss| {
             self.lost_reply = Some(loss);
-            if loss == CUT_SHORT { salvage(value::text(attribute)) } else { Value::Null }
+            if loss == CUT_SHORT { salvage(text(attribute)) } else { Value::Null }
         })
     }
 
-    /// Sets the tool definitions: an array, in which each may be JSON of its own.
+    /// Sets the tool definitions: an array, in which each may be JSON too.
     pub(super) fn set_tools(&mut self, attribute: &Value) {
         let tools = match self.given(attribute) {
             Value::Array(tools) => {
-                tools.iter().map(|tool| self.given(tool)).filter(is_present).collect()
+                let decode =
+                    |tool: Value| if tool.as_str().is_some() { self.given(&tool) } else { tool };
+                tools.into_iter().map(decode).filter(is_present).collect()
             }
             other => other,
         };
@@ -106,9 +108,8 @@ impl Account {
     }
 
     /// Plain text is cut with no mark, but then it is as long as JSON that was cut by the same limit.
-    pub(super) fn is_cut(&self, text: &Value) -> bool {
-        self.limit
-            .is_some_and(|limit| text.as_str().is_some_and(|text| text.chars().count() == limit))
+    pub(super) fn is_cut(&self, value: &Value) -> bool {
+        self.limit.is_some() && value.as_str().map(|text| text.chars().count()) == self.limit
     }
 
     /// Keeps a request as one text, and drops a response, whose parts would take far more room than it does.
@@ -135,12 +136,10 @@ fn count_parts(value: &Value) -> usize {
         "messages", "input", "contents", "system", "instructions", "content", "parts", "tool_calls", "choices",
         "candidates", "message", "output", "outputs", "results", "mcp_servers", "source", "value",
     ];
-    let is_numbers = items(value).iter().all(|item| matches!(item, Value::Number(_)));
-    let listed = items(value).iter().filter(|_| !is_numbers).map(|item| 1 + count_parts(item));
-    let inner = members(value)
-        .filter(|(key, _)| LISTS.contains(key))
-        .map(|(_, member)| count_parts(member));
-    listed.chain(inner).sum()
+    let listed = if is_numbers(items(value)) { &[] } else { items(value) };
+    let listed = listed.iter().map(|item| 1 + count_parts(item));
+    let inner = members(value).filter(|(key, _)| LISTS.contains(key));
+    listed.chain(inner.map(|(_, member)| count_parts(member))).sum()
 }
 
 /// Whether text that opens with brackets goes on as words do, and not with a quoted key: `[1] See…`.
@@ -150,24 +149,28 @@ fn is_prose(text: &str) -> bool {
 }
 
 /// The messages in `value`, where bare text is one message of `role`.
-pub(super) fn messages(value: Value, role: &str) -> Value {
+pub(super) fn messages(value: Value, role: &str) -> Vec<Value> {
     match value {
-        Value::Null => Value::Array(Vec::new()),
-        Value::Array(_) => value,
-        Value::Object(_) => Value::Array(vec![value]),
-        text => Value::Array(vec![object! { "role" => role, "content" => text }]),
+        Value::Null | Value::Array(_) | Value::Object(_) => into_items(value),
+        text => vec![object! { "role" => role, "content" => text }],
     }
 }
 
 /// A response in which each of these messages is a choice. More than any API allows are one reply's items.
-pub(super) fn choices(messages: &Value) -> Value {
-    if items(messages).len() > 128 {
-        return object! { "output" => messages.clone() };
+pub(super) fn choices(messages: Vec<Value>) -> Value {
+    if messages.len() > 128 {
+        return object! { "output" => Value::Array(messages) };
     }
-    let choice = |message: &Value| {
-        object! { "message" => message.clone(), "finish_reason" => message["finish_reason"].clone() }
+    let choice = |message: Value| {
+        object! { "finish_reason" => message["finish_reason"].clone(), "message" => message }
     };
-    object! { "choices" => Value::from_iter(one_or_more(messages).iter().map(choice)) }
+    object! { "choices" => Value::from_iter(messages.into_iter().map(choice)) }
+}
+
+/// The list of parts that `content` holds as JSON, since an attribute cannot be structured.
+pub(super) fn embedded_parts(content: &Value) -> Option<Value> {
+    let is_parts = |parts: &Value| !items(parts).is_empty() && items(parts).iter().all(is_part);
+    embedded_json(content).filter(is_parts)
 }
 
 /// The attributes whose keys begin with `prefix`, nested by the rest of their keys. Numbered keys make an

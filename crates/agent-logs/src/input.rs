@@ -1,18 +1,25 @@
-//! A log's top-level JSON values, and what is wrong with one that is broken.
+//! From a log's bytes to its top-level JSON values, and what is wrong with one that is broken.
 
 use std::{
     cell::Cell,
-    io::{BufRead, BufReader, Read},
+    io::{self, BufRead, BufReader, Read},
     rc::Rc,
 };
 
 use encoding::json::{self, ErrorKind, Lenient, Piece, Split};
+use flate2::bufread::MultiGzDecoder;
 
-use super::source;
 use crate::error::Error;
 
 /// The longest line, or indented JSON value, of a log.
 pub const MAX_LINE_LENGTH: usize = 256 << 20;
+
+/// An error's pointer stops where it enters one of these, since the keys of content are content too.
+#[rustfmt::skip]
+const CONTENT: &[&str] = &[
+    "content", "structuredContent", "output", "outputs", "input", "arguments", "params", "result",
+    "results", "error", "toolUseResult", "parts", "variables", "attachment", "snapshot", "metadata", "args",
+];
 
 /// What comes next in a log, and its line.
 pub(crate) enum Next {
@@ -31,8 +38,9 @@ pub(crate) struct Lines<'a> {
 impl<'a> Lines<'a> {
     pub(crate) fn open(bytes: impl Read + 'a) -> Result<Self, Error> {
         let is_cut = Rc::<Cell<bool>>::default();
-        let text = source::open(bytes, &is_cut);
-        let text = text.map_err(|error| json::Error::from(ErrorKind::Io(error.to_string())))?;
+        let bytes = decompressed(bytes).map_err(|error| ErrorKind::Io(error.to_string()));
+        let bytes = UntilCut { bytes: bytes.map_err(json::Error::from)?, is_cut: is_cut.clone() };
+        let text = encoding::decode(bytes);
         let text: Box<dyn BufRead> = Box::new(BufReader::with_capacity(1 << 16, text));
         Ok(Self { pieces: Split::new(text, MAX_LINE_LENGTH), is_cut, last_line: 0 })
     }
@@ -67,7 +75,7 @@ impl<'a> Lines<'a> {
         if ends_early && rest.is_empty() && self.pieces.next().is_none() {
             return Ok(Next::Cut(piece.line, text.into()));
         }
-        let error = outside_content(error).from_line(piece.line);
+        let error = error.no_deeper_than(CONTENT).from_line(piece.line);
         // An indented document has only a bracket on its first line.
         let is_torn = ends_early
             && first_line.contains('"')
@@ -83,13 +91,33 @@ impl<'a> Lines<'a> {
     }
 }
 
-/// Cuts an error's pointer short where it enters content, whose keys are content too.
-fn outside_content(error: json::Error) -> json::Error {
-    #[rustfmt::skip]
-    const CONTENT: &[&str] = &[
-        "content", "structuredContent", "output", "outputs", "input", "arguments", "params", "result",
-        "results", "error", "toolUseResult", "parts", "variables", "attachment", "snapshot", "metadata",
-        "args",
-    ];
-    error.no_deeper_than(CONTENT)
+fn decompressed<'a>(mut bytes: impl Read + 'a) -> io::Result<Box<dyn Read + 'a>> {
+    let mut magic = Vec::new();
+    bytes.by_ref().take(4).read_to_end(&mut magic)?;
+    let all = io::Cursor::new(magic.clone()).chain(bytes);
+    Ok(match magic[..] {
+        [0x1f, 0x8b, ..] => Box::new(MultiGzDecoder::new(BufReader::new(all))),
+        [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => {
+            Box::new(zstd::Decoder::new(all)?)
+        }
+        _ => Box::new(all),
+    })
+}
+
+/// Compressed data that stops early reads as far as it goes, and then sets `is_cut`.
+struct UntilCut<R> {
+    bytes: R,
+    is_cut: Rc<Cell<bool>>,
+}
+
+impl<R: Read> Read for UntilCut<R> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        match self.bytes.read(out) {
+            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
+                self.is_cut.set(true);
+                Ok(0)
+            }
+            other => other,
+        }
+    }
 }

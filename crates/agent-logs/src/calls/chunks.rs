@@ -1,12 +1,11 @@
-//! `ChatCompletionChunk`, as OpenAI, Azure and compatible servers send it.
+//! `ChatCompletionChunk`, as OpenAI, Azure and compatible servers send it, and how deltas add up.
 
 use encoding::{
     json::{self, Value},
     object,
 };
 
-use super::assembly::{Stream, grow};
-use crate::value::{first, has_any, integer, is_filled, items, members, set, take, text};
+use crate::value::*;
 
 /// Azure's filter chunks have choices with no `delta`.
 pub(crate) fn is_chunk(value: &Value) -> bool {
@@ -29,37 +28,21 @@ pub(crate) fn has_role(chunk: &Value) -> bool {
     items(&chunk["choices"]).iter().any(|choice| is_filled(&choice["delta"]["role"]))
 }
 
-pub(super) fn add(stream: &mut Stream, mut chunk: Value) {
-    let choices = take(&mut chunk, "choices");
-    stream.key = "choices";
-    if !is_filled(&stream.head["id"]) {
-        stream.head = chunk;
-    } else {
-        for key in ["citations", "search_results"] {
-            if is_filled(&chunk[key]) {
-                set(&mut stream.head, key, take(&mut chunk, key));
-            }
+/// Adds one of a chunk's `choices` to what has come of that choice.
+pub(super) fn add_choice(so_far: &mut Value, mut choice: Value) {
+    if so_far.is_null() {
+        let calls = Value::Array(Vec::new());
+        *so_far = object! { "message" => object! { "content" => "", "tool_calls" => calls } };
+    }
+    let mut delta = take(&mut choice, "delta");
+    let pieces = take(&mut delta, "tool_calls");
+    let reason = take(&mut choice, "finish_reason");
+    grow(so_far, &object! { "message" => delta, "finish_reason" => reason });
+    if let Some(Value::Array(calls)) = so_far.pointer_mut("/message/tool_calls") {
+        for piece in items(&pieces) {
+            add_tool_call(calls, piece);
         }
     }
-    for choice in items(&choices) {
-        let mut delta = choice["delta"].clone();
-        let calls = take(&mut delta, "tool_calls");
-        let empty = || object! { "message" => object! { "content" => "", "tool_calls" => Value::Array(Vec::new()) } };
-        let whole =
-            stream.pieces.entry(integer(&choice["index"]).unwrap_or(0)).or_insert_with(empty);
-        grow(
-            whole,
-            &object! { "message" => delta, "finish_reason" => choice["finish_reason"].clone() },
-        );
-        if let Some(Value::Array(so_far)) = whole.pointer_mut("/message/tool_calls") {
-            for call in items(&calls) {
-                add_tool_call(so_far, call);
-            }
-        }
-    }
-    let is_done = |choice: &Value| is_filled(&choice["finish_reason"]);
-    stream.is_whole =
-        !stream.pieces.is_empty() && stream.pieces.values().rev().take(128).all(is_done);
 }
 
 /// Some servers give every call the same `index`, or none, so an id counts for more.
@@ -75,10 +58,10 @@ fn add_tool_call(calls: &mut Vec<Value>, piece: &Value) {
 }
 
 fn starts_another(call: &Value, piece: &Value) -> bool {
-    let is_renamed = !name(piece).is_empty() && !name(call).is_empty() && name(piece) != name(call);
+    let is_renamed = !tool(piece).is_empty() && !tool(call).is_empty() && tool(piece) != tool(call);
     let opens = match arguments(piece) {
         Value::String(text) if text.is_empty() => {
-            !name(piece).is_empty() && !is_filled(&piece["id"])
+            !tool(piece).is_empty() && !is_filled(&piece["id"])
         }
         Value::String(text) => text.trim_start().starts_with('{'),
         other => !other.is_null(),
@@ -90,11 +73,11 @@ fn starts_another(call: &Value, piece: &Value) -> bool {
 pub(super) fn join_fragments(choice: &mut Value) {
     let Some(Value::Array(calls)) = choice.pointer_mut("/message/tool_calls") else { return };
     calls.dedup_by(|later, earlier| {
-        let goes_on = if name(later).is_empty() {
+        let goes_on = if tool(later).is_empty() {
             !is_filled(arguments(later)) || !is_whole(earlier)
         } else {
             let has_text = is_filled(arguments(later)) || is_filled(arguments(earlier));
-            name(later) == name(earlier) && has_text && !is_whole(later) && !is_whole(earlier)
+            tool(later) == tool(earlier) && has_text && !is_whole(later) && !is_whole(earlier)
         };
         let is_fragment = goes_on && later["index"] == earlier["index"];
         if is_fragment {
@@ -104,7 +87,7 @@ pub(super) fn join_fragments(choice: &mut Value) {
     });
 }
 
-fn name(call: &Value) -> &str {
+fn tool(call: &Value) -> &str {
     text(first(call, &["function/name", "custom/name"]))
 }
 
@@ -116,4 +99,38 @@ fn arguments(call: &Value) -> &Value {
 fn is_whole(call: &Value) -> bool {
     let Value::String(text) = arguments(call) else { return !arguments(call).is_null() };
     text.trim_end().ends_with('}') && (text.len() > 1 << 14 || json::parse_lenient(text).is_ok())
+}
+
+/// Adds `delta` to what has come: text is appended, and an item with an `index` grows its like.
+pub(super) fn grow(whole: &mut Value, delta: &Value) {
+    match (whole, delta) {
+        (Value::String(text), Value::String(more)) => *text += more,
+        (Value::Object(object), Value::Object(more)) => {
+            for (key, member) in more.iter() {
+                // Some servers repeat these in every chunk.
+                let is_label =
+                    ["role", "id", "type", "name", "format", "finish_reason"].contains(&key);
+                match object.get_mut(key) {
+                    Some(Value::String(label)) if is_label && !label.is_empty() => {}
+                    Some(so_far) => grow(so_far, member),
+                    None => object.insert(key, member.clone()),
+                }
+            }
+        }
+        (Value::Array(items), Value::Array(more)) => {
+            for item in more {
+                let is_like = |other: &&mut Value| {
+                    !item["index"].is_null()
+                        && other["index"] == item["index"]
+                        && other["type"] == item["type"]
+                };
+                match items.iter_mut().rev().take(128).find(is_like) {
+                    Some(so_far) => grow(so_far, item),
+                    None => items.push(item.clone()),
+                }
+            }
+        }
+        (_, Value::Null) => {}
+        (whole, delta) => *whole = delta.clone(),
+    }
 }
