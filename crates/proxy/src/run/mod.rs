@@ -91,8 +91,8 @@ impl Run {
         let arguments =
             codex::with_base_url(&self.program, self.arguments, &mut base_urls, openai_url)?;
         command.args(arguments);
-        let mut config = Config::default();
-        config.closed = env_files::upstreams_in_doubt(&command, &base_urls.upstreams);
+        let closed = env_files::upstreams_in_doubt(&command, &base_urls.upstreams);
+        let mut config = Config { closed, ..Config::default() };
         config.upstreams.extend(base_urls.upstreams);
 
         let mut options = WriterOptions::default();
