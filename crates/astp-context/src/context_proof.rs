@@ -34,6 +34,14 @@ pub enum TurnProof {
     Message(Box<MessageProof>),
 }
 
+impl Place {
+    /// Whether a reader can tell that a text was *not* sent in this place: they have the turn's content, and the
+    /// provider neither held nor fetched it. A context shows absence if each of its places does.
+    pub fn shows_absence(&self, has_content: bool) -> bool {
+        has_content && !self.held_by_provider && self.role != Role::Provider
+    }
+}
+
 impl ProvenTurn {
     /// The whole turn's bytes, if they are disclosed. See also [`Place::parts`].
     pub fn content(&self) -> Option<&[u8]> {
@@ -89,10 +97,7 @@ impl MessageProof {
     /// Whether an intact proof shows that a text was *not* sent to the model: every turn is disclosed,
     /// and none is a gap, erased or the provider's.
     pub fn shows_absence(&self) -> bool {
-        let is_shown = |turn: &ProvenTurn| {
-            let is_providers = turn.place.held_by_provider || turn.place.role == Role::Provider;
-            turn.content().is_some() && !is_providers
-        };
+        let is_shown = |turn: &ProvenTurn| turn.place.shows_absence(turn.content().is_some());
         self.context.is_some() && self.context_turns().all(is_shown)
     }
 

@@ -21,10 +21,7 @@ impl Status {
             || error.downcast_ref().is_some_and(ctxseal_verifier::LogError::is_refusal)
             || error.is::<astp_links::Violation>()
             || error.downcast_ref().is_some_and(ctxseal_ingest::Error::is_refusal)
-            || matches!(
-                error.downcast_ref(),
-                Some(WitnessError::Failed(_) | WitnessError::Invalid(_))
-            )
+            || error.downcast_ref().is_some_and(WitnessError::is_refusal)
             || error.downcast_ref().is_some_and(ctxseal_mcp::Error::is_refusal)
             || error.downcast_ref() == Some(&attested_context::Error::TestKey)
             || error

@@ -70,10 +70,11 @@ impl Evidence {
             count(shown, "turn", "turns")
         );
         let name = self.output.file().map_or("evidence.html".into(), |path| path.to_string_lossy());
-        let evidence = ctxseal_verifier::Evidence::new(episodes, now()?, &name)
-            .described(self.title, handover.labels)
-            .continuing(handover.continues)
-            .under_policy(handover.policy);
+        let mut evidence = ctxseal_verifier::Evidence::new(episodes, now()?, &name);
+        evidence.title = self.title;
+        evidence.labels = handover.labels;
+        evidence.continues = handover.continues;
+        evidence.policy = handover.policy;
         let page = progress::during("drawing", || evidence.page());
         self.output.write(true, |out| Ok(out.write_all(page.as_bytes())?))?;
         output::note("note: the page holds content, which a later erasure cannot reach");

@@ -5,7 +5,6 @@ use anyhow::{Context, Result, ensure};
 use clap::builder::NonEmptyStringValueParser;
 use ctxseal_store::WitnessState;
 use ctxseal_verifier::{Digest, Expectations, Role};
-use encoding::json;
 
 use crate::{
     app::{App, Status, now, one_of},
@@ -63,8 +62,6 @@ impl Witness {
         };
         let output = self.output.updating(&self.file);
         let key = keys::private(key)?;
-        let is_public = attested_context::PublicKey::from(key.verifying_key()).is_test_key();
-        ensure!(!is_public, attested_context::Error::TestKey);
         let mut signer = ctxseal_verifier::Witness::new(name, key).role(self.role);
         if let Some(detail) = &self.role_detail {
             signer = signer.detail(detail);
@@ -80,9 +77,7 @@ impl Witness {
                 .remember(claim)
                 .with_context(|| folder.display().to_string())?;
         }
-        let holds_a_secret =
-            |member| json::member(&document, member).is_ok_and(|found| found.is_some());
-        output.json_text(["salt", "content"].into_iter().any(holds_a_secret), &signed.document)?;
+        output.json_text(signed.is_secret, &signed.document)?;
         output::note(format_args!("witnessed root {} of episode {}", claim.root, claim.node_id));
         output::note(format_args!("the key's fingerprint is {fingerprint}"));
         Ok(Status::Done)

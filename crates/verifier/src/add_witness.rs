@@ -4,7 +4,7 @@ use astp_context::Timestamp;
 use astp_core::witness::{Invalid, Record, Witness};
 use encoding::json;
 
-use crate::{Error, Expectations, Verdict, verify};
+use crate::{Error, Expectations, PublicKey, Verdict, verify};
 
 /// A proof with one more witness.
 #[derive(Debug, Clone)]
@@ -14,6 +14,8 @@ pub struct Witnessed {
     pub document: String,
     /// The new record.
     pub record: Record,
+    /// Whether the document holds a salt or content, and so is not for everyone to read.
+    pub is_secret: bool,
 }
 
 /// Why a witness did not sign.
@@ -29,9 +31,19 @@ pub enum WitnessError {
     /// The document is sound, but has no episode's root.
     #[error("only the proof of an episode with a UUID, or of one of its turns, can be witnessed")]
     NoSubject,
+    /// Anyone can sign with the witness's key.
+    #[error("{}", attested_context::Error::TestKey)]
+    TestKey,
     /// The record would not be valid.
     #[error(transparent)]
     Invalid(#[from] Invalid),
+}
+
+impl WitnessError {
+    /// Whether a rule said no, as opposed to the document being unreadable or of another kind.
+    pub fn is_refusal(&self) -> bool {
+        !matches!(self, Self::Unreadable(_) | Self::NoSubject)
+    }
 }
 
 /// Verifies the proof of an episode, an entry or a message, and has `witness` sign its root at the time `at`.
@@ -46,7 +58,17 @@ pub fn witness(
         return Err(WitnessError::Failed(verdict.into()));
     }
     let record = witness.sign(verdict.subject.as_ref().ok_or(WitnessError::NoSubject)?, at)?;
-    Ok(Witnessed { document: with_record(document, &record).map_err(Error::Json)?, record })
+    let key = attested_context::VerifyingKey::try_from(&*record.public_key);
+    if key.is_ok_and(|key| PublicKey::from(key).is_test_key()) {
+        return Err(WitnessError::TestKey);
+    }
+    let has = |member| json::member(document, member).is_ok_and(|found| found.is_some());
+    let is_secret = ["salt", "content", "context"].into_iter().any(has);
+    Ok(Witnessed {
+        document: with_record(document, &record).map_err(Error::Json)?,
+        record,
+        is_secret,
+    })
 }
 
 /// Edits the text, so that members and digits that we would not keep stay as their writer left them.

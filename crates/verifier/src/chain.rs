@@ -7,11 +7,11 @@ use encoding::{Uuid, sha3};
 use serde::de::IgnoredAny;
 
 use crate::{
-    Expectations, Verdict,
+    Expectations, Verdict, episode,
     log::{self, Shown},
     pointers::under,
-    verdict::count,
-    witnesses,
+    records, witnesses,
+    words::count,
 };
 
 /// What a verdict calls a bare chain, which has no `format` member.
@@ -53,7 +53,7 @@ pub(crate) fn check(proof: &ChainProof<Link>, expectations: &Expectations, verdi
         verdict.about(&format!("episode {}", link.node_id), |verdict| {
             verdict.pass("episode_root_hash", format_args!("its root is {root}"));
             witnesses::check(findings, expectations, verdict);
-            log::check(&Shown::only(episode.log.as_ref(), &[]), expectations, verdict);
+            log::check(&Shown::only(episode.log.as_ref(), &[], None), expectations, verdict);
         });
     }
     // A witness signs one episode, and a chain is several.
@@ -72,8 +72,9 @@ pub(crate) fn check(proof: &ChainProof<Link>, expectations: &Expectations, verdi
         &["log_id", "log_entry_id", "inclusion_proof"],
     ));
     fields.extend(under("/episodes/*", &["authored_by"]));
-    fields.extend(under("/episodes/*/seal", &UNSEALED));
-    fields.extend(under("/episodes/*/cross_reference", &LIFECYCLE));
+    fields.extend(under("/episodes/*/seal", &episode::UNSEALED));
+    fields.extend(under("/episodes/*/cross_reference", &records::LINK_STATE));
+    fields.extend(under("/episodes/*/cross_reference", &records::LINK_RESOLUTION));
     verdict.not_covered(fields);
 }
 
@@ -92,18 +93,6 @@ fn check_ends(proof: &ChainProof<Link>, verdict: &mut Verdict) {
         }
     }
 }
-
-const UNSEALED: [&str; 5] =
-    ["sealed_at", "closed_at", "leaf_count", "capture_posture", "context_entry_count"];
-const LIFECYCLE: [&str; 7] = [
-    "created_by",
-    "health_state",
-    "health_checked_at",
-    "quarantine_reason",
-    "quarantined_at",
-    "quarantine_resolved_at",
-    "quarantine_resolution",
-];
 
 pub(crate) fn check_bare(chain: &ProofChain<IgnoredAny>, verdict: &mut Verdict) {
     if let Err(violation) = chain.verify(|_| false).map_err(Violation::from) {

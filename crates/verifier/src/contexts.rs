@@ -2,17 +2,17 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use astp_context::{Message, MessageProof, Opening, Places, Role, SealedCall};
+use astp_context::{Message, MessageProof, Opening, Places, SealedCall};
 use encoding::Uuid;
 
-use crate::{ContextVerdict, Verdict, verdict::count};
+use crate::{ContextVerdict, Verdict, words::count};
 
 const UNKNOWN: &str = "a transcript, or a record made by ctxseal 0.1, does not hold it";
 
 /// Which contexts of an episode a document shows whole.
 pub(crate) struct Disclosed<'a> {
     places: &'a Places,
-    /// For each place, how many in a row up to it are shown, and not the provider's.
+    /// For each place, how many places in a row, up to and with it, show absence.
     streaks: Vec<u64>,
 }
 
@@ -22,13 +22,9 @@ impl<'a> Disclosed<'a> {
         let mut streaks = Vec::<u64>::new();
         for index in 0..places.count() {
             let place = places.place(index);
-            let is_providers = place.held_by_provider || place.role == Role::Provider;
+            let is_shown = place.shows_absence(shown.contains(&place.turn_id));
             let before = places.previous(index).map_or(0, |previous| streaks[previous]);
-            streaks.push(if shown.contains(&place.turn_id) && !is_providers {
-                before + 1
-            } else {
-                0
-            });
+            streaks.push(if is_shown { before + 1 } else { 0 });
         }
         Self { places, streaks }
     }

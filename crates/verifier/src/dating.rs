@@ -1,26 +1,20 @@
 //! By when a document existed on an outsider's word, and how long after its last turn that was.
 
-use std::{collections::BTreeSet, ops::RangeInclusive};
+use std::collections::BTreeSet;
 
 use encoding::Timestamp;
 use serde::{Serialize, Serializer, ser::SerializeStruct};
+
+use crate::{
+    times::{Event, Times},
+    words::{count, listed},
+};
 
 const MINUTE: i64 = 60;
 const HOUR: i64 = 60 * MINUTE;
 const DAY: i64 = 24 * HOUR;
 /// How far the recorder's clock may run ahead of the outsider's.
 const CLOCK_SKEW: i64 = 10 * MINUTE;
-/// More names than these are counted, not listed.
-const NAMED: usize = 3;
-
-/// What a document's delay is counted from.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Event {
-    Turn,
-    /// Turns came with no times, so only that of their recording is known.
-    Recording,
-    Erasure,
-}
 
 /// An outside party's word that a document existed by some time.
 ///
@@ -36,21 +30,27 @@ pub struct Dating {
 }
 
 impl Dating {
-    /// The word of `names` that a document whose events span `events` existed by `time`.
+    /// The word of `names` that a document with these `times` existed by `time`.
+    ///
+    /// With `erased_since`, the document shows an erasure which that word does not cover.
     pub(crate) fn new(
         time: Timestamp,
         names: BTreeSet<String>,
-        event: Event,
-        events: Option<&RangeInclusive<Timestamp>>,
+        times: Option<Times>,
+        erased_since: bool,
     ) -> Self {
-        let since = |earlier: &Timestamp| (time.millis() as i64 - earlier.millis() as i64) / 1000;
-        let delays = events.map(|events| (since(events.end()), since(events.start())));
-        Self { time, names, event, delays, erased_since: false }
-    }
-
-    /// The same, of a document that shows an erasure which that word does not cover.
-    pub(crate) fn with_later_erasure(self, erased_since: bool) -> Self {
-        Self { erased_since, ..self }
+        let since = |earlier: Timestamp| (time.millis() as i64 - earlier.millis() as i64) / 1000;
+        let delays = times.map(|Times { earliest, last, latest, .. }| {
+            let is_from_the_future = since(latest) < -CLOCK_SKEW;
+            (since(if is_from_the_future { latest } else { last }), since(earliest))
+        });
+        Self {
+            time,
+            names,
+            event: times.map(|times| times.event).unwrap_or_default(),
+            delays,
+            erased_since,
+        }
     }
 
     /// When, by the outsider's clock.
@@ -60,16 +60,7 @@ impl Dating {
 
     /// The time-stamping authority, or the log's witnesses. It is text from the document, so escape it.
     pub fn authority(&self) -> String {
-        let names = Vec::from_iter(self.names.iter().map(String::as_str));
-        match &*names {
-            [first, second, others @ ..] if names.len() > NAMED => {
-                format!("{first}, {second} and {} others", others.len())
-            }
-            [others @ .., last] if !others.is_empty() => {
-                format!("{} and {last}", others.join(", "))
-            }
-            _ => names.concat(),
-        }
+        listed(self.names.iter().map(String::as_str))
     }
 
     /// How long after the last turn that was, if the document shows the time of any turn.
@@ -77,9 +68,12 @@ impl Dating {
         self.delays.map(|(after_last, _)| after_last)
     }
 
-    /// Whether it came within a day of the last turn. Only then may a page be green on this word.
+    /// Whether it came within a day of every turn. Only then may a page be green on this word: a fresh turn
+    /// at the end says nothing for the old ones before it.
     pub fn is_prompt(&self) -> bool {
-        self.delay_seconds().is_some_and(|delay| (-CLOCK_SKEW..=DAY).contains(&delay))
+        self.delays.is_some_and(|(after_last, after_first)| {
+            after_last >= -CLOCK_SKEW && after_first <= DAY
+        })
     }
 
     /// Since when and by whose word, with no full stop. It is plain text.
@@ -89,13 +83,8 @@ impl Dating {
             (_, false) => "Unchanged since",
             (_, true) => "Sealed by",
         };
-        let time = self.time.to_string();
-        format!(
-            "{claim} {} {} UTC, on the word of {}",
-            &time[..10],
-            &time[11..19],
-            self.authority()
-        )
+        let time = self.time.to_string().replace('T', " ");
+        format!("{claim} {time:.19} UTC, on the word of {}", self.authority())
     }
 
     /// Sentences to follow the headline: how long after the conversation that was, and what it leaves open.
@@ -105,9 +94,7 @@ impl Dating {
             Event::Erasure => "erasure",
         };
         let mut detail = match self.delays {
-            None => format!(
-                "This proof shows the time of no {event}, so it may have been made long after the events."
-            ),
+            None => "This proof leaves out the times of its turns, so it may have been made long after them.".into(),
             Some((delay, _)) if delay < -CLOCK_SKEW => format!(
                 "That is {} before the time that it gives for its last {event}, so its times are wrong.",
                 in_words(-delay)
@@ -117,14 +104,15 @@ impl Dating {
                 in_words(delay)
             ),
             Some((delay, first)) if first > DAY => format!(
-                "That is {} after the last {event}, and {} after the first.",
+                "That is {0} after the last {event}, and {1} after the first, so the record could have been \
+                 changed for {1}.",
                 in_words(delay),
                 in_words(first)
             ),
             Some((delay, _)) => format!("That is {} after the last {event}.", in_words(delay)),
         };
         if self.event == Event::Recording {
-            detail.push_str(" The times of its turns are those at which they were recorded.");
+            detail.push_str(" The times of its replies are those at which they were recorded.");
         }
         if self.erased_since {
             detail.push_str(" Some of its content was erased later, and is marked as erased.");
@@ -134,10 +122,9 @@ impl Dating {
 
     /// What holds of both: the later time, and the worse delay.
     fn and(mut self, other: &Self) -> Self {
-        let badness = |dating: &Self| (!dating.is_prompt(), dating.delay_seconds().map(i64::abs));
-        let other_is_worse = badness(other) > badness(&self);
+        let badness = |delay: &i64| (!(-CLOCK_SKEW..=DAY).contains(delay), delay.abs());
         self.delays = self.delays.zip(other.delays).map(|(ours, theirs)| {
-            (if other_is_worse { theirs.0 } else { ours.0 }, ours.1.max(theirs.1))
+            (std::cmp::max_by_key(ours.0, theirs.0, badness), ours.1.max(theirs.1))
         });
         self.event = self.event.max(other.event);
         self.time = self.time.max(other.time);
@@ -149,13 +136,12 @@ impl Dating {
 
 /// `under a minute`, `1 minute`, `26 hours`, `89 days`: rounded down.
 fn in_words(seconds: i64) -> String {
-    let (count, unit) = match seconds {
-        ..MINUTE => return "under a minute".into(),
-        _ if seconds < 2 * HOUR => (seconds / MINUTE, "minute"),
-        _ if seconds < 2 * DAY => (seconds / HOUR, "hour"),
-        _ => (seconds / DAY, "day"),
-    };
-    format!("{count} {unit}{}", if count == 1 { "" } else { "s" })
+    match seconds {
+        ..MINUTE => "under a minute".into(),
+        _ if seconds < 2 * HOUR => count((seconds / MINUTE) as usize, "minute", "minutes"),
+        _ if seconds < 2 * DAY => format!("{} hours", seconds / HOUR),
+        _ => format!("{} days", seconds / DAY),
+    }
 }
 
 impl Serialize for Dating {

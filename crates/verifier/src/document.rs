@@ -56,32 +56,13 @@ pub(crate) fn conclude(
     if verdict.episodes().is_empty() {
         verdict.expect_root(&expectations.roots);
     }
-    if expectations.content.is_some() && proof.is_none() && verdict.intact() {
-        verdict.unmet(
-            "content_mismatch",
-            "this kind of document has no entry for the content given to open",
-        );
-    }
     let attested = verdict.format == ATTESTED;
-    if proof.is_none() && verdict.format != CHAIN && verdict.intact() {
-        if expectations.policy.is_some() || expectations.log.is_some() {
-            verdict.unmet(
-                "not_logged",
-                "a policy or log was given, but no log holds this kind of document",
-            );
-        }
-        if !expectations.keys.is_empty() && !attested {
-            verdict.unmet("unsigned", "a key was given, but this document carries no signature");
-        } else if expectations.witnesses.is_some() {
-            verdict
-                .unmet("unsigned", "witnesses were asked for, but this kind of document has none");
-        }
+    if proof.is_none() && verdict.intact() {
+        refuse_what_it_cannot_meet(expectations, &mut verdict);
     }
     if expectations.keys.iter().any(PublicKey::is_test_key) {
-        verdict.warn(
-            "test_key",
-            "a key given is the conformance suite's test key, with which anyone can sign",
-        );
+        let message = "a key given is the conformance suite's test key, with which anyone can sign";
+        verdict.warn("test_key", message);
     }
     if expectations.freshness.is_some() && (!attested || expectations.keys.is_empty()) {
         let message = "a maximum age was given, but only an attested result under a key has a signed \
@@ -89,6 +70,26 @@ pub(crate) fn conclude(
         verdict.unmet("stale", message);
     }
     Ok((verdict.conclude(), proof))
+}
+
+/// A document that is not about turns has no content to compare and, unless it is a chain, no log or witness.
+fn refuse_what_it_cannot_meet(expectations: &Expectations, verdict: &mut Verdict) {
+    if expectations.content.is_some() {
+        let message = "this kind of document has no entry for the content given to open";
+        verdict.unmet("content_mismatch", message);
+    }
+    if verdict.format == CHAIN {
+        return;
+    }
+    if expectations.policy.is_some() || expectations.log.is_some() {
+        let message = "a policy or log was given, but no log holds this kind of document";
+        verdict.unmet("not_logged", message);
+    }
+    if !expectations.keys.is_empty() && verdict.format != ATTESTED {
+        verdict.unmet("unsigned", "a key was given, but this document carries no signature");
+    } else if expectations.witnesses.is_some() {
+        verdict.unmet("unsigned", "witnesses were asked for, but this kind of document has none");
+    }
 }
 
 fn judge(
@@ -115,8 +116,8 @@ fn judge_json(
         json::member(document, "format")?.map(json::parse).transpose()?.unwrap_or_default();
     match format.as_str() {
         Some(ProofOfRecord::FORMAT) => {
-            let proof = typed(ProofOfRecord::FORMAT, document, verdict)?;
-            proof_of_record::check(&proof, expectations, verdict)?;
+            let proof: ProofOfRecord = typed(ProofOfRecord::FORMAT, document, verdict)?;
+            proof_of_record::check(&proof, &proof.check(), expectations, verdict)?;
             return Ok(Some(Proof::Record(proof.into())));
         }
         Some(EntryProof::FORMAT) => {
@@ -170,9 +171,9 @@ fn may_be_foreign(document: &str) -> Result<bool, json::Error> {
     struct NoMembers {}
 
     match json::from_str_noting_unknown::<NoMembers>(document) {
-        Ok((_, names)) => Ok(names.contains("arp")
-            || names.contains("_meta")
-            || RESULT.iter().any(|name| names.contains(*name))),
+        Ok((_, names)) => {
+            Ok(RESULT.into_iter().chain(["arp", "_meta"]).any(|name| names.contains(name)))
+        }
         Err(error) if matches!(error.kind(), ErrorKind::Shape(_)) => Ok(false),
         Err(error) => Err(error),
     }
@@ -185,7 +186,7 @@ fn judge_foreign(
 ) -> Result<(), Error> {
     if arp::is_envelope(&document) {
         verdict.format = "arp-envelope/0";
-        refuse_second_reading(|name| !document[name].is_null())?;
+        refuse_second_reading(RESULT.into_iter().find(|&name| !document[name].is_null()))?;
         crate::arp::check_envelope(document, expectations, verdict);
         return Ok(());
     }
@@ -201,16 +202,12 @@ fn judge_foreign(
     attested::check(&document, expectations, verdict)
 }
 
-/// Refuses a document that `has` a member by which another reader would take it for a tool result.
-fn refuse_second_reading(has: impl Fn(&str) -> bool) -> Result<(), json::Error> {
-    let found = RESULT.into_iter().find(|name| has(name));
-    found.map_or(Ok(()), |name| Err(second_reading(name)))
-}
-
-fn second_reading(member: &str) -> json::Error {
-    json::Error::shape(format_args!(
+/// Refuses a document with a `member` by which another reader would take it for another kind.
+fn refuse_second_reading(member: Option<&str>) -> Result<(), json::Error> {
+    let Some(member) = member else { return Ok(()) };
+    Err(json::Error::shape(format_args!(
         "it also has `{member}`, so another reader would take it for something else; remove that"
-    ))
+    )))
 }
 
 fn typed<T: DeserializeOwned>(
@@ -229,10 +226,7 @@ pub(crate) fn accept<T>(
 ) -> Result<T, json::Error> {
     verdict.format = format;
     let (parsed, unknown) = read?;
-    refuse_second_reading(|name| unknown.contains(name))?;
-    if unknown.contains("arp") {
-        return Err(second_reading("arp"));
-    }
+    refuse_second_reading(RESULT.into_iter().chain(["arp"]).find(|&name| unknown.contains(name)))?;
     if !unknown.is_empty() {
         let shown: Vec<_> =
             unknown.iter().take(8).map(|name| &name[..name.floor_char_boundary(64)]).collect();

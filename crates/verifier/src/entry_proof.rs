@@ -8,6 +8,7 @@ use crate::{
     episode,
     log::{self, Shown},
     pointers::under,
+    times::Times,
 };
 
 pub(crate) fn check(
@@ -26,8 +27,8 @@ pub(crate) fn check(
         verdict.skip("content", "content: this proof holds the commitment, not the bytes");
     }
     let tombstone = proof.tombstone.as_ref().map(|hashed| hashed.tombstone_hash.0);
-    let shown = Shown::only(proof.log.as_ref(), &[(entry.entry_id, tombstone)])
-        .with_turns(&[entry.outline()], &[]);
+    let times = Times::of_turns(&[entry.outline()], &[]);
+    let shown = Shown::only(proof.log.as_ref(), &[(entry.entry_id, tombstone)], times);
     let is_logged = log::check(&shown, expectations, verdict);
     if verdict.intact() {
         if entry.is_erased() {

@@ -3,7 +3,11 @@
 use astp_context::{Findings, Member, Outline, Posture, Verifiability};
 use encoding::Uuid;
 
-use crate::{Expectations, Verdict, verdict::count, witnesses};
+use crate::{Expectations, Verdict, witnesses, words::count};
+
+/// The members of a seal that no hash covers in a proof that has none of its entries.
+pub(crate) const UNSEALED: [&str; 5] =
+    ["sealed_at", "closed_at", "leaf_count", "capture_posture", "context_entry_count"];
 
 /// Carries over what recomputation found.
 pub(crate) fn report(findings: &Findings, expectations: &Expectations, verdict: &mut Verdict) {

@@ -16,7 +16,7 @@ pub enum Error {
     TooLong,
     /// It is not JSON that can be evaluated.
     #[error(transparent)]
-    Json(#[from] json::Error),
+    Json(json::Error),
     /// It is JSON of no kind that we verify.
     #[error(
         "not a document that ctxseal verifies: expected a proof, an evidence page, an erasure \
@@ -32,4 +32,13 @@ pub enum Error {
          document that a report is about"
     )]
     NoProofInside,
+}
+
+impl From<json::Error> for Error {
+    fn from(error: json::Error) -> Self {
+        match error.kind() {
+            json::ErrorKind::TooLong(_) => Self::TooLong,
+            _ => Self::Json(error),
+        }
+    }
 }

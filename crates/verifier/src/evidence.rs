@@ -7,7 +7,10 @@ use encoding::{Timestamp, Uuid};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Error, Expectations, Verdict, find_copy, pointers::under, proof_of_record, verdict::count,
+    Error, Expectations, Verdict, find_copy,
+    pointers::under,
+    proof_of_record,
+    words::{base_name, count, without_local_folders},
 };
 
 encoding::vocabulary! {
@@ -30,16 +33,18 @@ pub struct Evidence {
     made_by: String,
     pub(crate) made_at: Timestamp,
     pub(crate) file: String,
-    /// It only names the witnesses on the sender's page, and no verdict trusts it.
+    /// The sender's log policy. It only names the witnesses on the sender's page, and no verdict trusts it.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) policy: Option<String>,
+    pub policy: Option<String>,
+    /// What the page is about, as the sender's word.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) title: Option<String>,
+    pub title: Option<String>,
+    /// The labels by which the episodes were chosen, likewise.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub(crate) labels: Vec<String>,
+    pub labels: Vec<String>,
     /// For each episode that continues another, that other.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub(crate) continues: BTreeMap<Uuid, Uuid>,
+    pub continues: BTreeMap<Uuid, Uuid>,
     pub(crate) episodes: Vec<Transcript>,
 }
 
@@ -70,36 +75,6 @@ impl Evidence {
             episodes,
         }
     }
-
-    /// The same evidence, whose page names those who vouch for it under the sender's log policy.
-    #[must_use]
-    pub fn under_policy(self, policy: Option<String>) -> Self {
-        Self { policy, ..self }
-    }
-
-    /// The same evidence, with a title and the labels that it was chosen by, as the sender's word.
-    #[must_use]
-    pub fn described(self, title: Option<String>, labels: Vec<String>) -> Self {
-        Self { title, labels, ..self }
-    }
-
-    /// The same evidence, in which each episode among these keys continues the one that it maps to.
-    #[must_use]
-    pub fn continuing(self, continues: BTreeMap<Uuid, Uuid>) -> Self {
-        Self { continues, ..self }
-    }
-}
-
-/// The last part of a path, as Unix or Windows writes it.
-pub(crate) fn base_name(path: &str) -> &str {
-    path.rsplit(['/', '\\']).find(|part| !part.is_empty()).unwrap_or(path)
-}
-
-/// A source or a title as it is, or only the file's name if it is a path on the recorder's machine.
-pub(crate) fn without_local_folders(name: &str) -> &str {
-    let has_drive = matches!(name.as_bytes(), [_, b':', b'\\' | b'/', ..]);
-    let is_local = ["/", "~/", "../", "\\\\", "file:"].iter().any(|start| name.starts_with(start));
-    if has_drive || is_local { base_name(name) } else { name }
 }
 
 /// Holds each episode to the expectations, as if it were a document by itself.
@@ -151,13 +126,8 @@ pub(crate) fn gather(
 pub(crate) fn check_episode(transcript: &Transcript, expectations: &Expectations) -> Verdict {
     let record = &transcript.record;
     let mut verdict = Verdict::new(expectations.explain);
-    proof_of_record::judge(
-        record,
-        &transcript.check(),
-        &transcript.openings,
-        expectations,
-        &mut verdict,
-    );
+    let findings = transcript.check();
+    proof_of_record::judge(record, &findings, &transcript.openings, expectations, &mut verdict);
     verdict.expect_root(&expectations.roots);
     if verdict.intact() {
         let entries = record.sealed_entries().iter();

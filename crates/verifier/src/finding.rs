@@ -54,6 +54,7 @@ impl Finding {
                 "untrusted"
                     | "signature"
                     | "content_matches"
+                    | "receipt_statement"
                     | "context"
                     | "no_context"
                     | "absence"

@@ -43,7 +43,7 @@ impl Finding {
     }
 }
 
-/// What holds of every episode is said once, and anything else of its voucher episode.
+/// What holds of every episode is said once, and anything else under the name of its episode.
 fn merged(
     parts: &mut [(&str, Verdict)],
     list: fn(&mut Verdict) -> &mut Vec<Finding>,

@@ -35,9 +35,11 @@ mod roots;
 #[cfg(feature = "report")]
 mod sent;
 mod stream;
+mod times;
 mod verdict;
 mod voucher;
 mod witnesses;
+mod words;
 
 pub use add_witness::{WitnessError, Witnessed, witness};
 pub use astp_core::{

@@ -9,6 +9,7 @@ use crate::{
     contexts, entry_proof, episode,
     log::{self, Shown},
     pointers::under,
+    times::Times,
 };
 
 pub(crate) fn check(
@@ -26,9 +27,8 @@ pub(crate) fn check(
     } else if !opened {
         verdict.skip("content", "content: this proof holds the commitment, not the text");
     }
-    let shown = Shown::only(proof.log.as_ref(), &tombstones(proof));
-    let is_logged =
-        log::check(&shown.with_turns(&[], proof.message.as_slice()), expectations, verdict);
+    let shown = Shown::only(proof.log.as_ref(), &tombstones(proof), times(proof));
+    let is_logged = log::check(&shown, expectations, verdict);
     if verdict.intact() {
         if proof.message.is_none() {
             verdict.skip("author", "who wrote it, and when: a plain segment binds neither");
@@ -42,9 +42,7 @@ pub(crate) fn check(
     }
 
     let mut fields = under("", &["authored_by"]);
-    let of_the_seal =
-        ["sealed_at", "closed_at", "leaf_count", "capture_posture", "context_entry_count"];
-    fields.extend(under("/seal", &of_the_seal));
+    fields.extend(under("/seal", &episode::UNSEALED));
     if proof.salt.is_some() && !opened {
         fields.push("/salt".into());
     }
@@ -72,6 +70,19 @@ fn tombstones(proof: &MessageProof) -> Vec<(Uuid, Option<Digest>)> {
         turns.push((place.turn_id, hash));
     }
     turns
+}
+
+/// The span of the reply and of its context. A plain segment has no time.
+fn times(proof: &MessageProof) -> Option<Times> {
+    let mut entries = Vec::new();
+    let mut messages = vec![proof.message.clone()?];
+    for proven in proof.context_turns() {
+        match &proven.turn {
+            TurnProof::Entry(turn) => entries.push(turn.entry.outline()),
+            TurnProof::Message(turn) => messages.push(turn.message.clone()?),
+        }
+    }
+    Times::of_turns(&entries, &messages)
 }
 
 /// What no hash covers in the proofs of the context's turns.

@@ -9,20 +9,14 @@ use crate::{
     episode::{self, entries, ids},
     find_copy,
     log::{self, Shown},
-    not_covered, order, records,
-    verdict::count,
+    not_covered,
+    order::{self, InputRun, Ties},
+    records,
+    words::count,
 };
 
-pub(crate) fn check(
-    proof: &ProofOfRecord,
-    expectations: &Expectations,
-    verdict: &mut Verdict,
-) -> Result<(), Error> {
-    report(proof, &proof.check(), expectations, verdict)
-}
-
 /// Says what `findings` mean. The entries are its outlines, since `proof` may no longer hold them.
-pub(crate) fn report(
+pub(crate) fn check(
     proof: &ProofOfRecord,
     findings: &Findings,
     expectations: &Expectations,
@@ -63,7 +57,7 @@ pub(crate) fn judge(
         report_erasures(proof, all, is_logged, verdict);
         let places = Places::new(&proof.places).unwrap_or_default();
         report_messages(proof, verdict);
-        report_order(&order::runs(all, &proof.messages, &places), verdict);
+        report_order(&order::runs(all, &proof.messages, &places, Ties::ById), verdict);
         contexts::report_episode(&proof.messages, &Disclosed::new(&places, openings), verdict);
         contexts::report_unknown(replies_without_context(proof), verdict);
         report_limits(proof, all, verdict);
@@ -109,8 +103,8 @@ pub(crate) fn replies_without_context(proof: &ProofOfRecord) -> usize {
     replies.saturating_sub(proof.messages.iter().filter_map(|message| message.call()).count())
 }
 
-fn report_order(runs: &[Vec<usize>], verdict: &mut Verdict) {
-    let tied: usize = runs.iter().map(Vec::len).filter(|&length| length > 1).sum();
+fn report_order(runs: &[InputRun], verdict: &mut Verdict) {
+    let tied: usize = runs.iter().filter(|run| run.is_tied).map(|run| run.positions.len()).sum();
     if tied > 0 {
         let message = format!(
             "the order of {tied} entries: each shares its time and position with another, and no \
@@ -122,13 +116,8 @@ fn report_order(runs: &[Vec<usize>], verdict: &mut Verdict) {
 
 fn report_erasures(proof: &ProofOfRecord, all: &[Outline], is_logged: bool, verdict: &mut Verdict) {
     if let Some(audit) = &proof.audit {
-        verdict.pass(
-            "audit_chain",
-            format_args!(
-                "the audit chain is unbroken ({})",
-                count(audit.len(), "record", "records")
-            ),
-        );
+        let records = count(audit.len(), "record", "records");
+        verdict.pass("audit_chain", format_args!("the audit chain is unbroken ({records})"));
         let unkeyed = if is_logged { "audit records" } else { "audit records and tombstones" };
         let message = format!(
             "{unkeyed} are unkeyed and outside the root: intact but not trusted, and a chain cut \
@@ -139,24 +128,15 @@ fn report_erasures(proof: &ProofOfRecord, all: &[Outline], is_logged: bool, verd
     }
     let erased = ids(all.iter().filter(|entry| entry.is_erased));
     let number = entries(erased.len());
-    match &proof.codicils {
-        _ if erased.is_empty() => {}
-        Some(_) => {
-            verdict
-                .pass(
-                    "erasure_witnessed",
-                    format_args!("{number} erased and witnessed by a chained tombstone"),
-                )
-                .entries = erased
-        }
-        None => {
-            verdict
-                .warn(
-                    "erasure_unwitnessed",
-                    format_args!("{number} marked erased, but this file carries no tombstones"),
-                )
-                .entries = erased
-        }
+    if erased.is_empty() {
+        return;
+    }
+    if proof.codicils.is_some() {
+        let message = format!("{number} erased and witnessed by a chained tombstone");
+        verdict.pass("erasure_witnessed", message).entries = erased;
+    } else {
+        let message = format!("{number} marked erased, but this file carries no tombstones");
+        verdict.warn("erasure_unwitnessed", message).entries = erased;
     }
 }
 

@@ -6,7 +6,13 @@ use astp_core::protocol::audit::{CLOCK_RESET, Record};
 use astp_links::{Findings, Records};
 use encoding::json::{self, Value};
 
-use crate::{Error, Verdict, pointers::under, verdict::count};
+use crate::{Error, Verdict, pointers::under, words::count};
+
+/// The members of a link that its hash leaves out, unless that has the 4.x form.
+pub(crate) const LINK_STATE: [&str; 5] =
+    ["created_by", "health_state", "health_checked_at", "quarantine_reason", "quarantined_at"];
+/// Those that it leaves out in either form.
+pub(crate) const LINK_RESOLUTION: [&str; 2] = ["quarantine_resolved_at", "quarantine_resolution"];
 
 /// Fails the verdict if the document holds audit records of the 4.x form, which we cannot recompute.
 pub(crate) fn refuse_legacy_audit(document: &str, verdict: &mut Verdict) -> Result<(), Error> {
@@ -47,12 +53,10 @@ pub(crate) fn check(records: &Records, verdict: &mut Verdict) {
         report_clock_resets(&records.audit, verdict);
     }
     if !findings.absent.is_empty() {
+        let absent = count(findings.absent.len(), "record that is", "records that are");
         verdict.warn(
             "records_absent",
-            format_args!(
-                "the audit chains name {} not in this file",
-                count(findings.absent.len(), "record that is", "records that are")
-            ),
+            format_args!("the audit chains name {absent} not in this file"),
         );
     }
 
@@ -64,75 +68,36 @@ pub(crate) fn check(records: &Records, verdict: &mut Verdict) {
     }
     let bare = || records.links.iter().filter(|link| unreplayed.contains(&link.link_id));
     if bare().any(|link| !legacy.contains(&link.link_id)) {
-        fields.extend(under(
-            "/links/*",
-            &[
-                "created_by",
-                "health_state",
-                "health_checked_at",
-                "quarantine_reason",
-                "quarantined_at",
-            ],
-        ));
+        fields.extend(under("/links/*", &LINK_STATE));
     }
     if bare().next().is_some() {
-        fields.extend(under("/links/*", &["quarantine_resolved_at", "quarantine_resolution"]));
+        fields.extend(under("/links/*", &LINK_RESOLUTION));
     }
-    if !fields.is_empty() {
-        verdict.not_covered(fields);
-    }
+    verdict.not_covered(fields);
 }
 
 fn report(records: &Records, findings: &Findings, verdict: &mut Verdict) {
-    let legacy = findings.legacy_links.len();
-    for (code, number, one, many, holds) in [
-        (
-            "link_hash_v2",
-            records.links.len() - legacy,
-            "link",
-            "links",
-            "the hash recomputes in the v2 form",
-        ),
-        (
-            "link_hash_4x",
-            legacy,
-            "link",
-            "links",
-            "the hash recomputes in the 4.x form, which covers neither Episode root",
-        ),
-        (
-            "link_health",
-            findings.replayed.len(),
-            "link",
-            "links",
-            "health is as replaying the audit events leaves it",
-        ),
-        (
-            "membership_chain",
-            records.memberships.len(),
-            "membership record",
-            "membership records",
-            "hash and succession hold",
-        ),
-        (
-            "declaration_chain",
-            records.declarations.len(),
-            "declaration",
-            "declarations",
-            "hash and succession hold",
-        ),
-        (
-            "audit_chain",
-            findings.chains,
-            "audit chain",
-            "audit chains",
-            "unbroken from the first record",
-        ),
-    ] {
+    let mut pass = |code, number, noun: &str, holds| {
         if number > 0 {
-            verdict.pass(code, format_args!("{}: {holds}", count(number, one, many)));
+            verdict
+                .pass(code, format_args!("{}: {holds}", count(number, noun, &format!("{noun}s"))));
         }
-    }
+    };
+    let legacy = findings.legacy_links.len();
+    let in_4x = "the hash recomputes in the 4.x form, which covers neither Episode root";
+    let replays = "health is as replaying the audit events leaves it";
+    let succeeds = "hash and succession hold";
+    pass(
+        "link_hash_v2",
+        records.links.len() - legacy,
+        "link",
+        "the hash recomputes in the v2 form",
+    );
+    pass("link_hash_4x", legacy, "link", in_4x);
+    pass("link_health", findings.replayed.len(), "link", replays);
+    pass("membership_chain", records.memberships.len(), "membership record", succeeds);
+    pass("declaration_chain", records.declarations.len(), "declaration", succeeds);
+    pass("audit_chain", findings.chains, "audit chain", "unbroken from the first record");
     if verdict.checks().is_empty() {
         verdict.warn("no_records", "the file holds no records");
     }

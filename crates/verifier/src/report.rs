@@ -8,9 +8,9 @@ use crate::{
     Error, Expectations, Finding, Verdict,
     content::Content,
     document::examine,
-    evidence::base_name,
-    page::{Brought, Difference, Maker, Page},
+    page::{Difference, Maker, Page, Supplied},
     proof::Proof,
+    words::base_name,
 };
 
 /// A longer copy is like no turn that a page shows.
@@ -25,7 +25,7 @@ pub struct Report {
     objections: Vec<Finding>,
     difference: Option<Difference>,
     proof: Option<Proof>,
-    brought: Brought,
+    supplied: Supplied,
     file: String,
     made_at: Option<Timestamp>,
 }
@@ -33,7 +33,7 @@ pub struct Report {
 /// Verifies a document as [`verify`](crate::verify) does, for a reader who does not read JSON.
 pub fn report(document: &str, expectations: &Expectations) -> Result<Report, Error> {
     let (verdict, proof) = examine(document, expectations)?;
-    let mut report = Report { proof, brought: Brought::of(expectations), ..Report::of(verdict) };
+    let mut report = Report { proof, supplied: Supplied::of(expectations), ..Report::of(verdict) };
     if let (Some(copy), Some(proof)) = (expectations.content, &report.proof)
         && report.objections.iter().any(|objection| objection.code != "page_not_compared")
     {
@@ -64,7 +64,7 @@ impl Report {
             objections,
             difference: None,
             proof: None,
-            brought: Brought::default(),
+            supplied: Supplied::default(),
             file: "proof.json".into(),
             made_at: None,
         }
@@ -104,7 +104,7 @@ impl Report {
     }
 
     fn page(&self, maker: Maker<'static>) -> Page<'_> {
-        let mut page = Page::new(maker, &self.of_the_proof, &self.brought, &self.file);
+        let mut page = Page::new(maker, &self.of_the_proof, &self.supplied, &self.file);
         page.made_at = self.made_at;
         page.objections = &self.objections;
         page.difference = self.difference.as_ref();

@@ -9,8 +9,9 @@ use crate::{
     Error, Evidence, Expectations, Verdict, VoucherKind,
     evidence::{self, LAYOUT},
     log,
-    page::{Brought, Maker, Page, listed},
+    page::{Maker, Page, Supplied},
     proof::Proof,
+    words::listed,
 };
 
 const EVIDENCE: &str = r#"<script type="application/json" id="ctxseal-evidence">"#;
@@ -30,13 +31,13 @@ impl Evidence {
         let policy = self.policy.as_ref().and_then(|text| text.parse().ok());
         let alone = Expectations::new().any_time_root();
         let under_policy = policy.as_ref().map(|policy| alone.clone().policy(policy));
-        let mut brought = Brought::default();
+        let mut supplied = Supplied::default();
         // An episode that the witnesses have yet to cosign is still the recorder's word.
         let parts = self.episodes.iter().map(|transcript| {
             if let Some(expectations) = &under_policy {
                 let verdict = evidence::check_episode(transcript, expectations);
                 if verdict.vouchers().iter().any(|voucher| voucher.kind == VoucherKind::Witness) {
-                    brought = Brought::of(expectations);
+                    supplied = Supplied::of(expectations);
                     return verdict;
                 }
             }
@@ -48,7 +49,7 @@ impl Evidence {
         let claim = claim.conclude();
 
         let maker = Maker::Sender { proof: [EVIDENCE, json, CLOSING] };
-        let mut page = Page::new(maker, &claim, &brought, &self.file);
+        let mut page = Page::new(maker, &claim, &supplied, &self.file);
         page.made_at = Some(self.made_at);
         page.show_evidence(self);
         (page.to_string(), claim)
@@ -69,9 +70,9 @@ fn draw_receipt(receipt: &ErasureReceipt, json: &str) -> (String, Verdict) {
     let claim = claim.conclude();
 
     let opening = format!("{RECEIPT}{LAYOUT}\">");
-    let brought = Brought::default();
+    let supplied = Supplied::default();
     let maker = Maker::Sender { proof: [&opening, json, CLOSING] };
-    let mut page = Page::new(maker, &claim, &brought, "receipt.html");
+    let mut page = Page::new(maker, &claim, &supplied, "receipt.html");
     page.show_receipt(receipt);
     (page.to_string(), claim)
 }

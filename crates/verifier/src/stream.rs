@@ -5,14 +5,14 @@ use std::io::Read;
 use astp_context::{Entry, ErasureReceipt, Outlines, ProofOfRecord};
 use encoding::{
     Uuid,
-    json::{self, Array, ErrorKind, Sieve},
+    json::{self, Array, Sieve},
 };
 use serde::de::DeserializeOwned;
 
 use crate::{
     Error, Expectations, MAX_DOCUMENT_LENGTH, Verdict,
     document::{accept, conclude},
-    log::receipt::{self, Outline},
+    log::{ReceiptOutline, receipt},
     proof::Proof,
     proof_of_record, verify,
 };
@@ -30,30 +30,18 @@ pub fn verify_reader(
     expectations: &Expectations,
 ) -> Result<Verdict, Error> {
     let mut sieve = Sieve::new(document, WINDOW, MAX_DOCUMENT_LENGTH as usize)?;
-    let verdict = match episode_of_record(sieve.text()) {
-        Some(episode_id) => {
-            let mut verdict = Verdict::new(expectations.explain);
-            let judged = record(&mut sieve, episode_id, expectations, &mut verdict);
-            conclude(judged, sieve.text(), expectations, verdict).map(|(verdict, _)| verdict)
+    let format = text_member(sieve.text(), "format");
+    let episode_id = text_member(sieve.text(), "episode_id").and_then(|id| id.parse().ok());
+    let mut verdict = Verdict::new(expectations.explain);
+    let judged = match (format.as_deref(), episode_id) {
+        (Some(ProofOfRecord::FORMAT), Some(id)) => {
+            record(&mut sieve, id, expectations, &mut verdict)
         }
-        None if text_member(sieve.text(), "format").as_deref() == Some(ErasureReceipt::FORMAT) => {
-            let mut verdict = Verdict::new(expectations.explain);
-            let judged = receipt(&mut sieve, expectations, &mut verdict);
-            conclude(judged, sieve.text(), expectations, verdict).map(|(verdict, _)| verdict)
-        }
-        None if length > Some(MAX_DOCUMENT_LENGTH) => Err(Error::TooLong),
-        None => sieve.whole().map_err(Error::Json).and_then(|text| verify(&text, expectations)),
+        (Some(ErasureReceipt::FORMAT), _) => receipt(&mut sieve, expectations, &mut verdict),
+        _ if length > Some(MAX_DOCUMENT_LENGTH) => return Err(Error::TooLong),
+        _ => return verify(&sieve.whole()?, expectations),
     };
-    verdict.map_err(|error| match error {
-        Error::Json(error) if matches!(error.kind(), ErrorKind::TooLong(_)) => Error::TooLong,
-        other => other,
-    })
-}
-
-/// The episode of the proof of record that begins with `head`, if it is one.
-fn episode_of_record(head: &str) -> Option<Uuid> {
-    text_member(head, "format").filter(|format| format == ProofOfRecord::FORMAT)?;
-    text_member(head, "episode_id")?.parse().ok()
+    conclude(judged, sieve.text(), expectations, verdict).map(|(verdict, _)| verdict)
 }
 
 fn text_member(head: &str, name: &str) -> Option<String> {
@@ -65,14 +53,14 @@ fn receipt(
     expectations: &Expectations,
     verdict: &mut Verdict,
 ) -> Result<Option<Proof>, Error> {
-    let mut outline = Outline::default();
+    let mut outline = ReceiptOutline::default();
     let mut conversations = Vec::new();
     let rest = sieve.read(|array| {
         let keep = |run| outline.append(run);
         match array.path()[..] {
-            ["entries"] => array.take(|run: Vec<_>| Outline::of_entries(&run), keep),
-            ["messages"] => array.take(|run: Vec<_>| Outline::of_messages(&run), keep),
-            ["log", "erasures"] => array.take(|run: Vec<_>| Outline::of_proofs(&run), keep),
+            ["entries"] => array.take(|run: Vec<_>| ReceiptOutline::of_entries(&run), keep),
+            ["messages"] => array.take(|run: Vec<_>| ReceiptOutline::of_messages(&run), keep),
+            ["log", "erasures"] => array.take(|run: Vec<_>| ReceiptOutline::of_proofs(&run), keep),
             ["conversations"] => gather(array, &mut conversations),
             _ => {}
         }
@@ -116,7 +104,7 @@ fn record(
     put_back(audit, proof.audit.as_mut());
     put_back(logged, proof.log.as_mut().map(|log| &mut log.erasures));
 
-    proof_of_record::report(&proof, &proof.check_after(entries), expectations, verdict)?;
+    proof_of_record::check(&proof, &proof.check_after(entries), expectations, verdict)?;
     Ok(Some(Proof::Record(proof.into())))
 }
 

@@ -1,6 +1,6 @@
 //! The outcome of verifying one document.
 
-use astp_context::{Member, Outcome, SeenBy, Violation};
+use astp_context::{ErasureReceipt, Member, Outcome, SeenBy, Violation};
 use astp_core::witness::{Subject, Valid};
 use encoding::Digest;
 use serde::{Serialize, Serializer, ser::SerializeMap};
@@ -275,6 +275,9 @@ impl Verdict {
             }
             ([only], Some(root)) => format!("the root is {root}, not the {only} that was given"),
             (_, Some(root)) => format!("the root is {root}, which is none of those given"),
+            _ if self.format == ErasureReceipt::FORMAT => {
+                "a receipt has no root; give its log's policy".into()
+            }
             (_, None) => "no root was recomputed to compare with the one given".into(),
         };
         let found_root = self.root();
@@ -291,11 +294,6 @@ impl Verdict {
         }
         self
     }
-}
-
-/// `1 entry`, `2 entries`.
-pub(crate) fn count(count: usize, one: &str, many: &str) -> String {
-    format!("{count} {}", if count == 1 { one } else { many })
 }
 
 impl Serialize for Verdict {

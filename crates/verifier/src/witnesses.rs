@@ -6,7 +6,7 @@ use astp_context::Findings;
 use astp_core::witness::{Record, Valid, count_distinct};
 use encoding::nfc;
 
-use crate::{Expectations, PublicKey, Verdict, Voucher, VoucherKind, verdict::count};
+use crate::{Expectations, PublicKey, Verdict, Voucher, VoucherKind, words::count};
 
 fn is_under_a_key_given(witness: &Valid, expectations: &Expectations) -> bool {
     let name = nfc(&witness.record().claim.witness_id);

@@ -67,7 +67,7 @@ fn one_setting_takes_a_page_from_amber_to_green() {
     );
     let says = sandbox.ok("verify page.html --time-root root.pem");
     assert!(says.contains(
-        "after the last turn. The times of its turns are those at which they were recorded."
+        "after the last turn. The times of its replies are those at which they were recorded."
     ));
     let without_the_root = sandbox.json("verify page.html");
     assert!(without_the_root["existed_by"].is_null());

@@ -2,7 +2,7 @@
 
 use askama::Template;
 use axum::response::Response;
-use ctxseal_store::{Access, Change, Context, ContextTurn, Kind, Turn, Uuid, astp_context::Role};
+use ctxseal_store::{Access, Change, Context, ContextTurn, Kind, Turn, Uuid, astp_context::Place};
 
 use super::{
     turns::{Drawn, PIECE, Painter},
@@ -40,8 +40,9 @@ impl ContextPage<'_> {
 
     /// How many turns cannot be read here, so that nobody can say what was not among them.
     fn unknown(&self) -> usize {
-        let is_unknown = |given: &&ContextTurn| {
-            !given.turn.held || given.held_by_provider || given.role == Role::Provider
+        let is_unknown = |&&ContextTurn { ref turn, role, held_by_provider, .. }: &&ContextTurn| {
+            !Place { turn_id: turn.id, role, parts: None, held_by_provider }
+                .shows_absence(turn.held)
         };
         self.context.turns.iter().filter(is_unknown).count()
     }

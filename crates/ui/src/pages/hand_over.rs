@@ -135,10 +135,10 @@ fn evidence(
     let handover = store.handover(selector, reveal)?;
     let ids = handover.episodes.iter().filter_map(|episode| episode.record.episode_id.parse().ok());
     store.note_access(&visit.user.name, Access::Exported, &Vec::from_iter(ids))?;
-    let title = Some(visit.form.get("title").to_owned()).filter(|title| !title.is_empty());
-    let evidence = Evidence::new(handover.episodes, now()?, FILE)
-        .described(title, handover.labels)
-        .continuing(handover.continues)
-        .under_policy(handover.policy);
+    let mut evidence = Evidence::new(handover.episodes, now()?, FILE);
+    evidence.title = visit.form.has("title").then(|| visit.form.get("title").into());
+    evidence.labels = handover.labels;
+    evidence.continues = handover.continues;
+    evidence.policy = handover.policy;
     download(FILE, evidence.page())
 }

@@ -131,12 +131,6 @@ fn as_shown<'a>(turn: &'a Turn, number: usize, content: Option<&'a [u8]>) -> pag
     shown.time = turn.at;
     shown.time_source =
         Some(if turn.time_is_recorded { TimeSource::Recorded } else { TimeSource::Given });
-    if let Some(call) = &turn.call {
-        shown.call = Some(page::Call {
-            model: call.model.as_deref(),
-            outcome: call.outcome,
-            seen_by: call.seen_by,
-        });
-    }
+    shown.call = turn.call.as_ref();
     shown
 }

@@ -9,7 +9,7 @@ use astp_core::anchor::DatedCheckpoint;
 use encoding::{Digest, Timestamp, json};
 use tlog::rfc6962::Frontier;
 
-use super::stamp::{self, Trust, Worth};
+use super::stamp::{self, Outcome, Trust};
 use crate::exported_log::Fetch;
 
 /// The dated checkpoints of a log, which are read and checked in step with its leaves.
@@ -69,17 +69,17 @@ impl Calendar {
     fn read(&mut self, lines: &str, trust: Trust) -> Result<(), String> {
         for line in lines.lines() {
             let dated = json::from_str(line).map_err(|error| error.to_string())?;
-            let (head, worth) = stamp::judge(&dated, trust)?;
+            let (head, outcome) = stamp::judge(&dated, trust)?;
             let mut time = None;
-            match worth {
-                Worth::Trusted(statement) => {
-                    self.stamps += u64::from(statement.is_stamp);
-                    time = Some(statement.time);
+            match outcome {
+                Outcome::Trusted(attestation) => {
+                    self.stamps += u64::from(attestation.is_stamp);
+                    time = Some(attestation.time);
                 }
-                Worth::UnknownAuthority(name) => {
+                Outcome::UnknownAuthority(name) => {
                     self.unknown_authorities.insert(name);
                 }
-                Worth::UnknownWitnesses => {}
+                Outcome::UnknownWitnesses => {}
             }
             self.ahead.entry(head.size).or_default().push((head.root, time));
         }

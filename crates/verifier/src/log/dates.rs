@@ -1,16 +1,16 @@
 //! Dating a document by the stamps and cosignatures in its `log` member.
 
-use std::{collections::HashMap, ops::RangeInclusive};
+use std::collections::HashMap;
 
-use astp_context::{Message, Outline, TimeSource};
 use astp_core::anchor::DatedCheckpoint;
-use encoding::Timestamp;
+
 use tlog::{Checkpoint, Vouched, rfc6962::Head};
 
-use super::stamp::{self, Statement, Trust, Worth};
+use super::stamp::{self, Attestation, Outcome, Trust};
 use crate::{
     Expectations, Verdict,
-    dating::{Dates, Dating, Event},
+    dating::{Dates, Dating},
+    times::Times,
 };
 
 /// A store writes two: one of an authority, and one of its witnesses.
@@ -30,21 +30,19 @@ pub(super) struct Claim<'a> {
     pub leaves: &'a [Position],
     /// The leaf of each erasure that the document shows besides, if it has one.
     pub erasures: &'a [Option<Position>],
-    pub event: Event,
-    /// The times of the first event and the last.
-    pub events: Option<RangeInclusive<Timestamp>>,
+    pub times: Option<Times>,
     /// Who cosigned the checkpoints of `leaves` themselves.
     pub vouched: Option<&'a Vouched>,
 }
 
 /// The leaves that one dated checkpoint is shown to cover.
-struct Reach {
+struct Coverage {
     size: u64,
     /// For each of the member's checkpoints, whether it is of the same history.
     is_linked: Vec<bool>,
 }
 
-impl Reach {
+impl Coverage {
     fn covers(&self, leaf: Position) -> bool {
         self.is_linked[leaf.checkpoint] && leaf.index < self.size
     }
@@ -59,55 +57,55 @@ impl Claim<'_> {
         verdict: &mut Verdict,
     ) -> Dates {
         let trust = Trust { policy: expectations.policy, roots: expectations.trusted_time_roots() };
-        let mut found = Vec::new();
+        let mut stamped = Vec::new();
+        let mut cosigned = Vec::new();
         for (number, dated) in stamps.iter().enumerate() {
             match self.open(dated, number, trust) {
-                Ok((reach, Worth::Trusted(statement))) => {
-                    found.push((
-                        statement.is_stamp,
-                        self.dating(statement, |leaf| reach.covers(leaf)),
-                    ));
+                Ok((coverage, Outcome::Trusted(attestation))) => {
+                    let list = if attestation.is_stamp { &mut stamped } else { &mut cosigned };
+                    list.push(self.dating(attestation, |leaf| coverage.covers(leaf)));
                 }
-                Ok((_, Worth::UnknownAuthority(name))) => {
+                Ok((_, Outcome::UnknownAuthority(name))) => {
                     verdict.skip("unknown_time_root", stamp::unknown_authority(&name));
                 }
-                Ok((_, Worth::UnknownWitnesses)) => {}
+                Ok((_, Outcome::UnknownWitnesses)) => {}
                 Err(cause) => {
                     verdict.broken("bad_stamp", format_args!("a time stamp: {cause}"));
                     return Dates::default();
                 }
             }
         }
-        if let Some(statement) = self.vouched.and_then(Statement::of_witnesses) {
-            let cosigned = self.leaves[0].checkpoint;
-            found.push((false, self.dating(statement, |leaf| leaf.checkpoint == cosigned)));
+        if let Some(attestation) = self.vouched.and_then(Attestation::of_witnesses) {
+            cosigned.push(
+                self.dating(attestation, |leaf| leaf.checkpoint == self.leaves[0].checkpoint),
+            );
         }
-        found.sort_by_key(|(_, dating)| dating.time());
-        let stamped =
-            found.iter().find(|(is_stamp, _)| *is_stamp).map(|(_, dating)| dating.clone());
-        let dates = Dates { stamped, earliest: found.into_iter().next().map(|(_, dating)| dating) };
+        let stamped = stamped.into_iter().min_by_key(Dating::time);
+        let earliest = stamped.clone().into_iter().chain(cosigned).min_by_key(Dating::time);
+        let dates = Dates { stamped, earliest };
         report(&dates, verdict);
         dates
     }
 
+    /// Checks one stamp, and that its checkpoint holds every leaf of the claim.
     fn open(
         &self,
         dated: &DatedCheckpoint,
         number: usize,
         trust: Trust,
-    ) -> Result<(Reach, Worth), String> {
+    ) -> Result<(Coverage, Outcome), String> {
         if number >= MAX_STAMPS {
             return Err(format!("a proof may have {MAX_STAMPS} at most"));
         }
-        let (head, worth) = stamp::judge(dated, trust)?;
-        let reach = self
+        let (head, outcome) = stamp::judge(dated, trust)?;
+        let coverage = self
             .link(head, dated)
-            .filter(|reach| self.leaves.iter().all(|leaf| reach.covers(*leaf)));
-        Ok((reach.ok_or("its checkpoint is not shown to hold this document")?, worth))
+            .filter(|coverage| self.leaves.iter().all(|leaf| coverage.covers(*leaf)));
+        Ok((coverage.ok_or("its checkpoint is not shown to hold this document")?, outcome))
     }
 
     /// Checks each consistency proof between `head` and the member's checkpoints.
-    fn link(&self, head: Head, dated: &DatedCheckpoint) -> Option<Reach> {
+    fn link(&self, head: Head, dated: &DatedCheckpoint) -> Option<Coverage> {
         let paths = dated.consistency.iter().map(|proof| (proof.size, (&*proof.path, false)));
         let mut paths = HashMap::<_, _>::from_iter(paths);
         let mut is_linked = Vec::new();
@@ -122,13 +120,12 @@ impl Claim<'_> {
             is_linked.push(true);
         }
         let used = paths.values().filter(|(_, is_used)| *is_used).count();
-        (used == dated.consistency.len()).then_some(Reach { size: head.size, is_linked })
+        (used == dated.consistency.len()).then_some(Coverage { size: head.size, is_linked })
     }
 
-    fn dating(&self, statement: Statement, covers: impl Fn(Position) -> bool) -> Dating {
+    fn dating(&self, attestation: Attestation, covers: impl Fn(Position) -> bool) -> Dating {
         let covers_erasures = self.erasures.iter().all(|leaf| leaf.is_some_and(&covers));
-        Dating::new(statement.time, statement.names, self.event, self.events.as_ref())
-            .with_later_erasure(!covers_erasures)
+        Dating::new(attestation.time, attestation.names, self.times, !covers_erasures)
     }
 }
 
@@ -145,26 +142,4 @@ fn report(dates: &Dates, verdict: &mut Verdict) {
         Some(_) if earliest.is_prompt() => verdict.pass("dated", message),
         Some(_) => verdict.warn("dated_late", message),
     };
-}
-
-/// When the turns began and ended, by their sealed times, and which kind of time the last has.
-///
-/// A turn that came with no time has that of its recording, which for an old log says nothing of the
-/// conversation. So it is the last only where no turn has a better one. An entry's `time_source` is not
-/// sealed, so any turn can be the first.
-pub(super) fn turn_times(
-    entries: &[Outline],
-    messages: &[Message],
-) -> (Event, Option<RangeInclusive<Timestamp>>) {
-    let is_given = |source| source != Some(TimeSource::Recorded);
-    let entries = entries.iter().map(|entry| (is_given(entry.time_source), entry.provided_at));
-    let messages =
-        messages.iter().map(|message| (is_given(Some(message.time_source)), message.written_at));
-    let turns = entries.chain(messages);
-    let first = turns.clone().map(|(_, time)| time).min();
-    match first.zip(turns.max()) {
-        Some((first, (true, last))) => (Event::Turn, Some(first..=last)),
-        Some((first, (false, last))) => (Event::Recording, Some(first..=last)),
-        None => (Event::Turn, None),
-    }
 }

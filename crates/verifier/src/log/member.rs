@@ -13,14 +13,14 @@ use super::{dates::Position, vouching::code};
 use crate::{Verdict, exported_log::ExportedLog};
 
 /// A `log` member whose leaves are the document's, and whose proofs lead from them.
-pub(super) struct Member {
+pub(super) struct LogMember {
     /// The seal's first, if there is one.
     pub leaves: Vec<(Leaf, Position)>,
     /// Most leaves share one, whose signatures are then verified once.
     pub checkpoints: Vec<Checkpoint>,
 }
 
-impl Member {
+impl LogMember {
     pub(super) fn open(logged: &Logged, subject: &Subject, verdict: &mut Verdict) -> Option<Self> {
         let Some(seal) = &logged.seal else {
             verdict.broken("missing_member", "the `log` member has no `seal`");
@@ -51,11 +51,8 @@ impl Member {
         let mut checkpoints = Vec::new();
         let mut numbers = HashMap::new();
         for (leaf, text) in proofs {
-            let mut fail = |cause: String| {
-                verdict.broken("bad_log_proof", format_args!("a log proof: {cause}"))
-            };
-            let proof = text.parse::<Proof>().map_err(|error| fail(error.to_string())).ok()?;
-            proof.leads_from(&leaf.to_bytes()).map_err(|error| fail(error.to_string())).ok()?;
+            let proof = checked_proof(leaf, text);
+            let proof = proof.map_err(|cause| verdict.broken("bad_log_proof", cause)).ok()?;
             let number = *numbers.entry(proof.checkpoint.to_string()).or_insert(checkpoints.len());
             if number == checkpoints.len() {
                 checkpoints.push(proof.checkpoint);
@@ -148,6 +145,13 @@ impl Member {
             );
         }
     }
+}
+
+/// Reads a log proof and checks that it leads from `leaf`, or says why it does not.
+pub(super) fn checked_proof(leaf: Leaf, text: &str) -> Result<Proof, String> {
+    let proof = text.parse::<Proof>().map_err(|error| format!("a log proof: {error}"))?;
+    proof.leads_from(&leaf.to_bytes()).map_err(|error| format!("a log proof: {error}"))?;
+    Ok(proof)
 }
 
 /// The id and the tombstone's hash in an erasure's leaf.

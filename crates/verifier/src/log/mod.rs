@@ -11,4 +11,5 @@ mod stamp;
 mod vouching;
 
 pub use audit::{LeafCounts, ListedLeaf, LogAudit, LogVerdict, verify_log};
+pub(crate) use receipt_outline::ReceiptOutline;
 pub(crate) use shown::{Shown, check};

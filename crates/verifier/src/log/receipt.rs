@@ -5,21 +5,21 @@ use std::collections::HashSet;
 use astp_context::{ErasureReceipt, LeafChain, Statement};
 use tlog::{Key, Note, Vouched};
 
-pub(crate) use super::receipt_outline::Outline;
 use super::{
     dates::Claim,
-    member::{Member, erasure},
+    member::{LogMember, erasure},
+    receipt_outline::ReceiptOutline,
     vouching::{vouchers, who_vouches},
 };
-use crate::{Expectations, Verdict, dating::Event, verdict::count};
+use crate::{Expectations, Verdict, words::count};
 
 pub(crate) fn check(receipt: &ErasureReceipt, expectations: &Expectations, verdict: &mut Verdict) {
-    check_after(Outline::default(), receipt, expectations, verdict);
+    check_after(ReceiptOutline::default(), receipt, expectations, verdict);
 }
 
 /// As [`check`], for a receipt whose lists have given their first items to `outline`.
 pub(crate) fn check_after(
-    mut outline: Outline,
+    mut outline: ReceiptOutline,
     receipt: &ErasureReceipt,
     expectations: &Expectations,
     verdict: &mut Verdict,
@@ -34,11 +34,11 @@ pub(crate) fn check_after(
         return;
     }
     if let Some(cause) = &outline.bad_proof {
-        return verdict.broken("bad_log_proof", format_args!("a log proof: {cause}"));
+        return verdict.broken("bad_log_proof", cause);
     }
     let signer = check_statement(receipt, outline.proven, verdict);
     let proofs = outline.last_under.values().map(|(_, logged)| (logged.leaf(), &*logged.proof));
-    let Some(member) = Member::of(proofs, verdict).filter(|_| verdict.intact()) else { return };
+    let Some(member) = LogMember::of(proofs, verdict).filter(|_| verdict.intact()) else { return };
 
     let erasures = count(outline.leaves().count(), "erasure", "erasures");
     verdict
@@ -61,8 +61,7 @@ pub(crate) fn check_after(
         checkpoints: &member.checkpoints,
         leaves: &Vec::from_iter(member.leaves.iter().map(|(_, position)| *position)),
         erasures: &[],
-        event: Event::Erasure,
-        events: outline.times,
+        times: outline.times,
         vouched: vouched.as_ref(),
     };
     let dates = claim.date(&receipt.log.stamps, expectations, verdict);
@@ -77,7 +76,7 @@ pub(crate) fn check_after(
     );
 }
 
-fn check_tombstones(receipt: &ErasureReceipt, outline: &Outline, verdict: &mut Verdict) {
+fn check_tombstones(receipt: &ErasureReceipt, outline: &ReceiptOutline, verdict: &mut Verdict) {
     let mut fail = |message: &str| verdict.broken("altered_receipt", message);
     let mut erased = Vec::from_iter(outline.leaves().filter_map(erasure).map(|(id, _)| id));
     erased.sort_unstable();
@@ -148,8 +147,8 @@ fn signer_of(statement: &Statement, text: &str) -> Option<Key> {
 
 /// Holds the erasures to the log and the policy that were given, and says who vouches for them all.
 fn check_log(
-    member: &Member,
-    outline: &Outline,
+    member: &LogMember,
+    outline: &ReceiptOutline,
     signer: Option<Key>,
     expectations: &Expectations,
     verdict: &mut Verdict,

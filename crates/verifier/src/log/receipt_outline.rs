@@ -1,18 +1,17 @@
 //! What is kept of a receipt's long lists, so that a receipt need not be held whole.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    ops::RangeInclusive,
-};
+use std::collections::{BTreeMap, BTreeSet};
 
 use astp_context::{ErasureReceipt, HashedTombstone, LeafChain, MessageTombstone};
 use astp_core::anchor::{Leaf, LoggedErasure};
 use encoding::{Timestamp, nfc};
-use tlog::Proof;
+
+use super::member::checked_proof;
+use crate::times::Times;
 
 /// The lists of a receipt, or a run of items from one of them.
 #[derive(Default)]
-pub(crate) struct Outline {
+pub(crate) struct ReceiptOutline {
     /// The leaf of each entry's tombstone.
     entries: Vec<Leaf>,
     /// The leaf of each message's tombstone.
@@ -20,7 +19,7 @@ pub(crate) struct Outline {
     /// The requests that the tombstones name, in NFC.
     pub(super) requests: BTreeSet<String>,
     /// When the first erasure and the last were made.
-    pub(super) times: Option<RangeInclusive<Timestamp>>,
+    pub(super) times: Option<Times>,
     /// Whether a stated `tombstone_hash` is not the hash of its fields.
     pub(super) has_wrong_hash: bool,
     /// The leaves of the `log` member that are not in `proven` yet.
@@ -33,7 +32,7 @@ pub(crate) struct Outline {
     pub(super) bad_proof: Option<String>,
 }
 
-impl Outline {
+impl ReceiptOutline {
     pub(crate) fn of_entries(run: &[HashedTombstone]) -> Self {
         let mut outline = Self::default();
         for entry in run {
@@ -62,7 +61,7 @@ impl Outline {
         let mut outline = Self::default();
         for logged in run {
             outline.logged.push(logged.leaf());
-            match checked_proof(logged) {
+            match checked_proof(logged.leaf(), &logged.proof) {
                 Ok(proof) => outline.note_last(proof.checkpoint.to_string(), proof.index, logged),
                 Err(cause) => outline.bad_proof = outline.bad_proof.or(Some(cause)),
             }
@@ -76,8 +75,8 @@ impl Outline {
         self.messages.extend(run.messages);
         self.requests.extend(run.requests);
         if let Some(times) = run.times {
-            self.note_time(*times.start());
-            self.note_time(*times.end());
+            self.note_time(times.earliest);
+            self.note_time(times.latest);
         }
         self.has_wrong_hash |= run.has_wrong_hash;
         self.proven.extend(run.logged);
@@ -100,8 +99,8 @@ impl Outline {
     }
 
     fn note_time(&mut self, time: Timestamp) {
-        let (first, last) = self.times.take().map_or((time, time), RangeInclusive::into_inner);
-        self.times = Some(first.min(time)..=last.max(time));
+        let so_far = self.times.iter().flat_map(|times| [times.earliest, times.latest]);
+        self.times = Times::of_erasures(so_far.chain([time]));
     }
 
     fn note_last(&mut self, checkpoint: String, index: u64, logged: &LoggedErasure) {
@@ -109,10 +108,4 @@ impl Outline {
             self.last_under.insert(checkpoint, (index, logged.clone()));
         }
     }
-}
-
-fn checked_proof(logged: &LoggedErasure) -> Result<Proof, String> {
-    let proof = logged.proof.parse::<Proof>().map_err(|error| error.to_string())?;
-    proof.leads_from(&logged.leaf().to_bytes()).map_err(|error| error.to_string())?;
-    Ok(proof)
 }

@@ -1,41 +1,27 @@
 //! What a log adds to the verdict on a document about an episode.
 
-use std::{
-    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
-    ops::RangeInclusive,
-};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use astp_context::{Codicil, Message, Outline, ProofOfRecord};
+use astp_context::{Codicil, Outline, ProofOfRecord};
 use astp_core::anchor::{Leaf, Logged};
-use encoding::{Digest, Timestamp, Uuid};
+use encoding::{Digest, Uuid};
 use tlog::Vouched;
 
 use super::{
-    dates::{Claim, turn_times},
-    member::{Member, erasure},
+    dates::Claim,
+    member::{LogMember, erasure},
     vouching::{vouchers, who_vouches},
 };
-use crate::{
-    Expectations, Verdict,
-    dating::{Dates, Event},
-    verdict::count,
-};
-
-/// Of which of an episode's entries and messages a document says whether they are erased.
-enum Scope {
-    All,
-    Only(HashSet<Uuid>),
-}
+use crate::{Expectations, Verdict, dating::Dates, times::Times, words::count};
 
 /// What a document says that a log can confirm or contradict.
 pub(crate) struct Shown<'a> {
     log: Option<&'a Logged>,
-    scope: Scope,
+    /// The turns of which it says whether they are erased, unless that is all of them.
+    only: Option<HashSet<Uuid>>,
     /// What it marks as erased, with the hash of each tombstone that it carries for that.
     erased: BTreeMap<Uuid, Vec<Digest>>,
-    event: Event,
-    /// When the turns that it shows began and ended.
-    times: Option<RangeInclusive<Timestamp>>,
+    times: Option<Times>,
 }
 
 /// Checks a document that was otherwise recomputed. Says whether its tombstones are trusted.
@@ -76,7 +62,7 @@ fn judge(
         }
         return None;
     };
-    let member = Member::open(logged, &subject, verdict)?;
+    let member = LogMember::open(logged, &subject, verdict)?;
     if let Some(id) = shown.hides(member.leaves()).first() {
         verdict.broken(
             "hidden_erasure",
@@ -116,8 +102,7 @@ fn judge(
         checkpoints: &member.checkpoints,
         leaves: &[member.leaves[0].1],
         erasures: &Vec::from_iter(positions),
-        event: shown.event,
-        events: shown.times.clone(),
+        times: shown.times,
         vouched: vouched.as_ref(),
     };
     Some((vouched.is_some(), claim.date(&logged.stamps, expectations, verdict)))
@@ -152,18 +137,16 @@ fn report(shown: &Shown, vouched: Option<&Vouched>, was_compared: bool, verdict:
 
 impl<'a> Shown<'a> {
     /// For a proof of only these turns, each of which is erased if it has a tombstone's hash.
-    pub(crate) fn only(log: Option<&'a Logged>, turns: &[(Uuid, Option<Digest>)]) -> Self {
+    pub(crate) fn only(
+        log: Option<&'a Logged>,
+        turns: &[(Uuid, Option<Digest>)],
+        times: Option<Times>,
+    ) -> Self {
         let erased = turns.iter().filter_map(|&(id, hash)| Some((id, vec![hash?]))).collect();
-        let scope = Scope::Only(turns.iter().map(|&(id, _)| id).collect());
-        Self { log, scope, erased, event: Event::Turn, times: None }
+        Self { log, only: Some(turns.iter().map(|&(id, _)| id).collect()), erased, times }
     }
 
-    /// The same, for a document that shows these turns.
-    pub(crate) fn with_turns(self, entries: &[Outline], messages: &[Message]) -> Self {
-        let (event, times) = turn_times(entries, messages);
-        Self { event, times, ..self }
-    }
-
+    /// For a proof of record with these entries.
     pub(crate) fn record(proof: &'a ProofOfRecord, entries: &[Outline]) -> Self {
         let marked = entries.iter().filter(|entry| entry.is_erased);
         let mut erased = BTreeMap::from_iter(marked.map(|entry| (entry.entry_id, Vec::new())));
@@ -172,17 +155,19 @@ impl<'a> Shown<'a> {
         {
             erased.entry(id).or_default().push(hash);
         }
-        let scope = if proof.stored.is_some() { Scope::All } else { Scope::Only(HashSet::new()) };
-        let (event, times) = turn_times(entries, &proof.messages);
-        Self { log: proof.log.as_ref(), scope, erased, event, times }
+        let only = proof.stored.is_none().then(HashSet::new);
+        // Messages can be cut from the file, and with them the times that show a record to be old.
+        let mut segments = proof.stored.iter().flat_map(|stored| &stored.segments);
+        let has_messages =
+            !proof.messages.is_empty() || !segments.any(|segment| segment.is_message());
+        let times = Times::of_turns(entries, &proof.messages)
+            .filter(|_| has_messages && proof.unlisted_asides() == 0);
+        Self { log: proof.log.as_ref(), only, erased, times }
     }
 
     /// What `leaves` say was erased, and the document shows as present.
     fn hides(&self, leaves: impl Iterator<Item = Leaf>) -> BTreeSet<Uuid> {
-        let is_in_scope = |id: &Uuid| match &self.scope {
-            Scope::All => true,
-            Scope::Only(shown) => shown.contains(id),
-        };
+        let is_in_scope = |id: &Uuid| self.only.as_ref().is_none_or(|shown| shown.contains(id));
         let erased = leaves.filter_map(erasure).map(|(id, _)| id);
         erased.filter(|id| is_in_scope(id) && !self.erased.contains_key(id)).collect()
     }

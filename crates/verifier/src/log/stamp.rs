@@ -16,13 +16,13 @@ pub(super) struct Trust<'a> {
 }
 
 /// An outsider's checked word that a checkpoint existed by a time.
-pub(super) struct Statement {
+pub(super) struct Attestation {
     pub time: Timestamp,
     pub names: BTreeSet<String>,
     pub is_stamp: bool,
 }
 
-impl Statement {
+impl Attestation {
     /// That of a quorum, if any witness cosigned.
     pub(super) fn of_witnesses(vouched: &Vouched) -> Option<Self> {
         let time = vouched.time?;
@@ -33,48 +33,47 @@ impl Statement {
 }
 
 /// What a sound stamp or cosignature is worth to this verifier.
-pub(super) enum Worth {
-    Trusted(Statement),
+pub(super) enum Outcome {
+    Trusted(Attestation),
     /// It is a stamp by a signer of this name, for whom no trusted root vouches.
     UnknownAuthority(String),
     /// It is cosigned by too few witnesses of the policy, or there is no policy.
     UnknownWitnesses,
 }
 
-/// Gives the head that `dated` is about and its worth, or why it is unsound.
-pub(super) fn judge(dated: &DatedCheckpoint, trust: Trust) -> Result<(Head, Worth), String> {
+/// Gives the head that `dated` is about and its outcome, or why it is unsound.
+pub(super) fn judge(dated: &DatedCheckpoint, trust: Trust) -> Result<(Head, Outcome), String> {
     let checkpoint = dated.checkpoint.parse::<Checkpoint>().map_err(|error| error.to_string())?;
-    let worth = match &dated.token {
+    let outcome = match &dated.token {
         Some(token) => {
             judge_token(token, &checkpoint, trust.roots).map_err(|error| error.to_string())?
         }
         None => match trust.policy.map(|policy| policy.verify(&checkpoint)) {
-            Some(Ok(vouched)) => {
-                Statement::of_witnesses(&vouched).map_or(Worth::UnknownWitnesses, Worth::Trusted)
-            }
+            Some(Ok(vouched)) => Attestation::of_witnesses(&vouched)
+                .map_or(Outcome::UnknownWitnesses, Outcome::Trusted),
             Some(Err(forged @ Untrusted::BadSignature(_))) => return Err(forged.to_string()),
-            _ => Worth::UnknownWitnesses,
+            _ => Outcome::UnknownWitnesses,
         },
     };
-    Ok((checkpoint.head(), worth))
+    Ok((checkpoint.head(), outcome))
 }
 
 fn judge_token(
     token: &[u8],
     checkpoint: &Checkpoint,
     roots: Option<&Roots>,
-) -> Result<Worth, timestamp::Error> {
+) -> Result<Outcome, timestamp::Error> {
     let token = Token::read(token)?;
     let imprint = imprint(checkpoint.note().text().as_bytes());
     let stamp = match roots.map(|roots| token.verify(&imprint, roots)) {
         None => token.verify_without_root(&imprint)?,
         Some(Err(timestamp::Error::UnknownRoot)) => {
-            return Ok(Worth::UnknownAuthority(token.verify_without_root(&imprint)?.authority));
+            return Ok(Outcome::UnknownAuthority(token.verify_without_root(&imprint)?.authority));
         }
         Some(verified) => verified?,
     };
     let names = BTreeSet::from([stamp.authority]);
-    Ok(Worth::Trusted(Statement { time: stamp.time, names, is_stamp: true }))
+    Ok(Outcome::Trusted(Attestation { time: stamp.time, names, is_stamp: true }))
 }
 
 pub(super) const REVOCATION: &str =

@@ -8,7 +8,7 @@ use super::{
     text::{Marked, Name, time},
     turn::{Body, Turn},
 };
-use crate::evidence::without_local_folders;
+use crate::words::without_local_folders;
 
 impl Turn<'_> {
     /// The turn as one `<article>` whose `id` is `anchor`.

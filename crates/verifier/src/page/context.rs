@@ -19,7 +19,7 @@ pub(super) struct Numbered<'a, 'b> {
     /// The positions of each agent's turns.
     by_agent: Vec<Vec<usize>>,
     /// For each turn, its list in `by_agent` and its index there.
-    seats: Vec<(usize, usize)>,
+    agent_positions: Vec<(usize, usize)>,
 }
 
 impl<'a, 'b> Numbered<'a, 'b> {
@@ -27,22 +27,22 @@ impl<'a, 'b> Numbered<'a, 'b> {
         let mut positions = HashMap::new();
         let mut agents = HashMap::new();
         let mut by_agent = Vec::<Vec<usize>>::new();
-        let mut seats = Vec::new();
+        let mut agent_positions = Vec::new();
         for (position, placed) in turns.iter().enumerate() {
             if let Some(id) = placed.turn.id {
                 positions.insert(id, position);
             }
             let agent = *agents.entry(nfc(placed.turn.agent)).or_insert(by_agent.len());
             by_agent.resize_with(agents.len(), Vec::new);
-            seats.push((agent, by_agent[agent].len()));
+            agent_positions.push((agent, by_agent[agent].len()));
             by_agent[agent].push(position);
         }
-        Self { turns, positions, by_agent, seats }
+        Self { turns, positions, by_agent, agent_positions }
     }
 
     /// The positions of its agent's turns, up to and with the one at `position`.
     fn up_to(&self, position: usize) -> &[usize] {
-        let (agent, index) = self.seats[position];
+        let (agent, index) = self.agent_positions[position];
         &self.by_agent[agent][..=index]
     }
 

@@ -2,16 +2,16 @@
 
 use std::collections::{HashMap, HashSet};
 
-use astp_context::{Message, ProofOfRecord, Role, Transcript};
+use astp_context::{Message, ProofOfRecord, Role, SealedCall, Transcript};
 use encoding::{Timestamp, Uuid, nfc};
 
 use super::{
     context::Numbered,
     episode::{Episode, Extent},
     placed::{Links, Placed, Remark, Stretch},
-    turn::{Body, Call, TurnKind},
+    turn::{Body, TurnKind},
 };
-use crate::{Evidence, episode::meaning, proof::Proof};
+use crate::{Evidence, episode::meaning, order::Ties, proof::Proof};
 
 pub(super) struct Conversation<'a> {
     pub links: Links,
@@ -30,7 +30,7 @@ impl<'a> Conversation<'a> {
     /// Those of an intact proof.
     pub(super) fn all_in(proof: &'a Proof) -> Vec<Self> {
         let episode = match proof {
-            Proof::Record(proof) => Episode::of_record(proof, &[], 1),
+            Proof::Record(proof) => Episode::of_record(proof, &[], 1, Ties::ById),
             Proof::Entry(proof) => Episode::of_entry(proof),
             Proof::Message(proof) => Episode::of_message(proof),
             Proof::Receipt(_) => return Vec::new(),
@@ -45,24 +45,19 @@ impl<'a> Conversation<'a> {
         let mut ends = HashMap::<Uuid, (usize, &ProofOfRecord)>::new();
         for Transcript { record, openings, .. } in &evidence.episodes {
             let id = record.episode_id.parse().unwrap_or_default();
-            let index = match evidence.continues.get(&id).and_then(|earlier| ends.remove(earlier)) {
-                Some((index, earlier_record)) => {
-                    let episodes = &mut all[index].episodes;
-                    let earlier = &episodes[episodes.len() - 1];
-                    let first =
-                        episodes.iter().map(|episode| episode.turns.len()).sum::<usize>() + 1;
-                    let mut episode = Episode::of_record(record, openings, first);
-                    mark_copies(earlier, &mut episode);
-                    mark_what_was_not_carried((earlier, earlier_record), (&mut episode, record));
-                    episodes.push(episode);
-                    index
-                }
-                None => {
-                    let episodes = vec![Episode::of_record(record, openings, 1)];
-                    all.push(Self { links: Links(all.len() + 1), episodes });
-                    all.len() - 1
-                }
-            };
+            let earlier = evidence.continues.get(&id).and_then(|earlier| ends.remove(earlier));
+            let index = earlier.map_or(all.len(), |(index, _)| index);
+            if earlier.is_none() {
+                all.push(Self { links: Links(index + 1), episodes: Vec::new() });
+            }
+            let episodes = &mut all[index].episodes;
+            let first = episodes.iter().map(|episode| episode.turns.len()).sum::<usize>() + 1;
+            let mut episode = Episode::of_record(record, openings, first, Ties::AsListed);
+            if let (Some(earlier), Some((_, earlier_record))) = (episodes.last(), earlier) {
+                mark_copies(earlier, &mut episode);
+                mark_what_was_not_carried((earlier, earlier_record), (&mut episode, record));
+            }
+            episodes.push(episode);
             ends.insert(id, (index, record));
         }
         all
@@ -132,7 +127,7 @@ impl<'a> Conversation<'a> {
         self.episodes.iter().any(|episode| episode.has_unknown_contexts)
     }
 
-    pub(super) fn last_call(&self) -> Option<Call<'a>> {
+    pub(super) fn last_call(&self) -> Option<&'a SealedCall> {
         self.turns().filter_map(|placed| placed.turn.call).last()
     }
 

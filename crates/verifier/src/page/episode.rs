@@ -16,7 +16,7 @@ use super::{
     turn::{Body, Turn, TurnKind},
     turn_order,
 };
-use crate::{contexts::Disclosed, proof_of_record::replies_without_context};
+use crate::{contexts::Disclosed, order::Ties, proof_of_record::replies_without_context};
 
 /// A shorter text may be the same as another agent's by chance.
 const TELLING_LENGTH: usize = 16;
@@ -50,7 +50,7 @@ pub(super) enum Extent {
 
 impl<'a> Episode<'a> {
     fn new(
-        id: String,
+        id: impl ToString,
         seal: SealRecord,
         author: &'a Option<String>,
         witnesses: &'a [Record],
@@ -62,7 +62,7 @@ impl<'a> Episode<'a> {
         witnesses.sort_by_key(identity);
         witnesses.dedup_by_key(|record| identity(record));
         Self {
-            id,
+            id: id.to_string(),
             notes: Vec::from_iter(author.as_deref().map(|author| ("Author", author))),
             seal,
             extent: Extent::SealOnly,
@@ -79,13 +79,10 @@ impl<'a> Episode<'a> {
         proof: &'a ProofOfRecord,
         openings: &'a [Opening],
         first: usize,
+        ties: Ties,
     ) -> Self {
-        let mut episode = Self::new(
-            proof.episode_id.clone(),
-            proof.seal.clone(),
-            &proof.authored_by,
-            &proof.witnesses,
-        );
+        let id = &proof.episode_id;
+        let mut episode = Self::new(id, proof.seal.clone(), &proof.authored_by, &proof.witnesses);
         for (name, text) in [("Title", &proof.title), ("Notes", &proof.notes)] {
             if let Some(text) = text {
                 episode.notes.push((name, text));
@@ -98,7 +95,7 @@ impl<'a> Episode<'a> {
         let places = Places::new(&proof.places).unwrap_or_default();
         let in_a_context =
             HashSet::<_>::from_iter((0..places.count()).map(|index| places.place(index).turn_id));
-        let mut turns = turn_order::turns(proof, openings, &places);
+        let mut turns = turn_order::turns(proof, openings, &places, ties);
         for (number, placed) in (first..).zip(&mut turns) {
             placed.turn.number = number;
             placed.role_is_sealed = placed.turn.id.is_some_and(|id| in_a_context.contains(&id));
@@ -119,8 +116,7 @@ impl<'a> Episode<'a> {
 
     pub(super) fn of_entry(proof: &'a EntryProof) -> Self {
         let seal = proof.seal.clone().into();
-        let episode =
-            Self::new(proof.episode_id.to_string(), seal, &proof.authored_by, &proof.witnesses);
+        let episode = Self::new(proof.episode_id, seal, &proof.authored_by, &proof.witnesses);
         let mut placed = Placed::from(entry_turn(proof));
         placed.settle_role();
         Self { extent: Extent::Entry, turns: vec![placed], ..episode }
@@ -150,8 +146,7 @@ impl<'a> Episode<'a> {
         let has_unknown_contexts = reply.call.is_none();
         turns.push(reply.into());
         let seal = proof.seal.clone().into();
-        let episode =
-            Self::new(proof.episode_id.to_string(), seal, &proof.authored_by, &proof.witnesses);
+        let episode = Self::new(proof.episode_id, seal, &proof.authored_by, &proof.witnesses);
         Self { extent, turns, has_unknown_contexts, ..episode }
     }
 

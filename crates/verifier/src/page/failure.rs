@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use astp_context::{ErasureReceipt, Member};
 use encoding::Digest;
 
-use super::sentences::{Advice, of_code, of_member};
+use super::sentences::{ASK, CHECK_ROOT, GIVE_EACH_ROOT, GIVE_THE_POLICY, of_code, of_member};
 use crate::{Finding, Verdict};
 
 /// More failures than these stand only in the technical part.
@@ -13,7 +13,7 @@ const TOLD: usize = 12;
 
 pub(super) struct Failure<'a> {
     pub sentence: &'static str,
-    pub advice: Advice,
+    pub advice: &'static str,
     pub episode_id: Option<&'a str>,
     /// Where a root is wrong: the one that the contents give.
     pub found_root: Option<Digest>,
@@ -47,16 +47,16 @@ pub(super) fn failures(verdict: &Verdict) -> Vec<Failure<'_>> {
 impl<'a> Failure<'a> {
     fn of(finding: &'a Finding, verdict: &Verdict) -> Self {
         let (mut sentence, mut advice) =
-            of_code(finding.code).unwrap_or(("The document failed a check.", Advice::Ask));
+            of_code(finding.code).unwrap_or(("The document failed a check.", ASK));
         if let Some(member) = finding.member {
             sentence = of_member(member);
         }
         let is_a_receipt = verdict.format() == ErasureReceipt::FORMAT;
         if is_a_receipt && matches!(finding.code, "root_mismatch" | "unsigned") {
             sentence = "A receipt is checked with a policy, and not with a root or a key.";
-            advice = Advice::GiveThePolicy;
-        } else if advice == Advice::CheckYourRoot && verdict.episodes().len() > 1 {
-            advice = Advice::GiveEachRoot;
+            advice = GIVE_THE_POLICY;
+        } else if advice == CHECK_ROOT && verdict.episodes().len() > 1 {
+            advice = GIVE_EACH_ROOT;
         }
         let episode_id = finding.episode_id.as_deref();
         Self { sentence, advice, episode_id, found_root: finding.found_root }

@@ -51,7 +51,9 @@ fn add_unmarked<'a>(text: &'a str, pieces: &mut Vec<Run<'a>>) {
 
 /// Whether these invisible characters are part of ordinary writing, after the character `before`.
 fn is_ordinary(before: Option<char>, run: &str) -> bool {
-    let is_written_without_spaces = |letter| matches!(letter, '\u{e00}'..='\u{eff}' | '\u{1000}'..='\u{109f}' | '\u{1780}'..='\u{17ff}');
+    // Thai and Lao, Burmese, and Khmer.
+    let scripts = ['\u{e00}'..='\u{eff}', '\u{1000}'..='\u{109f}', '\u{1780}'..='\u{17ff}'];
+    let is_written_without_spaces = |letter| scripts.iter().any(|script| script.contains(&letter));
     match run {
         "\u{feff}" => matches!(before, None | Some('"')),
         "\u{ad}" => before.is_some_and(char::is_alphabetic),

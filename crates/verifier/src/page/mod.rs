@@ -30,10 +30,10 @@ mod turn_order;
 mod whole;
 
 pub(crate) use difference::Difference;
-pub(crate) use reader::Brought;
-pub(crate) use text::listed;
-pub use text::{Marked, Name, time};
-pub use turn::{Body, Call, Erasure, Turn, TurnKind};
+pub(crate) use reader::Supplied;
+
+pub use text::{Marked, Name};
+pub use turn::{Body, Erasure, Turn, TurnKind};
 pub(crate) use whole::{Maker, Page};
 
 /// The style sheet of every page.

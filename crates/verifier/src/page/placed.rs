@@ -8,7 +8,7 @@ use super::{
     text::Name,
     turn::{Body, Turn, TurnKind},
 };
-use crate::verdict::count;
+use crate::words::count;
 
 /// The most stretches of turns that a list names.
 pub(super) const LISTED: usize = 12;
@@ -32,7 +32,7 @@ pub(super) enum Remark<'a> {
     /// Another agent wrote these words there.
     WordsOf(&'a str, usize),
     HeldByProvider,
-    /// A working note that shares its time with an input.
+    /// It shares its time with an input, and nothing sealed says which came first.
     Tied,
     Left(Vec<Stretch>),
     NotSent(Vec<Stretch>),

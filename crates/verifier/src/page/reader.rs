@@ -2,11 +2,13 @@
 
 use encoding::{Digest, Escaped, sha3};
 
-use super::text::listed;
-use crate::{Expectations, Voucher, evidence::base_name};
+use crate::{
+    Expectations, Voucher,
+    words::{base_name, listed},
+};
 
 #[derive(Debug, Default)]
-pub(crate) struct Brought {
+pub(crate) struct Supplied {
     pub(super) roots: Vec<Digest>,
     /// The fingerprint of each key that has a name, and that name.
     key_names: Vec<(String, String)>,
@@ -14,7 +16,7 @@ pub(crate) struct Brought {
     pub(super) options: Vec<String>,
 }
 
-impl Brought {
+impl Supplied {
     pub(crate) fn of(expectations: &Expectations) -> Self {
         let mut options = match expectations.keys.len() {
             1 => vec!["--key signer.pub".into()],

@@ -6,7 +6,7 @@ use astp_context::{ErasedConversation, ErasureReceipt, Uuid};
 use encoding::Timestamp;
 
 use super::turn::Erasure;
-use crate::verdict::count;
+use crate::words::count;
 
 pub(super) struct Receipt<'a> {
     pub request: Option<&'a str>,

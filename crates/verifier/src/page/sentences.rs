@@ -2,225 +2,188 @@
 
 use astp_context::Member;
 
-/// What a reader can do about a failure.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Advice {
-    Ask,
-    CheckYourRoot,
-    GiveEachRoot,
-    CheckYourKey,
-    GiveThePolicy,
-    CheckYourContent,
-    Say(&'static str),
-}
+// What a reader can do about a failure.
+pub(super) const ASK: &str =
+    "Do not rely on it. Keep this file, and ask the sender for the original.";
+pub(super) const CHECK_ROOT: &str = "Check that the root you gave is this conversation's. If it is, this is \
+    another record: do not rely on it.";
+pub(super) const GIVE_EACH_ROOT: &str = "The file holds several conversations, so give the root of each. If you \
+    did, this is another record: do not rely on it.";
+pub(super) const GIVE_THE_POLICY: &str = "A receipt has no root, and no witness signs it with a key. Remove \
+    those, and give the policy of the recorder's log.";
+const CHECK_KEY: &str = "Check that you gave the right key or policy. If you did, ask the sender for a copy that \
+    is signed as you require.";
+const CHECK_COPY: &str =
+    "Check that you gave the right file. Even a changed line ending makes it different.";
+const NEWER: &str = "Try the newest verifier. If that fails too, ask the sender for another copy.";
 
-use Advice::{
-    Ask, CheckYourContent, CheckYourKey, CheckYourRoot, GiveEachRoot, GiveThePolicy, Say,
-};
-
-impl Advice {
-    pub(super) fn words(self) -> &'static str {
-        match self {
-            Ask => "Do not rely on it. Keep this file, and ask the sender for the original.",
-            CheckYourRoot => {
-                "Check that the root you gave is this conversation's. If it is, this is another record: \
-                 do not rely on it."
-            }
-            GiveEachRoot => {
-                "The file holds several conversations, so give the root of each. If you did, this is \
-                 another record: do not rely on it."
-            }
-            CheckYourKey => {
-                "Check that you gave the right key or policy. If you did, ask the sender for a copy \
-                 that is signed as you require."
-            }
-            GiveThePolicy => {
-                "A receipt has no root, and no witness signs it with a key. Remove those, and give the \
-                 policy of the recorder's log."
-            }
-            CheckYourContent => {
-                "Check that you gave the right file. Even a changed line ending makes it different."
-            }
-            Say(words) => words,
-        }
-    }
-}
-
-const NEWER: Advice =
-    Say("Try the newest verifier. If that fails too, ask the sender for another copy.");
-
-const SENTENCES: &[(&str, &str, Advice)] = &[
+/// Each failure's code, what it means, and what to do.
+const SENTENCES: &[(&str, &str, &str)] = &[
     // What the reader brought.
     (
         "root_mismatch",
         "This is not the record that was expected: its root is another one.",
-        CheckYourRoot,
+        CHECK_ROOT,
     ),
-    ("content_mismatch", "The file given for comparison is not in this record.", CheckYourContent),
+    ("content_mismatch", "The file given for comparison is not in this record.", CHECK_COPY),
     (
         "salt_needed",
         "This proof lacks the secret that is needed to compare your file with the record.",
-        Say(
-            "Ask the sender for a proof of that turn with its salt. After an erasure there is none.",
-        ),
+        "Ask the sender for a proof of that turn with its salt. After an erasure there is none.",
     ),
-    ("unsigned", "A signature was expected, and the document has none.", CheckYourKey),
-    ("unknown_signer", "It is signed, but by nobody whose key was given.", CheckYourKey),
-    ("too_few_witnesses", "Fewer witnesses signed it than were required.", CheckYourKey),
-    ("wrong_issuer", "It is signed under another name than the key belongs to.", CheckYourKey),
-    ("stale", "It was not signed as recently as was required.", Say("Ask for a fresh one.")),
+    ("unsigned", "A signature was expected, and the document has none.", CHECK_KEY),
+    ("unknown_signer", "It is signed, but by nobody whose key was given.", CHECK_KEY),
+    ("too_few_witnesses", "Fewer witnesses signed it than were required.", CHECK_KEY),
+    ("wrong_issuer", "It is signed under another name than the key belongs to.", CHECK_KEY),
+    ("stale", "It was not signed as recently as was required.", "Ask for a fresh one."),
     // The file.
     (
         "unreadable",
         "The file could not be read as a proof.",
-        Say("Check that it is the right file, and that it arrived whole."),
+        "Check that it is the right file, and that it arrived whole.",
     ),
-    ("malformed", "A part of the proof is missing, or is not of the kind that belongs there.", Ask),
+    ("malformed", "A part of the proof is missing, or is not of the kind that belongs there.", ASK),
     (
         "duplicate_key",
         "The file says one thing twice, so two programs could read it differently.",
-        Ask,
+        ASK,
     ),
-    ("two_readings", "The file holds a signed answer and another one beside it.", Ask),
-    ("missing_member", "A part that the check needs was left out.", Ask),
-    ("unexpected_member", "It has a part that nothing would check.", Ask),
+    ("two_readings", "The file holds a signed answer and another one beside it.", ASK),
+    ("missing_member", "A part that the check needs was left out.", ASK),
+    ("unexpected_member", "It has a part that nothing would check.", ASK),
     ("unknown_version", "It was made in a way that this verifier does not know.", NEWER),
     (
         "unsupported_audit_record",
         "Its history is in an old form that cannot be checked.",
-        Say("Ask the sender for the file without that history."),
+        "Ask the sender for the file without that history.",
     ),
     (
         "page_altered",
         "What the sender's page shows is not what its proof holds: it was changed after it was made.",
-        Say(
-            "Do not rely on it. Ask the sender for the original file, not a copy saved from a browser.",
-        ),
+        "Do not rely on it. Ask the sender for the original file, not a copy saved from a browser.",
     ),
     (
         "page_not_compared",
         "The sender's page has a layout that this verifier cannot compare with its proof.",
-        Say("Do not rely on what that page shows."),
+        "Do not rely on what that page shows.",
     ),
     (
         "disguised_file",
         "The file is a proof made to open as a page, where it can show anything at all.",
-        Say("Trust nothing that you saw in it. Ask the sender for the original file."),
+        "Trust nothing that you saw in it. Ask the sender for the original file.",
     ),
     // The seal.
-    ("hash_mismatch", "Something in it was changed after it was sealed or signed.", Ask),
-    ("count_mismatch", "The number of turns is not the number that was sealed.", Ask),
-    ("missing_posture", "The seal does not say whether the record claims to be complete.", Ask),
-    ("sealed_before_closed", "The seal is dated before the conversation ended.", Ask),
-    ("invalid_spine", "The agent's replies are missing, or two of them claim the same place.", Ask),
-    ("invalid_path", "The steps that tie this item to the seal do not fit together.", Ask),
-    ("NO_CRYSTAL", "It claims to be sealed, but has no seal.", Ask),
+    ("hash_mismatch", "Something in it was changed after it was sealed or signed.", ASK),
+    ("count_mismatch", "The number of turns is not the number that was sealed.", ASK),
+    ("missing_posture", "The seal does not say whether the record claims to be complete.", ASK),
+    ("sealed_before_closed", "The seal is dated before the conversation ended.", ASK),
+    ("invalid_spine", "The agent's replies are missing, or two of them claim the same place.", ASK),
+    ("invalid_path", "The steps that tie this item to the seal do not fit together.", ASK),
+    ("NO_CRYSTAL", "It claims to be sealed, but has no seal.", ASK),
     (
         "too_many_signals",
         "This old seal can only be checked by trying more orders of its parts than is practical.",
-        Say("Ask the sender for a copy that states the order of its signals."),
+        "Ask the sender for a copy that states the order of its signals.",
     ),
-    ("broken_chain", "The conversations of this chain do not follow each other as it claims.", Ask),
-    ("broken_audit_chain", "The record's own history was changed, or has a hole.", Ask),
+    ("broken_chain", "The conversations of this chain do not follow each other as it claims.", ASK),
+    ("broken_audit_chain", "The record's own history was changed, or has a hole.", ASK),
     // Turns.
-    ("foreign_segment", "A reply from another conversation was put in.", Ask),
-    ("foreign_entry", "An input from another conversation was put in.", Ask),
-    ("duplicate_entry", "An input is listed twice.", Ask),
-    ("unsealed_message", "The author, time or place of a reply was changed after sealing.", Ask),
-    ("missing_message", "A reply, a working note or a signal was taken out.", Ask),
-    ("wrong_inputs", "The inputs before a reply were reordered or changed after sealing.", Ask),
+    ("foreign_segment", "A reply from another conversation was put in.", ASK),
+    ("foreign_entry", "An input from another conversation was put in.", ASK),
+    ("duplicate_entry", "An input is listed twice.", ASK),
+    ("unsealed_message", "The author, time or place of a reply was changed after sealing.", ASK),
+    ("missing_message", "A reply, a working note or a signal was taken out.", ASK),
+    ("wrong_inputs", "The inputs before a reply were reordered or changed after sealing.", ASK),
     (
         "wrong_context",
         "What a reply had before it was cut, reordered or swapped after sealing.",
-        Ask,
+        ASK,
     ),
-    ("wrong_opening", "The text of a turn was changed after sealing.", Ask),
-    ("bad_resolution", "An input claims to fill a gap that is not there.", Ask),
+    ("wrong_opening", "The text of a turn was changed after sealing.", ASK),
+    ("bad_resolution", "An input claims to fill a gap that is not there.", ASK),
     (
         "unsalted_personal_data",
         "Personal data was sealed in a way that lets it be guessed.",
-        Say("Do not pass this file on, and tell the sender."),
+        "Do not pass this file on, and tell the sender.",
     ),
     // Erasure.
-    ("nothing_to_erase", "Something is marked as erased that was never captured.", Ask),
-    ("half_erased", "Something is marked as erased, but a part of it is still here.", Ask),
+    ("nothing_to_erase", "Something is marked as erased that was never captured.", ASK),
+    ("half_erased", "Something is marked as erased, but a part of it is still here.", ASK),
     (
         "missing_tombstone",
         "Something is marked as erased, with no record of who erased it and why.",
-        Ask,
+        ASK,
     ),
-    ("stray_tombstone", "A record of an erasure matches nothing that was erased.", Ask),
-    ("unchained_codicil", "A record of an erasure was changed or added afterwards.", Ask),
-    ("missing_codicil", "A record of an erasure was taken out.", Ask),
+    ("stray_tombstone", "A record of an erasure matches nothing that was erased.", ASK),
+    ("unchained_codicil", "A record of an erasure was changed or added afterwards.", ASK),
+    ("missing_codicil", "A record of an erasure was taken out.", ASK),
     // Signatures.
     (
         "bad_signature",
         "A signature does not match what it is said to sign, or the key given.",
-        CheckYourKey,
+        CHECK_KEY,
     ),
-    ("self_witness", "A witness is the conversation's own author, and so no witness.", Ask),
-    ("foreign_witness", "A witness's signature was taken from another record.", Ask),
-    ("text_mismatch", "The text that a model would read is not the text that was signed.", Ask),
-    ("bad_provenance", "A value does not say where it came from.", Ask),
+    ("self_witness", "A witness is the conversation's own author, and so no witness.", ASK),
+    ("foreign_witness", "A witness's signature was taken from another record.", ASK),
+    ("text_mismatch", "The text that a model would read is not the text that was signed.", ASK),
+    ("bad_provenance", "A value does not say where it came from.", ASK),
     // The log.
-    ("bad_log_proof", "The steps that tie this record to the public log do not fit together.", Ask),
+    ("bad_log_proof", "The steps that tie this record to the public log do not fit together.", ASK),
     (
         "bad_stamp",
         "Its time stamp is damaged, is of another record, or is by someone who may not stamp.",
-        Ask,
+        ASK,
     ),
-    ("foreign_log_leaf", "Its place in the public log was taken from another record.", Ask),
-    ("not_logged", "It is not shown to be in the public log.", CheckYourKey),
-    ("unknown_log", "It is in a log that the policy does not name.", CheckYourKey),
-    ("bad_log_signature", "A signature of the log or of a witness is false.", Ask),
+    ("foreign_log_leaf", "Its place in the public log was taken from another record.", ASK),
+    ("not_logged", "It is not shown to be in the public log.", CHECK_KEY),
+    ("unknown_log", "It is in a log that the policy does not name.", CHECK_KEY),
+    ("bad_log_signature", "A signature of the log or of a witness is false.", ASK),
     (
         "too_few_cosignatures",
         "Fewer witnesses have signed the log than the policy requires.",
-        Say("Ask the sender for a new copy, made after the witnesses have signed."),
+        "Ask the sender for a new copy, made after the witnesses have signed.",
     ),
     (
         "hidden_erasure",
         "The log says that something here was erased, and the document does not.",
-        Say("The copy may be older than the erasure. Ask the sender for a new one."),
+        "The copy may be older than the erasure. Ask the sender for a new one.",
     ),
-    ("unlogged_erasure", "Something is shown as erased, but the log has no such erasure.", Ask),
+    ("unlogged_erasure", "Something is shown as erased, but the log has no such erasure.", ASK),
     (
         "sealed_twice",
         "The log has two different records of this conversation.",
-        Say("Rely on neither, and ask the recorder to explain."),
+        "Rely on neither, and ask the recorder to explain.",
     ),
     (
         "log_forked",
         "The recorder has shown two different versions of its log.",
-        Say("Keep both, and tell the log's witnesses."),
+        "Keep both, and tell the log's witnesses.",
     ),
-    ("altered_receipt", "The list of erasures was changed after it was made.", Ask),
+    ("altered_receipt", "The list of erasures was changed after it was made.", ASK),
     // Links and groups.
-    ("self_link", "A link leads from a conversation to itself.", Ask),
-    ("out_of_range", "A link has a strength that no link can have.", Ask),
-    ("no_signals", "A link is said to be inferred, but from nothing.", Ask),
-    ("wrong_root", "A link that was added later does not say which record it starts from.", Ask),
-    ("exclusive_links", "Two links contradict each other.", Ask),
-    ("reused_id", "Two records go by one name.", Ask),
-    ("broken_succession", "A record in a line of versions is missing or out of place.", Ask),
-    ("audit_disagrees", "A record is not as its own history says.", Ask),
+    ("self_link", "A link leads from a conversation to itself.", ASK),
+    ("out_of_range", "A link has a strength that no link can have.", ASK),
+    ("no_signals", "A link is said to be inferred, but from nothing.", ASK),
+    ("wrong_root", "A link that was added later does not say which record it starts from.", ASK),
+    ("exclusive_links", "Two links contradict each other.", ASK),
+    ("reused_id", "Two records go by one name.", ASK),
+    ("broken_succession", "A record in a line of versions is missing or out of place.", ASK),
+    ("audit_disagrees", "A record is not as its own history says.", ASK),
     // ARP.
-    ("ambiguous_leaf", "A record is written so that it could be mistaken for another.", Ask),
-    ("duplicate_ref", "Two records go by one reference.", Ask),
-    ("duplicate_id", "Two records go by one identifier.", Ask),
+    ("ambiguous_leaf", "A record is written so that it could be mistaken for another.", ASK),
+    ("duplicate_ref", "Two records go by one reference.", ASK),
+    ("duplicate_id", "Two records go by one identifier.", ASK),
     (
         "one_sided_lineage",
         "A record names another as its earlier or later version, which does not agree.",
-        Ask,
+        ASK,
     ),
-    ("lineage_cycle", "A record claims to replace itself.", Ask),
+    ("lineage_cycle", "A record claims to replace itself.", ASK),
 ];
 
-pub(super) fn of_code(code: &str) -> Option<(&'static str, Advice)> {
-    SENTENCES
-        .iter()
-        .find(|(known, ..)| *known == code)
-        .map(|&(_, sentence, advice)| (sentence, advice))
+pub(super) fn of_code(code: &str) -> Option<(&'static str, &'static str)> {
+    let &(_, sentence, advice) = SENTENCES.iter().find(|(known, ..)| *known == code)?;
+    Some((sentence, advice))
 }
 
 /// What it means that this hash does not recompute.

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use encoding::{Digest, Timestamp};
 
-use super::{conversation::Conversation, text::listed};
-use crate::{Dating, Verdict, Voucher, VoucherKind};
+use super::conversation::Conversation;
+use crate::{Dating, Verdict, Voucher, VoucherKind, words::listed};
 
 const MILLIS_A_DAY: u64 = 24 * 60 * 60 * 1000;
 

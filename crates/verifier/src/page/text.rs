@@ -1,6 +1,6 @@
 //! Other people's text as HTML in which nothing runs and nothing hides.
 
-use std::fmt::{self, Display, Write};
+use std::fmt::{self, Display};
 
 use askama::filters::{Html, HtmlSafe, Safe, escape};
 use encoding::{Run, Timestamp};
@@ -18,12 +18,15 @@ impl<T: Display> HtmlSafe for Marked<T> {}
 
 impl<T: Display> Display for Marked<T> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        hidden::pieces(&self.0.to_string()).into_iter().try_for_each(|run| match run {
-            Run::Visible(text) => escaped(text).fmt(f),
-            Run::Invisible(text) => {
-                write!(f, "<mark dir=\"ltr\">{}</mark>", escaped(&spelled(text)))
+        for run in hidden::pieces(&self.0.to_string()) {
+            match run {
+                Run::Visible(text) => escaped(text).fmt(f)?,
+                Run::Invisible(text) => {
+                    write!(f, "<mark dir=\"ltr\">{}</mark>", escaped(&spelled(text)))?
+                }
             }
-        })
+        }
+        Ok(())
     }
 }
 
@@ -42,9 +45,9 @@ fn spelled(invisible: &str) -> String {
     let mut spelled = String::new();
     for run in characters.chunk_by(|left, right| hidden(*left).and(hidden(*right)).is_some()) {
         let text: String = run.iter().copied().filter_map(hidden).collect();
-        let _a_string_takes_any_text = match &*text {
-            "" => write!(spelled, "[U+{:04X}]", u32::from(run[0])),
-            _ => write!(spelled, "[hidden text: {text}]"),
+        spelled += &match &*text {
+            "" => format!("[U+{:04X}]", u32::from(run[0])),
+            _ => format!("[hidden text: {text}]"),
         };
     }
     spelled
@@ -62,21 +65,6 @@ impl<T: Display> Display for Name<T> {
     }
 }
 
-/// Names as `A, B and C`, each once.
-pub(crate) fn listed<'a>(names: impl Iterator<Item = &'a str>) -> String {
-    let mut names = Vec::from_iter(names);
-    names.sort_unstable();
-    names.dedup();
-    match &*names {
-        [] => String::new(),
-        [only] => (*only).into(),
-        [first, second, others @ ..] if others.len() > 1 => {
-            format!("{first}, {second} and {} others", others.len())
-        }
-        [others @ .., last] => format!("{} and {last}", others.join(", ")),
-    }
-}
-
 /// `words` with a capital first letter.
 pub(super) fn capitalized(words: &str) -> String {
     let mut letters = words.chars();
@@ -84,7 +72,7 @@ pub(super) fn capitalized(words: &str) -> String {
 }
 
 /// `2026-03-03 10:00:00 UTC`, in an element that keeps it on one line.
-pub fn time(time: &Timestamp) -> Safe<String> {
+pub(super) fn time(time: &Timestamp) -> Safe<String> {
     Safe(format!("<time>{} {} UTC</time>", date(time), &time.to_string()[11..19]))
 }
 

@@ -1,12 +1,12 @@
 //! One input or reply, as a reader is to see it.
 
 use astp_context::{
-    Capture, Entry, EntryType, Message, MessageTombstone, Outcome, Role, SeenBy, SideChannel,
+    Capture, Entry, EntryType, Message, MessageTombstone, Role, SealedCall, SideChannel,
     TimeSource, Timestamp, Tombstone, Uuid, Verifiability,
 };
 
 use super::{content, hidden, reply, text::capitalized};
-use crate::evidence::without_local_folders;
+use crate::words::without_local_folders;
 
 const EXCERPT_LENGTH: usize = 100;
 
@@ -37,7 +37,7 @@ pub struct Turn<'a> {
     /// The parts of an earlier reply that a context had, if not all. Only those are shown.
     pub parts: Option<&'a [u64]>,
     /// The call that a reply answered.
-    pub call: Option<Call<'a>>,
+    pub call: Option<&'a SealedCall>,
 }
 
 /// What a [`Turn`] is.
@@ -66,17 +66,6 @@ pub enum Body<'a> {
     Gap,
     /// With its tombstone, where that is known.
     Erased(Option<Erasure>),
-}
-
-/// The call that a reply answered.
-#[derive(Debug, Clone, Copy)]
-pub struct Call<'a> {
-    /// The model's name.
-    pub model: Option<&'a str>,
-    /// How the call ended.
-    pub outcome: Outcome,
-    /// How it was seen.
-    pub seen_by: SeenBy,
 }
 
 /// What the tombstone of an entry or a message says.
@@ -186,11 +175,7 @@ impl<'a> Turn<'a> {
             id: Some(message.message_id),
             time: Some(message.written_at),
             time_source: Some(message.time_source),
-            call: message.call().map(|call| Call {
-                model: call.model.as_deref(),
-                outcome: call.outcome,
-                seen_by: call.seen_by,
-            }),
+            call: message.call(),
             ..Self::new(0, kind, &message.author, body)
         }
     }
@@ -234,7 +219,7 @@ impl<'a> Turn<'a> {
     }
 
     pub(super) fn has_hidden_text(&self) -> bool {
-        let model = self.call.and_then(|call| call.model);
+        let model = self.call.and_then(|call| call.model.as_deref());
         let names = [self.title, self.source, Some(self.agent), model];
         self.bytes().is_some_and(content::has_hidden_text)
             || names.into_iter().flatten().any(hidden::is_in)

@@ -1,4 +1,4 @@
-//! The turns of a proof of record, in an order that does not depend on the file.
+//! The turns of a proof of record, in order.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -9,7 +9,7 @@ use super::{
     placed::{Placed, Remark},
     turn::{Body, Erasure, Turn, TurnKind},
 };
-use crate::order;
+use crate::order::{self, Ties};
 
 /// What stands between two segments of the spine, in this order.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -24,6 +24,7 @@ pub(super) fn turns<'a>(
     proof: &'a ProofOfRecord,
     openings: &'a [Opening],
     places: &Places,
+    ties: Ties,
 ) -> Vec<Placed<'a>> {
     let contents: HashMap<_, _> =
         openings.iter().map(|opening| (opening.id, &*opening.content)).collect();
@@ -40,16 +41,20 @@ pub(super) fn turns<'a>(
     let mut recipients = HashMap::new();
     let entries = proof.sealed_entries();
     let outlines = Vec::from_iter(entries.iter().map(Entry::outline));
-    for run in order::runs(&outlines, &proof.messages, places) {
-        for &position in &run {
+    for run in order::runs(&outlines, &proof.messages, places, ties) {
+        for &position in &run.positions {
             let entry = &entries[position];
             let id = &entry.entry_id;
             let body = Body::of_entry(entry, contents.get(id).copied(), erasures.remove(id));
-            let unordered = if position == run[0] { run.len() } else { 0 };
+            let unordered = if position == run.positions[0] { run.positions.len() } else { 0 };
             let before = entry.provided_before_sequence_index;
             recipients.insert(before, &*entry.provided_to);
             let slot = slots.entry((next_segment(before), Slot::Inputs)).or_default();
-            slot.push(Placed { unordered, ..Turn::of_entry(0, entry, body).into() });
+            let placed =
+                slot.push_mut(Placed { unordered, ..Turn::of_entry(0, entry, body).into() });
+            if run.is_tied && unordered == 1 {
+                placed.remarks.push(Remark::Tied);
+            }
         }
     }
 

@@ -13,14 +13,16 @@ use super::{
     episode::Extent,
     failure::{failures, unmatched_roots},
     placed::{LISTED, Placed},
-    reader::{Brought, shell_word},
+    reader::{Supplied, shell_word},
     receipt::{Receipt, tally},
     standing::Standing,
-    text::{Marked, Name, date, day, listed, time},
+    text::{Marked, Name, date, day, time},
 };
 use crate::{
-    Evidence, Finding, Verdict, VoucherKind, chain, evidence::THIS_VERSION, proof::Proof,
-    verdict::count,
+    Evidence, Finding, Verdict, VoucherKind, chain,
+    evidence::THIS_VERSION,
+    proof::Proof,
+    words::{count, listed},
 };
 
 /// A longer page leaves the layout of each part of this many turns until it is scrolled to.
@@ -43,7 +45,7 @@ pub(crate) struct Page<'a> {
     maker: Maker<'a>,
     /// On the proof alone. If it failed, the page shows nothing of it, so that nothing is taken for fact.
     verdict: &'a Verdict,
-    brought: &'a Brought,
+    supplied: &'a Supplied,
     file: &'a str,
     pub made_at: Option<Timestamp>,
     /// What failed though the proof holds: the reader's copy, or the comparison of the sender's page.
@@ -59,13 +61,13 @@ impl<'a> Page<'a> {
     pub(crate) fn new(
         maker: Maker<'a>,
         verdict: &'a Verdict,
-        brought: &'a Brought,
+        supplied: &'a Supplied,
         file: &'a str,
     ) -> Self {
         Self {
             maker,
             verdict,
-            brought,
+            supplied,
             file,
             made_at: None,
             objections: &[],
@@ -238,7 +240,7 @@ impl<'a> Page<'a> {
 
     /// The command that checks its signatures, if it is known to have any.
     fn command_with_keys(&self) -> Option<String> {
-        let options = match &*self.brought.options {
+        let options = match &*self.supplied.options {
             [] if self.receipt.is_some() => "--policy policy.txt".into(),
             [] if self.unconfirmed().is_empty() => return None,
             [] => "--key signer.pub".into(),

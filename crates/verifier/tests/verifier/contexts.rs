@@ -136,8 +136,41 @@ fn the_inputs_of_a_call_stand_in_the_order_of_its_context_whatever_the_file_says
         &page,
         &["Wire it.", "Stop.", "Not sent with this call, though it stands above: turn 3"],
     );
-    conversation.episode.entries.reverse();
+    conversation.episode.entries.swap(0, 1);
     assert_eq!(words(&conversation.page(&[])), page);
+}
+
+#[test]
+fn the_inputs_of_calls_with_no_reply_stand_as_they_were_sent() {
+    let mut conversation = Conversation::new();
+    // The first call fails, and its retry leaves a turn out. The last call has no reply either.
+    let policy = conversation.turn(Role::System, "One.");
+    conversation.turn(Role::User, "Two.");
+    let question = conversation.turn(Role::User, "Three.");
+    conversation.call(&[&policy, &question], "Four.");
+    for (role, text) in
+        [(Role::ToolResult, "Five."), (Role::User, "Six."), (Role::System, "Seven.")]
+    {
+        conversation.turn(role, text);
+    }
+    conversation.turn(Role::User, "Eight.");
+    conversation.turn(Role::User, "Nine.");
+    // Ids are random, so a later turn may have the lower one.
+    let [.., eight, nine] = &mut conversation.episode.entries[..] else { unreachable!() };
+    std::mem::swap(&mut eight.entry_id, &mut nine.entry_id);
+    let [.., eight, nine] = &mut conversation.openings[..] else { unreachable!() };
+    std::mem::swap(&mut eight.id, &mut nine.id);
+
+    let page = conversation.page(&[]);
+    let before_the_reply = ["One.", "in no sealed order", "Two.", "Three.", "Four."];
+    let after_it = ["Four.", "The next 5 inputs", "Five.", "Six.", "Seven.", "Eight.", "Nine."];
+    for text in [words(&page), words(&report(&page, &Expectations::new()).unwrap().to_string())] {
+        shows_in_order(&text, &before_the_reply);
+        shows_in_order(&text, &after_it);
+    }
+    let verdict = verify(&page, &Expectations::new()).unwrap();
+    let tied = verdict.not_checked().iter().find(|finding| finding.code == "unsealed_order");
+    assert!(verdict.ok() && tied.unwrap().message.contains("the order of 6 entries"));
 }
 
 #[test]
@@ -186,10 +219,10 @@ fn episodes_that_continue_one_another_read_as_one_conversation() {
     let again = second.turn(Role::User, "Yes.");
     second.call(&[&copies[0], &copies[1], &again], "Refunded.");
 
-    let evidence =
+    let mut evidence =
         Evidence::new(vec![first.transcript(&[]), second.transcript(&[])], at(), "e.html");
-    let page =
-        evidence.continuing([(second.episode.episode_id, first.episode.episode_id)].into()).page();
+    evidence.continues.insert(second.episode.episode_id, first.episode.episode_id);
+    let page = evidence.page();
     assert!(verify(&page, &Expectations::new()).unwrap().ok() && !page.contains("conversation-2"));
     let told = [
         "sealed in 2 parts",

@@ -98,7 +98,7 @@ fn a_layout_always_draws_the_same_page() {
     );
 }
 
-const DRAWING: &str = "f088f565a5bf1b06b9a8aaeedbff2b3b69eff4ec0a9057e29a4eea69b665d202";
+const DRAWING: &str = "bd0bd2404a6c4dabb8fca6fb4b1516474fb1c8e78dcdc2863e49ce519f95f15c";
 
 #[test]
 fn no_proof_passes_under_a_name_by_which_a_browser_draws_it() {

@@ -441,8 +441,9 @@ fn a_senders_policy_names_witnesses_on_its_page_but_earns_no_trust() {
     let text = format!("log {}\nwitness a {}\nquorum a", recorder().key(), witness(1).key());
     let page = |log: Log| {
         let transcript = astp_context::Transcript::new(log.export(&after), Vec::new(), |_| false);
-        let evidence = ctxseal_verifier::Evidence::new(vec![transcript], at(), "e.html");
-        evidence.under_policy(Some(text.clone())).page()
+        let mut evidence = ctxseal_verifier::Evidence::new(vec![transcript], at(), "e.html");
+        evidence.policy = Some(text.clone());
+        evidence.page()
     };
     let cosigned = page(Log::of(&after));
     assert!(cosigned.contains("verdict independent") && cosigned.contains("on the word of w1"));

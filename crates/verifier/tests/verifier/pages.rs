@@ -318,8 +318,11 @@ fn a_page_has_the_senders_title_and_labels_and_no_local_path() {
     for path in ["/home/ops/secret/a.md", r"C:\secret\b.md", "file:///srv/secret/c.md"] {
         conversation.given(EntryType::Retrieval, "").side.source_ref = Some(path.into());
     }
-    let evidence = Evidence::new(vec![conversation.transcript(&[])], at(), "/srv/secret/e.html");
-    let page = evidence.described(Some("Ticket 7".into()), vec!["subject=c-88".into()]).page();
+    let mut evidence =
+        Evidence::new(vec![conversation.transcript(&[])], at(), "/srv/secret/e.html");
+    evidence.title = Some("Ticket 7".into());
+    evidence.labels = vec!["subject=c-88".into()];
+    let page = evidence.page();
     shows_in_order(
         &words(&page),
         &["Ticket 7†", "subject=c-88†", "sender's word", "a.md", "b.md", "c.md"],

@@ -3,10 +3,12 @@
 use std::{fs, time::Duration};
 
 use astp_context::{
-    ProofOfRecord, TimeSource, Transcript,
+    EntryType, ProofOfRecord, Role, TimeSource, Transcript,
     astp_core::anchor::{Consistency, DatedCheckpoint},
 };
-use ctxseal_verifier::{Evidence, Expectations, LogAudit, TimeRoots, Timestamp, verify_log};
+use ctxseal_verifier::{
+    Dating, Evidence, Expectations, LogAudit, TimeRoots, Timestamp, report, verify_log,
+};
 use scratch_authority::{Authority, NAME};
 use serde_json::json;
 use tlog::rfc6962::Nodes;
@@ -101,11 +103,7 @@ fn a_stamp_is_prompt_only_within_a_day_after_the_last_turn() {
     let authority = Authority::create();
     let roots = roots(&authority);
     let expectations = Expectations::new().time_roots(&roots);
-    let (mut conversation, ..) = before_and_after();
-    // A system prompt with no time of its own, in a log that was recorded long after.
-    let prompt = conversation.given(astp_context::EntryType::External, "Be brief.");
-    prompt.provided_at = days_later(89);
-    prompt.side.time_source = Some(TimeSource::Recorded);
+    let (conversation, ..) = before_and_after();
     for (time, is_prompt, says) in [
         ("20260303095500", true, "under a minute after"),
         ("20260304100000", true, "24 hours after"),
@@ -293,7 +291,7 @@ fn an_erasure_in_a_replys_context_counts_as_one_of_the_reply_would() {
     let authority = Authority::create();
     let roots = roots(&authority);
     let mut before = Conversation::new();
-    let question = before.turn(astp_context::Role::User, "I am Zoë.");
+    let question = before.turn(Role::User, "I am Zoë.");
     let reply = before.call(&[&question], "Hello.");
     let mut after = before.clone();
     after.erase(question.turn_id);
@@ -330,25 +328,76 @@ fn nothing_is_called_unchanged_over_a_tombstone_that_was_rewritten() {
     assert!(headline.starts_with("Sealed by"));
 }
 
+/// Whether the page for `document` is green, and what the stamp in it is said to show.
+fn colour(document: impl serde::Serialize, roots: &TimeRoots) -> (bool, Dating) {
+    let text = fixture::json(document).to_string();
+    let report = report(&text, &Expectations::new().time_roots(roots)).unwrap();
+    (report.to_string().contains("verdict independent"), report.verdict().dating().unwrap())
+}
+
+/// Gives the first reply this time, and seals that.
+fn date_reply(conversation: &mut Conversation, time: Timestamp, source: TimeSource) {
+    let reply = &mut conversation.messages[0];
+    reply.written_at = time;
+    reply.time_source = source;
+    conversation.episode.segments[0].content_hash = reply.hash().0;
+}
+
 #[test]
-fn old_inputs_are_not_hidden_by_a_reply_that_came_with_no_time() {
+fn no_edit_of_an_inputs_time_source_changes_how_a_record_is_dated() {
     let authority = Authority::create();
     let roots = roots(&authority);
-    for (source, says) in [
-        (TimeSource::Given, "could have been changed for 89 days"),
-        // No hash covers this, so anyone can have put it there.
-        (TimeSource::Recorded, "89 days after the first"),
+    let old = "2025-12-04T10:00:00Z".parse().unwrap();
+    for (input_at, reply_at, reply_source, is_green, says) in [
+        (at(), at(), TimeSource::Given, true, "3 minutes after the last turn."),
+        (old, at(), TimeSource::Recorded, false, "could have been changed for 89 days"),
+        (old, at(), TimeSource::Given, false, "could have been changed for 89 days"),
+        // An old log, whose system prompt came with no time.
+        (at(), old, TimeSource::Given, false, "89 days after the last turn"),
+        (days_later(9), at(), TimeSource::Given, false, "its times are wrong"),
     ] {
         let mut conversation = Conversation::new();
-        let input = conversation.given(astp_context::EntryType::External, "Hello.");
-        input.provided_at = "2025-12-04T10:00:00Z".parse().unwrap();
-        input.side.time_source = Some(source);
+        conversation.given(EntryType::External, "Hello.").provided_at = input_at;
         conversation.reply("Hello.");
-        let reply = &mut conversation.messages[0];
-        reply.time_source = TimeSource::Recorded;
-        conversation.episode.segments[0].content_hash = reply.hash().0;
-        let export = stamped(&conversation, &authority, SOON);
-        let dating = verdict(export, &Expectations::new().time_roots(&roots)).dating().unwrap();
-        assert!(dating.detail().contains(says), "{dating:?}");
+        date_reply(&mut conversation, reply_at, reply_source);
+        let mut export = stamped(&conversation, &authority, SOON);
+        let honest = colour(&export, &roots);
+        assert!(honest.0 == is_green && honest.1.detail().contains(says), "{honest:?}");
+        for source in [TimeSource::Given, TimeSource::Recorded] {
+            export.stored.as_mut().unwrap().context_entries[0].side.time_source = Some(source);
+            assert_eq!(colour(&export, &roots), honest);
+        }
     }
+}
+
+#[test]
+fn a_fresh_turn_does_not_make_old_ones_green() {
+    let authority = Authority::create();
+    let roots = roots(&authority);
+    let mut conversation = Conversation::new();
+    let question = conversation.turn(Role::User, "Hello.");
+    conversation.episode.entries[0].provided_at = "2025-12-04T10:00:00Z".parse().unwrap();
+    let reply = conversation.call(&[&question], "Hello.");
+    conversation.user("One more.");
+    let export = stamped(&conversation, &authority, SOON);
+    let mut context = conversation.context_proof(&reply, &[&question]);
+    context.log = export.log.clone();
+    for (is_green, dating) in [colour(&export, &roots), colour(&context, &roots)] {
+        assert!(!is_green && dating.detail().contains("89 days after the first"), "{dating:?}");
+        assert_eq!(dating.delay_seconds(), Some(180));
+    }
+}
+
+#[test]
+fn cutting_old_replies_from_a_file_does_not_make_it_green() {
+    let authority = Authority::create();
+    let roots = roots(&authority);
+    let mut conversation = Conversation::new();
+    conversation.user("Hello.");
+    conversation.reply("Hello.");
+    date_reply(&mut conversation, "2025-12-04T10:00:00Z".parse().unwrap(), TimeSource::Given);
+    let mut export = stamped(&conversation, &authority, SOON);
+    export.messages.clear();
+    let (is_green, dating) = colour(&export, &roots);
+    assert!(!is_green && dating.delay_seconds().is_none());
 }
