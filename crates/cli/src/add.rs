@@ -1,14 +1,15 @@
 //! `add`: files as entries.
 
-use anyhow::Result;
 use astp_context::{Classification, EntryType, Provision};
 use ctxseal_ingest::Files;
 use ctxseal_store::{Kind, Label};
 use serde_json::json;
 
 use crate::{
-    app::{App, one_of},
+    app::App,
+    error::{Error, Result},
     input::Input,
+    options::one_of,
     progress,
 };
 
@@ -67,7 +68,7 @@ impl Add {
             let (episode_id, entry_ids) =
                 files.add(batch, episode, &provision, |bytes| bar.inc(bytes))?;
             batch.label(episode_id, &self.labels, &[])?;
-            anyhow::Ok((episode_id, entry_ids))
+            Ok::<_, Error>((episode_id, entry_ids))
         })?;
         bar.finish_and_clear();
 
@@ -78,7 +79,7 @@ impl Add {
         };
         let entries = Vec::from_iter(added().map(entry));
         app.report(&json!({"episode_id": episode_id, "entries": entries}), |report| {
-            report.row(&[&"episode", &episode_id]);
+            report.field("episode", episode_id);
             for (id, file) in added() {
                 report.row(&[&"entry", id, file]);
             }

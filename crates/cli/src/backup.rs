@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
 use ctxseal_store::{Restored, RestoredLog, Store};
 
 use crate::{
     app::App,
     erase::totals,
+    error::Result,
     output::{self, Report, count},
     progress,
 };
@@ -30,13 +30,13 @@ impl Backup {
         let key_file = store.log_key_file()?;
         app.report(&backup, |report| {
             let episodes = count(backup.episodes, "episode", "episodes");
-            report.row(&[&"backed up", &format_args!("{episodes}, to {}", self.folder.display())]);
+            report.field("backed up", format_args!("{episodes}, to {}", self.folder.display()));
             let key = if backup.log_key_included {
                 "included: whoever holds this backup can sign as the log".into()
             } else {
                 format!("not included; keep a copy of {} yourself", key_file.display())
             };
-            report.row(&[&"log key", &key]);
+            report.field("log key", key);
         })
     }
 }
@@ -75,16 +75,16 @@ impl Restore {
 }
 
 fn describe(restored: &Restored, report: &mut Report) {
-    report.row(&[&"restored", &count(restored.episodes, "episode", "episodes")]);
+    report.field("restored", count(restored.episodes, "episode", "episodes"));
     if restored.leaves_caught_up > 0 {
-        report.row(&[&"caught up", &count(restored.leaves_caught_up, "leaf", "leaves")]);
-        report.row(&[&"erased again", &totals(&restored.redone)]);
+        report.field("caught up", count(restored.leaves_caught_up, "leaf", "leaves"));
+        report.field("erased again", totals(&restored.redone));
     }
     for name in &restored.holds_released {
-        report.row(&[&"hold released", name]);
+        report.field("hold released", name);
     }
     for id in &restored.lost_episodes {
-        report.row(&[&"lost episode", id]);
+        report.field("lost episode", id);
     }
     let retention = restored.retention.map_or_else(|| "''".into(), |age| format!("'{age}'"));
     report.line("Erasure by age is off, because holds placed since the backup are lost.");

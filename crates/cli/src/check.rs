@@ -1,10 +1,10 @@
 //! `check`.
 
-use anyhow::Result;
 use serde_json::json;
 
 use crate::{
-    app::{App, Status},
+    app::App,
+    error::{Result, Status},
     input::Input,
     progress, trusted,
 };
@@ -13,8 +13,8 @@ use crate::{
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ctxseal check")]
 pub(crate) struct Check {
-    /// A checkpoint that was kept outside the store, which the log must still extend
-    #[arg(long = "checkpoint", alias = "since", value_name = "FILE")]
+    /// A file, not a date: a checkpoint that was kept outside the store, which the log must still extend
+    #[arg(long, value_name = "CHECKPOINT")]
     since: Option<Input>,
 }
 
@@ -33,45 +33,37 @@ impl Check {
         json["consistency_window_seconds"] = 0.into();
         app.report(&json, |report| {
             report.line(if ok { "The store is intact." } else { "The store FAILED its check." });
-            report.row(&[
-                &"  episodes",
-                &format_args!("{}, of which {} sealed", found.episodes, found.sealed),
-            ]);
-            if found.sealed < found.episodes {
-                report.row(&[
-                    &"  not checked",
-                    &"the fields of open episodes' entries, which only a seal binds",
-                ]);
-            }
-            report.row(&[
-                &"  entries",
-                &format_args!(
-                    "{}, of which {} hashed again from content",
-                    found.entries, found.contents_rehashed
-                ),
-            ]);
-            let messages = format!(
-                "{}, of which {} hashed again from their text",
-                found.messages, found.messages_rehashed
+            report.field(
+                "  episodes",
+                format!("{}, of which {} sealed", found.episodes, found.sealed),
             );
-            report.row(&[&"  messages", &messages]);
-            report.row(&[&"  links", &found.links]);
-            report.row(&[&"  memberships", &found.memberships]);
-            report.row(&[&"  declarations", &found.declarations]);
-            report.row(&[&"  audit records", &found.audit_records]);
-            report.row(&[&"  ledger entries", &found.ledger_entries]);
-            report.row(&[&"  log leaves", &found.log_leaves]);
+            if found.sealed < found.episodes {
+                let unchecked = "the fields of open episodes' entries, which only a seal binds";
+                report.field("  not checked", unchecked);
+            }
+            for (name, all, rehashed, from) in [
+                ("  entries", found.entries, found.contents_rehashed, "content"),
+                ("  messages", found.messages, found.messages_rehashed, "their text"),
+            ] {
+                report.field(name, format!("{all}, of which {rehashed} hashed again from {from}"));
+            }
+            report.field("  links", found.links);
+            report.field("  memberships", found.memberships);
+            report.field("  declarations", found.declarations);
+            report.field("  audit records", found.audit_records);
+            report.field("  ledger entries", found.ledger_entries);
+            report.field("  log leaves", found.log_leaves);
             if since.is_none() {
                 let unchecked =
-                    "whether the log itself was rewritten or cut short; give --checkpoint";
-                report.row(&[&"  not checked", &unchecked]);
+                    "whether the log itself was rewritten or cut short; give --since CHECKPOINT";
+                report.field("  not checked", unchecked);
             }
-            report.row(&[&"  consistency window", &"zero: every write is synchronous"]);
+            report.field("  consistency window", "zero: every write is synchronous");
             for episode_id in &found.lost_episodes {
-                report.row(&[&"  lost in a restore", &format_args!("episode {episode_id}")]);
+                report.field("  lost in a restore", format_args!("episode {episode_id}"));
             }
             for failure in &found.failures {
-                report.row(&[&"  FAILED", &failure.message]);
+                report.field("  FAILED", &failure.message);
             }
         })?;
         Ok(Status::refused_if(!ok))

@@ -2,13 +2,13 @@
 
 use std::io::{BufWriter, Write};
 
-use anyhow::Result;
 use ctxseal_store::{ContextTurn, Kind, Store};
 use encoding::{Escaped, Visible};
 use serde_json::json;
 
 use crate::{
     app::App,
+    error::Result,
     output::{self, Stdout, count},
     turns,
 };
@@ -48,11 +48,7 @@ impl Context {
                 heading.push_str("  (held by the provider, not sent again)");
             }
             writeln!(out)?;
-            turns::print(
-                &mut out,
-                &heading,
-                turns::text(&turn.turn, store.content_in_context(turn)?),
-            )?;
+            turns::print(&mut out, &heading, &turn.turn, store.content_in_context(turn)?)?;
         }
         if !context.left.is_empty() {
             writeln!(out, "\nNo longer there, though the previous reply had it:")?;

@@ -2,13 +2,12 @@
 
 use std::io::{self, IsTerminal};
 
-use anyhow::{Result, ensure};
-use ctxseal_store::{Age, Erased, Erasure, Error, Selector, Store, Uuid};
+use ctxseal_store::{Age, Erased, Erasure, Selector, Store, Uuid};
 use serde::Serialize;
 
 use crate::{
-    app::{App, Status},
-    confirm,
+    app::App,
+    error::{Error, Result, Status},
     input::Input,
     master_keys,
     output::{self, Report, count},
@@ -103,8 +102,8 @@ impl Erase {
     }
 
     fn selector(&self, store: &Store) -> Result<Selector> {
-        self.selectors.in_store(store).map_err(|error| match error.downcast_ref() {
-            Some(Error::NotFound(..)) => anyhow::Error::from(Error::NoMatch).context(error),
+        self.selectors.in_store(store).map_err(|error| match error.code {
+            Some("not_found") => Error::from(ctxseal_store::Error::NoMatch).about(error),
             _ => error,
         })
     }
@@ -117,22 +116,25 @@ impl Erase {
             // As `jq` prints them without -r, and as a spreadsheet's row has them.
             let words = words.split(|c: char| c.is_whitespace() || "\",".contains(c));
             for prefix in words.filter(|prefix| !prefix.is_empty()) {
-                ensure!(
-                    word != "-" || prefix.len() >= SHORTEST_PIPED_ID,
-                    "standard input has a word of under {SHORTEST_PIPED_ID} characters, so nothing \
-                     was erased; give ids alone, with no row numbers or headings"
-                );
+                if word == "-" && prefix.len() < SHORTEST_PIPED_ID {
+                    return Err(Error::from(format!(
+                        "standard input has a word of under {SHORTEST_PIPED_ID} characters, so nothing \
+                         was erased; give ids alone, with no row numbers or headings"
+                    )));
+                }
                 ids.push(store.resolve_to_erase(prefix)?);
             }
         }
-        ensure!(!ids.is_empty(), "no id was given, so nothing was erased");
+        if ids.is_empty() {
+            return Err("no id was given, so nothing was erased".into());
+        }
         Ok(ids)
     }
 }
 
 fn is_confirmed(preview: &Erased) -> bool {
     let episodes = count(preview.episodes.len(), "episode", "episodes");
-    confirm::ask(format_args!("Erase {} in {episodes}, for good?", totals(preview)))
+    output::confirm(format_args!("Erase {} in {episodes}, for good?", totals(preview)))
 }
 
 /// `2 entries, 1 message`.
@@ -157,41 +159,28 @@ fn describe(Outcome { erased, dry_run, .. }: &Outcome, report: &mut Report) {
             ("waiting call", &erased.waiting),
         ] {
             for id in ids {
-                report.row(&[&kind, id]);
+                report.field(kind, id);
             }
         }
         for label in &erased.labels {
-            report.row(&[&"label", &format_args!("{} of {}", label.key, label.episode_id)]);
+            report.field("label", format_args!("{} of {}", label.key, label.episode_id));
         }
     }
     let episodes = count(erased.episodes.len(), "episode", "episodes");
     let verb = if *dry_run { "would erase" } else { "erased" };
-    report.row(&[&verb, &format_args!("{}, in {episodes}", totals(erased))]);
-    for (label, ids, [one, many], why) in [
-        (
-            "among them",
-            &erased.copies,
-            ["copy", "copies"],
-            "of the same turns in their conversation",
-        ),
-        ("skipped", &erased.gaps_skipped, ["gap", "gaps"], "with no content to erase"),
-        ("skipped", &erased.held, ["episode", "episodes"], "held; see `hold list`"),
-        ("left", &erased.labels_kept, ["episode's labels", "episodes' labels"], "see `label`"),
-        (
-            "no session id",
-            &erased.without_session,
-            ["episode", "episodes"],
-            "which would be recorded anew if sent again",
-        ),
-        (
-            "left",
-            &erased.unsalted_hashes,
-            ["unsalted hash", "unsalted hashes"],
-            "sealed for good, against which a guess can be tested",
-        ),
-    ] {
-        if !ids.is_empty() {
-            report.row(&[&label, &format_args!("{}, {why}", count(ids.len(), one, many))]);
+    report.field(verb, format_args!("{}, in {episodes}", totals(erased)));
+    let mut note = |label, number, one, many, why| {
+        if number > 0 {
+            report.field(label, format_args!("{}, {why}", count(number, one, many)));
         }
-    }
+    };
+    let same_turns = "of the same turns in their conversation";
+    note("among them", erased.copies.len(), "copy", "copies", same_turns);
+    note("skipped", erased.gaps_skipped.len(), "gap", "gaps", "with no content to erase");
+    note("skipped", erased.held.len(), "episode", "episodes", "held; see `hold list`");
+    note("left", erased.labels_kept.len(), "episode's labels", "episodes' labels", "see `label`");
+    let may_return = "which would be recorded anew if sent again";
+    note("no session id", erased.without_session.len(), "episode", "episodes", may_return);
+    let may_be_guessed = "sealed for good, against which a guess can be tested";
+    note("left", erased.unsalted_hashes.len(), "unsalted hash", "unsalted hashes", may_be_guessed);
 }

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::Result;
 use ctxseal_store::{ErasureSummary, ReceiptTotals, Store};
 
 use crate::{
     app::App,
+    error::Result,
     master_keys,
-    output::{Output, Report, count},
+    output::{Report, count},
+    output_file::Output,
     progress,
 };
 
@@ -52,12 +53,7 @@ impl Erasures {
         let request = self.request.as_deref();
         let ending = self.output.file().and_then(|path| path.extension()).unwrap_or_default();
         if !ending.eq_ignore_ascii_case("html") && !ending.eq_ignore_ascii_case("htm") {
-            let mut totals = None;
-            self.output.json_from(false, |out| {
-                totals = Some(store.write_receipt(request, out)?);
-                Ok(())
-            })?;
-            return Ok(totals.expect("it was written"));
+            return self.output.json_from(false, |out| Ok(store.write_receipt(request, out)?));
         }
         let (json, totals) = store.receipt_to_draw(request)?;
         let page = ctxseal_verifier::receipt_page(&json)?;
@@ -68,15 +64,15 @@ impl Erasures {
 
 fn list(erasures: &[ErasureSummary], report: &mut Report) {
     if !erasures.is_empty() {
-        report.row(&[
-            &"ERASED AT",
-            &"REQUEST",
-            &"AUTHORITY",
-            &"BY",
-            &"KIND",
-            &"ID",
-            &"EPISODE",
-            &"STATE",
+        report.heading(&[
+            "ERASED AT",
+            "REQUEST",
+            "AUTHORITY",
+            "BY",
+            "KIND",
+            "ID",
+            "EPISODE",
+            "STATE",
         ]);
     }
     for ErasureSummary { id, kind, episode_id, note, pending, .. } in erasures {

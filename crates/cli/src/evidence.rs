@@ -1,13 +1,15 @@
 //! `evidence`.
 
-use anyhow::Result;
-use ctxseal_store::{Error, Kind, Posture, Reveal, Selector, Store};
+use astp_context::Transcript;
+use ctxseal_store::{Kind, Posture, Reveal, Selector, Store};
 use serde_json::json;
 
 use crate::{
-    app::{App, now, one_of},
-    log,
-    output::{self, Output, count},
+    app::{App, now},
+    error::{Error, Result},
+    options::one_of,
+    output::{self, count},
+    output_file::Output,
     progress,
     selectors::Selectors,
 };
@@ -52,16 +54,14 @@ impl Evidence {
         let selector = self.selectors.in_store(&store)?;
         if let Some(posture) = self.seal {
             let seals = progress::during("sealing", || store.seal_chosen(&selector, posture))?;
-            output::note(format_args!(
-                "note: {} sealed",
-                count(seals.len(), "episode", "episodes")
-            ));
+            let sealed = count(seals.len(), "episode", "episodes");
+            output::note(format_args!("note: {sealed} sealed"));
         }
         let handover = progress::during("gathering", || store.handover(&selector, &reveal))
-            .map_err(|error| offer_to_seal(error, &store, &selector))?;
+            .map_err(|error| offer_to_seal(error.into(), &store, &selector))?;
 
         let episodes = handover.episodes;
-        log::note_unstamped(&store, &episodes)?;
+        note_unstamped(&store, &episodes)?;
         let shown: usize = episodes.iter().map(|episode| episode.openings.len()).sum();
         let summary = json!({"episodes": episodes.len(), "turns_shown": shown});
         let for_people = format!(
@@ -87,15 +87,34 @@ impl Evidence {
     }
 }
 
-fn offer_to_seal(error: Error, store: &Store, selector: &Selector) -> anyhow::Error {
-    if !matches!(error, Error::NotSealed(_)) || selector.is_empty() {
-        return error.into();
+fn offer_to_seal(error: Error, store: &Store, selector: &Selector) -> Error {
+    if error.code != Some("not_sealed") || selector.is_empty() {
+        return error;
     }
     let mut open = selector.clone();
     open.open = true;
     let open = count(store.select(&open).count(), "chosen episode is", "chosen episodes are");
-    anyhow::Error::new(error).context(format!(
+    error.about(format!(
         "{open} still open; add --seal to seal and include them (a conversation that goes on does so \
          in a linked episode)"
     ))
+}
+
+/// Says how to have `episodes` dated, if any has no stamp.
+fn note_unstamped(store: &Store, episodes: &[Transcript]) -> Result<()> {
+    let is_stamped = |episode: &Transcript| {
+        episode.record.log.iter().flat_map(|log| &log.stamps).any(|dated| dated.token.is_some())
+    };
+    if episodes.iter().all(is_stamped) {
+        return Ok(());
+    }
+    let commands = match store.settings()?.timestamp_authority {
+        None => "ctxseal config timestamp_authority digicert && ctxseal log stamp",
+        Some(_) => "ctxseal log stamp",
+    };
+    output::note(
+        "note: no authority has stamped this. To date it, run this and write the page again:",
+    );
+    output::note(format_args!("  {commands}"));
+    Ok(())
 }

@@ -2,12 +2,12 @@
 
 use std::fmt::Display;
 
-use anyhow::Result;
 use ctxseal_store::{Found, Match, Matches, Query};
 use encoding::Visible;
 
 use crate::{
     app::App,
+    error::Result,
     output::{Report, count, entries_and},
     progress,
     selectors::Selectors,
@@ -80,11 +80,11 @@ fn table<Place, Name: Display, Episode: Display>(
     cells: impl Fn(&Place) -> (Name, Episode),
 ) {
     if !matches.is_empty() {
-        report.row(&[&heading, &"EPISODE"]);
+        report.field(&heading, "EPISODE");
     }
     for found in matches {
         let (name, episode_id) = cells(&found.place);
-        report.row(&[&name, &episode_id]);
+        report.field(name, episode_id);
         for line in &found.lines {
             report.line(format_args!("    {}", Visible(line)));
         }

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::Result;
 use astp_links::{
     Act, Capability, Change, Declaration, Membership, NewMembership, Role, Violation, proofs,
 };
@@ -10,8 +9,10 @@ use ctxseal_store::{Kind, NewVersion};
 use serde_json::json;
 
 use crate::{
-    app::{App, now, one_of},
-    link::{Actor, required},
+    app::{App, now},
+    error::Result,
+    link::required,
+    options::{Actor, one_of},
     output::{Report, or_dash},
 };
 
@@ -127,10 +128,8 @@ impl Group {
                 let mut store = app.store()?;
                 let episode_id =
                     required(&store, Kind::Episode, &episode, Violation::MissingEpisode)?;
-                json!(store.add_member(
-                    NewMembership { episode_id, group: group.get(), role },
-                    &actor.by
-                )?)
+                let membership = NewMembership { episode_id, group: group.get(), role };
+                json!(store.add_member(membership, &actor.by)?)
             }
             Self::Role { record, role, reason, actor } => {
                 let mut store = app.store()?;
@@ -140,10 +139,12 @@ impl Group {
             }
             Self::Declare { declared } => {
                 let version = declared.version.parse()?;
-                json!(app.store_to_write()?.declare(
+                let capabilities = declared.capabilities();
+                let mut store = app.store_to_write()?;
+                json!(store.declare(
                     declared.name.get(),
                     version,
-                    declared.capabilities(),
+                    capabilities,
                     &declared.actor.by
                 )?)
             }
@@ -160,70 +161,59 @@ impl Group {
                 json
             }
         };
-        app.report(&written, |report| report.members(&written))
+        app.report_members(&written)
     }
 }
 
 fn history(app: &App, group: astp_links::Group) -> Result<()> {
     let store = app.store()?;
-    let (memberships, declarations) = (store.memberships(group)?, store.declarations(group)?);
+    let memberships = store.memberships(group)?;
+    let declarations = store.declarations(group)?;
     let act = Act { by: "ctxseal", at: now()? };
     let mut by_episode = BTreeMap::<_, Vec<_>>::new();
-    memberships
-        .iter()
-        .for_each(|record| by_episode.entry(record.episode_id).or_default().push(record.clone()));
-    let mut proofs: Vec<_> =
-        by_episode.values().map(|records| proofs::membership_chain(records, act)).collect();
-    proofs.extend(
-        declarations
-            .array_windows()
-            .map(|pair| proofs::declaration_compatibility(pair.each_ref(), &memberships, act)),
-    );
+    for record in &memberships {
+        by_episode.entry(record.episode_id).or_default().push(record.clone());
+    }
+    let mut proofs =
+        Vec::from_iter(by_episode.values().map(|records| proofs::membership_chain(records, act)));
+    for pair in declarations.array_windows() {
+        proofs.push(proofs::declaration_compatibility(pair.each_ref(), &memberships, act));
+    }
 
-    app.report(
-        &json!({"memberships": memberships, "declarations": declarations, "proofs": proofs}),
-        |report| {
-            describe(&memberships, &declarations, report);
-            for proof in &proofs {
-                let about = ["episode_id", "new_version", "change_classification"]
-                    .map(|member| proof.members()[member].as_str());
-                report.row(&[
-                    &proof.proof_type(),
-                    &proof.result(),
-                    &Vec::from_iter(about.into_iter().flatten()).join(" "),
-                ]);
-            }
-        },
-    )
+    let json = json!({"memberships": memberships, "declarations": declarations, "proofs": proofs});
+    app.report(&json, |report| {
+        describe(&memberships, &declarations, report);
+        for proof in &proofs {
+            let names = ["episode_id", "new_version", "change_classification"];
+            let about = names.into_iter().filter_map(|name| proof.members()[name].as_str());
+            report.row(&[&proof.proof_type(), &proof.result(), &Vec::from_iter(about).join(" ")]);
+        }
+    })
 }
 
 fn describe(memberships: &[Membership], declarations: &[Declaration], report: &mut Report) {
     let state = |successor: Option<_>| if successor.is_some() { "superseded" } else { "active" };
-    report.row(&[&"RECORD", &"EPISODE", &"ROLE", &"STATE", &"BY", &"REASON"]);
+    report.heading(&["RECORD", "EPISODE", "ROLE", "STATE", "BY", "REASON"]);
     for record in memberships {
-        let (state, reason) =
-            (state(record.superseded_by_record_id), or_dash(record.succession_reason.as_ref()));
         report.row(&[
             &record.record_id,
             &record.episode_id,
             &record.membership_role,
-            &state,
+            &state(record.superseded_by_record_id),
             &record.asserted_by,
-            &reason,
+            &or_dash(record.succession_reason.as_ref()),
         ]);
     }
     report.line("");
     if !declarations.is_empty() {
-        report.row(&[&"VERSION", &"STATE", &"BY", &"CAPABILITIES"]);
+        report.heading(&["VERSION", "STATE", "BY", "CAPABILITIES"]);
         for declaration in declarations {
-            let capabilities =
-                Vec::from_iter(declaration.capabilities.iter().map(|it| &*it.capability_id))
-                    .join(", ");
+            let ids = declaration.capabilities.iter().map(|capability| &*capability.capability_id);
             report.row(&[
                 &declaration.declaration_version,
                 &state(declaration.superseded_by),
                 &declaration.declared_by,
-                &capabilities,
+                &Vec::from_iter(ids).join(", "),
             ]);
         }
         report.line("");

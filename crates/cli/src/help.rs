@@ -1,7 +1,5 @@
 //! The front page of `--help`, with the commands grouped by job.
 
-use std::fmt::Write;
-
 use clap::Command;
 
 /// Each job, and its commands in the order that one meets them.
@@ -18,22 +16,20 @@ const JOBS: &[(&str, &[&str])] = &[
 ];
 
 pub(crate) fn grouped_by_job(command: Command) -> Command {
-    let is_listed = |name: &&str| JOBS.iter().any(|(_, names)| names.contains(name));
-    let all = command.get_subcommands().filter(|own| !own.is_hide_set()).map(Command::get_name);
-    let others = Vec::from_iter(all.filter(|name| !is_listed(name)));
-    let (heading, literal) =
-        (command.get_styles().get_header(), command.get_styles().get_literal());
+    let heading = command.get_styles().get_header();
+    let literal = command.get_styles().get_literal();
     let mut template = String::from("{about-with-newline}\n{usage-heading} {usage}\n");
-    for (job, names) in JOBS.iter().copied().chain([("Other", &others[..])]) {
-        let mut rows = String::new();
-        for own in names.iter().filter_map(|name| command.find_subcommand(name)) {
-            let about = own.get_about().unwrap_or_default();
-            _ = writeln!(rows, "  {literal}{:12}{literal:#} {about}", own.get_name());
-        }
-        if !rows.is_empty() {
-            _ = write!(template, "\n{heading}{job}:{heading:#}\n{rows}");
+    let listed = Vec::from_iter(JOBS.iter().flat_map(|(_, names)| *names).copied());
+    let mut others = Vec::from_iter(command.get_subcommands().map(Command::get_name));
+    others.retain(|name| !listed.contains(name));
+    for (job, names) in JOBS.iter().copied().chain([("Other", &*others)]) {
+        template += &format!("\n{heading}{job}:{heading:#}\n");
+        for name in names {
+            let about = command.find_subcommand(name).and_then(Command::get_about);
+            let about = about.expect("each name above is that of a command");
+            template += &format!("  {literal}{name:12}{literal:#} {about}\n");
         }
     }
-    _ = write!(template, "\n{heading}Options:{heading:#}\n{{options}}{{after-help}}");
+    template += &format!("\n{heading}Options:{heading:#}\n{{options}}{{after-help}}");
     command.help_template(template)
 }

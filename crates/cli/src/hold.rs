@@ -1,12 +1,12 @@
 //! `hold`.
 
-use anyhow::Result;
 use ctxseal_store::Store;
 use serde::Serialize;
 use serde_json::json;
 
 use crate::{
     app::App,
+    error::Result,
     master_keys,
     output::{Report, count},
     selectors::Selectors,
@@ -62,7 +62,7 @@ impl Hold {
             Self::Release(Order { name, by }) => {
                 store.release_hold(&name, &by)?;
                 master_keys::note_pending(&store);
-                app.report(&json!({"released": name}), |report| report.row(&[&"released", &name]))
+                app.report(&json!({"released": name}), |report| report.field("released", name))
             }
             Self::List => {
                 let holds = store.holds()?.into_iter().map(|hold| Covering::of(&store, hold));
@@ -85,16 +85,15 @@ fn describe(holds: &[Covering], report: &mut Report) {
     if holds.is_empty() {
         return report.line("no hold is in force");
     }
-    report.row(&[&"HOLD", &"PLACED", &"BY", &"COVERS", &"SELECTORS"]);
+    report.heading(&["HOLD", "PLACED", "BY", "COVERS", "SELECTORS"]);
     for Covering { hold, episodes } in holds {
         let covers = count(*episodes, "episode", "episodes");
         let chosen = &hold.selector;
-        let flags = (chosen.episodes.iter().map(|id| format!("--episode {id}")))
-            .chain(chosen.labels.iter().map(|label| format!("--label {label}")))
-            .chain(chosen.agent.iter().map(|agent| format!("--agent {agent}")))
-            .chain(chosen.since.map(|since| format!("--since {since}")))
-            .chain(chosen.until.map(|until| format!("--until {until}")));
-        let flags = Vec::from_iter(flags).join(" ");
-        report.row(&[&hold.name, &hold.placed_at, &hold.placed_by, &covers, &flags]);
+        let mut flags = Vec::from_iter(chosen.episodes.iter().map(|id| format!("--episode {id}")));
+        flags.extend(chosen.labels.iter().map(|label| format!("--label {label}")));
+        flags.extend(chosen.agent.iter().map(|agent| format!("--agent {agent}")));
+        flags.extend(chosen.since.map(|since| format!("--since {since}")));
+        flags.extend(chosen.until.map(|until| format!("--until {until}")));
+        report.row(&[&hold.name, &hold.placed_at, &hold.placed_by, &covers, &flags.join(" ")]);
     }
 }

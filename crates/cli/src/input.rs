@@ -8,12 +8,14 @@ use std::{
     sync::atomic::{AtomicBool, Ordering},
 };
 
-use anyhow::{Context, Result, ensure};
 use ctxseal_ingest::Source;
 use ctxseal_verifier::{Error::TooLong, MAX_DOCUMENT_LENGTH};
 use encoding::json::{self, ErrorKind};
 
-use crate::output;
+use crate::{
+    error::{About, Result},
+    output_file,
+};
 
 /// A file, or standard input for `-`. No output can replace one that an argument names.
 #[derive(Debug, Clone)]
@@ -22,7 +24,7 @@ pub(crate) struct Input(PathBuf);
 impl From<std::ffi::OsString> for Input {
     fn from(path: std::ffi::OsString) -> Self {
         let input = Self(path.into());
-        output::protect(input.path().unwrap_or(Path::new("/dev/stdin")));
+        output_file::protect(input.path_or_stdin());
         input
     }
 }
@@ -45,28 +47,34 @@ impl Input {
         (self.0 != Path::new("-")).then_some(&self.0)
     }
 
+    pub(crate) fn path_or_stdin(&self) -> &Path {
+        self.path().unwrap_or(Path::new("/dev/stdin"))
+    }
+
+    /// The name under which a browser would open the file, also where standard input comes from it.
+    pub(crate) fn name_on_disk(&self) -> String {
+        let path =
+            self.path().map_or_else(|| self.path_or_stdin().canonicalize(), |path| Ok(path.into()));
+        path.unwrap_or_default().to_string_lossy().into()
+    }
+
     /// The length of a regular file. A pipe has none.
     pub(crate) fn length(&self) -> Option<u64> {
         Some(self.path()?.metadata().ok().filter(|metadata| metadata.is_file())?.len())
     }
 
     pub(crate) fn open(&self) -> Result<Box<dyn Read + Send>> {
-        Ok(match self.path() {
-            Some(path) => Box::new(File::open(path)?),
-            None => {
-                static TAKEN: AtomicBool = AtomicBool::new(false);
-                ensure!(
-                    !TAKEN.swap(true, Ordering::Relaxed),
-                    "it is named twice, but can be read only once"
-                );
-                Box::new(io::stdin())
-            }
-        })
+        static STDIN_IS_TAKEN: AtomicBool = AtomicBool::new(false);
+        match self.path() {
+            Some(path) => Ok(Box::new(File::open(path)?)),
+            None if !STDIN_IS_TAKEN.swap(true, Ordering::Relaxed) => Ok(Box::new(io::stdin())),
+            None => Err("it is named twice, but can be read only once".into()),
+        }
     }
 
     /// Runs `read`, naming this input in any error.
     pub(crate) fn named<T>(&self, read: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
-        read(self).with_context(|| self.to_string())
+        read(self).about(self)
     }
 
     pub(crate) fn source(&self) -> Result<Source> {
@@ -78,23 +86,22 @@ impl Input {
 
     /// The whole of a document, as UTF-8 if it is text at all.
     pub(crate) fn bytes(&self) -> Result<Vec<u8>> {
-        ensure!(self.length().unwrap_or(0) <= MAX_DOCUMENT_LENGTH, TooLong);
-        let (mut text, mut bytes) =
-            (encoding::decode(self.open()?).take(MAX_DOCUMENT_LENGTH), Vec::new());
-        text.read_to_end(&mut bytes)?;
-        ensure!(text.into_inner().read(&mut [0])? == 0, TooLong);
+        let mut bytes = Vec::new();
+        if self.length() <= Some(MAX_DOCUMENT_LENGTH) {
+            encoding::decode(self.open()?).take(MAX_DOCUMENT_LENGTH + 1).read_to_end(&mut bytes)?;
+        }
+        if self.length().max(Some(bytes.len() as u64)) > Some(MAX_DOCUMENT_LENGTH) {
+            return Err(TooLong.into());
+        }
         Ok(bytes)
     }
 
     /// The whole text of a document.
     pub(crate) fn text(&self) -> Result<String> {
-        String::from_utf8(self.bytes()?)
-            .map_err(|error| not_utf8(&error.as_bytes()[..error.utf8_error().valid_up_to()]))
+        String::from_utf8(self.bytes()?).map_err(|error| {
+            let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+            let line = valid.split(|byte| *byte == b'\n').count();
+            json::Error::from(ErrorKind::NotUtf8).from_line(line).into()
+        })
     }
-}
-
-fn not_utf8(valid: &[u8]) -> anyhow::Error {
-    json::Error::from(ErrorKind::NotUtf8)
-        .from_line(valid.split(|byte| *byte == b'\n').count())
-        .into()
 }

@@ -6,14 +6,17 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result, ensure};
 use attested_context::{PublicKey, SigningKey, key};
 use serde_json::json;
 use zeroize::Zeroizing;
 
-use crate::{app::App, input::Input};
+use crate::{
+    app::App,
+    error::{About, Result},
+    input::Input,
+};
 
-/// Make an Ed25519 key pair, for an issuer or a witness
+/// Make an Ed25519 key pair, for an issuer or an episode's witness
 ///
 /// The private key is PKCS#8 PEM that only you can read. No file is ever overwritten.
 #[derive(clap::Args)]
@@ -39,23 +42,21 @@ pub(crate) struct Keygen {
 impl Keygen {
     pub(crate) fn run(self, app: &App) -> Result<()> {
         let private_file = self.file.or(self.output).unwrap_or_default();
-        ensure!(
-            private_file.as_os_str() != "-" && self.public.as_deref() != Some(Path::new("-")),
-            "keys go to files, never to standard output"
-        );
+        if private_file.as_os_str() == "-" || self.public.as_deref() == Some(Path::new("-")) {
+            return Err("keys go to files, never to standard output".into());
+        }
         let public_file = self.public.unwrap_or_else(|| private_file.with_added_extension("pub"));
-        ensure!(
-            !public_file.exists() && public_file != private_file,
-            "{}: the file exists, and a key never overwrites one",
-            public_file.display()
-        );
+        if public_file.exists() || public_file == private_file {
+            return Err("the file exists, and a key never overwrites one")
+                .about(public_file.display());
+        }
         let mut secret = Zeroizing::new([0; 32]);
-        getrandom::fill(&mut *secret)?;
+        getrandom::fill(&mut *secret).map_err(|error| error.to_string())?;
         let private = SigningKey::from_bytes(&secret);
-        let public = self
-            .issuer
-            .iter()
-            .fold(PublicKey::from(private.verifying_key()), |key, issuer| key.for_issuer(issuer));
+        let mut public = PublicKey::from(private.verifying_key());
+        if let Some(issuer) = &self.issuer {
+            public = public.for_issuer(issuer);
+        }
         create(&private_file, true, &key::private_to_pem(&private))?;
         let public_text =
             if self.jwk { format!("{:#}\n", public.to_jwk()) } else { public.to_pem() };
@@ -88,7 +89,7 @@ fn create(path: &Path, secret: bool, text: &str) -> Result<()> {
         let written = file.write_all(text.as_bytes()).and_then(|()| file.sync_all());
         written.inspect_err(|_| drop(fs::remove_file(path)))
     });
-    written.with_context(|| path.display().to_string())
+    written.about(path.display())
 }
 
 pub(crate) fn private(file: &Input) -> Result<SigningKey> {
@@ -97,12 +98,4 @@ pub(crate) fn private(file: &Input) -> Result<SigningKey> {
 
 pub(crate) fn public(file: &Input) -> Result<PublicKey> {
     file.named(|file| Ok(key::text(&file.bytes()?)?.parse()?))
-}
-
-/// The id under which attestations are found.
-#[derive(clap::Args)]
-pub(crate) struct Extension {
-    /// The Attested Context extension's id
-    #[arg(long = "extension", value_name = "ID", default_value = attested_context::DEFAULT_EXTENSION_ID)]
-    pub extension_id: String,
 }

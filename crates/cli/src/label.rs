@@ -1,10 +1,9 @@
 //! `label`.
 
-use anyhow::Result;
 use ctxseal_store::Kind;
 use serde_json::json;
 
-use crate::{app::App, master_keys};
+use crate::{app::App, error::Result, master_keys};
 
 /// Show or change an episode's labels
 ///
@@ -27,11 +26,8 @@ impl Label {
         let (mut store, episode_id) = app.find(Kind::Episode, &self.episode)?;
         let before = store.labels(episode_id)?;
         if !(self.set.is_empty() && self.remove.is_empty()) {
-            store.label(
-                episode_id,
-                &self.set,
-                &Vec::from_iter(self.remove.iter().map(String::as_str)),
-            )?;
+            let remove = Vec::from_iter(self.remove.iter().map(String::as_str));
+            store.label(episode_id, &self.set, &remove)?;
         }
         let labels = store.labels(episode_id)?;
         if before.iter().any(|(key, value)| labels.get(key) != Some(value)) {

@@ -1,11 +1,11 @@
 //! `list`.
 
-use anyhow::Result;
 use ctxseal_store::{EpisodeSummary, Error};
 use serde_json::json;
 
 use crate::{
     app::App,
+    error::Result,
     output::{self, Report, or_dash},
     selectors::Selectors,
 };
@@ -33,7 +33,7 @@ pub(crate) fn with_root(episode: &EpisodeSummary) -> serde_json::Value {
 impl List {
     pub(crate) fn run(self, app: &App) -> Result<()> {
         let store = match app.store() {
-            Err(error) if matches!(error.downcast_ref(), Some(Error::NoStore(_))) => {
+            Err(error) if error.code == Some("no_store") => {
                 output::note(format_args!("note: {error} yet"));
                 return print(app, std::iter::empty());
             }
@@ -52,41 +52,22 @@ fn print(app: &App, episodes: impl Iterator<Item = Result<EpisodeSummary, Error>
         return output::json_list("episodes", episodes.map(|episode| Ok(with_root(&episode?))));
     }
     let mut report = Report::default();
-    report.row(&[
-        &"EPISODE",
-        &"TIME",
-        &"AUTHOR",
-        &"ENTRIES",
-        &"SEGMENTS",
-        &"STATE",
-        &"ROOT",
-        &"SESSION",
-    ]);
+    report
+        .heading(&["EPISODE", "TIME", "AUTHOR", "ENTRIES", "SEGMENTS", "STATE", "ROOT", "SESSION"]);
     for (row, episode) in (1..).zip(episodes) {
-        let EpisodeSummary {
-            episode_id,
-            time,
-            authored_by,
-            entries,
-            segments,
-            seal,
-            labels,
-            status,
-            ..
-        } = episode?;
+        let episode = episode?;
+        let status = episode.status;
         let state =
             if status.admits_content() { "open".into() } else { status.as_str().to_lowercase() };
-        let root = or_dash(seal.map(|seal| format!("{:.16}…", seal.episode_root_hash)));
-        let session = or_dash(labels.get("session"));
         report.row(&[
-            &episode_id,
-            &time,
-            &authored_by,
-            &entries,
-            &segments,
+            &episode.episode_id,
+            &episode.time,
+            &episode.authored_by,
+            &episode.entries,
+            &episode.segments,
             &state,
-            &root,
-            &session,
+            &or_dash(episode.seal.map(|seal| format!("{:.16}…", seal.episode_root_hash))),
+            &or_dash(episode.labels.get("session")),
         ]);
         if row % PAGE == 0 {
             std::mem::take(&mut report).print()?;

@@ -8,10 +8,11 @@ mod attested;
 mod backup;
 mod browse;
 mod check;
-mod confirm;
+
 mod context;
 mod erase;
 mod erasures;
+mod error;
 mod evidence;
 mod find;
 mod group;
@@ -25,7 +26,9 @@ mod list;
 mod log;
 mod manual;
 mod master_keys;
+mod options;
 mod output;
+mod output_file;
 mod progress;
 mod protocol;
 mod prove;
@@ -33,13 +36,13 @@ mod read;
 mod readers;
 mod record;
 mod report;
-mod reset_clock;
+
 mod run;
 mod seal;
 mod selectors;
 mod serve;
 mod settings;
-mod tls;
+
 mod trusted;
 mod turns;
 mod ui;
@@ -48,9 +51,10 @@ mod witness;
 
 use std::{ffi::OsString, path::PathBuf, process::ExitCode};
 
-use app::{App, Status};
+use app::App;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use ctxseal_store::Location;
+use error::{Result, Status};
 
 /// Prove what an AI agent was given
 #[derive(Parser)]
@@ -92,7 +96,7 @@ struct Cli {
 enum Command {
     Init(settings::Init),
     Config(settings::Config),
-    ResetClock(reset_clock::ResetClock),
+    ResetClock(settings::ResetClock),
     Run(run::Run),
     Record(record::Record),
     Serve(serve::Serve),
@@ -141,7 +145,7 @@ enum Command {
 }
 
 impl Command {
-    fn run(self, app: &App) -> anyhow::Result<Status> {
+    fn run(self, app: &App) -> Result<Status> {
         match self {
             Self::Verify(command) => return command.run(app),
             Self::Witness(command) => return command.run(app),
@@ -156,8 +160,8 @@ impl Command {
             Self::Sign(command) => command.run(app),
             Self::Ledger(command) => command.run(app),
             Self::Keygen(command) => command.run(app),
-            Self::Completions(command) => command.run(),
-            Self::Manual(command) => command.run(),
+            Self::Completions(command) => command.run(Cli::command()),
+            Self::Manual(command) => command.run(Cli::command()),
             Self::Init(command) => command.run(app),
             Self::Config(command) => command.run(app),
             Self::ResetClock(command) => command.run(app),
@@ -197,20 +201,23 @@ fn main() -> ExitCode {
         let steers = |word: OsString| word.to_string_lossy().contains(encoding::is_steering);
         let is_unsafe = std::env::args_os().any(steers) || output::urls_given().next().is_some();
         if is_unsafe && error.use_stderr() {
-            error.to_string().lines().for_each(output::note);
+            for line in error.to_string().lines() {
+                output::note(line);
+            }
             std::process::exit(error.exit_code());
         }
         error.exit()
     });
-    let store = key_folder.into_iter().fold(Location::from(store), Location::with_keys);
-    let store = store.with_progress(progress::migrating);
-    store.folder().iter().for_each(|folder| output::protect(&folder.join("ctxseal.db")));
+    let mut store = Location::from(store).with_progress(progress::migrating);
+    if let Some(folder) = key_folder {
+        store = store.with_keys(folder);
+    }
+    if let Some(folder) = store.folder() {
+        output_file::protect(&folder.join("ctxseal.db"));
+    }
     let status = command.run(&App { store, json }).unwrap_or_else(|error| {
-        // The database's error is both part of the store's message and its source.
-        let mut causes = Vec::from_iter(error.chain().map(ToString::to_string));
-        causes.dedup_by(|source, message| message.ends_with(&*source));
-        output::note(format_args!("error: {}", causes.join(": ")));
-        Status::of(&error)
+        output::note(format_args!("error: {error}"));
+        error.status
     });
     ExitCode::from(status as u8)
 }

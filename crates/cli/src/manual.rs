@@ -5,13 +5,13 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result};
-use clap::CommandFactory;
+use clap::Command;
 use clap_complete::Shell;
 
 use crate::{
-    Cli,
-    output::{Output, Stdout},
+    error::{About, Result},
+    output::Stdout,
+    output_file::Output,
 };
 
 /// Print completions for a shell
@@ -25,9 +25,9 @@ pub(crate) struct Completions {
 }
 
 impl Completions {
-    pub(crate) fn run(self) -> Result<()> {
+    pub(crate) fn run(self, mut command: Command) -> Result<()> {
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Cli::command(), "ctxseal", &mut script);
+        clap_complete::generate(self.shell, &mut command, "ctxseal", &mut script);
         Ok(Stdout.write_all(&script)?)
     }
 }
@@ -42,19 +42,22 @@ pub(crate) struct Manual {
 }
 
 impl Manual {
-    pub(crate) fn run(self) -> Result<()> {
+    pub(crate) fn run(self, command: Command) -> Result<()> {
         let Some(folder) = self.output else {
-            return Ok(clap_mangen::Man::new(Cli::command()).render(&mut Stdout)?);
+            return Ok(clap_mangen::Man::new(command).render(&mut Stdout)?);
         };
-        std::fs::create_dir_all(&folder).with_context(|| folder.display().to_string())?;
-        let mut command = Cli::command().disable_help_subcommand(true);
+        std::fs::create_dir_all(&folder).about(folder.display())?;
+        let mut command = command.disable_help_subcommand(true);
         command.build();
         write_pages(&command, &folder)
     }
 }
 
-fn write_pages(command: &clap::Command, folder: &Path) -> Result<()> {
+fn write_pages(command: &Command, folder: &Path) -> Result<()> {
     let page = clap_mangen::Man::new(command.clone());
     Output::to(folder.join(page.get_filename())).write(false, |out| Ok(page.render(out)?))?;
-    command.get_subcommands().try_for_each(|command| write_pages(command, folder))
+    for subcommand in command.get_subcommands() {
+        write_pages(subcommand, folder)?;
+    }
+    Ok(())
 }

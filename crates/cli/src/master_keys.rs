@@ -2,12 +2,11 @@
 
 use std::io::{self, IsTerminal};
 
-use anyhow::{Result, ensure};
 use ctxseal_store::Store;
 
 use crate::{
-    app::{App, Status},
-    confirm,
+    app::App,
+    error::{Result, Status},
     output::{self, count},
     progress,
 };
@@ -42,8 +41,10 @@ impl Keys {
             Self::Destroy { yes } => {
                 // With no keys to destroy, the store's own refusal says more.
                 if !yes && store.is_shared() {
-                    ensure!(io::stdin().is_terminal(), "{LOSS}; take a new one, then give --yes");
-                    if !confirm::ask(format_args!("Destroy the old keys, though {LOSS}?")) {
+                    if !io::stdin().is_terminal() {
+                        return Err(format!("{LOSS}; take a new one, then give --yes").into());
+                    }
+                    if !output::confirm(format_args!("Destroy the old keys, though {LOSS}?")) {
                         output::note("no key was destroyed");
                         return Ok(Status::Refused);
                     }
@@ -59,8 +60,8 @@ fn rotate(app: &App, store: &mut Store) -> Result<()> {
     let rotation = progress::during("rotating", || store.rotate_keys())?;
     app.report(&rotation, |report| {
         let how = if rotation.resumed { "from an interrupted rotation" } else { "new" };
-        report.row(&[&"master key", &format_args!("{}, {how}", rotation.master_key)]);
-        report.row(&[&"rewrapped", &count(rotation.rewrapped, "episode", "episodes")]);
+        report.field("master key", format_args!("{}, {how}", rotation.master_key));
+        report.field("rewrapped", count(rotation.rewrapped, "episode", "episodes"));
         report.line("Next, back up the new key and the server, and run `keys destroy`.");
     })
 }
@@ -74,9 +75,9 @@ fn destroy(app: &App, store: &mut Store) -> Result<()> {
         ));
     }
     app.report(&done, |report| {
-        report.row(&[&"destroyed", &count(done.destroyed.len(), "key", "keys")]);
-        report.row(&[&"now final", &count(done.made_final, "erasure", "erasures")]);
-        report.row(&[&"still pending", &count(done.still_pending, "erasure", "erasures")]);
+        report.field("destroyed", count(done.destroyed.len(), "key", "keys"));
+        report.field("now final", count(done.made_final, "erasure", "erasures"));
+        report.field("still pending", count(done.still_pending, "erasure", "erasures"));
     })
 }
 

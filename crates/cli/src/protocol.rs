@@ -1,10 +1,9 @@
 //! `chain`, `sign` and `ledger`.
 
-use anyhow::Result;
 use ctxseal_store::{Adapter, Kind};
 use serde_json::json;
 
-use crate::{app::App, input::Input, keys, output::Output};
+use crate::{app::App, error::Result, input::Input, keys, output_file::Output};
 
 /// Write the proof that linked episodes follow from one another
 ///
@@ -52,9 +51,9 @@ impl Sign {
         json["new"] = is_new.into();
         app.report(&json, |report| {
             report.line(if is_new { "Signed." } else { "This root key had signed it already." });
-            report.row(&[&"path", &signed.key.derivation_path]);
-            report.row(&[&"key version", &signed.key.key_version]);
-            report.row(&[&"fingerprint", &signed.key.public_key_fingerprint]);
+            report.field("path", &signed.key.derivation_path);
+            report.field("key version", signed.key.key_version);
+            report.field("fingerprint", signed.key.public_key_fingerprint);
         })
     }
 }
@@ -72,9 +71,9 @@ pub(crate) struct Ledger {
 impl Ledger {
     pub(crate) fn run(self, app: &App) -> Result<()> {
         let (store, episode_id) = app.find(Kind::Episode, &self.episode)?;
-        let (history, began_at) = (store.history(episode_id)?, store.ledger_began_at()?);
+        let began_at = store.ledger_began_at()?;
         let status = store.episode(episode_id)?.status;
-        let mut json = json!(history);
+        let mut json = json!(store.history(episode_id)?);
         json["episode_status"] = json!(status);
         json["ledger_began_at"] = json!(began_at);
         json["spine_snapshot_index"] = store.get_spine_snapshot_index(episode_id)?.into();

@@ -2,14 +2,9 @@
 
 use std::io::Write;
 
-use anyhow::Result;
 use ctxseal_store::{Disclosure, Kind, Profile, TurnKind};
 
-use crate::{
-    app::{App, one_of},
-    output::{self, Output},
-    progress,
-};
+use crate::{app::App, error::Result, options::one_of, output, output_file::Output, progress};
 
 /// Write the proof of record of a sealed episode
 #[derive(clap::Args)]

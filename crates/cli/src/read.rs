@@ -5,7 +5,6 @@ use std::{
     io::{BufWriter, Write},
 };
 
-use anyhow::Result;
 use astp_context::{Changes, Uuid};
 use ctxseal_store::{Kind, Notes, Store, Turn};
 use encoding::{Escaped, Visible};
@@ -13,6 +12,7 @@ use serde_json::json;
 
 use crate::{
     app::App,
+    error::Result,
     output::{self, Stdout},
     turns,
 };
@@ -37,10 +37,8 @@ impl Read {
         let all = store.conversation(episode_id)?;
         let notes = store.notes(episode_id)?;
         if app.json {
-            return output::json_list(
-                "turns",
-                all.iter().map(|turn| as_json(&store, turn, &notes)),
-            );
+            let turns = all.iter().map(|turn| as_json(&store, turn, &notes));
+            return output::json_list("turns", turns);
         }
 
         let by_id = HashMap::from_iter(all.iter().map(|turn| (turn.id, turn)));
@@ -54,18 +52,11 @@ impl Read {
                     writeln!(out, "! {}", Visible(&note))?;
                 }
             }
-            turns::print(
-                &mut out,
-                &turns::heading(turn),
-                turns::text(turn, content(&store, turn)?),
-            )?;
+            turns::print(&mut out, &turns::heading(turn), turn, content(&store, turn)?)?;
             for call in notes.calls_without_reply_after(turn.id) {
                 let model = Escaped(call.model.as_deref().unwrap_or("the model"));
-                let note = format!(
-                    "{} called {model}, and {}",
-                    Escaped(&call.agent),
-                    call.outcome.in_words()
-                );
+                let agent = Escaped(&call.agent);
+                let note = format!("{agent} called {model}, and {}", call.outcome.in_words());
                 writeln!(out, "\n! {}", Visible(&note))?;
             }
         }

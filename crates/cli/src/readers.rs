@@ -1,9 +1,8 @@
 //! `readers`.
 
-use anyhow::Result;
 use serde_json::json;
 
-use crate::{app::App, output::count, selectors::Selectors};
+use crate::{app::App, error::Result, output::count, selectors::Selectors};
 
 /// List who opened, searched or exported which episode in the web interface
 #[derive(clap::Args)]
@@ -22,7 +21,7 @@ impl Readers {
         let accesses = store.accesses(&self.selectors.in_store(&store)?, self.by.as_deref())?;
         app.report(&json!({"accesses": accesses}), |report| {
             if !accesses.is_empty() {
-                report.row(&[&"TIME", &"BY", &"ACTION", &"EPISODE"]);
+                report.heading(&["TIME", "BY", "ACTION", "EPISODE"]);
             }
             for access in &accesses {
                 report.row(&[&access.at, &access.by, &access.action, &access.episode_id]);

@@ -1,6 +1,5 @@
 //! `record`: logs into episodes.
 
-use anyhow::Result;
 use astp_context::{Classification, Posture};
 use ctxseal_ingest::{
     Error, Options, Outcome, RecordedEpisode, Recording, Source, Summary, logs::Format,
@@ -8,9 +7,11 @@ use ctxseal_ingest::{
 use ctxseal_store::Label;
 
 use crate::{
-    app::{App, one_of},
+    app::App,
+    error::Result,
     input::Input,
-    keys::{self, Extension},
+    keys,
+    options::{Extension, one_of},
     output::{self, Report, count},
     progress,
 };
@@ -60,11 +61,7 @@ pub(crate) struct Record {
 
 impl Record {
     pub(crate) fn run(self, app: &App) -> Result<()> {
-        let outcome = self.record(app).inspect_err(|error| {
-            if let Some(Error::UnknownItems(items)) = error.downcast_ref() {
-                warn(items, "");
-            }
-        })?;
+        let outcome = self.record(app)?;
         warn(&outcome.warnings, "; --json lists them all");
         app.report(&outcome, |report| describe(&outcome, report))
     }
@@ -85,11 +82,13 @@ impl Record {
                 bar.inc(bytes);
             }
         };
-        let recording = Recording::start(sources, self.options()?, progress)?;
-        Ok(match app.destination(self.episode.as_deref())? {
-            (mut store, Some(episode_id)) => recording.store_in(&mut store, episode_id)?,
-            (mut store, None) => recording.store(&mut store)?,
-        })
+        let recording =
+            Recording::start(sources, self.options()?, progress).inspect_err(list_unknown)?;
+        let stored = match app.destination(self.episode.as_deref())? {
+            (mut store, Some(episode_id)) => recording.store_in(&mut store, episode_id),
+            (mut store, None) => recording.store(&mut store),
+        };
+        Ok(stored.inspect_err(list_unknown)?)
     }
 
     fn options(&self) -> Result<Options> {
@@ -109,6 +108,12 @@ impl Record {
     }
 }
 
+fn list_unknown(error: &Error) {
+    if let Error::UnknownItems(items) = error {
+        warn(items, "");
+    }
+}
+
 fn warn(warnings: &[String], for_the_rest: &str) {
     const SHOWN: usize = 20;
     for warning in warnings.iter().take(SHOWN) {
@@ -120,7 +125,7 @@ fn warn(warnings: &[String], for_the_rest: &str) {
 }
 
 fn describe(outcome: &Outcome, report: &mut Report) {
-    report.row(&[&"EPISODE", &"ENTRIES", &"SEGMENTS", &"ROOT"]);
+    report.heading(&["EPISODE", "ENTRIES", "SEGMENTS", "ROOT"]);
     for episode in &outcome.episodes {
         let root =
             episode.episode_root_hash.map_or_else(|| "(open)".into(), |root| root.to_string());
@@ -141,10 +146,10 @@ fn describe(outcome: &Outcome, report: &mut Report) {
     ] {
         let counts: Vec<_> = counts.iter().map(|(kind, count)| format!("{count} {kind}")).collect();
         if !counts.is_empty() {
-            report.row(&[&label, &counts.join(", ")]);
+            report.field(label, counts.join(", "));
         }
     }
     if outcome.repeated > 0 {
-        report.row(&[&"  on record already", &count(outcome.repeated, "turn", "turns")]);
+        report.field("  on record already", count(outcome.repeated, "turn", "turns"));
     }
 }

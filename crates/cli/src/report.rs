@@ -1,11 +1,11 @@
 //! `report`.
 
-use anyhow::Result;
-
 use crate::{
-    app::{App, Status, now},
+    app::{App, now},
+    error::{Result, Status},
     input::Input,
-    output::{self, Output},
+    output,
+    output_file::Output,
     progress,
     verify::{self, Expected},
 };
@@ -29,7 +29,7 @@ pub(crate) struct Report {
 
 impl Report {
     pub(crate) fn run(self, app: &App) -> Result<Status> {
-        let name = verify::name_on_disk(&self.file);
+        let name = self.file.name_on_disk();
         let report = self.expected.with(|expectations| {
             let expectations = expectations.file_name(&name);
             let examine =

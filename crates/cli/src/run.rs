@@ -2,13 +2,14 @@
 
 use std::ffi::OsString;
 
-use anyhow::Result;
-use ctxseal_proxy::{Finished, Upstream};
+use ctxseal_proxy::Finished;
 use ctxseal_store::{Label, Location};
 use serde_json::json;
 
 use crate::{
     app::App,
+    error::Result,
+    options::Upstreams,
     output::{self, count},
 };
 
@@ -29,20 +30,6 @@ pub(crate) struct Run {
     /// The command and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
     command: Vec<OsString>,
-}
-
-#[derive(clap::Args)]
-pub(crate) struct Upstreams {
-    /// Add an upstream of the proxy, or replace openai, anthropic or gemini
-    #[arg(long = "upstream", value_name = "NAME=URL")]
-    texts: Vec<String>,
-}
-
-impl Upstreams {
-    /// Read here and not by clap, which would quote a URL with a key in it.
-    pub(crate) fn read(&self) -> Result<Vec<Upstream>> {
-        self.texts.iter().map(|text| anyhow::Context::context(text.parse(), "--upstream")).collect()
-    }
 }
 
 impl Run {

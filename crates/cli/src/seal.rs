@@ -1,21 +1,18 @@
 //! `seal`.
 
-use anyhow::Result;
 use astp_context::{Posture, Uuid};
 use ctxseal_store::{Kind, Store};
 use serde_json::{Value, json};
 
 use crate::{
-    app::{App, one_of},
-    output::count,
-    progress,
-    selectors::Selectors,
+    app::App, error::Result, options::one_of, output::count, progress, selectors::Selectors,
 };
 
 /// Close episodes, and seal each under one root
 ///
 /// Name one episode, or choose the open ones to seal as for `list`. If min_counter_signatures is set,
-/// an episode stays in SEALING until `witness --import` brings that many witnesses.
+/// an episode stays in SEALING until `witness --import` brings that many signatures of its own
+/// witnesses. The log's witnesses do not count.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  ctxseal seal 3f2a --posture declared_only\n  \
     ctxseal seal --label subject=customer-88 --posture declared_only")]
@@ -33,22 +30,16 @@ pub(crate) struct Seal {
 
 impl Seal {
     pub(crate) fn run(self, app: &App) -> Result<()> {
-        match &self.episode {
-            Some(prefix) => self.one(app, prefix),
-            None => self.chosen(app),
-        }
-    }
-
-    fn one(&self, app: &App, prefix: &str) -> Result<()> {
+        let Some(prefix) = &self.episode else { return self.chosen(app) };
         let (mut store, episode_id) = app.find(Kind::Episode, prefix)?;
         let seal = progress::during("sealing", || store.seal(episode_id, self.posture))?;
         let status = store.episode(episode_id)?.status;
         app.report(&as_json(&store, episode_id, &seal)?, |report| {
-            report.row(&[&"episode", &episode_id]);
-            report.row(&[&"entries", &seal.context_entry_count]);
-            report.row(&[&"posture", &seal.capture_posture]);
-            report.row(&[&"root", &seal.episode_root_hash]);
-            report.row(&[&"state", &status]);
+            report.field("episode", episode_id);
+            report.field("entries", seal.context_entry_count);
+            report.field("posture", seal.capture_posture);
+            report.field("root", seal.episode_root_hash);
+            report.field("state", status);
         })
     }
 
@@ -59,7 +50,7 @@ impl Seal {
         let episodes = seals.iter().map(|(episode_id, seal)| as_json(&store, *episode_id, seal));
         app.report(&json!({"episodes": episodes.collect::<Result<Vec<_>>>()?}), |report| {
             for (episode_id, seal) in &seals {
-                report.row(&[episode_id, &seal.episode_root_hash]);
+                report.field(episode_id, seal.episode_root_hash);
             }
             report.line(format_args!("{} sealed", count(seals.len(), "episode", "episodes")));
         })

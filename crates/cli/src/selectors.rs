@@ -1,7 +1,8 @@
 //! The options that choose episodes, which mean the same in every command.
 
-use anyhow::Result;
 use ctxseal_store::{Kind, Label, Period, Selector, Store};
+
+use crate::error::Result;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Choosing episodes (all must hold)")]

@@ -1,12 +1,19 @@
+//! `serve`.
+
 use std::{net::SocketAddr, time::Duration};
 
-use anyhow::{Context, Result};
 use astp_context::Posture;
 use ctxseal_proxy::Proxy;
 use ctxseal_receiver::{Config, Receiver};
 use zeroize::Zeroizing;
 
-use crate::{app::App, input::Input, output, run::Upstreams, tls::TlsOptions};
+use crate::{
+    app::App,
+    error::{About, Result},
+    input::Input,
+    options::{TlsOptions, Upstreams},
+    output,
+};
 
 const TOKEN_VARIABLE: &str = "CTXSEAL_SERVE_TOKEN";
 
@@ -26,7 +33,7 @@ pub(crate) struct Serve {
     /// What those seals claim
     #[arg(long, value_name = "P", default_value_t = Config::default().writer.posture)]
     posture: Posture,
-    /// How often to have new seals and erasures cosigned, if the log_policy setting names witnesses
+    /// How often the log's witnesses, if the log_policy setting names any, are asked to cosign
     #[arg(long, value_name = "AGE", default_value = "10s", value_parser = humantime::parse_duration)]
     cosign_every: Duration,
     /// Require one of these bearer tokens, one a line, or one of those in $CTXSEAL_SERVE_TOKEN
@@ -60,7 +67,7 @@ impl Serve {
             })?;
         }
         if let Ok(text) = std::env::var(TOKEN_VARIABLE).map(Zeroizing::new) {
-            config.tokens.add_lines(&text).context(TOKEN_VARIABLE)?;
+            config.tokens.add_lines(&text).about(TOKEN_VARIABLE)?;
         }
         let mut proxy_config = ctxseal_proxy::Config::default();
         proxy_config.upstreams.extend(self.upstreams.read()?);

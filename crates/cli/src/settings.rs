@@ -1,11 +1,12 @@
-//! `init` and `config`.
+//! `init`, `config` and `reset-clock`.
 
-use anyhow::{Context, Result};
 use ctxseal_store::{Error, Setting, Settings, Store};
 use serde_json::json;
 
 use crate::{
-    app::{App, one_of},
+    app::App,
+    error::{About, Result},
+    options::{Actor, one_of},
     output::or_dash,
 };
 
@@ -18,11 +19,11 @@ pub(crate) struct Init {}
 
 impl Init {
     pub(crate) fn run(self, app: &App) -> Result<()> {
-        let store = match Store::init(&app.store) {
+        match Store::init(&app.store) {
+            Ok(store) => show(app, &store.settings()?),
             Err(error @ Error::StoreExists(_)) => Err(error.into()),
-            made => made.with_context(|| app.store.to_string()),
-        };
-        show(app, &store?.settings()?)
+            Err(error) => Err(error).about(&app.store),
+        }
     }
 }
 
@@ -47,7 +48,7 @@ impl Config {
         let mut store = app.store()?;
         let Some(setting) = self.key else { return show(app, &store.settings()?) };
         if let Some(value) = &self.value {
-            store.configure(setting, Some(value), &self.by).context(setting)?;
+            store.configure(setting, Some(value), &self.by).about(setting)?;
         }
         let settings = store.settings()?;
         app.report(&json!({setting.as_str(): json!(settings)[setting.as_str()]}), |report| {
@@ -61,7 +62,27 @@ impl Config {
 fn show(app: &App, settings: &Settings) -> Result<()> {
     app.report(settings, |report| {
         for setting in Setting::ALL {
-            report.row(&[setting, &or_dash(settings.get(*setting))]);
+            report.field(setting, or_dash(settings.get(*setting)));
         }
     })
+}
+
+/// Set the store's clock back to this machine's, after a write was dated to the future
+///
+/// No record changes. Each audit chain that is ahead gains a record of the reset.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ctxseal reset-clock --by ops")]
+pub(crate) struct ResetClock {
+    #[command(flatten)]
+    actor: Actor,
+}
+
+impl ResetClock {
+    pub(crate) fn run(self, app: &App) -> Result<()> {
+        let from = app.store()?.reset_clock(&self.actor.by)?;
+        app.report(&json!({"reset_from": from}), |report| match from {
+            Some(from) => report.line(format_args!("The store's clock was set back from {from}.")),
+            None => report.line("The store's clock is not ahead; nothing was changed."),
+        })
+    }
 }

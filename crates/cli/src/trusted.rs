@@ -2,11 +2,14 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
 use ctxseal_store::{Period, read_log_file};
 use ctxseal_verifier::{ExportedLog, Policy, TimeRoots, tlog::Checkpoint};
 
-use crate::{input::Input, output, progress};
+use crate::{
+    error::{About, Result},
+    input::Input,
+    output_file, progress,
+};
 
 #[derive(clap::Args)]
 pub(crate) struct TimeRootFiles {
@@ -20,7 +23,10 @@ impl TimeRootFiles {
     pub(crate) fn read(&self) -> Result<TimeRoots> {
         let mut roots = TimeRoots::pinned().clone();
         for file in &self.time_roots {
-            file.named(|file| Ok(roots.add(&file.source()?.into_bytes()?)?))?;
+            file.named(|file| {
+                let bytes = file.source()?.into_bytes()?;
+                Ok(roots.add(&bytes).map_err(|error| error.to_string())?)
+            })?;
         }
         Ok(roots)
     }
@@ -32,16 +38,15 @@ pub(crate) fn policy(file: &Input) -> Result<Policy> {
 
 pub(crate) fn checkpoint(file: &Input) -> Result<Checkpoint> {
     file.named(|file| {
-        ensure!(
-            file.length().is_some() || file.to_string().parse::<Period>().is_err(),
-            "expected a file that `log checkpoint` wrote, not a date; `log verify --from` takes a date"
-        );
-        Ok(Checkpoint::from_saved(&file.text()?)?)
+        if file.length().is_none() && file.to_string().parse::<Period>().is_ok() {
+            return Err("here --since takes a file that `log checkpoint` wrote; `log verify --from` takes a date".into());
+        }
+Ok(Checkpoint::from_saved(&file.text()?)?)
     })
 }
 
 pub(crate) fn exported(folder: &Path) -> Result<ExportedLog> {
-    output::protect(folder);
+    output_file::protect(folder);
     let read = || ExportedLog::read(|path: &str| read_log_file(folder, path));
-    progress::during("reading the log", read).with_context(|| folder.display().to_string())
+    progress::during("reading the log", read).about(folder.display())
 }

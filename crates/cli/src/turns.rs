@@ -65,19 +65,23 @@ pub(crate) fn heading(turn: &Turn) -> String {
 pub(crate) fn print(
     out: &mut impl Write,
     heading: &str,
-    text: Result<String, String>,
+    turn: &Turn,
+    content: Option<Vec<u8>>,
 ) -> io::Result<()> {
     writeln!(out, "{}", Visible(heading))?;
-    match text {
+    match text(turn, content) {
         Ok(text) => {
-            Visible(&text).to_string().lines().try_for_each(|line| writeln!(out, "  | {line}"))
+            for line in Visible(&text).to_string().lines() {
+                writeln!(out, "  | {line}")?;
+            }
         }
-        Err(why_not) => writeln!(out, "  ({})", Escaped(why_not)),
+        Err(why_not) => writeln!(out, "  ({})", Escaped(why_not))?,
     }
+    Ok(())
 }
 
 /// A turn's content as text, or why there is none to show.
-pub(crate) fn text(turn: &Turn, content: Option<Vec<u8>>) -> Result<String, String> {
+fn text(turn: &Turn, content: Option<Vec<u8>>) -> Result<String, String> {
     let Some(content) = content else {
         return Err(match (&turn.erasure, turn.kind) {
             (Some(note), _) => format!(

@@ -2,12 +2,16 @@
 
 use std::{net::SocketAddr, path::PathBuf};
 
-use anyhow::{Context, Result};
 use clap::builder::NonEmptyStringValueParser;
 use ctxseal_ui::{Config, Server};
 use serde_json::json;
 
-use crate::{app::App, output, tls::TlsOptions};
+use crate::{
+    app::App,
+    error::{About, Result},
+    options::TlsOptions,
+    output,
+};
 
 /// Read, hand over, hold and erase conversations in a browser
 ///
@@ -40,7 +44,7 @@ impl Ui {
         config.hosts = self.hosts;
         config.tls = self.tls.read()?;
         if let Some(path) = &self.token_file {
-            config.tokens.add_file(path).with_context(|| path.display().to_string())?;
+            config.tokens.add_file(path).about(path.display())?;
         }
         let is_exposed = config.tls.is_none() && !self.listen.ip().to_canonical().is_loopback();
         let server = Server::start(&app.store, config)?;

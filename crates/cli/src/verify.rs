@@ -1,15 +1,16 @@
 //! `verify`.
 
-use std::{num::NonZeroUsize, path::Path};
+use std::{num::NonZeroUsize, path::PathBuf, time::Duration};
 
-use anyhow::{Result, bail};
 use ctxseal_verifier::{Digest, Expectations, Finding, Verdict, Voucher, parse_roots, tlog::Key};
 use serde::Serialize;
 
 use crate::{
-    app::{App, Status, now},
+    app::{App, now},
+    error::{Error, Result, Status},
     input::Input,
-    keys::{self, Extension},
+    keys,
+    options::Extension,
     output::{self, Report},
     progress,
     trusted::{self, TimeRootFiles},
@@ -46,21 +47,21 @@ pub(crate) struct Expected {
     /// A file whose bytes must be those of an input or a reply in the document
     #[arg(long, value_name = "FILE")]
     content: Option<Input>,
-    /// A public key, as PEM or JWK, that must have signed it as issuer or witness; any one will do
+    /// The public key, as PEM or JWK, of an issuer or of an episode's witness (see `witness`); any one will do
     #[arg(long = "key", value_name = "FILE")]
     keys: Vec<Input>,
-    /// How many distinct witnesses must have signed under those keys [default: 1]
+    /// How many of an episode's witnesses must have signed under those keys [default: 1]
     #[arg(long, value_name = "N", requires = "keys")]
     witnesses: Option<NonZeroUsize>,
-    /// A tlog-policy: the log that must hold it, and the witnesses who must have cosigned that
+    /// A tlog-policy: the log that must hold it, and the log's witnesses (see `log cosign`) who must have cosigned
     #[arg(long, value_name = "FILE")]
     policy: Option<Input>,
     /// An exported log, which must hold its seal and no erasure that it hides
     #[arg(long, value_name = "DIR")]
-    log: Option<std::path::PathBuf>,
+    log: Option<PathBuf>,
     /// How old an attested result may be, such as 5m
     #[arg(long, value_name = "AGE", requires = "keys", value_parser = humantime::parse_duration)]
-    max_age: Option<std::time::Duration>,
+    max_age: Option<Duration>,
     #[command(flatten)]
     time_roots: TimeRootFiles,
     #[command(flatten)]
@@ -70,7 +71,7 @@ pub(crate) struct Expected {
 pub(crate) fn root(text: &str) -> Result<Digest> {
     match parse_roots(text)?[..] {
         [root] => Ok(root),
-        _ => bail!("these are several roots; give each by itself"),
+        _ => Err("these are several roots; give each by itself".into()),
     }
 }
 
@@ -82,8 +83,12 @@ impl Expected {
             Expectations::new().extension_id(&self.extension.extension_id).time_roots(&time_roots);
         let policy = self.policy.as_ref().map(trusted::policy).transpose()?;
         let exported = self.log.as_deref().map(trusted::exported).transpose()?;
-        expectations = policy.iter().fold(expectations, Expectations::policy);
-        expectations = exported.iter().fold(expectations, Expectations::log);
+        if let Some(policy) = &policy {
+            expectations = expectations.policy(policy);
+        }
+        if let Some(log) = &exported {
+            expectations = expectations.log(log);
+        }
         for key in &self.keys {
             expectations = expectations.named_key(keys::public(key)?, &key.to_string());
         }
@@ -110,7 +115,7 @@ impl Verify {
             let expectations = expectations.explain(self.explain);
             let mut worst = Status::Done;
             for file in &self.files {
-                let name = name_on_disk(file);
+                let name = file.name_on_disk();
                 let expectations = expectations.clone().file_name(&name);
                 let verify = || {
                     file.named(|file| {
@@ -128,13 +133,6 @@ impl Verify {
     }
 }
 
-/// The name under which a browser would open the file, also where standard input comes from it.
-pub(crate) fn name_on_disk(file: &Input) -> String {
-    let path =
-        file.path().map_or_else(|| Path::new("/dev/stdin").canonicalize(), |path| Ok(path.into()));
-    path.unwrap_or_default().to_string_lossy().into()
-}
-
 #[derive(Serialize)]
 struct Line<'a> {
     #[serde(flatten)]
@@ -149,9 +147,9 @@ pub(crate) fn show(app: &App, file: &Input, verdict: &Verdict, verbose: bool) ->
     Ok(Status::refused_if(!verdict.ok()))
 }
 
-fn unreadable(app: &App, file: &Input, error: &anyhow::Error) -> Result<Status> {
-    output::note(format_args!("error: {error:#}"));
-    let verdict = &Verdict::unreadable(format_args!("{error:#}"));
+fn unreadable(app: &App, file: &Input, error: &Error) -> Result<Status> {
+    output::note(format_args!("error: {error}"));
+    let verdict = &Verdict::unreadable(error);
     app.report(&Line { verdict, file: file.to_string() }, |_| ())?;
     Ok(Status::CouldNotRun)
 }
@@ -165,7 +163,7 @@ fn describe(file: &Input, verdict: &Verdict, verbose: bool, report: &mut Report)
     report.line(format_args!("{file}: {outcome} ({})", verdict.format()));
     for (label, findings) in [("  FAILED", verdict.failures()), ("  warning", verdict.warnings())] {
         for finding in findings {
-            report.row(&[&label, &finding.message]);
+            report.field(label, &finding.message);
         }
     }
     // A line for each of many episodes would bury the verdict.
@@ -178,7 +176,7 @@ fn describe(file: &Input, verdict: &Verdict, verbose: bool, report: &mut Report)
         [("  checked", verdict.checks()), ("  not checked", verdict.not_checked())]
     {
         for finding in findings.iter().filter(is_listed) {
-            report.row(&[&label, &finding.message]);
+            report.field(label, &finding.message);
         }
     }
     list_keys(verdict.vouchers(), report);
@@ -186,24 +184,24 @@ fn describe(file: &Input, verdict: &Verdict, verbose: bool, report: &mut Report)
         let fingerprint = record.public_key_fingerprint.to_string();
         if !verdict.vouchers().iter().any(|voucher| voucher.key.as_ref() == Some(&fingerprint)) {
             let name = &record.claim.witness_id;
-            report.row(&[
-                &"  unconfirmed witness",
-                &format_args!("{name}, key fingerprint {fingerprint}"),
-            ]);
+            report.field(
+                "  unconfirmed witness",
+                format_args!("{name}, key fingerprint {fingerprint}"),
+            );
         }
     }
     if let Some(root) = verdict.root() {
-        report.row(&[&"  root", &root]);
+        report.field("  root", root);
     }
     for episode in verdict.episodes().iter().filter(|_| verdict.root().is_none() && is_short) {
         if let Some(root) = episode.root {
-            report.row(&[&"  root", &format_args!("{root} of episode {}", episode.episode_id)]);
+            report.field("  root", format_args!("{root} of episode {}", episode.episode_id));
         }
     }
     if !verdict.explanation().is_empty() {
         report.line("");
         for step in verdict.explanation() {
-            report.row(&[&format_args!("  {}", step.hash), &step.name]);
+            report.field(format_args!("  {}", step.hash), &step.name);
         }
     }
 }
@@ -215,9 +213,7 @@ pub(crate) fn list_keys(vouchers: &[Voucher], report: &mut Report) {
         // The keys of a policy are given whole.
         let fingerprint =
             key.parse().map_or(key.clone(), |key: Key| keys::fingerprint(key.public()).to_string());
-        report.row(&[
-            &format_args!("  {kind}"),
-            &format_args!("{name}, key fingerprint {fingerprint}"),
-        ]);
+        report
+            .field(format_args!("  {kind}"), format_args!("{name}, key fingerprint {fingerprint}"));
     }
 }

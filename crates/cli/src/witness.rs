@@ -1,16 +1,17 @@
 //! `witness`.
 
-use anyhow::{Context, Result, ensure};
-
 use clap::builder::NonEmptyStringValueParser;
 use ctxseal_store::WitnessState;
 use ctxseal_verifier::{Digest, Expectations, Role};
 
 use crate::{
-    app::{App, Status, now, one_of},
+    app::{App, now},
+    error::{About, Result, Status},
     input::Input,
     keys,
-    output::{self, Output},
+    options::one_of,
+    output,
+    output_file::{self, Output},
     verify,
 };
 
@@ -25,7 +26,7 @@ Example:
   ctxseal witness episode.json --key notary.pem --as notary --state signed -o witnessed.json
   ctxseal witness witnessed.json --import")]
 pub(crate) struct Witness {
-    /// A proof of record or an entry proof
+    /// The proof of an episode, or of one of its turns
     file: Input,
     /// The witness's private key
     #[arg(long, value_name = "FILE", required_unless_present = "import")]
@@ -60,24 +61,24 @@ impl Witness {
         let (Some(key), Some(name)) = (&self.key, &self.name) else {
             return self.file.named(|file| import(app, file, &document, &expectations));
         };
-        let output = self.output.updating(&self.file);
+        let output = self.output.updating(self.file.path_or_stdin());
         let key = keys::private(key)?;
         let mut signer = ctxseal_verifier::Witness::new(name, key).role(self.role);
         if let Some(detail) = &self.role_detail {
             signer = signer.detail(detail);
         }
         let signed = ctxseal_verifier::witness(&document, &expectations, &signer, now()?)
-            .with_context(|| self.file.to_string())?;
+            .about(&self.file)?;
         let claim = &signed.record.claim;
         let fingerprint = signed.record.public_key_fingerprint;
         if let Some(folder) = &self.state {
-            output::protect(folder);
+            output_file::protect(folder);
             output.check()?;
-            WitnessState::new(folder)
-                .remember(claim)
-                .with_context(|| folder.display().to_string())?;
+            WitnessState::new(folder).remember(claim).about(folder.display())?;
         }
-        output.json_text(signed.is_secret, &signed.document)?;
+        output.json_from(signed.is_secret, |out| {
+            Ok(write!(out, "{}", signed.document.trim_end())?)
+        })?;
         output::note(format_args!("witnessed root {} of episode {}", claim.root, claim.node_id));
         output::note(format_args!("the key's fingerprint is {fingerprint}"));
         Ok(Status::Done)
@@ -90,10 +91,12 @@ fn import(app: &App, file: &Input, document: &str, expectations: &Expectations) 
         return verify::show(app, file, &verdict, false);
     }
     let records = Vec::from_iter(verdict.witnesses().iter().map(|valid| valid.record().clone()));
-    ensure!(!records.is_empty(), "it carries no witness record");
+    if records.is_empty() {
+        return Err("it carries no witness record".into());
+    }
     let mut store = app.store()?;
     let added = store.add_witnesses(&records)?;
     let status = store.episode(records[0].claim.node_id)?.status;
     let counts = serde_json::json!({"added": added, "already_held": records.len() - added, "status": status});
-    app.report(&counts, |report| report.members(&counts)).map(|()| Status::Done)
+    app.report_members(&counts).map(|()| Status::Done)
 }

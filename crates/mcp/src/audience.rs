@@ -36,10 +36,8 @@ impl Credentials {
                 None => credentials.anonymous.replace(Audience(index)).is_none(),
             };
             if !is_new {
-                return Err(Error::new(
-                    subject,
-                    "another audience has the same token, or is anonymous too",
-                ));
+                return Err("another audience has the same token, or is anonymous too")
+                    .about(subject);
             }
         }
         Ok(credentials)
@@ -56,25 +54,14 @@ impl Credentials {
 }
 
 fn token(audience: &AudienceConfig, subject: &str) -> Result<Option<Zeroizing<String>>, Error> {
-    let token =
-        Zeroizing::new(match (audience.anonymous, &audience.token_env, &audience.token_file) {
-            (true, None, None) => return Ok(None),
-            (false, Some(variable), None) => std::env::var(variable)
-                .or(Err("the variable that its token_env names is not set"))
-                .about(subject)?,
-            (false, None, Some(file)) => {
-                read_text(file).about(format_args!("{subject}: its token_file"))?
-            }
-            _ => {
-                return Err(Error::new(
-                    subject,
-                    "give exactly one of token_env, token_file and anonymous = true",
-                ));
-            }
-        });
-    if token.trim().is_empty() {
-        Err(Error::new(subject, "its token is empty"))
-    } else {
-        Ok(Some(token))
-    }
+    let token = match (audience.anonymous, &audience.token_env, &audience.token_file) {
+        (true, None, None) => return Ok(None),
+        (false, Some(variable), None) => std::env::var(variable)
+            .or(Err("the variable that its token_env names is not set"))
+            .about(subject),
+        (false, None, Some(file)) => read_text(file).about(format!("{subject}: its token_file")),
+        _ => Err("give exactly one of token_env, token_file and anonymous = true").about(subject),
+    };
+    let token = Zeroizing::new(token?);
+    if token.trim().is_empty() { Err("its token is empty").about(subject) } else { Ok(Some(token)) }
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use attested_context::{DEFAULT_EXTENSION_ID, PublicKey, Value, suite::Transcript};
+use attested_context::{PublicKey, Value, suite::Transcript};
 use encoding::{json, object};
 use ureq::Agent;
 
@@ -10,9 +10,8 @@ use crate::{About, Error};
 
 const PROTOCOL_VERSION: &str = "2026-07-28";
 
-/// How to capture the seven documents from a running server.
+/// How to capture the seven documents from a running server. It holds tokens, and so has no `Debug`.
 #[derive(Clone)]
-#[non_exhaustive]
 pub struct Capture {
     /// The server's MCP endpoint.
     pub url: String,
@@ -32,83 +31,49 @@ pub struct Capture {
     pub extension_id: String,
 }
 
-impl std::fmt::Debug for Capture {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.debug_struct("Capture").finish_non_exhaustive()
-    }
-}
-
 impl Capture {
-    /// A capture from `url`, with the admin audience's token still to be set.
-    pub fn new(url: &str) -> Self {
-        Self {
-            url: url.into(),
-            admin_token: String::new(),
-            public_token: None,
-            tool: None,
-            arguments: object! {},
-            admin_tool: None,
-            key: None,
-            extension_id: DEFAULT_EXTENSION_ID.into(),
-        }
-    }
-
     /// Makes the six requests. A transcript that would hold a token is refused.
     pub fn run(&self) -> Result<Transcript, Error> {
-        let (agent, mut ids) = (ctxseal_http::client(Duration::from_secs(30)), 1..);
+        let agent = ctxseal_http::client(Duration::from_secs(30));
+        let mut id = 0;
         let mut ask = |token, method, tool| {
-            self.exchange(&agent, token, ids.next().unwrap_or(0), method, tool)
+            id += 1;
+            self.exchange(&agent, token, id, method, tool)
         };
-        let (admin, public) = (Some(&*self.admin_token), self.public_token.as_deref());
+        let admin = Some(&*self.admin_token);
+        let public = self.public_token.as_deref();
 
         let discover = ask(public, "server/discover", None)?;
-        let (public_list, admin_list) =
-            (ask(public, "tools/list", None)?, ask(admin, "tools/list", None)?);
-        let (public_tools, admin_tools) = (tool_names(&public_list), tool_names(&admin_list));
-        let tool = self
-            .tool
-            .as_deref()
-            .or(public_tools.first().copied())
-            .ok_or("public is shown none; name one")
-            .about("the context tool")?;
-        let admin_only = admin_tools.iter().copied().find(|name| !public_tools.contains(name));
-        let admin_tool = self
-            .admin_tool
-            .as_deref()
-            .or(admin_only)
-            .ok_or("admin is shown none that public is not; name one")
-            .about("the admin-only tool")?;
+        let public_list = ask(public, "tools/list", None)?;
+        let admin_list = ask(admin, "tools/list", None)?;
+        let public_tools = tool_names(&public_list);
+        let tool = self.tool.as_deref().or(public_tools.first().copied());
+        let tool = tool.ok_or("public is shown none; name one").about("the context tool")?;
+        let admin_only =
+            tool_names(&admin_list).into_iter().find(|name| !public_tools.contains(name));
+        let Some(admin_tool) = self.admin_tool.as_deref().or(admin_only) else {
+            return Err("admin is shown none that public is not; name one")
+                .about("the admin-only tool");
+        };
         let full = ask(admin, "tools/call", Some((tool, self.arguments.clone())))?;
         let denied = ask(public, "tools/call", Some((tool, self.arguments.clone())))?;
         let rejected = ask(public, "tools/call", Some((admin_tool, object! {})))?;
-        let published = || {
-            PublicKey::from_extensions(
-                &discover["response"]["result"]["capabilities"]["extensions"],
-                &self.extension_id,
-            )
+        let extensions = &discover["response"]["result"]["capabilities"]["extensions"];
+        let key = match &self.key {
+            Some(key) => key.clone(),
+            None => PublicKey::from_extensions(extensions, &self.extension_id).about(format!(
+                "the key in discovery, under the extension {}",
+                self.extension_id
+            ))?,
         };
-        let key = self
-            .key
-            .clone()
-            .map_or_else(published, Ok)
-            .about(format_args!("the key in discovery, under the extension {}", self.extension_id))?
-            .to_jwk();
 
-        let transcript = Transcript::new(
-            [discover, public_list, admin_list, full, denied, rejected, key],
-            &self.extension_id,
-        );
+        let documents = [discover, public_list, admin_list, full, denied, rejected, key.to_jwk()];
+        let transcript = Transcript::new(documents, &self.extension_id);
         for (file, document) in transcript.files() {
             let text = document.to_string();
-            if [admin, public]
-                .into_iter()
-                .flatten()
-                .any(|token| !token.is_empty() && text.contains(token))
-            {
-                return Err(Error::new(
-                    file,
-                    "it would hold a bearer token, so nothing is written; is the token an ordinary word?",
-                ));
+            if admin.iter().chain(&public).any(|token| !token.is_empty() && text.contains(token)) {
+                let cause = "it would hold a bearer token, so nothing is written; is the token an ordinary word?";
+                return Err(cause).about(file);
             }
         }
         Ok(transcript)
@@ -157,24 +122,17 @@ impl Capture {
             .iter()
             .filter_map(|text| json::parse(text).ok())
             .find(|message| message["id"] == id.into() && message.get("method").is_none());
-        let response = response.ok_or_else(|| {
-            let audience = if token == Some(&self.admin_token) { "admin" } else { "public" };
-            Error::new(
-                format_args!("{method} as {audience}"),
-                format!("HTTP {} with no JSON-RPC response", answer.status()),
-            )
-        })?;
+        let audience = if token == Some(&self.admin_token) { "admin" } else { "public" };
+        let response =
+            response.ok_or(format!("HTTP {} with no JSON-RPC response", answer.status()));
+        let response = response.about(format_args!("{method} as {audience}"))?;
         Ok(object! { "request" => request, "response" => response })
     }
 }
 
 fn tool_names(list: &Value) -> Vec<&str> {
-    list["response"]["result"]["tools"]
-        .as_array()
-        .into_iter()
-        .flatten()
-        .filter_map(|tool| tool["name"].as_str())
-        .collect()
+    let tools = list["response"]["result"]["tools"].as_array().into_iter().flatten();
+    tools.filter_map(|tool| tool["name"].as_str()).collect()
 }
 
 /// The data of each server-sent event.

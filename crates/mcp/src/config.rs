@@ -11,7 +11,7 @@ use std::{
 
 use serde::Deserialize;
 
-use crate::{About, Error, tools::Tool};
+use crate::{About, Error};
 
 /// The longest source, key, token or configuration.
 const MAX_FILE_LENGTH: u64 = 64 << 20;
@@ -74,41 +74,42 @@ pub(crate) struct AudienceConfig {
     pub token_file: Option<PathBuf>,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Tool {
+    GetContext,
+    ListSources,
+}
+
 impl Config {
     /// Reads the configuration at `path`.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
         let text = read_text(path).about(path.display())?;
-        // The parser's own report quotes the line, on which someone may have pasted a token.
-        let mut config: Self = toml::from_str(&text).map_err(|error| {
-            let line = 1 + text
-                .bytes()
-                .take(error.span().map_or(0, |span| span.start))
-                .filter(|byte| *byte == b'\n')
-                .count();
-            // So does serde's report of a string in the wrong place.
-            let cause = match error.message().rsplit_once("\", expected ") {
-                Some((_, expected)) => format!("expected {expected}"),
-                None if text.lines().nth(line - 1).is_some_and(|own| own.contains('\\')) => {
-                    format!("{}; write a path with backslashes in single quotes", error.message())
-                }
-                None => error.message().into(),
-            };
-            Error::new(format_args!("{}: line {line}", path.display()), cause)
-        })?;
-        let token_files =
+        let mut config: Self =
+            toml::from_str(&text).map_err(|error| unquoted(&error, &text, path))?;
+        let sources = config.sources.iter_mut().map(|source| &mut source.file);
+        let tokens =
             config.audiences.values_mut().filter_map(|audience| audience.token_file.as_mut());
-        for file in config
-            .sources
-            .iter_mut()
-            .map(|source| &mut source.file)
-            .chain(&mut config.key)
-            .chain(token_files)
-        {
+        for file in sources.chain(tokens).chain(&mut config.key) {
             *file = path.with_file_name("").join(&file);
         }
         Ok(config)
     }
+}
+
+/// The parser's report without what it quotes of the file, where someone may have pasted a token.
+fn unquoted(error: &toml::de::Error, text: &str, path: &Path) -> Error {
+    let before = text.bytes().take(error.span().map_or(0, |span| span.start));
+    let index = before.filter(|byte| *byte == b'\n').count();
+    let cause = match error.message().rsplit_once("\", expected ") {
+        Some((_, expected)) => format!("expected {expected}"),
+        None if text.lines().nth(index).is_some_and(|line| line.contains('\\')) => {
+            format!("{}; write a path with backslashes in single quotes", error.message())
+        }
+        None => error.message().into(),
+    };
+    Error::new(format_args!("{}: line {}", path.display(), index + 1), cause)
 }
 
 pub(crate) fn read_text(path: &Path) -> io::Result<String> {

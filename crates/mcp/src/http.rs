@@ -18,19 +18,20 @@ use rmcp::transport::streamable_http_server::{
 use serde_json::Value;
 use tokio::net::TcpListener;
 
-use crate::{About, Error, audience::Credentials, jsonrpc, server::State, tools::Handler};
+use crate::{About, Error, audience::Credentials, jsonrpc, state::State, tools::Handler};
 
 /// How long a request's body may take to arrive.
-const PATIENCE: Duration = Duration::from_secs(10);
+const BODY_TIMEOUT: Duration = Duration::from_secs(10);
 
-struct Door {
+struct Guard {
     credentials: Credentials,
     sites: Sites,
     max_body_bytes: usize,
 }
 
 pub(crate) async fn serve(state: Arc<State>, ready: impl FnOnce(&str)) -> Result<(), Error> {
-    let (address, router) = (state.config.listen, router(state)?);
+    let address = state.config.listen;
+    let router = router(state)?;
     let listener = TcpListener::bind(address).await.about(address)?;
     let stop = stop_signal().about("listening for signals")?;
     ready(&format!("http://{}/mcp", listener.local_addr().about(address)?));
@@ -40,7 +41,7 @@ pub(crate) async fn serve(state: Arc<State>, ready: impl FnOnce(&str)) -> Result
 
 fn router(state: Arc<State>) -> Result<Router, Error> {
     let config = &state.config;
-    let door = Door {
+    let guard = Guard {
         credentials: Credentials::read(config)?,
         sites: Sites::new(config.listen.ip())
             .hosts(&config.allowed_hosts)
@@ -65,26 +66,26 @@ fn router(state: Arc<State>) -> Result<Router, Error> {
     );
     Ok(Router::new()
         .route_service("/mcp", mcp)
-        .route_layer(middleware::from_fn_with_state(Arc::new(door), admit))
+        .route_layer(middleware::from_fn_with_state(Arc::new(guard), admit))
         .route("/issuer-key.json", get(jwk)))
 }
 
 async fn admit(
-    extract::State(door): extract::State<Arc<Door>>,
+    extract::State(guard): extract::State<Arc<Guard>>,
     request: Request,
     next: Next,
 ) -> Response {
     let (mut head, body) = request.into_parts();
-    let Some(audience) = door.credentials.audience(&head.headers) else {
+    let Some(audience) = guard.credentials.audience(&head.headers) else {
         return (StatusCode::UNAUTHORIZED, [(header::WWW_AUTHENTICATE, "Bearer")]).into_response();
     };
-    if let Err(reason) = door.sites.check(&head.headers) {
+    if let Err(reason) = guard.sites.check(&head.headers) {
         return (StatusCode::FORBIDDEN, reason).into_response();
     }
     // The token goes no further, so nothing behind this can log it or pass it on (AC-5).
     head.headers.remove(header::AUTHORIZATION);
     head.extensions.insert(audience);
-    let response = match read_body(body, door.max_body_bytes, PATIENCE, |_| Ok(())).await {
+    let response = match read_body(body, guard.max_body_bytes, BODY_TIMEOUT, |_| Ok(())).await {
         Ok(body) => answer(head, body, next).await,
         Err(status) => status.into_response(),
     };

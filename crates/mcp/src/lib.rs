@@ -8,6 +8,7 @@ mod http;
 mod jsonrpc;
 mod server;
 mod sources;
+mod state;
 mod stdio;
 mod tools;
 

@@ -1,54 +1,20 @@
+//! Starting the server on either transport.
+
 use std::{
     io::{self, BufRead, Write},
     sync::Arc,
 };
 
-use attested_context::{Issuer, SigningKey, key};
-use zeroize::Zeroizing;
-
-use crate::{
-    About, Config, Error, audience::Audience, config::read_bytes, http, sources::Sources, stdio,
-    tools::Handler,
-};
+use crate::{About, Config, Error, audience::Audience, http, state::State, stdio, tools::Handler};
 
 /// A configured server whose key and sources have been read and found sound.
 #[derive(Debug, Clone)]
-pub struct Server(pub(crate) Arc<State>);
-
-#[derive(Debug)]
-pub(crate) struct State {
-    pub config: Config,
-    pub issuer: Issuer,
-    pub sources: Sources,
-}
+pub struct Server(Arc<State>);
 
 impl Server {
     /// Reads the key and the sources, and applies every audience's policy.
     pub fn new(config: Config) -> Result<Self, Error> {
-        let key = match (&config.key, config.ephemeral_key) {
-            (Some(file), false) => {
-                let bytes = Zeroizing::new(read_bytes(file).about(file.display())?);
-                key::text(&bytes).and_then(key::private_from_pem).about(file.display())?
-            }
-            (None, true) => {
-                let mut secret = Zeroizing::new([0; 32]);
-                getrandom::fill(&mut *secret)
-                    .map_err(|error| error.to_string())
-                    .about("making a key")?;
-                SigningKey::from_bytes(&secret)
-            }
-            _ => {
-                return Err(Error::new(
-                    "the issuer's key",
-                    "give exactly one of key and ephemeral_key = true",
-                ));
-            }
-        };
-        let extension_id =
-            config.extension.as_deref().unwrap_or(attested_context::DEFAULT_EXTENSION_ID);
-        let issuer =
-            Issuer::new(&config.issuer, key).about("the issuer")?.extension_id(extension_id);
-        Ok(Self(Arc::new(State { sources: Sources::read(&config)?, issuer, config })))
+        Ok(Self(Arc::new(State::new(config)?)))
     }
 
     /// Serves Streamable HTTP until SIGINT or SIGTERM. `ready` is given the endpoint's URL.

@@ -40,8 +40,9 @@ impl Sources {
     pub(crate) fn read(config: &Config) -> Result<Self, Error> {
         let stamps = stamps(config);
         let reading = Reading::of(config, texts(config)?)?;
-        (0..config.audiences.len())
-            .try_for_each(|index| reading.view(config, Audience(index)).map(drop))?;
+        for index in 0..config.audiences.len() {
+            reading.view(config, Audience(index))?;
+        }
         Ok(Self(Mutex::new(Reading { stamps, ..reading })))
     }
 
@@ -63,7 +64,8 @@ impl Sources {
 
 impl Reading {
     fn of(config: &Config, texts: Vec<String>) -> Result<Self, Error> {
-        let (now, mut whole) = (now()?, Bundle::new());
+        let now = now()?;
+        let mut whole = Bundle::new();
         for (source, text) in config.sources.iter().zip(&texts) {
             let value = json::parse(text).about(source)?;
             whole.add(&source.pointer, value, Source::new(&source.name, now)).about(source)?;
@@ -122,7 +124,8 @@ fn stamps(config: &Config) -> Option<Vec<Stamp>> {
 #[cfg(unix)]
 fn stamp(path: &Path) -> Option<Stamp> {
     use std::os::unix::fs::MetadataExt;
-    let (file, now) = (path.metadata().ok()?, SystemTime::UNIX_EPOCH.elapsed().ok()?);
+    let file = path.metadata().ok()?;
+    let now = SystemTime::UNIX_EPOCH.elapsed().ok()?;
     let is_settled = now.as_secs().saturating_sub(file.ctime().try_into().ok()?) > 2;
     is_settled.then(|| (file.dev(), file.ino(), file.ctime(), file.ctime_nsec()))
 }

@@ -29,8 +29,8 @@ pub(crate) fn serve(
     input: impl BufRead,
     output: impl Write,
 ) -> Result<(), Error> {
-    let ((to_server, from_client), (to_client, from_server)) =
-        (unbounded_channel(), unbounded_channel());
+    let (to_server, from_client) = unbounded_channel();
+    let (to_client, from_server) = unbounded_channel();
     let server = runtime.spawn(async {
         match handler.serve(ServerEnd { from_client, to_client }).await {
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),

@@ -12,16 +12,9 @@ use rmcp::{
     },
     service::RequestContext,
 };
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde::{Serialize, de::DeserializeOwned};
 
-use crate::{About, Error, audience::Audience, server::State, sources::now};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Tool {
-    GetContext,
-    ListSources,
-}
+use crate::{About, Error, audience::Audience, config::Tool, sources::now, state::State};
 
 impl Tool {
     fn name(self) -> &'static str {

@@ -75,11 +75,6 @@ impl Receiver {
         self.address
     }
 
-    /// What it was started with.
-    pub fn config(&self) -> &Config {
-        &self.config
-    }
-
     /// A way to its writer, for mounted routes.
     pub fn handle(&self) -> Handle {
         self.writer.handle()
@@ -110,9 +105,9 @@ impl Receiver {
                 "tokens and content reach this address unencrypted; give --tls-cert and --tls-key";
             handle.warn("no_tls", warning);
         }
-        let hearer = handle.clone();
-        let listener =
-            Listener::new(tcp, config.tls.clone()).on_http2(move || routes::warn_of_grpc(&hearer));
+        let grpc_handle = handle.clone();
+        let listener = Listener::new(tcp, config.tls.clone())
+            .on_http2(move || routes::warn_of_grpc(&grpc_handle));
         let limits = config.limits;
         let (others, drains): (Vec<_>, Vec<_>) = mounted.into_iter().unzip();
         let router = routes::router(Intake::new(config, handle.clone()), registry);

@@ -163,10 +163,10 @@ fn a_proof_holds_for_its_entry_alone() {
 fn a_witness_is_believed_only_with_a_valid_cosignature() {
     let request = Request { old: 5, proof: Vec::new(), checkpoint: cosigned_by(&[]) };
     let answer = |status, body: &str| request.answer(witness(1).key(), status, body);
-    let [own, foreign] =
+    let [expected, foreign] =
         [1, 2].map(|number| witness(number).cosign(&request.checkpoint, second(1)));
     let stale = witness(1).cosign(&Checkpoint::sign(tree().head(4).unwrap(), &log()), second(1));
-    assert_eq!(answer(200, &format!("{foreign}{own}")), Ok(own));
+    assert_eq!(answer(200, &format!("{foreign}{expected}")), Ok(expected));
     for body in [foreign.to_string(), stale.to_string(), "<html>".into(), String::new()] {
         assert_eq!(answer(200, &body), Err(Refusal::NoCosignature));
     }

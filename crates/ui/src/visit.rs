@@ -31,8 +31,16 @@ pub(crate) struct Visit<'a> {
 
 impl Visit<'_> {
     /// A connection for this request alone, so none outlives a restore or a lost server.
-    pub(crate) fn store(&self) -> std::result::Result<Store, ctxseal_store::Error> {
-        Store::open_existing(&self.site.location)
+    pub(crate) fn store(&self) -> Result<Store> {
+        Ok(Store::open_existing(&self.site.location)?)
+    }
+
+    /// The same, for a page that is shown empty until something is recorded.
+    pub(crate) fn store_if_any(&self) -> Result<Option<Store>> {
+        match Store::open_existing(&self.site.location) {
+            Err(ctxseal_store::Error::NoStore(_)) => Ok(None),
+            opened => Ok(Some(opened?)),
+        }
     }
 
     /// The store, and the id in it that the path names, whole or by its start.

@@ -38,12 +38,8 @@ impl<'a> Expectations<'a> {
         Self { file_name: Some(name), ..self }
     }
 
-    /// The document must reach this root, which you got from somewhere you trust.
-    pub fn root(self, root: Digest) -> Self {
-        self.roots([root])
-    }
-
-    /// The document, or each episode of an evidence page, must reach one of these roots.
+    /// The document, or each episode of an evidence page, must reach one of these roots, which you got
+    /// from somewhere you trust.
     pub fn roots(self, roots: impl IntoIterator<Item = Digest>) -> Self {
         Self { roots: roots.into_iter().collect(), ..self }
     }

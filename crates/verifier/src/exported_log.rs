@@ -90,11 +90,6 @@ impl ExportedLog {
         &self.checkpoint
     }
 
-    /// Every leaf, in order.
-    pub fn leaves(&self) -> &[Leaf] {
-        &self.leaves
-    }
-
     pub(crate) fn of_episode(&self, episode_id: Uuid) -> impl Iterator<Item = Leaf> {
         let start =
             self.by_episode.partition_point(|&index| self.leaves[index].episode_id() < episode_id);

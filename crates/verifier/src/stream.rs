@@ -55,6 +55,7 @@ fn receipt(
 ) -> Result<Option<Proof>, Error> {
     let mut outline = ReceiptOutline::default();
     let mut conversations = Vec::new();
+    let mut pending = Vec::new();
     let rest = sieve.read(|array| {
         let keep = |run| outline.append(run);
         match array.path()[..] {
@@ -62,11 +63,13 @@ fn receipt(
             ["messages"] => array.take(|run: Vec<_>| ReceiptOutline::of_messages(&run), keep),
             ["log", "erasures"] => array.take(|run: Vec<_>| ReceiptOutline::of_proofs(&run), keep),
             ["conversations"] => gather(array, &mut conversations),
+            ["pending"] => gather(array, &mut pending),
             _ => {}
         }
     });
     let mut rest: ErasureReceipt = accept(ErasureReceipt::FORMAT, rest, verdict)?;
     put_back(conversations, Some(&mut rest.conversations));
+    put_back(pending, Some(&mut rest.pending));
     receipt::check_after(outline, &rest, expectations, verdict);
     Ok(Some(Proof::Receipt(rest.into())))
 }

@@ -3,15 +3,16 @@
 mod check;
 mod records;
 
-use anyhow::{Context, Result, ensure};
 use arp::{Content, Envelope};
 use records::{for_each, snapshot};
 use serde_json::json;
 
 use crate::{
-    app::{App, Status},
+    app::App,
+    error::{Result, Status},
     input::Input,
-    output::{self, Output, count},
+    output::{self, count},
+    output_file::Output,
 };
 
 /// Hash ARK Record Protocol records, and build and compare snapshots
@@ -72,11 +73,8 @@ impl Arp {
                 })
             }
             Self::Prove { file, record_ref, output } => {
-                let proof = file.named(|file| {
-                    snapshot(file)?
-                        .prove(&record_ref)
-                        .with_context(|| format!("no record has the ref {record_ref}"))
-                })?;
+                let proof = file.named(snapshot)?.prove(&record_ref);
+                let proof = proof.ok_or(format!("{file}: no record has the ref {record_ref}"))?;
                 output.document(false, &proof)
             }
             Self::Diff { old, new } => diff(app, &old, &new),
@@ -87,7 +85,8 @@ impl Arp {
 
 /// An envelope that states another hash still has its real one printed, so that it can be mended.
 fn hash(app: &App, file: &Input) -> Result<Status> {
-    let (mut hashed, mut status) = (0, Status::Done);
+    let mut is_empty = true;
+    let mut status = Status::Done;
     for_each(file, |place, value| {
         let content = if arp::is_envelope(&value) {
             let envelope = Envelope::try_from(value)?;
@@ -100,15 +99,15 @@ fn hash(app: &App, file: &Input) -> Result<Status> {
             Content::try_from(value)?
         };
         let hash = content.hash()?;
-        hashed += 1;
+        is_empty = false;
         app.report(&json!({"sha256": hash}), |report| report.line(hash))
     })?;
-    ensure!(hashed > 0, "it holds nothing to hash");
-    Ok(status)
+    if is_empty { Err("it holds nothing to hash".into()) } else { Ok(status) }
 }
 
 fn diff(app: &App, old: &Input, new: &Input) -> Result<()> {
-    let (old, new) = (old.named(snapshot)?, new.named(snapshot)?);
+    let old = old.named(snapshot)?;
+    let new = new.named(snapshot)?;
     let diff = old.diff(&new);
     app.report(&diff, |report| {
         let lists = [
@@ -119,12 +118,11 @@ fn diff(app: &App, old: &Input, new: &Input) -> Result<()> {
             ("tier changed", &diff.tier_changed),
         ];
         for (change, refs) in lists {
-            refs.iter().for_each(|record_ref| report.row(&[&change, record_ref]));
+            for record_ref in refs {
+                report.field(change, record_ref);
+            }
         }
-        report.line(count(
-            lists.iter().map(|list| list.1.len()).sum::<usize>(),
-            "difference",
-            "differences",
-        ));
+        let differences: usize = lists.iter().map(|(_, refs)| refs.len()).sum();
+        report.line(count(differences, "difference", "differences"));
     })
 }

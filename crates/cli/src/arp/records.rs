@@ -2,12 +2,15 @@
 
 use std::{fmt, io::BufReader};
 
-use anyhow::{Context, Result};
-use arp::{Error, Row, Snapshot};
+use arp::{Row, Snapshot};
 use ctxseal_ingest::logs::MAX_LINE_LENGTH;
 use encoding::json::{self, Split, Value};
 
-use crate::{input::Input, output, progress};
+use crate::{
+    error::{About, Error, Result},
+    input::Input,
+    output, progress,
+};
 
 /// Where a record is, for a message.
 #[derive(Clone)]
@@ -18,8 +21,10 @@ pub(super) struct Place {
 
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "line {}", self.line)?;
-        self.record_ref.iter().try_for_each(|record_ref| write!(f, ", ref {record_ref:.200}"))
+        match &self.record_ref {
+            Some(record_ref) => write!(f, "line {}, ref {record_ref:.200}", self.line),
+            None => write!(f, "line {}", self.line),
+        }
     }
 }
 
@@ -30,7 +35,8 @@ pub(super) fn for_each(
 ) -> Result<()> {
     let bar = progress::over([file.length()], "reading");
     let text = BufReader::with_capacity(1 << 16, encoding::decode(bar.wrap_read(file.open()?)));
-    let (mut warned, mut empty) = (false, true);
+    let mut warned = false;
+    let mut empty = true;
     for piece in Split::new(text, MAX_LINE_LENGTH).opening_arrays() {
         let piece = piece?;
         let value = json::parse(&piece.text)
@@ -42,7 +48,7 @@ pub(super) fn for_each(
             bar.suspend(|| output::note(format_args!("warning: {file}: {place}: {rounded}")));
             warned = true;
         }
-        visit(&place, value).with_context(|| place.to_string())?;
+        visit(&place, value).about(&place)?;
         empty = false;
     }
     if empty {
@@ -52,15 +58,17 @@ pub(super) fn for_each(
 }
 
 pub(crate) fn snapshot(file: &Input) -> Result<Snapshot> {
-    let (mut rows, mut lines) = (Vec::new(), Vec::new());
+    let mut rows = Vec::new();
+    let mut lines = Vec::new();
     for_each(file, |place, value| {
         rows.push(Row::of_record(value)?);
         lines.push(place.line);
         Ok(())
     })?;
     Snapshot::new(rows).map_err(|error| match error {
-        Error::DuplicateRef { positions: [first, second], .. } => anyhow::Error::new(error)
-            .context(format!("line {} and line {}", lines[first], lines[second])),
+        arp::Error::DuplicateRef { positions: [first, second], .. } => {
+            Error::from(error).about(format!("line {} and line {}", lines[first], lines[second]))
+        }
         other => other.into(),
     })
 }

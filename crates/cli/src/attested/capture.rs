@@ -1,22 +1,24 @@
+//! `attested capture`.
+
 use std::{env, path::PathBuf};
 
-use anyhow::{Context, Result};
 use serde_json::json;
 
 use crate::{
     app::App,
+    error::{About, Result},
     input::Input,
-    keys::{self, Extension},
-    output::Output,
+    keys,
+    options::Extension,
+    output_file::Output,
 };
 
 /// Capture the seven documents of a transcript from a running server
 ///
 /// Tokens come from the environment, so that no process list shows them, and are never written.
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  CTXSEAL_ADMIN_TOKEN=… ctxseal attested capture http://127.0.0.1:8750/mcp -o transcript"
-)]
+#[command(after_help = "Example:\n  \
+    CTXSEAL_ADMIN_TOKEN=… ctxseal attested capture http://127.0.0.1:8750/mcp -o transcript")]
 pub(crate) struct Capture {
     /// The server's MCP endpoint
     url: String,
@@ -47,26 +49,31 @@ pub(crate) struct Capture {
 
 impl Capture {
     pub(super) fn run(self, app: &App) -> Result<()> {
-        let token = |variable: &str| {
-            env::var(variable)
-                .ok()
-                .map(|token| token.trim().to_owned())
-                .with_context(|| format!("set {variable} to the bearer token"))
+        let token = |variable: &str| match env::var(variable) {
+            Ok(token) => Ok(token.trim().to_owned()),
+            Err(_) => Err(format!("set {variable} to the bearer token")),
         };
-        let mut capture = ctxseal_mcp::Capture::new(&self.url);
-        capture.admin_token = token(&self.admin_token_env)?;
-        capture.public_token = self.public_token_env.as_deref().map(token).transpose()?;
-        capture.key = self.key.as_ref().map(keys::public).transpose()?;
-        (capture.tool, capture.arguments, capture.admin_tool) =
-            (self.tool, self.arguments, self.admin_tool);
-        capture.extension_id = self.extension.extension_id;
+        let capture = ctxseal_mcp::Capture {
+            url: self.url,
+            admin_token: token(&self.admin_token_env)?,
+            public_token: self.public_token_env.as_deref().map(token).transpose()?,
+            tool: self.tool,
+            arguments: self.arguments,
+            admin_tool: self.admin_tool,
+            key: self.key.as_ref().map(keys::public).transpose()?,
+            extension_id: self.extension.extension_id,
+        };
         let transcript = capture.run()?;
 
         let folder = self.output.display().to_string();
-        std::fs::create_dir_all(&self.output).context(folder.clone())?;
+        std::fs::create_dir_all(&self.output).about(&folder)?;
         let file = |name| Output::to(self.output.join(name));
-        transcript.files().try_for_each(|(name, _)| file(name).check())?;
-        transcript.files().try_for_each(|(name, document)| file(name).document(true, document))?;
+        for (name, _) in transcript.files() {
+            file(name).check()?;
+        }
+        for (name, document) in transcript.files() {
+            file(name).document(true, document)?;
+        }
         app.report(&json!({"transcript": folder}), |report| {
             report.line(format_args!("Captured seven documents in {folder}"))
         })

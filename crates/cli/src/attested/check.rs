@@ -1,14 +1,16 @@
+//! `attested check`.
+
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
 use attested_context::suite::{self, ASSERTIONS, Transcript};
 use encoding::json::{self, Value};
 use serde_json::json;
 
 use crate::{
-    app::{App, Status, now},
+    app::{App, now},
+    error::{Result, Status},
     input::Input,
-    keys::Extension,
+    options::Extension,
     output::or_dash,
 };
 
@@ -37,9 +39,9 @@ impl Check {
         match &self.transcripts {
             Some(folder) => return self.evaluate(app, folder),
             None if self.list => app.report(&json!({"assertions": ASSERTIONS}), |report| {
-                ASSERTIONS.iter().for_each(|assertion| {
-                    report.row(&[&assertion.fixture, &assertion.id, &assertion.holds_when])
-                });
+                for assertion in ASSERTIONS {
+                    report.row(&[&assertion.fixture, &assertion.id, &assertion.holds_when]);
+                }
             }),
             None => self_test(app),
         }
@@ -53,8 +55,9 @@ impl Check {
                 Input::file(folder.join(name)).named(|file| Ok(json::parse(&file.text()?)?))?;
         }
         let transcript = Transcript::new(documents, &self.extension.extension_id);
-        let (outcomes, [server, version], date) =
-            (suite::check(&transcript)?, transcript.server(), now()?);
+        let outcomes = suite::check(&transcript)?;
+        let [server, version] = transcript.server();
+        let date = now()?;
         let passed = outcomes.iter().filter(|outcome| outcome.ok).count();
         let ok = passed == outcomes.len();
         let json = json!({
@@ -63,31 +66,23 @@ impl Check {
         });
         app.report(&json, |report| {
             for outcome in &outcomes {
-                let word = if outcome.ok {
-                    "ok"
-                } else if outcome.cannot_evaluate {
-                    "CANNOT EVALUATE"
-                } else {
-                    "FAILED"
+                let word = match (outcome.ok, outcome.cannot_evaluate) {
+                    (true, _) => "ok",
+                    (_, true) => "CANNOT EVALUATE",
+                    _ => "FAILED",
                 };
-                report.row(&[
-                    &word,
-                    &outcome.id,
-                    &outcome.file.map_or_else(
-                        || outcome.reason.clone(),
-                        |file| format!("{file}: {}", outcome.reason),
-                    ),
-                ]);
+                let file = outcome.file.map(|file| format!("{file}: ")).unwrap_or_default();
+                report.row(&[&word, &outcome.id, &(file + &outcome.reason)]);
             }
             report.line("");
             report.line(format_args!("{passed}/{} under ctxseal's L0 profile", outcomes.len()));
-            report.row(&[&"  transcript", &folder.display()]);
-            report.row(&[
-                &"  server",
-                &format_args!("{}, version {}", or_dash(server), or_dash(version)),
-            ]);
-            report.row(&[&"  signed", &or_dash(transcript.issued_at())]);
-            report.row(&[&"  checked", &date]);
+            report.field("  transcript", folder.display());
+            report.field(
+                "  server",
+                format_args!("{}, version {}", or_dash(server), or_dash(version)),
+            );
+            report.field("  signed", or_dash(transcript.issued_at()));
+            report.field("  checked", date);
         })?;
         Ok(if outcomes.iter().any(|outcome| outcome.cannot_evaluate) {
             Status::CouldNotRun
@@ -99,17 +94,10 @@ impl Check {
 
 fn self_test(app: &App) -> Result<()> {
     let controls = suite::self_test()?;
-    let tripping = |id| {
-        Vec::from_iter(
-            controls
-                .iter()
-                .filter(|control| control.trips.contains(&id))
-                .map(|control| control.name),
-        )
-    };
-    let assertions = ASSERTIONS.iter().map(|it| {
-        let reason = format!("tripped by {}", tripping(it.id).join(", "));
-        json!({"id": it.id, "ok": true, "reason": reason})
+    let assertions = ASSERTIONS.iter().map(|assertion| {
+        let tripping = controls.iter().filter(|control| control.trips.contains(&assertion.id));
+        let names = Vec::from_iter(tripping.map(|control| control.name)).join(", ");
+        json!({"id": assertion.id, "ok": true, "reason": format!("tripped by {names}")})
     });
     let json = json!({
         "ok": true,
@@ -117,9 +105,13 @@ fn self_test(app: &App) -> Result<()> {
         "controls": Vec::from_iter(controls.iter().map(|control| control.manifest())),
     });
     app.report(&json, |report| {
-        report.row(&[&"CONTROL", &"TRIPS"]);
-        controls.iter().for_each(|control| report.row(&[&control.name, &control.trips.join(", ")]));
+        report.heading(&["CONTROL", "TRIPS"]);
+        for control in &controls {
+            report.field(control.name, control.trips.join(", "));
+        }
         report.line("");
-        report.line("The self-test passed: RFC 8032 test 1 holds, and each control trips exactly what it declares.");
+        report.line(
+"The self-test passed: RFC 8032 test 1 holds, and each control trips exactly what it declares.",
+);
     })
 }

@@ -5,9 +5,10 @@ mod check;
 mod serve;
 mod sign;
 
-use anyhow::Result;
-
-use crate::app::{App, Status};
+use crate::{
+    app::App,
+    error::{Result, Status},
+};
 
 /// Sign, serve and check Attested Context, an MCP extension
 #[derive(clap::Subcommand)]

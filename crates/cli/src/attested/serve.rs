@@ -1,9 +1,10 @@
+//! `attested serve`.
+
 use std::{net::SocketAddr, path::PathBuf};
 
-use anyhow::Result;
 use ctxseal_mcp::{Config, Server};
 
-use crate::output;
+use crate::{error::Result, output};
 
 /// Serve JSON sources as attested context, over Streamable HTTP or stdio
 ///
@@ -30,7 +31,8 @@ impl Serve {
     pub(super) fn run(self) -> Result<()> {
         let mut config = Config::read(&self.config)?;
         config.listen = self.listen.unwrap_or(config.listen);
-        let (exposed, server) = (!config.listen.ip().is_loopback(), Server::new(config)?);
+        let exposed = !config.listen.ip().is_loopback();
+        let server = Server::new(config)?;
         if self.stdio {
             return Ok(server.serve_stdio(self.audience.as_deref())?);
         }

@@ -1,19 +1,14 @@
-use anyhow::{Result, bail};
+//! `attested sign`.
+
 use attested_context::{Bundle, Issuer, Policy, Source};
 use encoding::json;
 
-use crate::{
-    app::now,
-    input::Input,
-    keys::{self, Extension},
-    output::Output,
-};
+use crate::{app::now, error::Result, input::Input, keys, options::Extension, output_file::Output};
 
 /// Sign a bundle, and write the tool result
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  ctxseal attested sign account.json --source crm --key issuer.pem --issuer https://context.example"
-)]
+#[command(after_help = "Example:\n  \
+    ctxseal attested sign account.json --source crm --key issuer.pem --issuer https://context.example")]
 pub(crate) struct Sign {
     /// A bundle, {"context": …, "provenance": […]}; or with --source, the context alone
     file: Input,
@@ -42,18 +37,19 @@ impl Sign {
     pub(super) fn run(self) -> Result<()> {
         let issuer = Issuer::new(&self.issuer, keys::private(&self.key)?)?
             .extension_id(&self.extension.extension_id);
-        let policy = self
-            .deny
-            .iter()
-            .fold(self.allow.iter().fold(Policy::new(), Policy::allow), Policy::deny);
+        let allowed = self.allow.iter().fold(Policy::new(), Policy::allow);
+        let policy = self.deny.iter().fold(allowed, Policy::deny);
         let bundle = self.file.named(|file| {
-            let (value, mut bundle) = (json::parse(&file.text()?)?, Bundle::new());
-            match &self.source {
-                Some(name) => _ = bundle.add("", value, Source::new(name, now()?))?,
-                None if value.get("provenance").is_none() => {
-                    bail!("it has no `provenance`; to sign it as context, name its --source")
-                }
-                None => bundle = Bundle::try_from(&value)?,
+            let value = json::parse(&file.text()?)?;
+            let mut bundle = Bundle::new();
+            if let Some(name) = &self.source {
+                bundle.add("", value, Source::new(name, now()?))?;
+            } else if value.get("provenance").is_some() {
+                bundle = Bundle::try_from(&value)?;
+            } else {
+                return Err(
+                    "it has no `provenance`; to sign it as context, name its --source".into()
+                );
             }
             Ok(policy.apply(&bundle)?)
         })?;

@@ -1,152 +1,155 @@
-//! `link list`, `show`, `resume` and `graph`.
+//! Links and proposals as `link` prints them.
 
 use std::collections::BTreeSet;
 
-use anyhow::Result;
+use astp_context::reference;
 use astp_links::{
-    Act,
+    Act, Resolution, Tracked, Uuid,
     proofs::{self, Subject},
 };
-use ctxseal_store::Kind;
+use ctxseal_store::{Store, Swept};
 use serde_json::json;
 
-use super::{Scope, describe, flat, standing};
 use crate::{
     app::{App, now},
-    output::or_dash,
+    error::Result,
+    output::{Report, or_dash},
 };
 
-/// List links
-#[derive(clap::Args)]
-#[command(after_help = "Example:\n  ctxseal link list 3f2a --queue")]
-pub(crate) struct List {
-    #[command(flatten)]
-    scope: Scope,
-    /// Only the episode's quarantine queue, soonest deadline first
-    #[arg(long, requires = "episode")]
-    queue: bool,
+pub(super) fn link(app: &App, tracked: &Tracked) -> Result<()> {
+    app.report(&flat(tracked), |report| describe(tracked, report))
 }
 
-impl List {
-    pub(super) fn run(self, app: &App) -> Result<()> {
-        let links = match self.scope.open(app)? {
-            (store, Some(episode_id)) if self.queue => store.quarantine_queue(episode_id)?,
-            (store, source) => store.links(source)?,
-        };
-        app.report(&json!({"links": Vec::from_iter(links.iter().map(flat))}), |report| {
-            report.row(&[&"LINK", &"SOURCE", &"TYPE", &"TARGET", &"HEALTH"]);
-            for tracked @ astp_links::Tracked { link, .. } in &links {
-                report.row(&[
-                    &link.link_id,
-                    &short(link.source_episode),
-                    &link.link_type,
-                    &short(link.target_episode),
-                    &standing(tracked),
-                ]);
+pub(super) fn list(app: &App, links: &[Tracked]) -> Result<()> {
+    app.report(&json!({"links": Vec::from_iter(links.iter().map(flat))}), |report| {
+        report.heading(&["LINK", "SOURCE", "TYPE", "TARGET", "HEALTH"]);
+        for tracked @ Tracked { link, .. } in links {
+            let source = reference(link.source_episode);
+            let target = reference(link.target_episode);
+            report.row(&[&link.link_id, &source, &link.link_type, &target, &health(tracked)]);
+        }
+    })
+}
+
+pub(super) fn with_proofs(app: &App, store: &Store, link_id: Uuid) -> Result<()> {
+    let (tracked, chain) = store.link(link_id)?;
+    let link = &tracked.link;
+    let act = Act { by: "ctxseal", at: now()? };
+    let proofs = [
+        proofs::link_integrity(link, act),
+        proofs::audit_completeness(Subject::Link(link), &chain, act),
+    ];
+    let events =
+        Vec::from_iter(chain.iter().filter(|record| record.forward()["link_id"] == link_id.into()));
+    let mut json = flat(&tracked);
+    json["events"] = json!(events);
+    json["proofs"] = json!(proofs);
+    app.report(&json, |report| {
+        describe(&tracked, report);
+        let origin = if link.is_inferred { "inferred" } else { "asserted" };
+        report.field("strength", format_args!("{}, {origin}", link.link_strength));
+        report.field("source root", or_dash(link.source_episode_root));
+        report.field("target root", or_dash(link.target_episode_root));
+        report.field("target version", or_dash(link.target_version.as_ref()));
+        report.field("last quarantined for", or_dash(link.quarantine_reason.as_ref()));
+        report.field("hash", link.content_hash);
+        for proof in &proofs {
+            report.field(proof.proof_type(), proof.result());
+        }
+        report.line("");
+        for event in events {
+            report.row(&[&event.wall_clock_time, &event.delta_type, &event.agent_id]);
+        }
+    })
+}
+
+pub(super) fn swept(app: &App, swept: &Swept) -> Result<()> {
+    app.report(swept, |report| {
+        for (change, link_ids) in [("frozen", &swept.frozen), ("escalated", &swept.escalated)] {
+            for link_id in link_ids {
+                report.field(change, link_id);
             }
-        })
-    }
+        }
+        report.line(format!("{} frozen, {} escalated", swept.frozen.len(), swept.escalated.len()));
+    })
 }
 
-fn short(id: astp_links::Uuid) -> String {
-    format!("{:.8}", id.to_string())
+pub(super) fn resumed(app: &App, store: &Store, episode_id: Uuid) -> Result<()> {
+    let episodes = store.resume(episode_id)?;
+    app.report(&json!({"episodes": episodes}), |report| {
+        report.heading(&["EPISODE", "VIA", "HOPS"]);
+        for episode in &episodes {
+            report.row(&[&episode.episode_id, &episode.link_type, &episode.hops]);
+        }
+    })
 }
 
-/// Show a link, its events, and its integrity and audit proofs
-#[derive(clap::Args)]
-#[command(after_help = "Example:\n  ctxseal link show 5d1e")]
-pub(crate) struct Show {
-    /// The link
-    link: String,
-}
-
-impl Show {
-    pub(super) fn run(self, app: &App) -> Result<()> {
-        let (store, link_id) = app.find(Kind::Link, &self.link)?;
-        let (tracked, chain) = store.link(link_id)?;
-        let (link, act) = (&tracked.link, Act { by: "ctxseal", at: now()? });
-        let proofs = [
-            proofs::link_integrity(link, act),
-            proofs::audit_completeness(Subject::Link(link), &chain, act),
-        ];
-        let events: Vec<_> =
-            chain.iter().filter(|record| record.forward()["link_id"] == link_id.into()).collect();
-        let mut json = flat(&tracked);
-        (json["events"], json["proofs"]) = (json!(events), json!(proofs));
-        app.report(&json, |report| {
-            describe(&tracked, report);
+pub(super) fn proposals(app: &App, store: &Store) -> Result<()> {
+    let mut proposals = store.proposals()?;
+    proposals.retain(|proposal| proposal.decision.is_none());
+    app.report(&json!({"proposals": proposals}), |report| {
+        report.heading(&["PROPOSAL", "SOURCE", "TYPE", "TARGET", "SCORE"]);
+        for proposal in &proposals {
+            let link = proposal.candidate.link();
             report.row(&[
-                &"strength",
-                &format_args!(
-                    "{}, {}",
-                    link.link_strength,
-                    if link.is_inferred { "inferred" } else { "asserted" }
-                ),
+                &proposal.proposal_id,
+                &link.source_episode,
+                &link.link_type,
+                &link.target_episode,
+                &link.link_strength,
             ]);
-            report.row(&[&"source root", &or_dash(link.source_episode_root)]);
-            report.row(&[&"target root", &or_dash(link.target_episode_root)]);
-            report.row(&[&"target version", &or_dash(link.target_version.as_ref())]);
-            report.row(&[&"last quarantined for", &or_dash(link.quarantine_reason.as_ref())]);
-            report.row(&[&"hash", &link.content_hash]);
-            proofs.iter().for_each(|proof| report.row(&[&proof.proof_type(), &proof.result()]));
-            report.line("");
-            events.iter().for_each(|event| {
-                report.row(&[&event.wall_clock_time, &event.delta_type, &event.agent_id])
-            });
-        })
+        }
+    })
+}
+
+/// The chart holds only ids and fixed terms, so no user's text can become Mermaid syntax.
+pub(super) fn graph(app: &App, links: &[Tracked]) -> Result<()> {
+    let mut lines = vec!["flowchart LR".to_owned()];
+    let ends =
+        links.iter().flat_map(|Tracked { link, .. }| [link.source_episode, link.target_episode]);
+    for id in BTreeSet::from_iter(ends) {
+        lines.push(format!("    e{}[\"{}\"]", id.simple(), reference(id)));
+    }
+    for Tracked { link, .. } in links {
+        let source = link.source_episode.simple();
+        let target = link.target_episode.simple();
+        let arrow = if link.health_state.is_traversable() { "-->" } else { "-.->" };
+        let label = format!("{} ({})", link.link_type, link.health_state);
+        lines.push(format!("    e{source} {arrow}|\"{label}\"| e{target}"));
+    }
+    app.report(&json!({"mermaid": lines.join("\n")}), |report| {
+        for line in &lines {
+            report.line(line);
+        }
+    })
+}
+
+/// A link's members, with its working state beside them.
+fn flat(tracked: &Tracked) -> serde_json::Value {
+    let mut json = json!(tracked.link);
+    json["ttl_deadline"] = json!(tracked.ttl_deadline);
+    json["review_version"] = json!(tracked.review_version);
+    json
+}
+
+/// Its health, and what it is waiting for.
+fn health(Tracked { link, ttl_deadline, review_version, .. }: &Tracked) -> String {
+    match (ttl_deadline, link.quarantine_resolution, review_version) {
+        (Some(deadline), ..) => format!("{}, escalates at {deadline}", link.health_state),
+        (_, Some(Resolution::Escalated), _) => {
+            format!("{}, escalated to a person", link.health_state)
+        }
+        (.., Some(version)) => {
+            format!("{}, target version {version} awaits review", link.health_state)
+        }
+        _ => link.health_state.to_string(),
     }
 }
 
-/// List the episodes to load when one resumes
-#[derive(clap::Args)]
-#[command(after_help = "Example:\n  ctxseal link resume 3f2a")]
-pub(crate) struct Resume {
-    /// The episode that resumes
-    episode: String,
-}
-
-impl Resume {
-    pub(super) fn run(self, app: &App) -> Result<()> {
-        let (store, episode_id) = app.find(Kind::Episode, &self.episode)?;
-        let loaded = store.resume(episode_id)?;
-        app.report(&json!({"episodes": loaded}), |report| {
-            report.row(&[&"EPISODE", &"VIA", &"HOPS"]);
-            loaded.iter().for_each(|loaded| {
-                report.row(&[&loaded.episode_id, &loaded.link_type, &loaded.hops])
-            });
-        })
-    }
-}
-
-/// Draw links as a Mermaid flowchart; those that resumption skips are dotted
-#[derive(clap::Args)]
-#[command(after_help = "Example:\n  ctxseal link graph > links.mmd")]
-pub(crate) struct Graph {
-    #[command(flatten)]
-    scope: Scope,
-}
-
-impl Graph {
-    /// The chart holds only ids and fixed terms, so no user's text can become Mermaid syntax.
-    pub(super) fn run(self, app: &App) -> Result<()> {
-        let (store, source) = self.scope.open(app)?;
-        let links: Vec<_> = store.links(source)?.into_iter().map(|tracked| tracked.link).collect();
-        let episodes: BTreeSet<_> =
-            links.iter().flat_map(|link| [link.source_episode, link.target_episode]).collect();
-        let mut lines = vec!["flowchart LR".to_owned()];
-        lines.extend(
-            episodes.into_iter().map(|id| format!("    e{}[\"{}\"]", id.simple(), short(id))),
-        );
-        lines.extend(links.iter().map(|link| {
-            let (source, target) = (link.source_episode.simple(), link.target_episode.simple());
-            let arrow = if link.health_state.is_traversable() { "-->" } else { "-.->" };
-            format!(
-                "    e{source} {arrow}|\"{} ({})\"| e{target}",
-                link.link_type, link.health_state
-            )
-        }));
-        app.report(&json!({"mermaid": lines.join("\n")}), |report| {
-            lines.iter().for_each(|line| report.line(line))
-        })
-    }
+fn describe(tracked: &Tracked, report: &mut Report) {
+    let link = &tracked.link;
+    report.field("link", link.link_id);
+    let claim = format!("{} {} {}", link.source_episode, link.link_type, link.target_episode);
+    report.field("claim", claim);
+    report.field("health", health(tracked));
 }

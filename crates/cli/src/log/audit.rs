@@ -2,14 +2,15 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
 use ctxseal_store::{Period, read_log_file};
 use ctxseal_verifier::{LeafCounts, LogAudit, LogVerdict, verify_log};
 
 use crate::{
-    app::{App, Status},
+    app::App,
+    error::{About, Result, Status},
     input::Input,
-    output::{Output, Report},
+    output::Report,
+    output_file::Output,
     progress,
     trusted::{self, TimeRootFiles},
     verify,
@@ -22,7 +23,7 @@ use crate::{
 #[command(after_help = "\
 Example:
   ctxseal log verify log --policy policy.txt --from 2026-01-01 --until 2026-03-31
-  ctxseal log verify log --policy policy.txt --checkpoint q1.checkpoint --ids")]
+  ctxseal log verify log --policy policy.txt --since q1.checkpoint --ids")]
 pub(crate) struct Audit {
     /// The folder that `log export` wrote
     #[arg(value_name = "DIR")]
@@ -30,9 +31,9 @@ pub(crate) struct Audit {
     /// The log's key and the log's witnesses that you trust, as a tlog-policy
     #[arg(long, value_name = "FILE")]
     policy: Input,
-    /// A checkpoint that you kept, which the log must extend; only what came after it is counted
-    #[arg(long, alias = "since", value_name = "FILE")]
-    checkpoint: Option<Input>,
+    /// A file, not a date: a checkpoint that you kept. The log must extend it, and only what is new is counted
+    #[arg(long, value_name = "CHECKPOINT")]
+    since: Option<Input>,
     /// Count only what is dated at or after this time. A date alone is a whole UTC day
     #[arg(long, value_name = "TIME")]
     from: Option<Period>,
@@ -49,18 +50,19 @@ pub(crate) struct Audit {
 impl Audit {
     pub(crate) fn run(self, app: &App) -> Result<Status> {
         let policy = trusted::policy(&self.policy)?;
-        let kept = self.checkpoint.as_ref().map(trusted::checkpoint).transpose()?;
+        let kept = self.since.as_ref().map(trusted::checkpoint).transpose()?;
         let time_roots = self.time_roots.read()?;
         let mut audit = LogAudit::new(&policy);
         audit.time_roots = &time_roots;
         audit.kept = kept.as_ref();
         audit.from = self.from.map(Period::first);
         audit.until = self.until.map(Period::last);
-        ensure!(audit.until.is_none() || audit.from <= audit.until, "--from is later than --until");
+        if audit.until.is_some() && audit.from > audit.until {
+            return Err("--from is later than --until".into());
+        }
 
         let verify = || verify_log(|path: &str| read_log_file(&self.folder, path), &audit);
-        let verdict = progress::during("verifying", verify)
-            .with_context(|| self.folder.display().to_string())?;
+        let verdict = progress::during("verifying", verify).about(self.folder.display())?;
         app.report(&verdict, |report| self.describe(&verdict, report))?;
         if self.ids && !app.json {
             list_ids(&verdict)?;
@@ -77,7 +79,7 @@ impl Audit {
             ("  not checked", &verdict.not_checked),
         ] {
             for finding in findings {
-                report.row(&[&label, &finding.message]);
+                report.field(label, &finding.message);
             }
         }
         verify::list_keys(&verdict.vouchers, report);
@@ -93,7 +95,7 @@ impl Audit {
         if let Some(until) = self.until {
             summary += &format!(" until {until}");
         }
-        report.row(&[&"  leaves", &summary]);
+        report.field("  leaves", summary);
         describe_days(verdict, report);
     }
 }
@@ -106,7 +108,7 @@ fn describe_days(verdict: &LogVerdict, report: &mut Report) {
     }
     if !days.is_empty() {
         report.line("");
-        report.row(&[&"DAY (UTC)", &"SEALED", &"ERASED", &"FORGOTTEN"]);
+        report.heading(&["DAY (UTC)", "SEALED", "ERASED", "FORGOTTEN"]);
     }
     for (day, counts) in days {
         report.row(&[&day, &counts.sealed, &counts.erased, &counts.forgotten]);

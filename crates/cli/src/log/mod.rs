@@ -5,19 +5,17 @@ mod stamp;
 
 use std::{path::PathBuf, time::Duration};
 
-use anyhow::{Context, Result};
 use ctxseal_store::{NotCosigned, Store};
 use ctxseal_verifier::tlog::Checkpoint;
 use serde_json::json;
 
 use crate::{
-    app::{App, Status},
+    app::App,
+    error::{About, Result, Status},
     keys,
     output::{self, count},
     progress,
 };
-
-pub(crate) use stamp::note_unstamped;
 
 /// Publish, stamp, cosign and audit the store's transparency log of seals and erasures
 #[derive(clap::Subcommand)]
@@ -68,9 +66,8 @@ impl Extent {
     fn checkpoint(&self, store: &mut Store) -> Result<Checkpoint> {
         let cosigned = store.cosigned_checkpoint();
         if self.cosigned {
-            return cosigned?.context(
-                "no checkpoint has a quorum of cosignatures yet; run `ctxseal log cosign`",
-            );
+            let advice = "no checkpoint has a quorum of cosignatures yet; run `ctxseal log cosign`";
+            return Ok(cosigned?.ok_or(advice)?);
         }
         let checkpoint = store.log_checkpoint()?;
         // Signing needs no policy, so one that cannot be read only shows no quorum.
@@ -105,7 +102,7 @@ impl Log {
                 let mut store = app.store()?;
                 let checkpoint = extent.checkpoint(&mut store)?;
                 let done = progress::during("exporting", || store.export_log(&checkpoint, &folder))
-                    .with_context(|| folder.display().to_string())?;
+                    .about(folder.display())?;
                 let leaves = count(done.size, "leaf", "leaves");
                 let new = done.size - done.previous_size;
                 app.report(&done, |report| {
@@ -131,10 +128,10 @@ fn cosign(app: &App, timeout: Duration) -> Result<Status> {
     let done = progress::during("cosigning", || {
         store.cosign(|url, body| ctxseal_http::post(&client, url, body))
     })?;
-    let failures = || done.answers.iter().map(|answer| answer.failure.as_ref());
+    let mut failures = done.answers.iter().map(|answer| answer.failure.as_ref());
     let status = if done.is_ok() {
         Status::Done
-    } else if failures().all(|failure| matches!(failure, Some(NotCosigned::Unreachable(_)))) {
+    } else if failures.all(|failure| matches!(failure, Some(NotCosigned::Unreachable(_)))) {
         Status::CouldNotRun
     } else {
         Status::Refused
@@ -142,21 +139,20 @@ fn cosign(app: &App, timeout: Duration) -> Result<Status> {
     let mut json = described(&done.checkpoint);
     json["ok"] = done.is_ok().into();
     json["has_quorum"] = done.has_quorum.into();
-    json["witnesses"] = (done.answers.iter().zip(failures()))
-        .map(|(answer, failure)| {
-            let error = failure.map(ToString::to_string);
-            json!({"name": answer.key.name(), "key": answer.key, "cosigned": error.is_none(), "error": error})
-        })
-        .collect();
+    let witnesses = done.answers.iter().map(|answer| {
+        let error = answer.failure.as_ref().map(ToString::to_string);
+        json!({"name": answer.key.name(), "key": answer.key, "cosigned": error.is_none(), "error": error})
+    });
+    json["witnesses"] = witnesses.collect();
     app.report(&json, |report| {
         let quorum = if done.has_quorum { "has a quorum" } else { "has NO quorum" };
         let leaves = count(done.checkpoint.head().size, "leaf", "leaves");
         report.line(format_args!("The checkpoint of {leaves} {quorum}."));
         for answer in &done.answers {
             match &answer.failure {
-                None => report.row(&[&"  cosigned", &answer.key.name()]),
+                None => report.field("  cosigned", answer.key.name()),
                 Some(failure) => {
-                    report.row(&[&"  FAILED", &format_args!("{}: {failure}", answer.key.name())])
+                    report.field("  FAILED", format_args!("{}: {failure}", answer.key.name()))
                 }
             }
         }

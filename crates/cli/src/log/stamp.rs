@@ -1,16 +1,10 @@
-//! `log stamp`, and what other commands say of stamps.
+//! `log stamp`.
 
 use std::time::Duration;
 
-use anyhow::Result;
-use ctxseal_store::{Store, astp_context::Transcript};
 use serde_json::json;
 
-use crate::{
-    app::App,
-    output::{self, count},
-    progress,
-};
+use crate::{app::App, error::Result, output::count, progress};
 
 /// Have the authority of the timestamp_authority setting stamp the log, which dates every seal so far
 ///
@@ -55,23 +49,4 @@ impl Stamp {
             }
         })
     }
-}
-
-/// Says how to have `episodes` dated, if any has no stamp.
-pub(crate) fn note_unstamped(store: &Store, episodes: &[Transcript]) -> Result<()> {
-    let is_stamped = |episode: &Transcript| {
-        episode.record.log.iter().flat_map(|log| &log.stamps).any(|dated| dated.token.is_some())
-    };
-    if episodes.iter().all(is_stamped) {
-        return Ok(());
-    }
-    let commands = match store.settings()?.timestamp_authority {
-        None => "ctxseal config timestamp_authority digicert && ctxseal log stamp",
-        Some(_) => "ctxseal log stamp",
-    };
-    output::note(
-        "note: no authority has stamped this. To date it, run this and write the page again:",
-    );
-    output::note(format_args!("  {commands}"));
-    Ok(())
 }

@@ -186,7 +186,8 @@ fn a_signed_result_is_trusted_only_under_its_key() {
     sandbox.ok("keygen issuer.pem");
     sandbox.ok("keygen -o other.pem --jwk");
     sandbox.refuses(2, "keygen issuer.pem --public new.pub", "exists");
-    sandbox.ok("attested sign account.json --source crm --issuer i --key issuer.pem --deny /billing_address -o result.json");
+    sandbox.ok("attested sign account.json --source crm --issuer i --key issuer.pem \
+         --deny /billing_address -o result.json");
     assert!(!sandbox.read("result.json").contains("billing_address"));
     assert_eq!(
         sandbox.json("verify result.json --key other.pem.pub --key issuer.pem.pub")["trusted"],

@@ -155,3 +155,18 @@ fn help_puts_every_command_under_a_job() {
     assert_eq!(Vec::from_iter(names), ["completions", "manual"]);
     assert!(help.contains("Record:\n  run "), "{help}");
 }
+
+#[test]
+fn help_tells_a_checkpoint_from_a_date_and_one_kind_of_witness_from_the_other() {
+    let sandbox = Sandbox::new();
+    for (command, says) in [
+        ("list", "--since <TIME>"),
+        ("check", "--since <CHECKPOINT> A file, not a date"),
+        ("log verify", "--since <CHECKPOINT> A file, not a date"),
+        ("verify", "How many of an episode's witnesses"),
+        ("verify", "the log's witnesses (see `log cosign`)"),
+    ] {
+        let help = sandbox.ok(format!("{command} --help"));
+        assert!(Vec::from_iter(help.split_whitespace()).join(" ").contains(says), "{help}");
+    }
+}

@@ -228,8 +228,8 @@ fn eight_processes_share_one_new_store() {
         for round in 0..12 {
             let added =
                 sandbox.json(format!("add refund-policy.md --to {writer} --episode {EPISODE}"));
-            let own = text(&sandbox.json("add account.json --to agent")["episode_id"]);
-            sandbox.ok(format!("seal {own} --posture none"));
+            let episode = text(&sandbox.json("add account.json --to agent")["episode_id"]);
+            sandbox.ok(format!("seal {episode} --posture none"));
             if round % 3 == 0 {
                 sandbox.ok(format!("{ERASE} {}", text(&added["entries"][0]["entry_id"])));
             }

@@ -81,7 +81,7 @@ fn a_whole_request_leaves_nothing_of_her_and_all_of_everyone_else_even_after_a_r
     assert_eq!(sandbox.json("verify receipt.html --policy policy.txt")["trusted"], true);
     assert!(!holds_her(&sandbox.path("log")) && holds_her(&sandbox.path("backup")));
 
-    sandbox.exits(1, "--store backup check --checkpoint log/checkpoint");
+    sandbox.exits(1, "--store backup check --since log/checkpoint");
     assert!(
         sandbox.ok("--store restored restore backup --log log").contains("Erasure by age is off")
     );
@@ -89,7 +89,7 @@ fn a_whole_request_leaves_nothing_of_her_and_all_of_everyone_else_even_after_a_r
     for store in [".ctxseal", "restored"] {
         assert!(!holds_her(&sandbox.path(store)), "{store}");
         assert_eq!(roots(&sandbox, store), roots_before);
-        let checked = sandbox.json(format!("--store {store} check --checkpoint log/checkpoint"));
+        let checked = sandbox.json(format!("--store {store} check --since log/checkpoint"));
         assert_eq!(
             [&checked["contents_rehashed"], &checked["messages_rehashed"]],
             [EPISODES - 5; 2]

@@ -132,7 +132,7 @@ pub(crate) fn codes(findings: &Value) -> Vec<String> {
 }
 
 pub(crate) fn has(findings: &Value, code: &str) -> bool {
-    codes(findings).iter().any(|own| own == code)
+    codes(findings).iter().any(|listed| listed == code)
 }
 
 /// `bytes`, and then what each zstd frame among them holds.

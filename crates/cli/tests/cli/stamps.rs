@@ -123,7 +123,9 @@ fn a_foreign_token_a_wrong_signer_and_a_back_dated_record_are_not_green() {
         assert_eq!(sandbox.is_green(status, "proof.json"), cause.is_none());
     }
 
-    let turn = json!({"kind": "segment", "author": "agent", "text": "Refunded.", "timestamp": "2024-10-03T10:00:00Z"});
+    let turn = json!({
+        "kind": "segment", "author": "agent", "text": "Refunded.", "timestamp": "2024-10-03T10:00:00Z",
+    });
     sandbox.write("old.jsonl", turn.to_string());
     let old = text(&sandbox.json("record old.jsonl --seal none")["episodes"][0]["episode_id"]);
     sandbox.ok("log stamp");

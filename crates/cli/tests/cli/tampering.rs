@@ -37,7 +37,7 @@ fn each_fault_in_a_proof_of_record_has_its_code() {
         let mut document = document.clone();
         *document.pointer_mut(pointer).unwrap() = value;
         sandbox.write("changed.json", document.to_string());
-        assert!(sandbox.failures("changed.json").iter().any(|own| own == code), "{pointer}");
+        assert!(sandbox.failures("changed.json").iter().any(|failed| failed == code), "{pointer}");
     }
 
     sandbox.write(

@@ -84,7 +84,10 @@ fn control_characters_in_a_name_never_reach_the_terminal_raw() {
         said.extend([&*stdout, &stderr]);
         stdout
     };
-    let event = json!({"kind": "context", "entry_type": "external", "provided_to": NAME, "source_ref": NAME, "media_type": NAME, "text": ""});
+    let event = json!({
+        "kind": "context", "entry_type": "external", "provided_to": NAME, "source_ref": NAME,
+        "media_type": NAME, "text": "",
+    });
     sandbox.write("log", event.to_string());
     sandbox
         .write("typed", json!({"type": NAME}).to_string() + r#"{"role": "user", "content": ""}"#);

@@ -1,3 +1,5 @@
+//! Reading a request's body within limits.
+
 use std::time::Duration;
 
 use axum::{
@@ -6,13 +8,13 @@ use axum::{
 };
 use http_body_util::BodyExt;
 
-/// The whole of `body`. The error is 413 past `max_bytes`, 408 after `patience`, and 400 if it breaks off.
+/// The whole of `body`. The error is 413 past `max_bytes`, 408 after `timeout`, and 400 if it breaks off.
 ///
 /// `admit` is told the length of each piece before that is kept, and may refuse it.
 pub async fn read_body(
     mut body: Body,
     max_bytes: usize,
-    patience: Duration,
+    timeout: Duration,
     mut admit: impl FnMut(usize) -> Result<(), StatusCode>,
 ) -> Result<Bytes, StatusCode> {
     let read = async {
@@ -29,5 +31,5 @@ pub async fn read_body(
         }
         Err(StatusCode::PAYLOAD_TOO_LARGE)
     };
-    tokio::time::timeout(patience, read).await.unwrap_or(Err(StatusCode::REQUEST_TIMEOUT))
+    tokio::time::timeout(timeout, read).await.unwrap_or(Err(StatusCode::REQUEST_TIMEOUT))
 }

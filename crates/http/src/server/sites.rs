@@ -50,7 +50,7 @@ impl Sites {
         }
     }
 
-    fn is_own(&self, name: &str) -> bool {
+    fn is_ours(&self, name: &str) -> bool {
         let address = unbracketed(name).parse::<IpAddr>();
         name.eq_ignore_ascii_case("localhost")
             || address.is_ok_and(|address| address.is_loopback() || address == self.address)
@@ -62,7 +62,7 @@ impl Sites {
                 .iter()
                 .any(|form| form.eq_ignore_ascii_case(listed))
         };
-        self.is_own(host.host()) || self.hosts.iter().any(|listed| names(listed.trim()))
+        self.is_ours(host.host()) || self.hosts.iter().any(|listed| names(listed.trim()))
     }
 
     fn allows_origin(&self, origin: &str, host: &Authority) -> bool {
@@ -70,10 +70,10 @@ impl Sites {
         let Some(origin) = Origin::parse(origin) else {
             return origin == "null" && listed.any(|listed| listed.eq_ignore_ascii_case("null"));
         };
-        let is_own =
-            origin.scheme == "http" && self.is_own(&origin.host) && origin.port == host.port_u16();
+        let is_ours =
+            origin.scheme == "http" && self.is_ours(&origin.host) && origin.port == host.port_u16();
         let port = origin.port.unwrap_or(if origin.scheme == "https" { 443 } else { 80 });
-        is_own
+        is_ours
             || listed.filter_map(|listed| Origin::parse(listed.trim_end_matches(":*"))).any(
                 |listed| {
                     (&listed.scheme, &listed.host) == (&origin.scheme, &origin.host)

@@ -1,6 +1,9 @@
 use std::{sync::mpsc, thread};
 
-use ctxseal_mcp::{Capture, attested_context::suite};
+use ctxseal_mcp::{
+    Capture,
+    attested_context::{DEFAULT_EXTENSION_ID, suite},
+};
 use serde_json::{Value, json};
 
 use crate::{Site, assert_answers_batch, batch};
@@ -63,9 +66,16 @@ fn a_batch_is_answered_in_the_version_that_has_them() {
 #[test]
 fn a_capture_is_judged_by_the_suite() {
     let site = Site::new();
-    let mut capture = Capture::new(&format!("http://{}/mcp", start(&site)));
-    capture.admin_token = "token-of-the-admin".into();
-    capture.admin_tool = Some("list_sources".into());
+    let capture = Capture {
+        url: format!("http://{}/mcp", start(&site)),
+        admin_token: "token-of-the-admin".into(),
+        public_token: None,
+        tool: None,
+        arguments: encoding::object! {},
+        admin_tool: Some("list_sources".into()),
+        key: None,
+        extension_id: DEFAULT_EXTENSION_ID.into(),
+    };
     let outcomes = suite::check(&capture.run().unwrap()).unwrap();
     // This site gives public both tools.
     let failed =

@@ -5,7 +5,7 @@ use axum::response::Response;
 use ctxseal_store::{Access, Change, Context, ContextTurn, Kind, Turn, Uuid, astp_context::Place};
 
 use super::{
-    turns::{Drawn, PIECE, Painter},
+    turns::{Drawn, PIECE, Renderer},
     words::{Name, count, number, reference},
 };
 use crate::{
@@ -70,17 +70,18 @@ pub(crate) fn show(visit: &Visit) -> Result<Response> {
     let is_sealed = store.episode(reply.episode_id)?.seal.is_some();
     let neighbours = store.replies_beside(id)?;
 
-    let mut painter = Painter::new(&store);
-    let drawn_reply = painter.draw(reply, 0, None)?;
+    let mut renderer = Renderer::new(&store);
+    let drawn_reply = renderer.draw(reply, 0, None)?;
     let skipped = visit.form.skipped();
     let mut left = Vec::new();
     for turn in context.left.iter().skip(skipped).take(PIECE) {
-        left.push(painter.draw(turn, 0, None)?);
+        left.push(renderer.draw(turn, 0, None)?);
     }
     let mut given = Vec::new();
     let numbered = (1..).zip(&context.turns).skip(skipped.saturating_sub(context.left.len()));
     for (number, turn) in numbered.take(PIECE - left.len()) {
-        given.push((turn, Drawn { number, ..painter.draw(&turn.turn, 0, turn.parts.as_deref())? }));
+        given
+            .push((turn, Drawn { number, ..renderer.draw(&turn.turn, 0, turn.parts.as_deref())? }));
     }
     store.note_access(&visit.user.name, Access::Opened, &[reply.episode_id])?;
     page(&ContextPage { visit, reply, drawn_reply, context, is_sealed, neighbours, left, given })

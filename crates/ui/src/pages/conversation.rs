@@ -5,7 +5,7 @@ use axum::response::Response;
 use ctxseal_store::{Access, Error, Kind, Notes, Overview, Piece, Uuid};
 
 use super::{
-    turns::{Drawn, PIECE, Painter, neighbours, position},
+    turns::{Drawn, PIECE, Renderer, neighbours, position},
     words::{Name, count, minute, number, reference},
 };
 use crate::{
@@ -41,7 +41,7 @@ pub(crate) fn show(visit: &Visit) -> Result<Response> {
     // Read first, so that a turn which comes just before the seal is not missed.
     let overview = store.overview(episode_id)?;
     let piece = store.piece(episode_id, position(&visit.form)?, PIECE)?;
-    let turns = Painter::new(&store).draw_piece(&piece)?;
+    let turns = Renderer::new(&store).draw_piece(&piece)?;
     let episodes = store.parts_of_conversation(episode_id)?;
     // Most looks for new turns find none.
     let mut notes = Notes::default();

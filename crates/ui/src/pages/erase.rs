@@ -6,7 +6,7 @@ use ctxseal_store::{Access, Erased, Erasure, Overview, Store};
 use encoding::sha3;
 
 use super::{
-    turns::{Drawn, Painter},
+    turns::{Drawn, Renderer},
     words::{Name, count, minute, reference},
 };
 use crate::{
@@ -42,9 +42,9 @@ pub(crate) fn preview(visit: &Visit) -> Result<Response> {
     let held = store.overviews(&plan.held[..plan.held.len().min(ROWS)])?;
     let mut turns = Vec::new();
     if form.has("turn") {
-        let mut painter = Painter::new(&store);
+        let mut renderer = Renderer::new(&store);
         for &id in plan.erased.iter().chain(&plan.messages).take(ROWS) {
-            turns.push(painter.draw(&store.turn(id)?, 0, None)?);
+            turns.push(renderer.draw(&store.turn(id)?, 0, None)?);
         }
         store.note_access(&visit.user.name, Access::Opened, &plan.episodes)?;
     }

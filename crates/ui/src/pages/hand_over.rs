@@ -6,7 +6,7 @@ use ctxseal_store::{Access, Overview, Piece, Posture, Reveal, Selector, Store, U
 use ctxseal_verifier::Evidence;
 
 use super::{
-    turns::{Drawn, PIECE, Painter, neighbours, position},
+    turns::{Drawn, PIECE, Renderer, neighbours, position},
     words::{Name, count, minute, number, reference},
 };
 use crate::{
@@ -72,7 +72,7 @@ pub(crate) fn show(visit: &Visit) -> Result<Response> {
     let current = current.ok_or_else(|| Failure::bad_request("no conversation was chosen"))?;
     let overviews = store.overviews(&task.episodes)?;
     let piece = store.piece(current, position(&visit.form)?, PIECE)?;
-    let turns = Painter::new(&store).draw_piece(&piece)?;
+    let turns = Renderer::new(&store).draw_piece(&piece)?;
     store.note_access(&visit.user.name, Access::Opened, &[current])?;
     page(&HandOverPage { visit, task: &task, overviews, current, turns, piece })
 }

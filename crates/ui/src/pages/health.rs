@@ -2,7 +2,7 @@
 
 use askama::Template;
 use axum::response::Response;
-use ctxseal_store::{Error, GapCause, Health, Stamped, astp_context::Role};
+use ctxseal_store::{GapCause, Health, Stamped, astp_context::Role};
 
 use super::words::{Name, count, minute, number};
 use crate::{
@@ -40,25 +40,15 @@ impl HealthPage<'_> {
 }
 
 pub(crate) fn show(visit: &Visit) -> Result<Response> {
-    let store = match visit.store() {
-        Err(Error::NoStore(_)) => {
-            return page(&HealthPage {
-                visit,
-                health: Health::default(),
-                last_stamp: None,
-                pending_erasures: 0,
-            });
-        }
-        store => store?,
-    };
-    let pending_erasures =
-        store.erasure_requests(None)?.iter().map(|request| request.pending).sum();
-    page(&HealthPage {
-        visit,
-        health: store.health(now()?)?,
-        last_stamp: store.last_stamp()?,
-        pending_erasures,
-    })
+    let mut shown =
+        HealthPage { visit, health: Health::default(), last_stamp: None, pending_erasures: 0 };
+    if let Some(store) = visit.store_if_any()? {
+        shown.health = store.health(now()?)?;
+        shown.last_stamp = store.last_stamp()?;
+        shown.pending_erasures =
+            store.erasure_requests(None)?.iter().map(|request| request.pending).sum();
+    }
+    page(&shown)
 }
 
 fn remedy(cause: &GapCause) -> &'static str {

@@ -2,7 +2,7 @@
 
 use askama::Template;
 use axum::response::Response;
-use ctxseal_store::{Error, Hold};
+use ctxseal_store::Hold;
 
 use super::words::{Name, minute, reference};
 use crate::{
@@ -19,14 +19,12 @@ struct HoldsPage<'a> {
 }
 
 pub(crate) fn show(visit: &Visit) -> Result<Response> {
-    let store = match visit.store() {
-        Err(Error::NoStore(_)) => return page(&HoldsPage { visit, holds: Vec::new() }),
-        store => store?,
-    };
     let mut holds = Vec::new();
-    for hold in store.holds()? {
-        let covers_any = store.select(&hold.selector).next().transpose()?.is_some();
-        holds.push((hold, covers_any));
+    if let Some(store) = visit.store_if_any()? {
+        for hold in store.holds()? {
+            let covers_any = store.select(&hold.selector).next().transpose()?.is_some();
+            holds.push((hold, covers_any));
+        }
     }
     page(&HoldsPage { visit, holds })
 }

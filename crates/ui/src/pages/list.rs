@@ -2,7 +2,7 @@
 
 use askama::Template;
 use axum::response::Response;
-use ctxseal_store::{Error, Overview};
+use ctxseal_store::Overview;
 
 use super::words::{Name, count, minute, reference};
 use crate::{
@@ -52,10 +52,7 @@ pub(crate) fn person(visit: &Visit) -> Result<Response> {
 }
 
 fn rows(visit: &Visit, form: &Form) -> Result<Rows> {
-    let store = match visit.store() {
-        Err(Error::NoStore(_)) => return Ok(Rows::default()),
-        store => store?,
-    };
+    let Some(store) = visit.store_if_any()? else { return Ok(Rows::default()) };
     let selector = match form.selector(&store) {
         Ok(selector) => selector,
         Err(failure) => return Ok(Rows { problem: Some(failure.message), ..Rows::default() }),

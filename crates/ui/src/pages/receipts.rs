@@ -4,7 +4,7 @@ use std::io;
 
 use askama::Template;
 use axum::response::Response;
-use ctxseal_store::{ErasureRequest, Error};
+use ctxseal_store::ErasureRequest;
 
 use super::words::{Name, count, minute};
 use crate::{
@@ -22,9 +22,9 @@ struct ReceiptsPage<'a> {
 }
 
 pub(crate) fn show(visit: &Visit) -> Result<Response> {
-    let mut requests = match visit.store() {
-        Err(Error::NoStore(_)) => Vec::new(),
-        store => store?.erasure_requests(visit.form.all("request").first().copied())?,
+    let mut requests = match visit.store_if_any()? {
+        Some(store) => store.erasure_requests(visit.form.all("request").first().copied())?,
+        None => Vec::new(),
     };
     requests.truncate(ROWS);
     page(&ReceiptsPage { visit, requests })

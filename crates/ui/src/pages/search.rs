@@ -48,12 +48,12 @@ struct TurnMatches {
 }
 
 impl SearchPage<'_> {
-    /// What comes before the text sought, the text, and what follows. Another spelling of it is not picked out.
+    /// What comes before the search text, that text, and what follows. Another spelling of it is not picked out.
     fn split<'a>(&self, line: &'a str) -> (&'a str, &'a str, &'a str) {
-        let sought = self.form.get("text").to_ascii_lowercase();
-        let Some(start) = line.to_ascii_lowercase().find(&sought) else { return (line, "", "") };
+        let query = self.form.get("text").to_ascii_lowercase();
+        let Some(start) = line.to_ascii_lowercase().find(&query) else { return (line, "", "") };
         let (before, rest) = line.split_at(start);
-        (before, &rest[..sought.len()], &rest[sought.len()..])
+        (before, &rest[..query.len()], &rest[query.len()..])
     }
 
     /// How many results come before the next page, if there is one.
@@ -65,14 +65,9 @@ impl SearchPage<'_> {
 
 pub(crate) fn show(visit: &Visit) -> Result<Response> {
     let form = &visit.task_form()?;
+    let empty = SearchPage { visit, form, progress: None, is_running: false, results: Vec::new() };
     if !form.has("text") {
-        return page(&SearchPage {
-            visit,
-            form,
-            progress: None,
-            is_running: false,
-            results: Vec::new(),
-        });
+        return page(&empty);
     }
     let query =
         Query::new(form.get("text")).ignore_case(!form.has("case")).whole_word(form.has("word"));
@@ -87,13 +82,7 @@ pub(crate) fn show(visit: &Visit) -> Result<Response> {
     if !visit.form.has("skip") {
         store.continue_search(&query, progress, STEP)?;
         if !progress.is_done {
-            let shown = page(&SearchPage {
-                visit,
-                form,
-                progress: Some(progress),
-                is_running: true,
-                results: Vec::new(),
-            })?;
+            let shown = page(&SearchPage { progress: Some(progress), is_running: true, ..empty })?;
             return Ok(([(header::REFRESH, "0")], shown).into_response());
         }
     }
@@ -104,10 +93,10 @@ pub(crate) fn show(visit: &Visit) -> Result<Response> {
         results.extend(matches_in(&store, &query, episode_id)?);
     }
     store.note_access(&visit.user.name, Access::Searched, &episodes)?;
-    page(&SearchPage { visit, form, progress: Some(progress), is_running: false, results })
+    page(&SearchPage { progress: Some(progress), results, ..empty })
 }
 
-/// The lines are sought again for each page, so none is shown once it is erased.
+/// The lines are found again for each page, so none is shown once it is erased.
 fn matches_in(
     store: &Store,
     query: &Query,

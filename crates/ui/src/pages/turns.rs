@@ -36,12 +36,12 @@ struct LongTurn<'a> {
 }
 
 /// Draws the turns of one page.
-pub(super) struct Painter<'a> {
+pub(super) struct Renderer<'a> {
     store: &'a Store,
     bytes_left: u64,
 }
 
-impl<'a> Painter<'a> {
+impl<'a> Renderer<'a> {
     pub(super) fn new(store: &'a Store) -> Self {
         Self { store, bytes_left: PAGE_BYTES }
     }

@@ -131,8 +131,8 @@ impl Claim<'_> {
 
 fn report(dates: &Dates, verdict: &mut Verdict) {
     if let Some(stamped) = &dates.stamped {
-        let (authority, time) = (stamped.authority(), stamped.time());
-        verdict.pass("time_stamp", format_args!("{authority} stamped it at {time}"));
+        let message = format!("{} stamped it at {}", stamped.authority(), stamped.time());
+        verdict.pass("time_stamp", message);
         verdict.skip("revocation", stamp::REVOCATION);
     }
     let Some(earliest) = &dates.earliest else { return };

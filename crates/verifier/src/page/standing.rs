@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use encoding::{Digest, Timestamp};
 
-use super::conversation::Conversation;
+use super::{conversation::Conversation, episode::Episode};
 use crate::{Dating, Verdict, Voucher, VoucherKind, words::listed};
 
 const MILLIS_A_DAY: u64 = 24 * 60 * 60 * 1000;
@@ -37,8 +37,13 @@ impl<'a> Standing<'a> {
             witness.key.as_ref().is_some_and(|key| key.parse::<Digest>().is_ok())
         });
         let issuers = of_kind(VoucherKind::Issuer);
-        let vouched = vouched_conversations(verdict, conversations);
-        let signed = signed_conversations(conversations);
+        let dated_or_witnessed = verdict.episodes().iter().filter(|episode| {
+            episode.existed_by.is_some()
+                || episode.vouchers.iter().any(|voucher| voucher.kind == VoucherKind::Witness)
+        });
+        let ids = HashSet::<_>::from_iter(dated_or_witnessed.map(|episode| &episode.episode_id));
+        let vouched = numbers_where(conversations, |episode| ids.contains(&episode.id));
+        let signed = numbers_where(conversations, |episode| !episode.witnesses.is_empty());
         if !witnesses.is_empty() {
             Self::Witnessed(Signers(witnesses))
         } else if !issuers.is_empty() {
@@ -68,23 +73,11 @@ impl<'a> Standing<'a> {
     }
 }
 
-fn vouched_conversations(verdict: &Verdict, conversations: &[Conversation]) -> Vec<usize> {
-    let vouched = verdict.episodes().iter().filter(|episode| {
-        episode.existed_by.is_some()
-            || episode.vouchers.iter().any(|voucher| voucher.kind == VoucherKind::Witness)
-    });
-    let vouched = HashSet::<_>::from_iter(vouched.map(|episode| &episode.episode_id));
-    let conversations = conversations.iter().filter(|conversation| {
-        conversation.episodes.iter().all(|episode| vouched.contains(&episode.id))
-    });
-    conversations.map(|conversation| conversation.links.0).collect()
-}
-
-fn signed_conversations(conversations: &[Conversation]) -> Vec<usize> {
-    let conversations = conversations.iter().filter(|conversation| {
-        conversation.episodes.iter().all(|episode| !episode.witnesses.is_empty())
-    });
-    conversations.map(|conversation| conversation.links.0).collect()
+/// The number of each conversation in which every episode `holds`.
+fn numbers_where(conversations: &[Conversation], holds: impl Fn(&Episode) -> bool) -> Vec<usize> {
+    let chosen =
+        conversations.iter().filter(|conversation| conversation.episodes.iter().all(&holds));
+    chosen.map(|conversation| conversation.links.0).collect()
 }
 
 impl Signers<'_> {

@@ -1,10 +1,10 @@
 //! What each reply had before it: in verdicts, and on pages.
 
 use astp_context::{MessageProof, Outcome, Place, ProofOfRecord, Role, SeenBy, Uuid};
-use ctxseal_verifier::{Evidence, Expectations, report, verify, verify_reader};
+use ctxseal_verifier::{Evidence, Expectations, Witness, report, verify, verify_reader, witness};
 use serde_json::json;
 
-use crate::fixture::{Conversation, at, codes, json, shows_in_order, verdict, words};
+use crate::fixture::{Conversation, at, codes, json, key, shows_in_order, verdict, words};
 
 /// The policy is trimmed before the second call. The turns are in the order of the conversation.
 fn trimmed() -> (Conversation, [Place; 6]) {
@@ -148,9 +148,7 @@ fn the_inputs_of_calls_with_no_reply_stand_as_they_were_sent() {
     conversation.turn(Role::User, "Two.");
     let question = conversation.turn(Role::User, "Three.");
     conversation.call(&[&policy, &question], "Four.");
-    for (role, text) in
-        [(Role::ToolResult, "Five."), (Role::User, "Six."), (Role::System, "Seven.")]
-    {
+    for (role, text) in [(Role::Tool, "Five."), (Role::User, "Six."), (Role::System, "Seven.")] {
         conversation.turn(role, text);
     }
     conversation.turn(Role::User, "Eight.");
@@ -232,4 +230,16 @@ fn episodes_that_continue_one_another_read_as_one_conversation() {
         "No longer there when the model wrote this: turn 1 (system prompt)",
     ];
     shows_in_order(&words(&page), &told);
+}
+
+#[test]
+fn a_witnessed_proof_is_secret_if_only_its_context_is_revealed() {
+    let (mut conversation, [policy, question, refusal, ..]) = trimmed();
+    conversation.erase(refusal.turn_id);
+    let is_secret = |proof: MessageProof| {
+        let notary = Witness::new("notary", key(1));
+        witness(&json(proof).to_string(), &Expectations::new(), &notary, at()).unwrap().is_secret
+    };
+    assert!(is_secret(conversation.context_proof(&refusal, &[&policy, &question])));
+    assert!(!is_secret(conversation.message_proof(refusal.turn_id)));
 }

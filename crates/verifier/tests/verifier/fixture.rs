@@ -217,7 +217,7 @@ impl Conversation {
     }
 
     pub(crate) fn trusting_its_root(&self) -> Expectations<'static> {
-        Expectations::new().root(self.seal().episode_root_hash.0)
+        Expectations::new().roots([self.seal().episode_root_hash.0])
     }
 
     fn tombstone(&self, entry_id: Uuid) -> Option<Tombstone> {

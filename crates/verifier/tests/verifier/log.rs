@@ -112,7 +112,7 @@ impl Log {
     }
 
     fn proof(&self, leaf: Leaf) -> Option<String> {
-        let index = self.leaves.iter().position(|own| *own == leaf)? as u64;
+        let index = self.leaves.iter().position(|listed| *listed == leaf)? as u64;
         let path = self.tree().inclusion(index, self.leaves.len() as u64).unwrap();
         Some(Proof::new(index, path, self.checkpoint()).to_string())
     }
@@ -173,7 +173,10 @@ fn the_verdict_names_who_vouches_and_since_when() {
     let log = Log::of(&erased);
     let cosigned = verdict(log.export(&erased), &Expectations::new().policy(&policy("both")));
     let vouchers = Vec::from_iter(
-        cosigned.vouchers().iter().map(|own| (own.kind, own.name.as_deref().unwrap(), own.since)),
+        cosigned
+            .vouchers()
+            .iter()
+            .map(|voucher| (voucher.kind, voucher.name.as_deref().unwrap(), voucher.since)),
     );
     let witness = |name| (VoucherKind::Witness, name, Some(at()));
     assert_eq!(
@@ -187,7 +190,7 @@ fn the_verdict_names_who_vouches_and_since_when() {
         &Expectations::new().policy(&policy("none")),
     );
     assert_eq!(
-        Vec::from_iter(alone.vouchers().iter().map(|own| own.kind)),
+        Vec::from_iter(alone.vouchers().iter().map(|voucher| voucher.kind)),
         [VoucherKind::Recorder]
     );
     assert!(
@@ -301,7 +304,7 @@ fn an_audit_lists_what_came_after_the_checkpoint_kept() {
     let audit = log.audit(Some(&kept));
     assert!(audit.ok && audit.existed_before == Some(at()));
     assert_eq!(
-        Vec::from_iter(audit.sealed.iter().map(|own| (own.index, own.episode_id))),
+        Vec::from_iter(audit.sealed.iter().map(|leaf| (leaf.index, leaf.episode_id))),
         [(4, another_seal(1).episode_id())]
     );
     assert_eq!(Vec::from_iter(audit.erased.iter().flat_map(|leaf| leaf.erased_id)), ids);
@@ -334,9 +337,9 @@ fn a_log_that_was_cut_short_or_forked_is_caught() {
 
 pub(crate) fn receipt(log: &Log, conversation: &Conversation) -> ErasureReceipt {
     let (export, mut receipt) = (log.export(conversation), ErasureReceipt::new(None));
-    receipt
-        .entries
-        .extend(export.codicils.iter().flatten().filter_map(|own| Some(own.tombstone()?.into())));
+    receipt.entries.extend(
+        export.codicils.iter().flatten().filter_map(|codicil| Some(codicil.tombstone()?.into())),
+    );
     receipt.messages.extend(export.message_tombstones());
     receipt.log.erasures = export.log.unwrap().erasures;
     receipt
@@ -354,7 +357,8 @@ fn a_receipt_is_trusted_through_the_witnesses_of_all_its_checkpoints() {
     );
 
     let under_one = verdict(&mixed, &Expectations::new().policy(&one));
-    let names = Vec::from_iter(under_one.vouchers().iter().flat_map(|own| own.name.as_deref()));
+    let names =
+        Vec::from_iter(under_one.vouchers().iter().flat_map(|voucher| voucher.name.as_deref()));
     assert_eq!(names, ["w1", "example.com/log"]);
     let under_both = verdict(&mixed, &Expectations::new().policy(&both));
     assert_eq!(codes(under_both.failures()), ["too_few_cosignatures"]);
@@ -448,15 +452,15 @@ fn a_senders_policy_names_witnesses_on_its_page_but_earns_no_trust() {
     let cosigned = page(Log::of(&after));
     assert!(cosigned.contains("verdict independent") && cosigned.contains("on the word of w1"));
     assert!(cosigned.contains("--policy") && cosigned.contains(&witness(1).key().to_string()));
-    let own = policy("both");
+    let readers_policy = policy("both");
     let verified = |expectations| ctxseal_verifier::verify(&cosigned, &expectations).unwrap();
     assert!(verified(Expectations::new()).ok() && !verified(Expectations::new()).trusted());
-    assert!(verified(Expectations::new().policy(&own)).trusted());
+    assert!(verified(Expectations::new().policy(&readers_policy)).trusted());
     let warnings = |expectations| codes(verified(expectations).warnings());
     let without_witnesses = format!("log {}\nquorum none", recorder().key()).parse().unwrap();
     assert_eq!(warnings(after.trusting_its_root()), ["heading_unconfirmed"]);
     assert_eq!(warnings(Expectations::new().policy(&without_witnesses)), ["heading_unconfirmed"]);
-    assert_eq!(warnings(Expectations::new().policy(&own)), [""; 0]);
+    assert_eq!(warnings(Expectations::new().policy(&readers_policy)), [""; 0]);
     assert!(page(Log::of(&after).cosigned_by(&[])).contains("Only the recorder vouches"));
 }
 

@@ -186,10 +186,15 @@ fn the_key_that_anyone_has_is_not_green() {
     let secret = arp::Content::text(attested_context::key::TEST_KEY_SEED).hash().unwrap().0;
     let key = SigningKey::from_bytes(&secret);
     let expectations = Expectations::new().key(key.verifying_key().into());
-    let export = json(refund().0.export()).to_string();
-    let signed =
-        witness(&export, &Expectations::new(), &Witness::new("notary", key), at()).unwrap();
-    let page = report(&signed.document, &expectations).unwrap().to_string();
+    let (conversation, _) = refund();
+    let mut export = conversation.export();
+    let notary = Witness::new("notary", key);
+    let refused = witness(&json(&export).to_string(), &Expectations::new(), &notary, at());
+    assert!(matches!(refused, Err(ctxseal_verifier::WitnessError::TestKey)));
+
+    let subject = conversation.seal().subject(conversation.episode.episode_id, None);
+    export.witnesses.push(notary.sign(&subject, at()).unwrap());
+    let page = html(json(export), &expectations);
     shows_in_order(&page, &["verdict claimed", "notary", "public test key"]);
 }
 
@@ -205,7 +210,7 @@ fn a_failure_names_its_cause_its_file_and_both_roots() {
         page[..page.find("<details").unwrap()].to_owned()
     };
     let mut export = json(conversation.export());
-    let other = Expectations::new().root([7; 32].map(|_| "07").concat().parse().unwrap());
+    let other = Expectations::new().roots([[7; 32].map(|_| "07").concat().parse().unwrap()]);
     shows_in_order(
         &failed(&export, &other),
         &["FAILED", "case.json", "another one", &root, "070707"],

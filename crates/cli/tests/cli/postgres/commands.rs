@@ -160,7 +160,7 @@ fn a_missing_stale_or_wrong_key_folder_is_named_as_such() {
     sandbox.ok("record refund.jsonl");
     let keys = fs::read_dir(sandbox.path("keys")).unwrap().map(|file| file.unwrap().file_name());
     let name =
-        keys.filter_map(|name| name.into_string().ok()).find(|own| own.starts_with("master"));
+        keys.filter_map(|name| name.into_string().ok()).find(|name| name.starts_with("master"));
     let (name, folders) = (name.unwrap(), ["empty", "stale", "wrong", "resaved"]);
     folders.iter().for_each(|folder| fs::create_dir(sandbox.path(folder)).unwrap());
     let key = sandbox.read(&format!("keys/{name}"));

@@ -14,7 +14,7 @@ use crate::{
 /// Which of `values` are in a file under `folder`, as they are or in hexadecimal.
 fn found_under(folder: &Path, values: &[Vec<u8>]) -> Vec<String> {
     let hex = |value: &Vec<u8>| {
-        Vec::from_iter(value.iter().flat_map(|own| format!("{own:02x}").into_bytes()))
+        Vec::from_iter(value.iter().flat_map(|byte| format!("{byte:02x}").into_bytes()))
     };
     let forms = Vec::from_iter(values.iter().flat_map(|value| [value.clone(), hex(value)]));
     let (searcher, mut paths, mut found) =
@@ -24,13 +24,15 @@ fn found_under(folder: &Path, values: &[Vec<u8>]) -> Vec<String> {
             Ok(files) => paths.extend(files.map(|file| file.unwrap().path())),
             // The server may have removed it since.
             Err(_) => found.extend(
-                searcher.find_iter(&fs::read(path).unwrap_or_default()).map(|own| own.pattern()),
+                searcher
+                    .find_iter(&fs::read(path).unwrap_or_default())
+                    .map(|found| found.pattern()),
             ),
         }
     }
     found.sort();
     found.dedup();
-    found.into_iter().map(|own| String::from_utf8_lossy(&forms[own]).into()).collect()
+    found.into_iter().map(|index| String::from_utf8_lossy(&forms[index]).into()).collect()
 }
 
 /// An episode with `name` in each erasable value, and those values.
@@ -126,7 +128,7 @@ fn once_the_old_key_is_destroyed_an_earlier_base_backup_yields_nothing() {
     site.server.go_back().unwrap();
     sandbox.refuses(2, format!("cat {erased}"), "its content is gone");
     // Nor does the present key open the old rows, if it is passed off as theirs.
-    let (old_key, old_path) = old_keys.iter().find(|own| !own.1.exists()).unwrap();
+    let (old_key, old_path) = old_keys.iter().find(|key| !key.1.exists()).unwrap();
     let present = old_path.to_str().unwrap().replace("-1.key", "-2.key");
     fs::copy(present, old_path).unwrap();
     sandbox.refuses(2, format!("cat {erased}"), "is not this store's key");

@@ -1,29 +1,27 @@
-//! Everything that reaches a terminal or a file. Users' text goes out as text, never as control codes.
-
-mod file;
+//! Everything that reaches a terminal. Users' text goes out as text, never as control codes.
 
 use std::{
     fmt::Display,
     io::{self, BufWriter, Write},
 };
 
-use anyhow::Result;
 use ctxseal_store::Location;
 use encoding::{Escaped, is_steering};
 use serde::Serialize;
 use serde_json::ser::{CompactFormatter, Formatter};
 use tabwriter::TabWriter;
 
-pub(crate) use file::{Output, protect};
+use crate::error::Result;
 
 /// Standard output. Once its reader has gone, the rest is dropped and the exit status stays true.
 pub(crate) struct Stdout;
 
 impl Stdout {
     fn unless_closed<T>(result: io::Result<T>, otherwise: T) -> io::Result<T> {
-        result.or_else(|error| {
-            if error.kind() == io::ErrorKind::BrokenPipe { Ok(otherwise) } else { Err(error) }
-        })
+        match result {
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(otherwise),
+            result => result,
+        }
     }
 }
 
@@ -40,9 +38,19 @@ impl Write for Stdout {
 /// Writes a line to standard error.
 pub(crate) fn note(message: impl Display) {
     // A database's URL that was given in the wrong place is quoted, but not with its password.
-    let hide = |text: String, url: String| text.replace(&url, &Location::from(&url).to_string());
-    let message = urls_given().fold(message.to_string(), hide);
+    let mut message = message.to_string();
+    for url in urls_given() {
+        message = message.replace(&url, &Location::from(&url).to_string());
+    }
     let _nowhere_left_to_report = writeln!(io::stderr(), "{}", Escaped(message));
+}
+
+/// Whether the person at the terminal answers yes.
+pub(crate) fn confirm(question: impl Display) -> bool {
+    note(format_args!("{question} [y/N]"));
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer).is_ok()
+        && ["y", "yes"].contains(&&*answer.trim().to_lowercase())
 }
 
 /// The arguments that name a database.
@@ -61,19 +69,25 @@ impl Report {
         self.0.extend([cells.join("\t").trim_end(), "\n"]);
     }
 
+    /// The first row of a table.
+    pub(crate) fn heading(&mut self, names: &[&'static str]) {
+        self.0.extend([&names.join("\t"), "\n"]);
+    }
+
+    pub(crate) fn field(&mut self, name: impl Display, value: impl Display) {
+        self.row(&[&name, &value]);
+    }
+
     pub(crate) fn line(&mut self, text: impl Display) {
         self.row(&[&text]);
     }
 
     /// A row for each member of a JSON object that has a value.
     pub(crate) fn members(&mut self, object: &impl Serialize) {
-        for (name, value) in serde_json::json!(object)
-            .as_object()
-            .into_iter()
-            .flatten()
-            .filter(|(_, value)| !value.is_null())
-        {
-            self.row(&[name, &value.as_str().map_or_else(|| value.to_string(), Into::into)]);
+        for (name, value) in serde_json::json!(object).as_object().into_iter().flatten() {
+            if !value.is_null() {
+                self.field(name, value.as_str().map_or_else(|| value.to_string(), Into::into));
+            }
         }
     }
 
@@ -81,7 +95,7 @@ impl Report {
         let mut columns = TabWriter::new(BufWriter::new(Stdout)).minwidth(0);
         columns.write_all(self.0.as_bytes())?;
         columns.flush()?;
-        Ok(columns.into_inner()?.flush()?)
+        Ok(columns.into_inner().map_err(|error| error.to_string())?.flush()?)
     }
 }
 
@@ -106,7 +120,7 @@ pub(crate) fn entries_and(entries: usize, others: &[(usize, &str)]) -> String {
 
 /// JSON writes characters past U+001F raw, so this escapes the steering ones among them too.
 /// Those occur only inside strings, and serde_json hands over whole characters.
-struct EscapingJson<W>(W);
+pub(crate) struct EscapingJson<W>(pub W);
 
 impl<W: Write> Write for EscapingJson<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
@@ -114,9 +128,10 @@ impl<W: Write> Write for EscapingJson<W> {
             return self.0.write_all(bytes).map(|()| bytes.len());
         }
         for character in str::from_utf8(bytes).map_err(io::Error::other)?.chars() {
-            match character >= '\x7f' && is_steering(character) {
-                true => write!(self.0, "\\u{:04x}", u32::from(character))?,
-                false => write!(self.0, "{character}")?,
+            if character >= '\x7f' && is_steering(character) {
+                write!(self.0, "\\u{:04x}", u32::from(character))?;
+            } else {
+                write!(self.0, "{character}")?;
             }
         }
         Ok(bytes.len())
@@ -127,7 +142,11 @@ impl<W: Write> Write for EscapingJson<W> {
     }
 }
 
-fn write_json(out: impl Write, formatter: impl Formatter, value: &impl Serialize) -> Result<()> {
+pub(crate) fn write_json(
+    out: impl Write,
+    formatter: impl Formatter,
+    value: &impl Serialize,
+) -> Result<()> {
     let mut out = EscapingJson(BufWriter::with_capacity(1 << 16, out));
     value.serialize(&mut serde_json::Serializer::with_formatter(&mut out, formatter))?;
     writeln!(out)?;

@@ -7,7 +7,6 @@ use std::{
     sync::Mutex,
 };
 
-use anyhow::{Context, Result, bail, ensure};
 use atomic_write_file::AtomicWriteFile;
 use attested_context::key;
 use ctxseal_verifier::MAX_DOCUMENT_LENGTH;
@@ -15,8 +14,10 @@ use serde::Serialize;
 use serde_json::ser::PrettyFormatter;
 use zeroize::Zeroizing;
 
-use super::{EscapingJson, Stdout, write_json};
-use crate::input::Input;
+use crate::{
+    error::{About, Result},
+    output::{EscapingJson, Stdout, write_json},
+};
 
 /// No key file is longer.
 const KEY_LENGTH: u64 = 16 << 10;
@@ -56,49 +57,44 @@ impl Output {
     }
 
     /// For a document that only adds to `input`, and so may take its place.
-    pub(crate) fn updating(self, input: &Input) -> Self {
-        Self {
-            updated: input.path().unwrap_or(Path::new("/dev/stdin")).canonicalize().ok(),
-            ..self
-        }
+    pub(crate) fn updating(self, input: &Path) -> Self {
+        Self { updated: input.canonicalize().ok(), ..self }
     }
 
     /// Refuses what [`Self::write`] would, for a command that must know before it starts.
     pub(crate) fn check(&self) -> Result<()> {
-        let check = |path: &PathBuf| self.target(path).with_context(|| path.display().to_string());
-        self.file().map(check).transpose().map(drop)
+        if let Some(path) = self.file() {
+            self.target(path).about(path.display())?;
+        }
+        Ok(())
     }
 
     /// Has `write` fill the file or standard output. A file that is `secret` is owner-only.
-    pub(crate) fn write(
+    pub(crate) fn write<T>(
         &self,
         secret: bool,
-        write: impl FnOnce(&mut dyn Write) -> Result<()>,
-    ) -> Result<()> {
+        write: impl FnOnce(&mut dyn Write) -> Result<T>,
+    ) -> Result<T> {
         let Some(path) = self.file() else { return fill(Stdout, write) };
         let written = self.target(path).and_then(|target| match target {
             Some(file) => replace(&file, secret, write),
             None => fill(File::options().append(true).open(path)?, write),
         });
-        written.with_context(|| path.display().to_string())
-    }
-
-    /// Writes text that is JSON already.
-    pub(crate) fn json_text(&self, secret: bool, text: &str) -> Result<()> {
-        self.write(secret, |out| Ok(writeln!(EscapingJson(out), "{}", text.trim_end())?))
+        written.about(path.display())
     }
 
     /// Writes the JSON that `write` gives.
-    pub(crate) fn json_from(
+    pub(crate) fn json_from<T>(
         &self,
         secret: bool,
-        write: impl FnOnce(&mut dyn Write) -> Result<()>,
-    ) -> Result<()> {
+        write: impl FnOnce(&mut dyn Write) -> Result<T>,
+    ) -> Result<T> {
         self.write(secret, |out| {
             let mut out = EscapingJson(BufWriter::with_capacity(1 << 16, out));
-            write(&mut out)?;
+            let written = write(&mut out)?;
             writeln!(out)?;
-            Ok(out.flush()?)
+            out.flush()?;
+            Ok(written)
         })
     }
 
@@ -118,22 +114,22 @@ impl Output {
             return Ok(None);
         }
         let target = follow_links(path)?;
-        ensure!(
-            !is_a_stores_file(path) && !is_a_stores_file(&target),
-            "that name belongs to a store's own files; choose another"
-        );
+        if is_a_stores_file(path) || is_a_stores_file(&target) {
+            return Err("that name belongs to a store's own files; choose another".into());
+        }
         let Some(existing) = existing else { return Ok(Some(target)) };
         let inputs = INPUTS.lock().expect("pushing does not panic");
-        ensure!(
-            self.updated.as_ref() == Some(&target)
-                || !inputs.iter().any(|input| target.starts_with(input)),
-            "it is an input, so the output cannot go there"
-        );
-        ensure!(!existing.permissions().readonly(), "the file is read-only");
-        ensure!(
-            existing.len() > KEY_LENGTH || !holds_a_private_key(&target)?,
-            "it holds a private key, which is never overwritten"
-        );
+        if self.updated.as_ref() != Some(&target)
+            && inputs.iter().any(|input| target.starts_with(input))
+        {
+            return Err("it is an input, so the output cannot go there".into());
+        }
+        if existing.permissions().readonly() {
+            return Err("the file is read-only".into());
+        }
+        if existing.len() <= KEY_LENGTH && holds_a_private_key(&target)? {
+            return Err("it holds a private key, which is never overwritten".into());
+        }
         Ok(Some(target))
     }
 }
@@ -182,21 +178,22 @@ fn follow_links(path: &Path) -> Result<PathBuf> {
             Err(_) => return Ok(folder.canonicalize()?.join(name)),
         }
     }
-    bail!("it leads to no file")
+    Err("it leads to no file".into())
 }
 
-fn fill(out: impl Write, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+fn fill<T>(out: impl Write, write: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
     let mut out = BufWriter::new(out);
-    write(&mut out)?;
-    Ok(out.flush()?)
+    let written = write(&mut out)?;
+    out.flush()?;
+    Ok(written)
 }
 
 /// Fills a new file beside `path`, and renames it into place once it is synced.
-fn replace(
+fn replace<T>(
     path: &Path,
     secret: bool,
-    write: impl FnOnce(&mut dyn Write) -> Result<()>,
-) -> Result<()> {
+    write: impl FnOnce(&mut dyn Write) -> Result<T>,
+) -> Result<T> {
     let mut options = AtomicWriteFile::options();
     #[cfg(unix)]
     if secret {
@@ -204,8 +201,9 @@ fn replace(
         atomic_write_file::unix::OpenOptionsExt::preserve_mode(&mut options, false);
     }
     let mut file = options.open(path)?;
-    fill(&mut file, write)?;
-    Ok(file.commit()?)
+    let written = fill(&mut file, write)?;
+    file.commit()?;
+    Ok(written)
 }
 
 #[cfg(test)]
