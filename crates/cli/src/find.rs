@@ -80,7 +80,7 @@ fn table<Place, Name: Display, Episode: Display>(
     cells: impl Fn(&Place) -> (Name, Episode),
 ) {
     if !matches.is_empty() {
-        report.field(&heading, "EPISODE");
+        report.field(heading, "EPISODE");
     }
     for found in matches {
         let (name, episode_id) = cells(&found.place);

@@ -37,12 +37,11 @@ pub(crate) fn policy(file: &Input) -> Result<Policy> {
 }
 
 pub(crate) fn checkpoint(file: &Input) -> Result<Checkpoint> {
-    file.named(|file| {
-        if file.length().is_none() && file.to_string().parse::<Period>().is_ok() {
-            return Err("here --since takes a file that `log checkpoint` wrote; `log verify --from` takes a date".into());
-        }
-Ok(Checkpoint::from_saved(&file.text()?)?)
-    })
+    if file.length().is_none() && file.to_string().parse::<Period>().is_ok() {
+        let advice = "here --since takes a checkpoint's file; `log verify --from` takes a date";
+        return Err(advice).about(file);
+    }
+    file.named(|file| Ok(Checkpoint::from_saved(&file.text()?)?))
 }
 
 pub(crate) fn exported(folder: &Path) -> Result<ExportedLog> {

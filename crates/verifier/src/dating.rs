@@ -94,7 +94,9 @@ impl Dating {
             Event::Erasure => "erasure",
         };
         let mut detail = match self.delays {
-            None => "This proof leaves out the times of its turns, so it may have been made long after them.".into(),
+            None => "This proof leaves out the times of its turns, so it may have been made long \
+                     after them."
+                .into(),
             Some((delay, _)) if delay < -CLOCK_SKEW => format!(
                 "That is {} before the time that it gives for its last {event}, so its times are wrong.",
                 in_words(-delay)

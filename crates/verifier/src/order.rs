@@ -17,7 +17,7 @@ pub(crate) enum Ties {
 /// Entries that are drawn together, by their positions in the proof.
 pub(crate) struct InputRun {
     pub positions: Vec<usize>,
-    /// Whether they share their time with each other or with a neighbour, and nothing sealed says which came first.
+    /// Whether each shares its time with another input, and nothing sealed says which came first.
     pub is_tied: bool,
 }
 

@@ -9,7 +9,7 @@ use astp_core::anchor::DatedCheckpoint;
 use encoding::{Digest, Timestamp, json};
 use tlog::rfc6962::Frontier;
 
-use super::stamp::{self, Outcome, Trust};
+use super::stamp::{self, StampStatus, Trust};
 use crate::exported_log::Fetch;
 
 /// The dated checkpoints of a log, which are read and checked in step with its leaves.
@@ -69,17 +69,17 @@ impl Calendar {
     fn read(&mut self, lines: &str, trust: Trust) -> Result<(), String> {
         for line in lines.lines() {
             let dated = json::from_str(line).map_err(|error| error.to_string())?;
-            let (head, outcome) = stamp::judge(&dated, trust)?;
+            let (head, status) = stamp::judge(&dated, trust)?;
             let mut time = None;
-            match outcome {
-                Outcome::Trusted(attestation) => {
+            match status {
+                StampStatus::Trusted(attestation) => {
                     self.stamps += u64::from(attestation.is_stamp);
                     time = Some(attestation.time);
                 }
-                Outcome::UnknownAuthority(name) => {
+                StampStatus::UnknownAuthority(name) => {
                     self.unknown_authorities.insert(name);
                 }
-                Outcome::UnknownWitnesses => {}
+                StampStatus::UnknownWitnesses => {}
             }
             self.ahead.entry(head.size).or_default().push((head.root, time));
         }

@@ -6,7 +6,7 @@ use astp_core::anchor::DatedCheckpoint;
 
 use tlog::{Checkpoint, Vouched, rfc6962::Head};
 
-use super::stamp::{self, Attestation, Outcome, Trust};
+use super::stamp::{self, Attestation, StampStatus, Trust};
 use crate::{
     Expectations, Verdict,
     dating::{Dates, Dating},
@@ -61,14 +61,14 @@ impl Claim<'_> {
         let mut cosigned = Vec::new();
         for (number, dated) in stamps.iter().enumerate() {
             match self.open(dated, number, trust) {
-                Ok((coverage, Outcome::Trusted(attestation))) => {
+                Ok((coverage, StampStatus::Trusted(attestation))) => {
                     let list = if attestation.is_stamp { &mut stamped } else { &mut cosigned };
                     list.push(self.dating(attestation, |leaf| coverage.covers(leaf)));
                 }
-                Ok((_, Outcome::UnknownAuthority(name))) => {
+                Ok((_, StampStatus::UnknownAuthority(name))) => {
                     verdict.skip("unknown_time_root", stamp::unknown_authority(&name));
                 }
-                Ok((_, Outcome::UnknownWitnesses)) => {}
+                Ok((_, StampStatus::UnknownWitnesses)) => {}
                 Err(cause) => {
                     verdict.broken("bad_stamp", format_args!("a time stamp: {cause}"));
                     return Dates::default();
@@ -93,15 +93,15 @@ impl Claim<'_> {
         dated: &DatedCheckpoint,
         number: usize,
         trust: Trust,
-    ) -> Result<(Coverage, Outcome), String> {
+    ) -> Result<(Coverage, StampStatus), String> {
         if number >= MAX_STAMPS {
             return Err(format!("a proof may have {MAX_STAMPS} at most"));
         }
-        let (head, outcome) = stamp::judge(dated, trust)?;
+        let (head, status) = stamp::judge(dated, trust)?;
         let coverage = self
             .link(head, dated)
             .filter(|coverage| self.leaves.iter().all(|leaf| coverage.covers(*leaf)));
-        Ok((coverage.ok_or("its checkpoint is not shown to hold this document")?, outcome))
+        Ok((coverage.ok_or("its checkpoint is not shown to hold this document")?, status))
     }
 
     /// Checks each consistency proof between `head` and the member's checkpoints.

@@ -33,7 +33,7 @@ impl Attestation {
 }
 
 /// What a sound stamp or cosignature is worth to this verifier.
-pub(super) enum Outcome {
+pub(super) enum StampStatus {
     Trusted(Attestation),
     /// It is a stamp by a signer of this name, for whom no trusted root vouches.
     UnknownAuthority(String),
@@ -41,39 +41,41 @@ pub(super) enum Outcome {
     UnknownWitnesses,
 }
 
-/// Gives the head that `dated` is about and its outcome, or why it is unsound.
-pub(super) fn judge(dated: &DatedCheckpoint, trust: Trust) -> Result<(Head, Outcome), String> {
+/// Gives the head that `dated` is about and its status, or why it is unsound.
+pub(super) fn judge(dated: &DatedCheckpoint, trust: Trust) -> Result<(Head, StampStatus), String> {
     let checkpoint = dated.checkpoint.parse::<Checkpoint>().map_err(|error| error.to_string())?;
-    let outcome = match &dated.token {
+    let status = match &dated.token {
         Some(token) => {
             judge_token(token, &checkpoint, trust.roots).map_err(|error| error.to_string())?
         }
         None => match trust.policy.map(|policy| policy.verify(&checkpoint)) {
             Some(Ok(vouched)) => Attestation::of_witnesses(&vouched)
-                .map_or(Outcome::UnknownWitnesses, Outcome::Trusted),
+                .map_or(StampStatus::UnknownWitnesses, StampStatus::Trusted),
             Some(Err(forged @ Untrusted::BadSignature(_))) => return Err(forged.to_string()),
-            _ => Outcome::UnknownWitnesses,
+            _ => StampStatus::UnknownWitnesses,
         },
     };
-    Ok((checkpoint.head(), outcome))
+    Ok((checkpoint.head(), status))
 }
 
 fn judge_token(
     token: &[u8],
     checkpoint: &Checkpoint,
     roots: Option<&Roots>,
-) -> Result<Outcome, timestamp::Error> {
+) -> Result<StampStatus, timestamp::Error> {
     let token = Token::read(token)?;
     let imprint = imprint(checkpoint.note().text().as_bytes());
     let stamp = match roots.map(|roots| token.verify(&imprint, roots)) {
         None => token.verify_without_root(&imprint)?,
         Some(Err(timestamp::Error::UnknownRoot)) => {
-            return Ok(Outcome::UnknownAuthority(token.verify_without_root(&imprint)?.authority));
+            return Ok(StampStatus::UnknownAuthority(
+                token.verify_without_root(&imprint)?.authority,
+            ));
         }
         Some(verified) => verified?,
     };
     let names = BTreeSet::from([stamp.authority]);
-    Ok(Outcome::Trusted(Attestation { time: stamp.time, names, is_stamp: true }))
+    Ok(StampStatus::Trusted(Attestation { time: stamp.time, names, is_stamp: true }))
 }
 
 pub(super) const REVOCATION: &str =
