@@ -105,8 +105,16 @@ fn check_firewall(shell: &Shell) -> Result<()> {
     Ok(())
 }
 
+/// Lints the libraries that `run` leaves out, since each takes up to a minute.
+pub(crate) fn lint_outer_libraries(shell: &Shell) -> Result<()> {
+    for library in libraries().filter(|library| !PURE.contains(library)) {
+        lint_alone(shell, library)?;
+    }
+    Ok(())
+}
+
 /// Lints a library with no other package to turn on its features.
-pub(crate) fn lint_alone(shell: &Shell, package: &str) -> Result<()> {
+fn lint_alone(shell: &Shell, package: &str) -> Result<()> {
     let clippy = cmd!(
         shell,
         "cargo clippy --quiet --package {package} --no-default-features -- -D warnings"
@@ -133,7 +141,6 @@ pub(crate) fn run(shell: &Shell) -> Result<()> {
                 "{package} pulls in {name}"
             );
         }
-        // Each of the others takes up to a minute alone, so `package` lints those.
         if PURE.contains(&package) {
             lint_alone(shell, package)?;
         }

@@ -5,9 +5,11 @@ mod agents;
 mod bench;
 mod clients;
 mod compute;
+mod dist;
 mod fixture;
 mod layers;
 mod package;
+#[cfg(unix)]
 mod postgres;
 mod readme;
 mod shared;
@@ -35,12 +37,18 @@ enum Chore {
     Bench(bench::Options),
     /// Run the README's commands as written
     Readme,
-    /// Package the crates, and use the packages and a git install from outside the checkout
+    /// Write a wheel, npm packages, an archive and their checksums to target/dist/
+    Dist,
+    /// Install those, the crates and the git URL outside the checkout, and use each
     Package,
     /// Check that each crate depends only on its own layer and those below
     Layers,
     /// Start PostgreSQL on loopback, and run the store's tests and those of several hosts on it
+    #[cfg(unix)]
     Postgres,
+    /// Install the Python and npm packages of `interop` ahead of time
+    #[command(hide = true)]
+    Prepare,
     /// Compare with independent implementations, which are installed under target/
     Interop {
         /// Also run Claude Code, Codex and Gemini CLI through the proxy
@@ -84,11 +92,17 @@ fn main() -> Result<()> {
         Chore::Vectors { write } => vectors::run(&shell, write),
         Chore::Bench(options) => bench::run(&shell, &options),
         Chore::Readme => readme::run(&shell),
+        Chore::Dist => dist::run(&shell).map(drop),
         Chore::Package => package::run(&shell),
         Chore::Compute => compute::run(),
         Chore::Web => web::build(&shell).map(drop),
         Chore::Browser { shared, pytest_arguments } => web::test(&shell, shared, &pytest_arguments),
+        #[cfg(unix)]
         Chore::Postgres => postgres::run(&shell),
+        Chore::Prepare => {
+            agents::install(&shell)?;
+            clients::install(&shell, false).map(drop)
+        }
         Chore::Layers => layers::run(&shell),
         Chore::Shared { folder, only } => shared::run(&shell, &folder.canonicalize()?, &only),
         Chore::Interop { commands, shared, pytest_arguments } => {

@@ -15,7 +15,7 @@ pub(crate) fn blocks<'a>(markdown: &'a str, language: &str) -> impl Iterator<Ite
 }
 
 /// Runs `script` in one shell, with the programs installed under `root` first on its path.
-pub(crate) fn run_script(shell: &Shell, root: &Path, script: &str) -> Result<()> {
+fn run_script(shell: &Shell, root: &Path, script: &str) -> Result<()> {
     let _path = tools::first_on_path(shell, &root.join("bin"))?;
     let bash = cmd!(shell, "bash -euxo pipefail -c {script}").quiet();
     Ok(bash

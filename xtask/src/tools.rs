@@ -41,7 +41,8 @@ pub(crate) fn python_with(
     environment: &Path,
     requirements: &str,
 ) -> Result<PathBuf> {
-    let (python, installed) = (environment.join("bin/python"), environment.join("installed.txt"));
+    let python = environment.join(if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" });
+    let installed = environment.join("installed.txt");
     let wanted = shell.read_file(requirements)?;
     if !shell.read_file(&installed).is_ok_and(|installed| installed == wanted) {
         cmd!(shell, "python3 -m venv {environment}").run()?;
