@@ -48,9 +48,9 @@ impl Server {
             host replication admin 127.0.0.1/32 trust
             host all agent 127.0.0.1/32 scram-sha-256";
         server.write("pg_hba.conf", access.as_bytes())?;
-        let own =
+        let address =
             format!("port = {port}\nlisten_addresses = '127.0.0.1'\nunix_socket_directories = ''");
-        server.write("postgresql.conf", [&[&*own], settings].concat().join("\n").as_bytes())?;
+        server.write("postgresql.conf", [&[&*address], settings].concat().join("\n").as_bytes())?;
         server.start()?;
         psql(&server.admin_url(), &format!("CREATE ROLE agent LOGIN PASSWORD '{PASSWORD}'"))?;
         Ok(server)
@@ -170,7 +170,7 @@ fn psql(url: &str, sql: &str) -> Result<String> {
 fn program(name: &str) -> PathBuf {
     let debian = fs::read_dir("/usr/lib/postgresql").into_iter().flatten().flatten();
     let path = env::var_os("PATH").unwrap_or_default();
-    let folders = env::split_paths(&path).chain(debian.map(|own| own.path().join("bin")));
+    let folders = env::split_paths(&path).chain(debian.map(|version| version.path().join("bin")));
     // All must be of one version, and a link on the path may lead to only some.
     let initdb = folders.flat_map(|folder| folder.join("initdb").canonicalize()).next();
     initdb.unwrap_or_default().with_file_name(name)

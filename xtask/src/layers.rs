@@ -84,9 +84,8 @@ pub(crate) fn libraries() -> impl Iterator<Item = &'static str> {
 /// Whether `name` is one of `allowed`, or something that one of them may use.
 fn reaches(allowed: Names, name: &str) -> bool {
     let mut layers = LAYERS.iter().filter(|layer| allowed.contains(&layer.0));
-    let below = |layer: &(&str, Names, _)| match layer.1.contains(&layer.0) {
-        true => layer.1.contains(&name),
-        false => reaches(layer.1, name),
+    let below = |&(library, uses, _): &(&str, Names, _)| {
+        if uses.contains(&library) { uses.contains(&name) } else { reaches(uses, name) }
     };
     allowed.contains(&name) || layers.any(below)
 }

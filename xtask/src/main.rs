@@ -106,7 +106,8 @@ fn main() -> Result<()> {
         Chore::Layers => layers::run(&shell),
         Chore::Shared { folder, only } => shared::run(&shell, &folder.canonicalize()?, &only),
         Chore::Interop { commands, shared, pytest_arguments } => {
-            let (python, ctxseal) = (tools::python(&shell)?, tools::ctxseal(&shell, "dev")?);
+            let python = tools::python(&shell)?;
+            let ctxseal = tools::ctxseal(&shell, "dev")?;
             cmd!(shell, "{python} -m ruff check .").run()?;
             cmd!(shell, "{python} -m ruff format --check .").run()?;
             let pytest = cmd!(

@@ -26,7 +26,8 @@ fn run_script(shell: &Shell, root: &Path, script: &str) -> Result<()> {
 }
 
 pub(crate) fn run(shell: &Shell) -> Result<()> {
-    let (readme, root) = (shell.read_file("README.md")?, tempfile::tempdir()?);
+    let readme = shell.read_file("README.md")?;
+    let root = tempfile::tempdir()?;
     let doctest = shell.read_file("crates/store/README.md")?;
     for line in blocks(&readme, "rust").flat_map(str::lines) {
         ensure!(doctest.contains(line), "this line is not in the store's tested example: {line}");

@@ -20,10 +20,8 @@ pub(crate) fn ctxseal(shell: &Shell, profile: &str) -> Result<PathBuf> {
     if let Some(built) = shell.var_os("CTXSEAL") {
         return Ok(std::path::absolute(built)?);
     }
-    let build = cmd!(
-        shell,
-        "cargo build --quiet --workspace --bin ctxseal --profile {profile} --message-format json-render-diagnostics"
-    );
+    let build = cmd!(shell, "cargo build --quiet --workspace --bin ctxseal --profile {profile}");
+    let build = build.arg("--message-format=json-render-diagnostics");
     let executable = |line| {
         Some(serde_json::from_str::<serde_json::Value>(line).ok()?["executable"].as_str()?.into())
     };

@@ -88,7 +88,8 @@ pub(crate) fn test(
     let scratch = tempfile::tempdir()?;
     let mutants = mutants(shell, scratch.path())?;
 
-    let (python, ctxseal) = (tools::python(shell)?, tools::ctxseal(shell, "dev")?);
+    let python = tools::python(shell)?;
+    let ctxseal = tools::ctxseal(shell, "dev")?;
     let shared = shared.map(std::path::absolute).transpose()?;
     let pytest = cmd!(
         shell,

@@ -81,7 +81,8 @@ fn entries(file: &mut VectorFile) -> Result<()> {
 fn seals(file: &mut VectorFile) -> Result<()> {
     let mut episode = published::episode();
     episode.structural_members = Structure::published().members();
-    let (hashes, base) = (entry_hashes(EPISODE, &episode.entries)?, episode.components()?);
+    let hashes = entry_hashes(EPISODE, &episode.entries)?;
+    let base = episode.components()?;
     let seal = episode.seal(Posture::DeclaredOnly, at(0))?;
     let mut record = json!(seal);
     record["episode_id"] = json!(EPISODE);

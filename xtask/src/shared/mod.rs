@@ -38,8 +38,8 @@ impl Run {
             .args(arguments)
             .ignore_status()
             .output()?;
-        let (stdout, stderr) =
-            (String::from_utf8(output.stdout)?, String::from_utf8(output.stderr)?);
+        let stdout = String::from_utf8(output.stdout)?;
+        let stderr = String::from_utf8(output.stderr)?;
         ensure!(
             output.status.code() == Some(status),
             "{arguments:?}: {}\n{stdout}{stderr}",

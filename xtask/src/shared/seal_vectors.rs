@@ -150,7 +150,8 @@ fn seal(file: &mut VectorFile) -> Result<()> {
     for (name, _, preimage) in structural_members() {
         file.expect(&format!("/structural_members/{name}"), sha3(preimage))?;
     }
-    let (all, structural_manifest_hash) = (components(), StructuralManifestHash::of(&[]));
+    let all = components();
+    let structural_manifest_hash = StructuralManifestHash::of(&[]);
     let sets = json!({
         "signals": signals(),
         "signal_manifest_v2": {

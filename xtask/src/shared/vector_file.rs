@@ -31,7 +31,8 @@ impl VectorFile {
 
     /// Fails unless the file has `computed` at `pointer`.
     pub(super) fn expect(&mut self, pointer: &str, computed: impl Serialize) -> Result<()> {
-        let (published, computed) = (self.get::<Value>(pointer)?, json!(computed));
+        let published = self.get::<Value>(pointer)?;
+        let computed = json!(computed);
         ensure!(published == computed, "{} at {pointer}: {computed} is not {published}", self.name);
         self.reproduced += self.account_for(pointer);
         Ok(())
@@ -44,8 +45,9 @@ impl VectorFile {
     }
 
     fn account_for(&mut self, pointer: &str) -> usize {
-        let (before, prefix) = (self.unaccounted.len(), format!("{pointer}/"));
-        self.unaccounted.retain(|own| own != pointer && !own.starts_with(&prefix));
+        let before = self.unaccounted.len();
+        let prefix = format!("{pointer}/");
+        self.unaccounted.retain(|other| other != pointer && !other.starts_with(&prefix));
         before - self.unaccounted.len()
     }
 
@@ -78,8 +80,16 @@ fn hex_values(value: &Value, pointer: String, found: &mut BTreeSet<String>) {
         hex_values(value, format!("{pointer}/{step}"), found);
     };
     match value {
-        Value::Array(items) => items.iter().enumerate().for_each(|(at, item)| descend(&at, item)),
-        Value::Object(members) => members.iter().for_each(|(name, value)| descend(name, value)),
+        Value::Array(items) => {
+            for (at, item) in items.iter().enumerate() {
+                descend(&at, item);
+            }
+        }
+        Value::Object(members) => {
+            for (name, value) in members {
+                descend(name, value);
+            }
+        }
         Value::String(text) if const_hex::decode(text).is_ok_and(|bytes| !bytes.is_empty()) => {
             found.insert(pointer);
         }

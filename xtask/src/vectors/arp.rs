@@ -31,7 +31,8 @@ fn snapshot(name: &str, refs: &[&str]) -> Result<Case> {
     let Ok(snapshot) = Snapshot::new(rows) else { return Ok(Case::refused(name, inputs)) };
     let proofs: Vec<_> =
         snapshot.rows().filter_map(|row| snapshot.prove(row.record_ref())).collect();
-    let (nodes, siblings) = (proofs[0].nodes()?, &proofs[0].siblings);
+    let nodes = proofs[0].nodes()?;
+    let siblings = &proofs[0].siblings;
     let case = Case::sha256(
         name,
         inputs,

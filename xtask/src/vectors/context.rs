@@ -19,8 +19,8 @@ fn content(name: &str, salt: Option<Salt>, bytes: &[u8]) -> Case {
 
 pub(super) fn all() -> Result<Vec<Construction>> {
     let episode = published::episode();
-    let (components, hashes) =
-        (published::components(&episode), entry_hashes(EPISODE, &episode.entries)?);
+    let components = published::components(&episode);
+    let hashes = entry_hashes(EPISODE, &episode.entries)?;
     let entries = episode.entries.iter().zip(1..).map(|(entry, number)| {
         let resolved = entry.resolves.map(|_| hashes[5]);
         Case::new(

@@ -21,10 +21,9 @@ const OPEN: Facts =
 /// A record's members, less its own hash.
 fn inputs(record: impl Serialize) -> Value {
     let mut inputs = json!(record);
-    inputs
-        .as_object_mut()
-        .into_iter()
-        .for_each(|members| members.retain(|name, _| !name.ends_with("_hash")));
+    if let Some(members) = inputs.as_object_mut() {
+        members.retain(|name, _| !name.ends_with("_hash"));
+    }
     inputs
 }
 
@@ -72,10 +71,8 @@ pub(super) fn all() -> Result<Vec<Construction>> {
     let (mut inferred, _) = candidate(1e-5, 0.5)?.accept(id(0x2e), sealed, act)?;
     inferred.created_at = "2026-01-01T05:30:00.123456+05:30".parse()?;
 
-    let (mut tracked, mut proposal) = (
-        Tracked::from(published.clone()),
-        Proposal::new(id(0x502), candidate(0.5, 0.9)?, id(0x2f)),
-    );
+    let mut tracked = Tracked::from(published.clone());
+    let mut proposal = Proposal::new(id(0x502), candidate(0.5, 0.9)?, id(0x2f));
     let mut events = vec![
         accepted,
         candidate(0.75, 0.9)?.reject(OPEN)?,

@@ -28,21 +28,22 @@ pub(crate) fn structural_members() -> [(&'static str, serde_json::Value, Preimag
     }
     let hitl_node = all.hitl_node();
     [
-        member("branch_point_v2", all.branch_point, |own| own.preimage()),
-        member("branch_terminus_v2", all.branch_terminus, |own| own.preimage()),
-        member("fork_point_v2", all.fork_point, |own| own.preimage()),
-        member("departure_fork_point_v2", all.departure_fork_point, |own| own.preimage()),
-        member("fork_return_v2", all.fork_return, |own| own.preimage()),
-        member("merge_point_v2", all.merge_point, |own| own.preimage()),
-        member("hitl_context_v2", all.hitl_context, |own| own.preimage()),
-        member("hitl_resolution_v2", all.hitl_resolution, |own| own.preimage()),
-        member("hitl_node_v2", hitl_node, |own| own.preimage()),
+        member("branch_point_v2", all.branch_point, |fields| fields.preimage()),
+        member("branch_terminus_v2", all.branch_terminus, |fields| fields.preimage()),
+        member("fork_point_v2", all.fork_point, |fields| fields.preimage()),
+        member("departure_fork_point_v2", all.departure_fork_point, |fields| fields.preimage()),
+        member("fork_return_v2", all.fork_return, |fields| fields.preimage()),
+        member("merge_point_v2", all.merge_point, |fields| fields.preimage()),
+        member("hitl_context_v2", all.hitl_context, |fields| fields.preimage()),
+        member("hitl_resolution_v2", all.hitl_resolution, |fields| fields.preimage()),
+        member("hitl_node_v2", hitl_node, |fields| fields.preimage()),
     ]
 }
 
 /// A key has no preimage. The digest is the workspace key.
 fn keys(name: &str, derivation: Derivation) -> Result<Case> {
-    let (material, spine_root) = (Digest::default(), spine_root(&segments())?);
+    let material = Digest::default();
+    let spine_root = spine_root(&segments())?;
     let workspace = WorkspaceKey::derive(&material.0, "ws-test-001", derivation);
     let node = workspace.node(EPISODE, "episode");
     let inputs = json!({
@@ -58,7 +59,9 @@ fn keys(name: &str, derivation: Derivation) -> Result<Case> {
 }
 
 pub(super) fn all() -> Result<Vec<Construction>> {
-    let (segments, mut tip, mut roots) = (segments(), SpineTip::default(), Vec::new());
+    let segments = segments();
+    let mut tip = SpineTip::default();
+    let mut roots = Vec::new();
     for segment in &segments[..3] {
         tip.push(segment.hash().0);
         roots.push(tip.root().context("no root")?.into());
@@ -68,8 +71,9 @@ pub(super) fn all() -> Result<Vec<Construction>> {
         Case::new(format_args!("{count} links"), inputs, chain::preimage(roots[..count].to_vec()))
     };
     let orphan = astp_core::Segment { parent_node_id: None, ..segments[0].clone() };
-    let old_leaf =
-        |name, own: &astp_core::Segment| Case::new(name, json!(own), own.leaf().preimage_v1());
+    let old_leaf = |name, segment: &astp_core::Segment| {
+        Case::new(name, json!(segment), segment.leaf().preimage_v1())
+    };
     let crystallization = published::episode().seal(Posture::None, at(0))?.crystallization(EPISODE);
     Ok(vec![
         Construction {

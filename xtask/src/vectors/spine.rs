@@ -40,8 +40,8 @@ fn legacy_seal(version: u64, signals: &[Digest]) -> Result<Case> {
         signals,
     }
     .root()?;
-    let (signal_set, exclusions) =
-        (legacy::signal_manifest_hash(signals), legacy::exclusion_hash(&[]));
+    let signal_set = legacy::signal_manifest_hash(signals);
+    let exclusions = legacy::exclusion_hash(&[]);
     let inputs = json!({
         "spine_algorithm_version": version, "ordering_version": 1, "episode_id": episode_id,
         "segment_content_hashes": segments.map(|segment| segment.1), "signal_content_hashes": signals, "excluded_content_hashes": [],
@@ -57,7 +57,8 @@ fn legacy_seal(version: u64, signals: &[Digest]) -> Result<Case> {
 
 /// The records of one chain, made from `events`.
 pub(super) fn chain(events: &[Event]) -> Result<Vec<Case>> {
-    let (mut head, mut cases) = (None, Vec::new());
+    let mut head = None;
+    let mut cases = Vec::new();
     for (event, n) in events.iter().zip(0x500..) {
         let stamp = Stamp {
             audit_id: id(n),
@@ -81,9 +82,10 @@ pub(super) fn chain(events: &[Event]) -> Result<Vec<Case>> {
 fn witness(name: &str, detail: Option<&str>) -> Result<Case> {
     let seal =
         published::episode().seal(Posture::DeclaredOnly, "2026-01-01T00:00:00.123Z".parse()?)?;
-    let witness = Witness::new(name, SigningKey::from_bytes(&sha3(name).0));
-    let witness =
-        detail.into_iter().fold(witness, |own, detail| own.role(Role::Custom).detail(detail));
+    let mut witness = Witness::new(name, SigningKey::from_bytes(&sha3(name).0));
+    if let Some(detail) = detail {
+        witness = witness.role(Role::Custom).detail(detail);
+    }
     let record = witness.sign(&seal.subject(EPISODE, None), seal.sealed_at)?;
     Ok(Case::new(&record.claim.role, json!(record), record.claim.preimage())
         .with(json!({"secret_key": sha3(name)})))

@@ -30,9 +30,11 @@ fn hex(entries: &[Vec<u8>]) -> Value {
 
 fn tree(size: u8) -> Result<Case> {
     let entries = entries(size);
-    let (tree, size) = (tree_of(&entries), u64::from(size));
+    let tree = tree_of(&entries);
+    let size = u64::from(size);
     let head = tree.head(size)?;
-    let (mut inclusion, mut consistency) = (Vec::new(), Vec::new());
+    let mut inclusion = Vec::new();
+    let mut consistency = Vec::new();
     for (index, entry) in (0..).zip(&entries) {
         head.includes(index, leaf_hash(entry), inclusion.push_mut(tree.inclusion(index, size)?))?;
         head.extends(tree.head(index)?, consistency.push_mut(tree.consistency(index, size)?))?;
@@ -56,7 +58,9 @@ fn leaf(name: &str, inputs: Value, leaf: Leaf) -> Case {
 }
 
 fn checkpoint() -> Result<Case> {
-    let (origin, name, time) = ("example.com/log", "example.org/witness", "2026-03-01T00:00:00Z");
+    let origin = "example.com/log";
+    let name = "example.org/witness";
+    let time = "2026-03-01T00:00:00Z";
     let secrets = [origin, name].map(sha3);
     let log = Signer::new(origin, SigningKey::from_bytes(&secrets[0].0))?;
     let witness = Cosigner::new(name, SigningKey::from_bytes(&secrets[1].0))?;
@@ -94,7 +98,9 @@ pub(super) fn all() -> Result<Vec<Construction>> {
     let decomposed =
         Anchor { workspace_id: "e\u{301}".into(), root_version: 3, ..published.clone() };
     let anchor = |name, anchor: &Anchor| Case::new(name, json!(anchor), anchor.preimage());
-    let (episode_id, id, tombstone_hash) = (EPISODE, id(1), sha3("tombstone"));
+    let episode_id = EPISODE;
+    let id = id(1);
+    let tombstone_hash = sha3("tombstone");
     Ok(vec![
         Construction {
             file: "astp/anchor",

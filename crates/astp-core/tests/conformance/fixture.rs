@@ -45,7 +45,8 @@ pub(crate) struct Structure {
 
 impl Structure {
     pub(crate) fn published() -> Self {
-        let (segments, created_at) = (segments(), at(0));
+        let segments = segments();
+        let created_at = at(0);
         let leaf = |index: usize| segments[index].hash().0;
         let branch_point = BranchPoint {
             branch_point_id: id(0x100),
