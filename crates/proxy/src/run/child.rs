@@ -58,7 +58,7 @@ pub(super) fn run(command: Command) -> Result<ExitStatus, Error> {
 #[cfg(not(unix))]
 pub(super) fn run(command: Command) -> Result<ExitStatus, Error> {
     // The console gives Ctrl-C to the command too.
-    signal_hook::flag::register(SIGINT, Default::default()).map_err(cannot_wait)?;
+    signal_hook::flag::register(SIGINT, std::sync::Arc::default()).map_err(cannot_wait)?;
     start(command)?.wait().map_err(cannot_wait)
 }
 
