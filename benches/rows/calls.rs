@@ -120,20 +120,20 @@ fn one_session(lab: &Lab, history: History, name: &str) -> Result<()> {
 }
 
 fn one_more_batch(lab: &Lab) -> Result<()> {
-    const WORK: &str = "Memory for 512 more calls in a session of 100,000 turns";
-    if wanted(WORK) {
-        lab.write("log.jsonl", log(History::SlidingWindow, 0..50_000))?;
+    const WORK: &str = "512 more calls in a session of 100,000 turns";
+    let after = |calls: usize| {
+        lab.write("log.jsonl", log(History::SlidingWindow, 0..calls))?;
         lab.ctxseal("record log.jsonl")?;
-        lab.write("log.jsonl", log(History::SlidingWindow, 50_000..50_512))?;
+        lab.write("log.jsonl", log(History::SlidingWindow, calls..calls + 512))?;
         let run = lab.ctxseal("record log.jsonl")?;
-        compare_memory(
-            &format!("{WORK} ({:.2} s CPU)", run.cpu),
-            run.mebibytes,
-            "the limit",
-            150.0,
-            Within(1.0),
-        );
         fs::remove_dir_all(lab.path(".ctxseal"))?;
+        anyhow::Ok(run)
+    };
+    if wanted(WORK) {
+        let long = after(50_000)?;
+        let short = after(5_000)?;
+        compare_cpu(&format!("{WORK}: time"), &long, "of 10,000", &short, Within(1.5));
+        compare_memory(&format!("{WORK}: memory"), long.mebibytes, "of 10,000", short.mebibytes, Within(1.25));
     }
     Ok(())
 }
