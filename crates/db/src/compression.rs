@@ -20,7 +20,7 @@ const LONG: usize = 64 << 10;
 /// More than any record holds, and so the most that a damaged one can ask for.
 const LONGEST_RECORD: u64 = 1 << 30;
 
-static CONTENT_ENCODER: LazyLock<CDict> = LazyLock::new(|| CDict::create(CONTENT_PHRASES, 5));
+static CONTENT_ENCODER: LazyLock<CDict> = LazyLock::new(|| CDict::create(CONTENT_PHRASES, 6));
 static CONTENT_DECODER: LazyLock<DDict> = LazyLock::new(|| DDict::create(CONTENT_PHRASES));
 static RECORD_ENCODER: LazyLock<CDict> = LazyLock::new(|| CDict::create(RECORD_PHRASES, 3));
 static RECORD_DECODER: LazyLock<DDict> = LazyLock::new(|| DDict::create(RECORD_PHRASES));
