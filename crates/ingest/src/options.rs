@@ -46,6 +46,9 @@ pub struct Outcome {
 pub struct Summary {
     /// The turns that were written.
     pub recorded: BTreeMap<String, u64>,
+    /// The same, by what people call them.
+    #[serde(skip)]
+    pub recorded_in_words: BTreeMap<String, u64>,
     /// The gaps that were declared.
     pub declared_incomplete: BTreeMap<String, u64>,
     /// The logs' bookkeeping, which no model was given.

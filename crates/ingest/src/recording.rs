@@ -136,6 +136,8 @@ impl Tally {
                 &mut summary.recorded,
                 [("segment", recorded.messages), ("signal", recorded.signals)],
             );
+            add(&mut summary.recorded_in_words, recorded.roles);
+            add(&mut summary.recorded_in_words, [("reply", recorded.messages), ("signal", recorded.signals)]);
             add(&mut summary.declared_incomplete, recorded.gaps);
             self.outcome.repeated += recorded.repeated;
             for warning in recorded.warnings {

@@ -82,6 +82,8 @@ pub struct Recorded {
     pub entries: BTreeMap<&'static str, u64>,
     /// How many gaps it added, by type.
     pub gaps: BTreeMap<&'static str, u64>,
+    /// How many entries it added, by what people call them.
+    pub roles: BTreeMap<&'static str, u64>,
     /// How many segments it added.
     pub messages: u64,
     /// How many signals it added.

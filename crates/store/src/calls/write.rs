@@ -2,7 +2,7 @@
 
 use std::fs::File;
 
-use astp_context::{Content, MessageKind, ParentSpan, Provision, Uuid};
+use astp_context::{Content, MessageKind, ParentSpan, Provision, Role, Uuid};
 use ctxseal_db::{EpisodeKey, Place};
 
 use super::{
@@ -65,9 +65,14 @@ impl Recording<'_> {
         recorded: &mut Recorded,
     ) -> Result<()> {
         provision.retain &= !self.intake.options.no_retain;
-        let counts =
-            if *content == Content::Missing { &mut recorded.gaps } else { &mut recorded.entries };
-        *counts.entry(provision.entry_type.as_str()).or_default() += 1;
+        let entry_type = provision.entry_type;
+        if *content == Content::Missing {
+            *recorded.gaps.entry(entry_type.as_str()).or_default() += 1;
+        } else {
+            *recorded.entries.entry(entry_type.as_str()).or_default() += 1;
+            let role = provision.role.map_or(entry_type.in_words(), Role::in_words);
+            *recorded.roles.entry(role).or_default() += 1;
+        }
         let mut recorder = self.batch.recorder(episode_id)?;
         let mut entry = match content {
             Content::Bytes(bytes) => Prepared::captured(provision, &bytes[..])?,
