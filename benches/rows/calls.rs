@@ -133,7 +133,13 @@ fn one_more_batch(lab: &Lab) -> Result<()> {
         let long = after(50_000)?;
         let short = after(5_000)?;
         compare_cpu(&format!("{WORK}: time"), &long, "of 10,000", &short, Within(1.5));
-        compare_memory(&format!("{WORK}: memory"), long.mebibytes, "of 10,000", short.mebibytes, Within(1.25));
+        compare_memory(
+            &format!("{WORK}: memory"),
+            long.mebibytes,
+            "of 10,000",
+            short.mebibytes,
+            Within(1.25),
+        );
     }
     Ok(())
 }

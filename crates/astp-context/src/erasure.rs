@@ -195,9 +195,10 @@ pub struct Codicil {
 impl Codicil {
     /// The leaf by which a transparency log holds the tombstone inside, of an entry or a message.
     pub fn leaf(&self) -> Option<Leaf> {
-        let of_entry = self.tombstone().map(|own| (own.entry_id, own.hash()));
-        let (erased_id, hash) = of_entry
-            .or_else(|| self.message_tombstone().map(|own| (own.message_id, own.hash())))?;
+        let of_entry = self.tombstone().map(|tombstone| (tombstone.entry_id, tombstone.hash()));
+        let (erased_id, hash) = of_entry.or_else(|| {
+            self.message_tombstone().map(|tombstone| (tombstone.message_id, tombstone.hash()))
+        })?;
         Some(Leaf::Erasure { episode_id: self.episode_id, erased_id, tombstone_hash: hash.0 })
     }
 

@@ -80,8 +80,9 @@ impl Findings {
     ///
     /// Anyone can make an intact document, so compare this with a root you have reason to trust.
     pub fn intact_root(&self) -> Option<Digest> {
-        let find =
-            |member| self.reproduced.iter().find(|(own, _)| *own == member).map(|(_, hash)| *hash);
+        let find = |member| {
+            self.reproduced.iter().find(|(name, _)| *name == member).map(|(_, hash)| *hash)
+        };
         find(Member::EpisodeRootHash)
             .or(find(Member::SpineRoot))
             .filter(|_| self.violations.is_empty())

@@ -47,13 +47,13 @@ pub fn resume<E>(
         }
     };
     let spine = [LinkType::ContinuesFrom, LinkType::Supersedes];
-    let own = links_from(episode_id)?;
-    follow(&own, spine, 1, &mut loaded);
+    let outgoing = links_from(episode_id)?;
+    follow(&outgoing, spine, 1, &mut loaded);
     let mut next = 0;
     while let Some(&Loaded { episode_id, hops, .. }) = loaded.get(next) {
         follow(&links_from(episode_id)?, spine, hops + 1, &mut loaded);
         next += 1;
     }
-    follow(&own, [LinkType::InformedBy, LinkType::SpawnedFrom], 1, &mut loaded);
+    follow(&outgoing, [LinkType::InformedBy, LinkType::SpawnedFrom], 1, &mut loaded);
     Ok(loaded)
 }

@@ -32,7 +32,7 @@ impl TryFrom<u64> for Derivation {
     fn try_from(version: u64) -> Result<Self, KeyError> {
         [Self::V1, Self::V2]
             .into_iter()
-            .find(|own| *own as u64 == version)
+            .find(|known| *known as u64 == version)
             .ok_or(KeyError::Derivation)
     }
 }

@@ -137,7 +137,10 @@ impl Tally {
                 [("segment", recorded.messages), ("signal", recorded.signals)],
             );
             add(&mut summary.recorded_in_words, recorded.roles);
-            add(&mut summary.recorded_in_words, [("reply", recorded.messages), ("signal", recorded.signals)]);
+            add(
+                &mut summary.recorded_in_words,
+                [("reply", recorded.messages), ("signal", recorded.signals)],
+            );
             add(&mut summary.declared_incomplete, recorded.gaps);
             self.outcome.repeated += recorded.repeated;
             for warning in recorded.warnings {

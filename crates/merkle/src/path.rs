@@ -50,18 +50,18 @@ impl Path {
         S::leaves(&[leaf], &mut node);
         let mut nodes = node.to_vec();
         while width > 1 {
-            let [own] = node;
+            let [hash] = node;
             if index ^ 1 < width {
                 let sibling = siblings.next().ok_or(PathError::TooFewSiblings)?;
-                if sibling == own && !S::ALLOWS_TWINS {
+                if sibling == hash && !S::ALLOWS_TWINS {
                     return Err(PathError::PhantomTwin);
                 }
                 S::parents(
-                    &[if index % 2 == 0 { [own, sibling] } else { [sibling, own] }],
+                    &[if index % 2 == 0 { [hash, sibling] } else { [sibling, hash] }],
                     &mut node,
                 );
             } else {
-                node = [S::unpaired(own)];
+                node = [S::unpaired(hash)];
             }
             nodes.extend(node);
             (index, width) = (index / 2, width.div_ceil(2));

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::ProofOfRecord;
-use crate::{Findings, Message, Outline, Place, Places, Role, Violation};
+use crate::{Findings, Message, Outline, Place, Places, Role, Run, Violation};
 
 impl ProofOfRecord {
     /// Takes time for each place and each run, and not for each turn of each context.
@@ -16,28 +16,22 @@ impl ProofOfRecord {
         };
         let ready_at = ready_at(&places, entries, &self.messages);
 
-        let mut is_bound = vec![false; places.count()];
+        let mut runs = Vec::<Run>::new();
         for message in &self.messages {
             let Some(call) = message.call() else { continue };
-            let mut holds = message.sequence_index.is_some();
-            for &run in &call.context {
-                let Some(last) = places.end_of(run) else {
-                    holds = false;
-                    continue;
-                };
-                is_bound[last] = true;
-                holds &= Some(ready_at[last]) <= message.sequence_index;
-            }
+            let was_on_record = |&run| {
+                places
+                    .end_of(run)
+                    .is_some_and(|last| Some(ready_at[last]) <= message.sequence_index)
+            };
+            let holds = message.sequence_index.is_some() && call.context.iter().all(was_on_record);
             findings.require(holds, Violation::WrongContext(message.message_id));
+            runs.extend(&call.context);
         }
-        for index in (0..places.count()).rev() {
-            if is_bound[index]
-                && let Some(previous) = places.previous(index)
-            {
-                is_bound[previous] = true;
-            }
-        }
-        findings.require(!is_bound.contains(&false), Violation::Unexpected("places"));
+        findings.require(
+            places.bound_by(runs).len() == places.count(),
+            Violation::Unexpected("places"),
+        );
     }
 }
 

@@ -95,7 +95,7 @@ impl Error {
     /// The same error, in a text that began on `line` of a longer one.
     #[cold]
     pub fn from_line(mut self, line: usize) -> Self {
-        self.0.line = Some(line + self.0.line.map_or(0, |own| own - 1));
+        self.0.line = Some(line + self.0.line.map_or(0, |inner_line| inner_line - 1));
         self
     }
 

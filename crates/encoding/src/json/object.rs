@@ -36,7 +36,7 @@ impl Object {
     }
 
     fn position(&self, key: &str) -> Result<usize, usize> {
-        self.0.binary_search_by(|(own, _)| utf16_order(own, key))
+        self.0.binary_search_by(|(name, _)| utf16_order(name, key))
     }
 
     /// The value at `key`.

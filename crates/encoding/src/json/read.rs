@@ -38,9 +38,9 @@ pub fn member<'a>(text: &'a str, key: &str) -> Result<Option<&'a str>, Error> {
         tokens.open()?;
         let mut index = 0;
         while tokens.has_item(index, b'}')? {
-            let own = tokens.key()?.ok_or(ErrorKind::LoneSurrogate)?;
-            let value = tokens.span(skip).map_err(|error| error.within(&own))?;
-            if own == key {
+            let name = tokens.key()?.ok_or(ErrorKind::LoneSurrogate)?;
+            let value = tokens.span(skip).map_err(|error| error.within(&name))?;
+            if name == key {
                 return Ok(Some(value));
             }
             index += 1;

@@ -120,7 +120,7 @@ impl Events {
         })?;
         if let Some(key) = &self.idempotency_key {
             let note = Vec::from_iter(ids.iter().flat_map(|id| id.into_bytes()));
-            batch.remember(&receipt_key(episode_id, key), &note)?;
+            batch.remember(&retry_key(episode_id, key), &note)?;
         }
         Ok((episode_id, ids))
     }
@@ -148,7 +148,7 @@ impl Events {
     fn earlier(&self, batch: &Batch) -> Result<Option<(Uuid, Vec<Uuid>)>> {
         let Some(key) = &self.idempotency_key else { return Ok(None) };
         for episode_id in batch.episodes_of(&self.labels)? {
-            if let Some(note) = batch.recall(&receipt_key(episode_id, key))? {
+            if let Some(note) = batch.recall(&retry_key(episode_id, key))? {
                 let ids = Vec::from_iter(note.as_chunks().0.iter().copied().map(Uuid::from_bytes));
                 self.require_same(batch, &ids)?;
                 return Ok(Some((episode_id, ids)));
@@ -204,7 +204,7 @@ fn write_turn(recorder: &mut Recorder, turn: &LoggedTurn) -> Result<Uuid> {
 }
 
 /// The first half of `SHA3-256("e" ‖ episode id ‖ idempotency key)`.
-fn receipt_key(episode_id: Uuid, idempotency_key: &str) -> [u8; 16] {
+fn retry_key(episode_id: Uuid, idempotency_key: &str) -> [u8; 16] {
     let hash = sha3([b"e", &episode_id.as_bytes()[..], idempotency_key.as_bytes()].concat()).0;
     std::array::from_fn(|index| hash[index])
 }
