@@ -100,7 +100,7 @@ impl Reader {
         self.steps.drain(..).collect()
     }
 
-    /// Whether no call or turn has been found. Once it is finished, the logs hold none.
+    /// Whether no call, turn or span with labels has been found. Once it is finished, the logs hold none.
     pub fn is_empty(&self) -> bool {
         !self.has_report
     }
@@ -179,7 +179,10 @@ impl Reader {
         let has_unread_input = match &mut report {
             Report::Call(call) => Some(&mut call.has_unread_input),
             Report::Excerpt(Excerpt { has_unread_input, .. }) => Some(has_unread_input),
-            Report::Parent(_) => None,
+            Report::Parent(span) => {
+                self.has_report |= span.labels.session.is_some() || span.labels.subject.is_some();
+                None
+            }
         };
         if let Some(has_unread_input) = has_unread_input {
             *has_unread_input |= self.unread_input.take().is_some();

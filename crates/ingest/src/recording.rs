@@ -11,10 +11,11 @@ use encoding::Uuid;
 use crate::{
     error::{Error, Result},
     feed::{self, Chunk, Ending, Sent},
+    logs,
     options::{Options, Outcome, RecordedEpisode},
     single::SingleConversation,
     source::Source,
-    store::{self, Batch, Intake, IntakeOptions, Posture, Store, TurnKind},
+    store::{self, Batch, Intake, IntakeOptions, Posture, Store, TurnKind, astp_context::Report},
 };
 
 /// How many episodes are loaded and sealed together.
@@ -77,6 +78,9 @@ impl Recording {
             tally.record(batch, &mut intake, &chunk, &names)?;
             sent = receive(&rest)?;
         };
+        if !tally.has_turns && tally.episodes.is_empty() {
+            return Err(logs::Error::Empty.into());
+        }
         for episode_ids in tally.episodes.chunks(CLOSED_AT_ONCE) {
             tally.outcome.episodes.extend(close(
                 batch,
@@ -106,6 +110,8 @@ struct Tally {
     /// In the logs' order.
     episodes: Vec<Uuid>,
     seen: HashSet<Uuid>,
+    /// Whether any report was more than labels for earlier calls.
+    has_turns: bool,
     /// The store's warnings, each of which is said once.
     said: HashSet<String>,
 }
@@ -118,6 +124,7 @@ impl Tally {
         chunk: &Chunk,
         names: &[String],
     ) -> Result<()> {
+        self.has_turns |= chunk.reports.iter().any(|report| !matches!(report, Report::Parent(_)));
         let all = batch.record_all(intake, &chunk.reports).map_err(|error| match error {
             store::Error::Report(index, cause) => {
                 Error::Store(*cause).at(chunk.lines[index].describe(names))

@@ -8,6 +8,7 @@ use std::{
 use astp_context::{Timestamp, Uuid};
 use ctxseal_db::{CallKey, Db, EpisodeKey, Place};
 
+use super::keys::ContextKeys;
 use crate::Result;
 
 /// How long a key that is made from a whole context is kept.
@@ -27,7 +28,7 @@ pub(super) struct Directory {
     /// The keys whose stored rows are among the leads.
     read: HashSet<Uuid>,
     added: Vec<CallKey>,
-    /// The context keys of each conversation's latest call in this batch. No earlier one is stored.
+    /// The keys of each conversation's latest replies in this batch. No earlier one is stored.
     latest: HashMap<EpisodeKey, (u64, Vec<Uuid>)>,
     /// The stored context keys that a call has gone on from.
     used_up: Vec<[u8; 16]>,
@@ -79,11 +80,14 @@ impl Directory {
         }
     }
 
-    /// Has `keys` stand for a conversation's latest call, in place of those that the call was found by.
-    pub(super) fn move_on(&mut self, lead: Lead, found_by: &[Uuid], keys: &[Uuid]) {
-        let earlier =
-            self.latest.insert(lead.conversation, (lead.mark, keys.to_vec())).unwrap_or_default().1;
-        for key in found_by.iter().chain(&earlier) {
+    /// Has a call's keys stand for its conversation, in place of those of the reply before it.
+    pub(super) fn move_on(&mut self, lead: Lead, keys: &ContextKeys) {
+        let earlier = self
+            .latest
+            .insert(lead.conversation, (lead.mark, keys.next.clone()))
+            .unwrap_or_default()
+            .1;
+        for key in keys.previous.iter().chain(&earlier) {
             let Some(leads) = self.leads.get_mut(key) else { continue };
             let count = leads.len();
             leads.retain(|known| known.conversation != lead.conversation);
@@ -91,8 +95,11 @@ impl Directory {
                 self.used_up.push(key.into_bytes());
             }
         }
-        for &key in keys {
+        for &key in keys.next.iter().chain(&keys.again) {
             self.leads.entry(key).or_default().push(lead);
+        }
+        if let Some(key) = keys.again {
+            self.added.push(row(key, lead, Some(self.now.saturating_add(A_DAY))));
         }
     }
 

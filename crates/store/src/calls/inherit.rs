@@ -1,6 +1,6 @@
 //! An erasure holds for its whole session, and so for each conversation that was split from it.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 
 use astp_context::{Role, Uuid};
 use ctxseal_db::{EpisodeKey, ErasureNote};
@@ -44,8 +44,10 @@ impl Recording<'_> {
             let Some(note) = self.note_of(other) else { continue };
             self.batch.db.note_erased(*first, &note)?;
             if !self.is_held(other, whose, "")? {
-                let ids = kept_out(&self.whole(*first)?.history, &note);
-                self.batch.erase_again(&ids)?;
+                self.whole(*first)?;
+                let [late, erased] =
+                    [first, &other].map(|first| &self.conversations[first].history);
+                self.batch.erase_again(*first, &kept_out(late, erased))?;
             }
         }
         Ok(())
@@ -57,16 +59,23 @@ impl Recording<'_> {
     }
 }
 
-/// The turns that came only as history, the setup that was erased by id, and the calls from before the erasure.
-fn kept_out(history: &History, erasure: &ErasureNote) -> Vec<Uuid> {
-    let mut turns = BTreeSet::<usize>::new();
+/// The turns of `history` that would not have been recorded in the conversation that had the erasure.
+fn kept_out(history: &History, erased: &History) -> HashSet<Uuid> {
+    let Some(erasure) = &erased.erasure else { return HashSet::new() };
+    // Whether an erased turn came after such a reply.
+    let leads_to_erased = |slot| {
+        let replies = history.print(slot).map_or(&[][..], |print| erased.slots(print.exact, None));
+        replies.iter().any(|reply| erased.turns[reply.turn].erased_successor.is_some())
+    };
+    let mut turns = Vec::new();
     for (number, call) in history.calls.iter().enumerate() {
         let started_at = call.sealed.started_at;
-        let is_earlier = started_at.is_some() && started_at <= erasure.calls_until;
+        let is_earlier = started_at.is_some() && started_at <= erasure.turns_until;
         if is_earlier {
             turns.extend(&call.replies);
         }
         let mut is_opening = true;
+        let mut is_in_erased_place = false;
         for slot in history.context_of(number) {
             let role = history.role(slot);
             is_opening &= role.is_setup() || role == Role::Unread;
@@ -74,11 +83,16 @@ fn kept_out(history: &History, erasure: &ErasureNote) -> Vec<Uuid> {
                 // Its own call decides.
                 Role::Assistant => false,
                 _ if is_opening => erasure.setup.contains(&role),
-                _ => is_earlier || history.turns[slot.turn].asked == Asked::Never,
+                _ => {
+                    is_earlier
+                        || is_in_erased_place
+                        || history.turns[slot.turn].asked == Asked::Never
+                }
             };
             if is_kept_out {
-                turns.insert(slot.turn);
+                turns.push(slot.turn);
             }
+            is_in_erased_place = leads_to_erased(slot);
         }
     }
     turns.into_iter().map(|turn| history.turns[turn].noted.id).collect()

@@ -72,7 +72,7 @@ impl fmt::Debug for Intake {
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Recorded {
-    /// The episode that has it. None for a parent span, or for what an erasure keeps out.
+    /// The episode that has it, or that a parent span gave a label. None for what an erasure keeps out.
     pub episode_id: Option<Uuid>,
     /// Whether the call was on record already.
     pub is_repeat: bool,

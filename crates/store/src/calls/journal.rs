@@ -68,10 +68,11 @@ pub(crate) struct NotedTurn {
     /// When its age for retention starts, if not then.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub aged_from: Option<Timestamp>,
-    /// The turn that it is a copy of, or the reply that it seems to echo in another form.
+    /// The turn that it is a copy of.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub copy_of: Option<Uuid>,
-    /// The reply that an echo may stand for, where no turn before it tells. It is erased with that reply.
+    /// The reply in whose place it was sent, and which it may echo in another form. It is erased with that
+    /// reply. Since that is a guess, the reply is not erased with it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub may_echo: Option<Uuid>,
 }

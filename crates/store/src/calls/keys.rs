@@ -88,8 +88,10 @@ pub(super) struct ContextKeys {
     pub previous: Option<Uuid>,
     /// Of its context, and of that less its last few parts, each with its length.
     pub requests: Vec<(usize, Uuid)>,
-    /// Those that it leaves: of its context with each reply, and of its context alone.
+    /// Of its context with each reply, by which the next call finds it.
     pub next: Vec<Uuid>,
+    /// Of its context alone, by which it is known if it is sent again.
+    pub again: Option<Uuid>,
 }
 
 impl ContextKeys {
@@ -123,13 +125,9 @@ impl ContextKeys {
         let may_be_retried = !matches!(request.call.outcome, Outcome::Complete | Outcome::Pending);
         let is_whole = !request.parts[question..].iter().any(Sent::is_gap);
         if is_whole && (may_be_retried || request.carries_history()) {
-            keys.next.extend(keys.whole_request());
+            keys.again = keys.requests.last().map(|&(_, key)| key);
         }
         keys
-    }
-
-    pub(super) fn whole_request(&self) -> Option<Uuid> {
-        self.requests.last().map(|&(_, key)| key)
     }
 }
 

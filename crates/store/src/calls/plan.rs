@@ -74,11 +74,10 @@ pub(super) fn plan_call<'a>(
                 let noted = new.entry(sent, call.started_at)?;
                 match original {
                     Some(original) => noted.copy(&history.turns[original.turn].noted),
-                    None if sent.role == Role::Assistant && last_answer.is_some() => {
-                        noted.copy_of = last_answer;
-                    }
-                    None if sent.role == Role::Assistant && index < opening_end => {
-                        noted.may_echo = history.reply_before(after_opening);
+                    None if sent.role == Role::Assistant => {
+                        let opens = index < opening_end;
+                        noted.may_echo = last_answer
+                            .or_else(|| history.reply_before(after_opening).filter(|_| opens));
                     }
                     // Only the reply that it was fetched for shows that a result is the provider's.
                     None if sent.role == Role::Provider => noted.role = Role::Tool,

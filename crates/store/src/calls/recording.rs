@@ -336,8 +336,9 @@ impl<'a> Recording<'a> {
         Ok(first)
     }
 
-    /// Gives a conversation's episodes the labels that they lack, and lets its session find it.
-    pub(super) fn add_labels(&mut self, first: EpisodeKey, whose: &Whose) -> Result<()> {
+    /// Gives a conversation's episodes the labels that they lack, and lets its session find it. Says
+    /// whether they lacked any.
+    pub(super) fn add_labels(&mut self, first: EpisodeKey, whose: &Whose) -> Result<bool> {
         let conversation = self.conversations.get_mut(&first).ok_or_else(misfit)?;
         let is_named = |key: &str| matches!(key, "session" | "subject" | "service");
         let last = conversation.episodes.len() - 1;
@@ -372,7 +373,7 @@ impl<'a> Recording<'a> {
                 self.directory.add(key, lead);
             }
         }
-        Ok(())
+        Ok(has_grown)
     }
 }
 

@@ -153,7 +153,11 @@ impl<'a> Request<'a> {
                 .into_iter()
                 .any(|agent| !history.slots(sent.print.exact, agent).is_empty())
         };
-        self.parts.iter().filter(|sent| sent.role == Role::Assistant).all(is_known)
+        // After an erasure, any history that is not found would become a gap.
+        let matters = |sent: &&Sent| {
+            sent.role == Role::Assistant || history.erasure.is_some() && !sent.is_gap()
+        };
+        self.parts[..self.question_start()].iter().filter(matters).all(is_known)
             && self.held.is_none_or(|held| !history.calls_with_key(held.key).is_empty())
     }
 

@@ -48,7 +48,9 @@ impl Recording<'_> {
             {
                 recorded.warn(IntakeWarning::TwoSubjects);
             }
-            self.add_labels(lead.conversation, whose)?;
+            if self.add_labels(lead.conversation, whose)? {
+                recorded.episode_id = Some(self.conversation(lead.conversation)?.latest().id);
+            }
             if let Some(parent) = &span.parent {
                 self.directory.add(keys::within(self.hasher, parent), lead);
             }

@@ -95,14 +95,7 @@ impl Recording<'_> {
             self.intake.unrepeated.insert(first, Unrepeated::default());
         }
         let number = self.conversation(first)?.length();
-        let found_by = Vec::from_iter(
-            routed.context.previous.into_iter().chain(routed.context.whole_request()),
-        );
-        self.directory.move_on(
-            Lead { conversation: first, mark: number },
-            &found_by,
-            &routed.context.next,
-        );
+        self.directory.move_on(Lead { conversation: first, mark: number }, &routed.context);
         for key in routed.identity.recorded() {
             self.directory
                 .add(key, Lead { conversation: first, mark: route::mark(call.started_at) });
@@ -205,7 +198,7 @@ impl Recording<'_> {
                 Lead { conversation: first, mark: route::mark(routed.request.call.started_at) },
             );
         }
-        self.add_labels(first, &routed.whose)
+        self.add_labels(first, &routed.whose).map(drop)
     }
 
     fn write_call(

@@ -120,7 +120,10 @@ impl Recording<'_> {
             let latest = self.conversation(first)?.latest();
             recorded.episode_id =
                 recorded.episode_id.or(Some(latest.id).filter(|_| excerpt.turns.is_empty()));
-            return if recorded.repeated > 0 { self.add_labels(first, whose) } else { Ok(()) };
+            if recorded.repeated > 0 {
+                self.add_labels(first, whose)?;
+            }
+            return Ok(());
         }
         self.append(first, Record::new(turns, Event::Excerpt(indices))?, prints)
     }

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use astp_context::{Timestamp, Uuid};
-use ctxseal_db::{CallKey, EpisodeRow, ErasureNote, Place, Shelf};
+use astp_context::{Role, Timestamp, Uuid};
+use ctxseal_db::{CallKey, EpisodeKey, EpisodeRow, ErasureNote, Place, Shelf};
 
 use super::{
     plan::{Chosen, Plan, is_erasable},
@@ -66,14 +66,23 @@ impl Batch<'_> {
         Ok(())
     }
 
-    /// Erases turns that an earlier erasure would have kept out, had their session been known in time.
-    pub(crate) fn erase_again(&self, ids: &[Uuid]) -> Result<()> {
+    /// Erases the turns of a conversation that an earlier erasure would have kept out, had its session been
+    /// known in time. An episode that has no other turn loses its labels too.
+    pub(crate) fn erase_again(&self, first: EpisodeKey, ids: &HashSet<Uuid>) -> Result<()> {
         let erasure = Erasure::under("earlier-erasure").request("sent-again").by(RECORDER);
         let holds = Holds::of(self.db)?;
-        for mut plan in Plan::for_each_episode(self.db, ids)? {
+        for episode in self.db.conversations(&[first])? {
+            let mut plan = Plan::of_episode(self.db, episode)?;
             plan.chosen = Chosen::Again;
             plan.turns.retain(is_erasable);
-            if plan.has_work() && holds.on(self.db, &plan.episode)?.is_empty() {
+            let is_setup = |turn: &Located| matches!(turn, Located::Entry(row) if row.role.is_some_and(Role::is_setup));
+            plan.is_whole =
+                plan.turns.iter().all(|turn| ids.contains(&turn.id()) || is_setup(turn));
+            if !plan.is_whole {
+                plan.turns.retain(|turn| ids.contains(&turn.id()));
+            }
+            let has_any = plan.turns.iter().any(|turn| ids.contains(&turn.id()));
+            if has_any && holds.on(self.db, &plan.episode)?.is_empty() {
                 self.carry_out(plan, &erasure)?;
             }
         }
@@ -99,7 +108,8 @@ impl Batch<'_> {
                     continue;
                 }
                 has_changed = true;
-                let is_original = index >= record.carried && turn.copy_of.is_none();
+                let is_original =
+                    index >= record.carried && turn.copy_of.or(turn.may_echo).is_none();
                 match record.call() {
                     _ if plan.chosen == Chosen::Again => {}
                     _ if turn.role.is_setup() && plan.chosen == Chosen::ById => {

@@ -171,3 +171,26 @@ fn a_rewritten_echo_that_opens_a_window_is_erased_with_its_reply() {
         assert_eq!(scratch.holding("third").len(), 1);
     }
 }
+
+#[test]
+fn erasing_a_made_up_reply_leaves_the_real_one_in_whose_place_it_was_sent() {
+    let mut scratch = scratch();
+    scratch.record(call(&["U:first"], "Real"));
+    scratch.record(call(&["U:first", "A:Made up", "U:second"], "R2"));
+    scratch.store.erase(&[scratch.holding("Made up")[0].id], &erasure()).unwrap();
+    assert_eq!(scratch.holding("Real").len(), 1);
+}
+
+#[test]
+fn asking_again_for_an_earlier_reply_does_not_bring_its_question_back() {
+    let mut scratch = scratch();
+    let turns = ["U:first", "A:R1", "U:born in 1979", "A:R2", "U:third"];
+    scratch.record_log(&reports([
+        call(&turns[..1], "R1"),
+        call(&turns[..3], "R2"),
+        call(&turns, "R3"),
+    ]));
+    scratch.store.erase_episodes(&subject(), &erasure()).unwrap();
+    scratch.record(call(&turns[..3], "Another R2"));
+    assert!(scratch.holding("1979").is_empty());
+}

@@ -8,11 +8,21 @@ use crate::fixture::erasure;
 impl Scratch {
     /// Records a call with no labels, and then in another batch its root span, which has them.
     fn record_then_name(&mut self, trace: &str, turns: &[&str], reply: &str) -> Uuid {
+        self.record_then_name_at(soon(), trace, turns, reply)
+    }
+
+    fn record_then_name_at(
+        &mut self,
+        at: Timestamp,
+        trace: &str,
+        turns: &[&str],
+        reply: &str,
+    ) -> Uuid {
         let mut child = call(turns, reply);
         let labels = std::mem::take(&mut child.labels);
         child.id = Some(format!("{trace} call"));
         child.parents = vec![format!("{trace} root")];
-        child.started_at = Some(soon());
+        child.started_at = Some(at);
         let reply_id = self.reply(child);
         let root =
             ParentSpan { id: format!("{trace} root"), parent: None, labels, started_at: None };
@@ -72,4 +82,34 @@ fn erasing_a_turn_reaches_every_conversation_that_its_session_was_split_into() {
     scratch.record(call(&THIRD, "R3"));
     assert_eq!(scratch.holding("1979").len(), 1, "only the stranger's is left");
     scratch.seal_and_check();
+}
+
+#[test]
+fn a_question_in_the_place_of_an_erased_one_is_erased_again() {
+    let mut scratch = scratch();
+    scratch.record_then_name("a", &["S:shop", "U:first"], "R1");
+    scratch.record_then_name("b", &["S:shop", "U:first", "A:R1", "U:born in 1979"], "R2");
+    scratch.store.erase(&[scratch.holding("1979")[0].id], &erasure()).unwrap();
+    scratch.record_then_name("c", &["S:sale", "U:first", "A:R1", "U:born in 1979"], "Another R2");
+    assert!(scratch.holding("1979").is_empty());
+    assert_eq!(scratch.holding("Another R2").len(), 1);
+}
+
+#[test]
+fn an_earlier_call_goes_with_its_person_and_not_with_one_turn() {
+    for is_by_id in [false, true] {
+        let mut scratch = scratch();
+        let subject = with_label("subject=u-17");
+        scratch.record_then_name("a", &FIRST, "Noted");
+        if is_by_id {
+            scratch.store.erase(&[scratch.holding("1979")[0].id], &erasure()).unwrap();
+        } else {
+            scratch.store.erase_episodes(&subject, &erasure()).unwrap();
+        }
+        let earlier = "2026-03-01T00:00:00Z".parse().unwrap();
+        scratch.record_then_name_at(earlier, "b", &["S:shop", "U:another question"], "Fine");
+        assert_eq!(scratch.holding("another question").len(), usize::from(is_by_id));
+        assert_eq!(scratch.chosen(&subject).is_empty(), !is_by_id);
+        scratch.seal_and_check();
+    }
 }
