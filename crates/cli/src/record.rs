@@ -137,9 +137,10 @@ fn describe(outcome: &Outcome, report: &mut Report) {
     let episodes = count(outcome.episodes.len(), "episode", "episodes");
     let entries = count(total(|episode| episode.entries), "entry", "entries");
     report.line(format_args!("{episodes} with {entries} and {written}"));
-    let Summary { recorded, declared_incomplete, passed_over, verified, .. } = &outcome.summary;
+    let Summary { recorded_in_words, declared_incomplete, passed_over, verified, .. } =
+        &outcome.summary;
     for (label, counts) in [
-        ("  recorded", recorded),
+        ("  recorded", recorded_in_words),
         ("  declared incomplete", declared_incomplete),
         ("  passed over", passed_over),
         ("  verified", verified),

@@ -14,6 +14,6 @@ pub fn bytes<const N: usize>() -> Result<[u8; N]> {
 }
 
 /// A version 4 UUID. It is no secret, so it need not cost a system call.
-pub fn id() -> Result<Uuid> {
-    Ok(uuid::Builder::from_random_bytes(rand::random()).into_uuid())
+pub fn id() -> Uuid {
+    uuid::Builder::from_random_bytes(rand::random()).into_uuid()
 }

@@ -58,7 +58,7 @@ impl Batch<'_> {
         let end = self.db.chain_end(&key)?;
         let steps_back = event.delta_type == CLOCK_RESET;
         let at = self.now_after(end.filter(|_| !steps_back).map(|end| end.at));
-        let stamp = Stamp { audit_id: random::id()?, agent_id, session_id: self.session_id, at };
+        let stamp = Stamp { audit_id: random::id(), agent_id, session_id: self.session_id, at };
         let mut record = event.after(None, stamp).map_err(|error| Error::Database(error.into()))?;
         if let Some(end) = end {
             record.delta_sequence = end.sequence.saturating_add(1);

@@ -56,7 +56,7 @@ impl Store {
     pub(crate) fn over(db: Db, progress: fn(Progress)) -> Result<Self> {
         let mut store = Self {
             db,
-            session_id: random::id()?,
+            session_id: random::id(),
             notify: Box::new(drop),
             has_warned_of_clock: false.into(),
             had_unfinished_erasure: false,

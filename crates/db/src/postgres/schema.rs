@@ -60,7 +60,7 @@ pub(crate) fn create<T>(
     if store_id(&setup, SCHEMA)?.is_some() {
         return Ok(None);
     }
-    let store_id = random::id()?;
+    let store_id = random::id();
     let key_folder = KeyFolder::of(location, store_id)?;
     discard_draft(&setup, location)?;
     setup.script(&format!(

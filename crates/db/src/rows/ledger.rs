@@ -201,7 +201,7 @@ impl Db {
         let (position, last_id) = self.with_held(episode, |held| {
             (held.row.operations, held.operations.last().map(|last| last.intent_id))
         })?;
-        Ok((Place { episode, position }, last_id.map(id_after).map_or_else(random::id, Ok)?))
+        Ok((Place { episode, position }, last_id.map(id_after).unwrap_or_else(random::id)))
     }
 
     /// An episode's operations, in the order of their positions.

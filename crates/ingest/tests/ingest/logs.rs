@@ -3,6 +3,7 @@
 use std::fs;
 
 use ctxseal_ingest::{Options, Recording, Source, store::Posture};
+use serde_json::{Value, json};
 
 use crate::fixture::{Folder, transcript};
 
@@ -45,6 +46,31 @@ fn an_empty_log_is_passed_over_among_others_and_an_error_alone() {
     assert_eq!(folder.try_record(&["", &transcript("a")], |_| {}).unwrap().warnings.len(), 1);
     assert!(!folder.try_record(&["", " "], |_| {}).unwrap_err().is_refusal());
     assert_eq!(folder.episodes(), ["a"]);
+}
+
+#[test]
+fn a_log_of_root_spans_labels_the_calls_of_an_earlier_one_and_is_empty_otherwise() {
+    let export =
+        |span: Value| json!({"resourceSpans": [{"scopeSpans": [{"spans": [span]}]}]}).to_string();
+    let attribute = |key: &str, text: &str| json!({"key": key, "value": {"stringValue": text}});
+    let said =
+        |role| json!([{"role": role, "parts": [{"type": "text", "content": "hi"}]}]).to_string();
+    let [trace, root_id] = ["1".repeat(32), "2".repeat(16)];
+    let root = export(
+        json!({"traceId": trace, "spanId": root_id, "attributes": [attribute("user.id", "u-17")]}),
+    );
+    let attributes = [
+        attribute("gen_ai.operation.name", "chat"),
+        attribute("gen_ai.input.messages", &said("user")),
+        attribute("gen_ai.output.messages", &said("assistant")),
+    ];
+    let call = json!({"traceId": trace, "spanId": "3".repeat(16), "parentSpanId": root_id, "attributes": attributes});
+
+    let folder = Folder::new();
+    assert_eq!(folder.try_record(&[&root], |_| {}).unwrap_err().code(), "log_empty");
+    folder.try_record(&[&export(call)], |_| {}).unwrap();
+    let episode = folder.try_record(&[&root], |_| {}).unwrap().episodes[0].episode_id;
+    assert_eq!(folder.store().labels(episode).unwrap()["subject"], "u-17");
 }
 
 #[test]

@@ -32,8 +32,8 @@ pub(crate) struct Record {
 }
 
 impl Record {
-    pub(crate) fn new(turns: Vec<NotedTurn>, event: Event) -> Result<Self> {
-        Ok(Self { tag: random::id()?.as_u64_pair().1.cast_signed(), turns, carried: 0, event })
+    pub(crate) fn new(turns: Vec<NotedTurn>, event: Event) -> Self {
+        Self { tag: random::id().as_u64_pair().1.cast_signed(), turns, carried: 0, event }
     }
 
     /// The turns that it added to the episode.

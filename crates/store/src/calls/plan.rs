@@ -71,7 +71,7 @@ pub(super) fn plan_call<'a>(
             }
             None => {
                 let original = slot.or(sent.recorded());
-                let noted = new.entry(sent, call.started_at)?;
+                let noted = new.entry(sent, call.started_at);
                 match original {
                     Some(original) => noted.copy(&history.turns[original.turn].noted),
                     None if sent.role == Role::Assistant => {
@@ -102,15 +102,15 @@ pub(super) fn plan_call<'a>(
         place.parts.take_if(|parts| Some(parts.len()) == whole);
     }
     for sent in &request.fetched {
-        context.push(new.entry(sent, call.started_at)?.place(false));
+        context.push(new.entry(sent, call.started_at).place(false));
     }
 
     let written_at = call.ended_at.or(call.started_at);
     if call.replies.is_empty() && matches!(call.outcome, Outcome::Complete | Outcome::CutOff) {
-        new.entry(&Sent::gap(hasher, Role::MissingReply), written_at)?;
+        new.entry(&Sent::gap(hasher, Role::MissingReply), written_at);
     }
     for print in request.replies {
-        new.turn(Role::Assistant, print, written_at)?;
+        new.turn(Role::Assistant, print, written_at);
     }
 
     let (runs, places) = history.places.runs(agent, &context).ok_or_else(misfit)?;
@@ -132,7 +132,7 @@ pub(super) fn plan_call<'a>(
         keys: known.keys,
         finishes: known.finishes.map(|pending| history.calls[pending].tag),
     };
-    let record = Record { carried, ..Record::new(new.turns, Event::Call(Box::new(noted)))? };
+    let record = Record { carried, ..Record::new(new.turns, Event::Call(Box::new(noted))) };
     Ok(Plan { record, prints: new.prints, entries: new.entries, repeated })
 }
 
@@ -216,22 +216,17 @@ impl<'a> NewTurns<'a> {
         }
     }
 
-    fn entry(&mut self, sent: &Sent<'a>, at: Option<Timestamp>) -> Result<&mut NotedTurn> {
+    fn entry(&mut self, sent: &Sent<'a>, at: Option<Timestamp>) -> &mut NotedTurn {
         let role = if sent.role == Role::Assistant { Role::UnmatchedReply } else { sent.role };
         self.entries.push(sent.source);
         self.turn(role, sent.print.into(), at)
     }
 
-    fn turn(
-        &mut self,
-        role: Role,
-        print: TurnPrint,
-        at: Option<Timestamp>,
-    ) -> Result<&mut NotedTurn> {
+    fn turn(&mut self, role: Role, print: TurnPrint, at: Option<Timestamp>) -> &mut NotedTurn {
         let parts = print.parts.len();
         self.prints.push(Some(print));
         let noted = NotedTurn {
-            id: random::id()?,
+            id: random::id(),
             role,
             parts,
             at,
@@ -239,7 +234,7 @@ impl<'a> NewTurns<'a> {
             copy_of: None,
             may_echo: None,
         };
-        Ok(self.turns.push_mut(noted))
+        self.turns.push_mut(noted)
     }
 }
 

@@ -304,7 +304,7 @@ impl<'a> Recording<'a> {
                 first
             }
             _ => {
-                let id = named.map_or_else(random::id, Ok)?;
+                let id = named.unwrap_or_else(random::id);
                 let mut episode = Episode::new(self.batch.begin_in(&author, id, found)?, id);
                 episode.labels = whose.labels.clone();
                 if let Some(sealed) = latest.filter(|latest| !latest.lost_labels()) {

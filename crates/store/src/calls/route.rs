@@ -114,16 +114,21 @@ impl<'a> Router<'a> {
 
     /// The earlier report of the same call.
     pub(super) fn same_call(self, call: &Routed) -> Option<(EpisodeKey, Relation)> {
-        reported_in(self.directory, call.request.call, &call.identity).into_iter().find_map(|(_, lead)| {
-            let first = lead.conversation;
-            let conversation = self.conversations.get(&first)?;
-            let labels = &conversation.latest().labels;
-            let is_anothers = |key| matches!((labels.get(key), call.whose.labels.get(key)), (Some(a), Some(b)) if a != b);
-            if ["session", "subject"].into_iter().any(is_anothers) {
-                return None;
+        for (_, lead) in reported_in(self.directory, call.request.call, &call.identity) {
+            let Some(conversation) = self.conversations.get(&lead.conversation) else { continue };
+            let differs = |key| {
+                let both = conversation.latest().labels.get(key).zip(call.whose.labels.get(key));
+                both.is_some_and(|(known, named)| known != named)
+            };
+            if !differs("session")
+                && !differs("subject")
+                && let Some(relation) =
+                    repeats::by_identity(&conversation.history, &call.request, &call.identity)
+            {
+                return Some((lead.conversation, relation));
             }
-            Some((first, repeats::by_identity(&conversation.history, &call.request, &call.identity)?))
-        })
+        }
+        None
     }
 
     /// The conversation of the same service, session and subject.

@@ -125,7 +125,7 @@ impl Recording<'_> {
             }
             return Ok(());
         }
-        self.append(first, Record::new(turns, Event::Excerpt(indices))?, prints)
+        self.append(first, Record::new(turns, Event::Excerpt(indices)), prints)
     }
 
     fn logged_print(&self, turn: &LoggedTurn) -> Result<(Option<Timestamp>, PartPrint)> {
@@ -151,7 +151,7 @@ impl Recording<'_> {
             }
             LoggedTurn::Written { at, .. } => (None, Role::Assistant, *at),
         };
-        let id = id.map_or_else(random::id, Ok)?;
+        let id = id.unwrap_or_else(random::id);
         let aged_from = self.intake.options.is_live.then_some(self.now);
         let noted = NotedTurn { id, role, parts: 1, at, aged_from, copy_of: None, may_echo: None };
         match turn {

@@ -112,7 +112,7 @@ impl Batch<'_> {
         let row = ErasureRow {
             place,
             track,
-            tombstone_id: random::id()?,
+            tombstone_id: random::id(),
             entry_hash,
             earlier_tombstone_id: None,
             erased_at: self.now(),

@@ -54,7 +54,7 @@ impl Batch<'_> {
             match row.entry_hash {
                 Some(first) if first == tombstone.entry_hash.0 => continue,
                 Some(_) => {
-                    tombstone.tombstone_id = random::id()?;
+                    tombstone.tombstone_id = random::id();
                     self.db.update_erasure(&ErasureRow {
                         tombstone_id: tombstone.tombstone_id,
                         earlier_tombstone_id: Some(row.tombstone_id),

@@ -28,7 +28,7 @@ impl Store {
     /// Routes a candidate by its score, and records the decision whichever way it goes.
     pub fn propose(&mut self, candidate: &Candidate, by: &str) -> Result<Routed> {
         self.batch_alone(|batch| {
-            let link_id = random::id()?;
+            let link_id = random::id();
             batch.with_facts(candidate.link(), link_id, |facts| match candidate.route() {
                 Route::Accepted => {
                     let link =

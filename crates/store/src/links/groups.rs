@@ -40,7 +40,7 @@ impl Store {
             let mut records = batch.db.memberships(Some(new.episode_id))?.into_iter();
             let active = records
                 .find(|old| old.group() == new.group && old.superseded_by_record_id.is_none());
-            let (record, created) = new.assert(random::id()?, active.as_ref(), batch.act(by))?;
+            let (record, created) = new.assert(random::id(), active.as_ref(), batch.act(by))?;
             batch.append(&created, by)?;
             batch.db.put_membership(&record).map(|()| record)
         })
@@ -63,7 +63,7 @@ impl Store {
             let new =
                 NewMembership { episode_id: current.episode_id, group: current.group(), role };
             let (record, events) =
-                new.supersede(&mut prior, random::id()?, reason, batch.act(by))?;
+                new.supersede(&mut prior, random::id(), reason, batch.act(by))?;
             batch.db.put_membership(&prior)?;
             for event in &events {
                 batch.append(event, by)?;
@@ -83,7 +83,7 @@ impl Store {
         self.batch_alone(|batch| {
             let capabilities = capabilities.clone();
             let declaration =
-                Declaration::new(random::id()?, group, version, capabilities, batch.act(by));
+                Declaration::new(random::id(), group, version, capabilities, batch.act(by));
             declaration.register(batch.db.declarations(Some(group))?.last())?;
             batch.db.insert_declaration(&declaration).map(|()| declaration)
         })
@@ -101,7 +101,7 @@ impl Store {
                 batch.db.declarations(Some(group))?.pop().ok_or(Violation::Undeclared)?;
             let capabilities =
                 step.capabilities.clone().unwrap_or_else(|| prior.capabilities.clone());
-            let new = Declaration::new(random::id()?, group, step.to, capabilities, batch.act(by));
+            let new = Declaration::new(random::id(), group, step.to, capabilities, batch.act(by));
             let (bump, event) =
                 prior.bump(step.from.unwrap_or(prior.declaration_version), &new, &step.changes)?;
             batch.db.update_latest_declaration(&prior)?;

@@ -71,7 +71,7 @@ impl Batch<'_> {
     /// Links two episodes on the word of `by`. Either may be sealed.
     pub fn add_link(&self, new: &NewLink, by: &str) -> Result<Link> {
         self.step(|| {
-            let link_id = random::id()?;
+            let link_id = random::id();
             self.with_facts(new, link_id, |facts| {
                 self.insert_link(new.assert(link_id, facts, self.act(by))?)
             })
@@ -85,7 +85,7 @@ impl Batch<'_> {
             let source = end(self.db, new.source_episode)?;
             let target = end(self.db, new.target_episode)?;
             let facts = Facts { source, target, existing: &[], id_is_used: false };
-            self.insert_link(new.assert(random::id()?, facts, self.act(by))?)
+            self.insert_link(new.assert(random::id(), facts, self.act(by))?)
         })
     }
 

@@ -87,7 +87,7 @@ pub(crate) fn make(db: &Db) -> Result<()> {
     }
     let public_key = read(&file).map_err(unusable)?.verifying_key().to_bytes().into();
     // Not derived from the key, or a new store beside an old key would fork the old log.
-    let default_origin = format!("ctxseal/{}", random::id()?);
+    let default_origin = format!("ctxseal/{}", random::id());
     db.insert_log_identity(&IdentityRow { default_origin, public_key })
 }
 

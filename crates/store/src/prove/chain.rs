@@ -38,7 +38,7 @@ impl Store {
                 episodes.push(Chained { authored_by, seal, cross_reference, log });
             }
             let created_at = system_time().map_or_else(|| db.clock(), Ok)?;
-            let chain = ProofChain::new(random::id()?.to_string(), links, created_at);
+            let chain = ProofChain::new(random::id().to_string(), links, created_at);
             Ok(ChainProof::new(chain, episodes))
         })?;
         for findings in &proof.check(Link::joins)? {

@@ -130,7 +130,7 @@ impl Batch<'_> {
         let (written_at, time_source) =
             episode.date(self.db, self.time_in_order(new.at, earliest), recorded)?;
         let position = if signal { counts.signals } else { counts.segments };
-        let plain = Segment::new(new.id.map_or_else(random::id, Ok)?, position, Default::default());
+        let plain = Segment::new(new.id.unwrap_or_else(random::id), position, Default::default());
         Ok(NodeRow {
             place: episode.place(position),
             node_id: plain.node_id,

@@ -36,7 +36,7 @@ impl Prepared {
     pub fn incomplete(provision: Provision) -> Result<Self> {
         provision.check()?;
         check_name(&provision.provided_to)?;
-        let entry_id = provision.entry_id.map_or_else(random::id, Ok)?;
+        let entry_id = provision.entry_id.unwrap_or_else(random::id);
         let prepared_at = system_time();
         Ok(Self {
             provision,

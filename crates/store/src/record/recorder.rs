@@ -29,7 +29,7 @@ impl Batch<'_> {
             {
                 return Err(Error::EpisodeExists(chosen));
             }
-            let episode_id = episode_id.map_or_else(random::id, Ok)?;
+            let episode_id = episode_id.unwrap_or_else(random::id);
             self.begin_in(author, episode_id, None).map(|_| episode_id)
         })
     }
