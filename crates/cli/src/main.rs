@@ -193,10 +193,6 @@ impl Command {
     }
 }
 
-/// Recording makes many small values, and takes a fifth less time with this allocator than with glibc's.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 fn main() -> ExitCode {
     let matches = help::grouped_by_job(Cli::command()).try_get_matches();
     let parsed = matches.and_then(|matches| Cli::from_arg_matches(&matches));
