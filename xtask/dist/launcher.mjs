@@ -17,8 +17,7 @@ function findBinary() {
   }
 }
 
-const child = spawn(findBinary(), process.argv.slice(2), { stdio: "inherit" });
-
+// These come first, so that no signal ends this process and leaves the binary running.
 for (const signal of /** @type {const} */ (["SIGHUP", "SIGTERM", "SIGUSR1", "SIGUSR2"])) {
   process.on(signal, () => child.kill(signal));
 }
@@ -28,6 +27,7 @@ for (const signal of /** @type {const} */ (["SIGINT", "SIGQUIT"])) {
   process.on(signal, () => hasTerminal || child.kill(signal));
 }
 
+const child = spawn(findBinary(), process.argv.slice(2), { stdio: "inherit" });
 child.on("error", (error) => {
   console.error(`ctxseal: ${error.message}`);
   process.exit(2);
