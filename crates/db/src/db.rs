@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use zeroize::Zeroizing;
 
 use crate::{
-    Lock, Result,
+    Error, Lock, Result,
     cache::Cache,
     driver::{Access, Driver, Span, span_params},
     sql::{Insert, Json, Param, Row, Sql, Statements, Table, Value, Visit},
@@ -216,7 +216,8 @@ impl Statements for Db {
     }
 
     fn add(&self, insert: Insert, values: Vec<Value>) -> Result<()> {
-        self.driver.add(insert, values)
+        // The row may wait for a commit, and outside a transaction none would come.
+        if self.is_writing() { self.driver.add(insert, values) } else { Err(Error::ReadOnly) }
     }
 }
 

@@ -39,7 +39,11 @@ impl Db {
 
     /// Loads the episode with this id.
     pub fn find_episode(&self, episode_id: Uuid) -> Result<Option<EpisodeRow>> {
-        Ok(self.find_episodes(&[episode_id])?.pop())
+        let known = self.cached().key_of(episode_id);
+        match known {
+            Some(key) => self.with_held(key, |held| Some(held.row.clone())),
+            None => Ok(self.find_episodes(&[episode_id])?.pop()),
+        }
     }
 
     /// Loads those of these episodes that exist, oldest first, in one statement at most.
@@ -77,7 +81,10 @@ impl Db {
 
     /// Reads an episode without locking it.
     pub fn episode_at(&self, key: EpisodeKey) -> Result<Option<EpisodeRow>> {
-        if self.is_writing() && self.cached().held(key).is_none() {
+        if let Some(held) = self.cached().held(key) {
+            return Ok(Some(held.row.clone()));
+        }
+        if self.is_writing() {
             return Ok(self.select("WHERE id = ?1", &[&key])?.pop());
         }
         Ok(self.episodes_at(&[key])?.pop())

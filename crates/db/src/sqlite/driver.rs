@@ -54,7 +54,7 @@ impl Sqlite {
 
 impl Driver for Sqlite {
     fn script(&self, sql: &str) -> Result<()> {
-        Ok(self.db.execute_batch(sql)?)
+        Ok(self.db.get()?.execute_batch(sql)?)
     }
 
     fn within(&self, table: &str) -> String {
@@ -94,7 +94,8 @@ impl Driver for Sqlite {
     }
 
     fn roll_back(&self) {
-        if !self.db.is_autocommit() {
+        self.last_ids.take();
+        if !self.db.get_to_undo().is_autocommit() {
             // If this fails, closing the connection rolls back.
             let _failed = self.execute("ROLLBACK", &[]);
         }
@@ -104,7 +105,8 @@ impl Driver for Sqlite {
     }
 
     fn undo_attempt(&self) -> Result<()> {
-        self.script("ROLLBACK TO attempt; RELEASE attempt")
+        self.last_ids.take();
+        Ok(self.db.get_to_undo().execute_batch("ROLLBACK TO attempt; RELEASE attempt")?)
     }
 
     fn set_timeout(&self, timeout: Duration) -> Result<()> {

@@ -22,9 +22,9 @@ impl Sqlite {
     ) -> Result<Option<T>> {
         let create_tables = |draft: &Path| {
             let new = Self::connect(draft)?;
-            new.db.execute_batch("PRAGMA page_size = 8192; BEGIN")?;
+            new.db.get()?.execute_batch("PRAGMA page_size = 8192; BEGIN")?;
             new.create_schema(1)?;
-            Ok(new.db.execute_batch("COMMIT")?)
+            Ok(new.db.get()?.execute_batch("COMMIT")?)
         };
         Self::create_with(folder, create_tables, set_up)
     }
@@ -67,7 +67,7 @@ impl Sqlite {
     pub(crate) fn open(folder: &Path) -> Result<Self> {
         let path = existing_database(folder)?;
         let store = Self::connect(&path)?;
-        if store.db.is_readonly(rusqlite::MAIN_DB)? || store.cannot_make_its_log() {
+        if store.db.get()?.is_readonly(rusqlite::MAIN_DB)? || store.cannot_make_its_log() {
             return Self::open_read_only(folder);
         }
         store.version()?;
@@ -75,7 +75,7 @@ impl Sqlite {
         // A copy made by `VACUUM INTO` has lost the mode.
         if store.one::<String>("PRAGMA journal_mode", &[])? != "wal" {
             let _lock = setup_lock(&path)?;
-            store.db.execute_batch("PRAGMA journal_mode = WAL")?;
+            store.db.get()?.execute_batch("PRAGMA journal_mode = WAL")?;
         }
         Ok(Self { turnstile: lock_file(&path).ok(), ..store })
     }
@@ -86,15 +86,19 @@ impl Sqlite {
     }
 
     fn cannot_make_its_log(&self) -> bool {
-        let error = self.db.query_one("PRAGMA user_version", [], |_| Ok(())).err();
+        let error = self
+            .db
+            .get()
+            .ok()
+            .and_then(|db| db.query_one("PRAGMA user_version", [], |_| Ok(())).err());
         let code = error.and_then(|error| error.sqlite_error_code());
         matches!(code, Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen))
     }
 
     pub(super) fn tune(&self) -> Result<()> {
-        self.db.set_prepared_statement_cache_capacity(128);
+        self.db.get()?.set_prepared_statement_cache_capacity(128);
         // The cache is in pages; a size in bytes would be divided by the default page size.
-        Ok(self.db.execute_batch(
+        Ok(self.db.get()?.execute_batch(
             "PRAGMA secure_delete = ON; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
              PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 16777216; PRAGMA cache_size = 512;
              PRAGMA wal_autocheckpoint = 2000",

@@ -40,8 +40,8 @@ impl Sqlite {
     /// Makes the empty tables of an earlier `version`. A new store then migrates like any other.
     pub(super) fn create_schema(&self, version: u32) -> Result<()> {
         self.script(&SCRIPTS[..version as usize].concat().join("\n"))?;
-        self.db.pragma_update(None, "application_id", APPLICATION_ID)?;
-        Ok(self.db.pragma_update(None, "user_version", version)?)
+        self.db.get()?.pragma_update(None, "application_id", APPLICATION_ID)?;
+        Ok(self.db.get()?.pragma_update(None, "user_version", version)?)
     }
 
     /// Refuses a database that is not a store of a known version.
@@ -81,7 +81,7 @@ impl Sqlite {
             "UPDATE state SET clean_cookie = ?1 WHERE clean_cookie = ?2",
             &[&self.cookie()?, &STILL_CLEAN],
         )?;
-        Ok(self.db.pragma_update(None, "user_version", VERSION)?)
+        Ok(self.db.get()?.pragma_update(None, "user_version", VERSION)?)
     }
 
     /// A record that cannot be read is moved as it is, for `check` to find.

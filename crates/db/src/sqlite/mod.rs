@@ -1,5 +1,6 @@
 //! The store in one SQLite file. Writers take turns, and erasure overwrites bytes where they lie.
 
+mod connection;
 mod driver;
 mod files;
 mod migration;
@@ -14,11 +15,13 @@ use std::{
     collections::BTreeMap,
     fs::File,
     path::{Path, PathBuf},
+    sync::Arc,
     time::Duration,
 };
 
-use rusqlite::{Connection, ErrorCode};
+use rusqlite::ErrorCode;
 
+use self::connection::Connection;
 use crate::{Error, Result, db::DEFAULT_TIMEOUT};
 
 pub(crate) struct Sqlite {
@@ -31,29 +34,32 @@ pub(crate) struct Sqlite {
     /// The file that a writer locks while it waits, so that it is next.
     turnstile: Option<File>,
     /// The text of each kind of `INSERT` so far.
-    inserts: RefCell<BTreeMap<(&'static str, Option<&'static str>), String>>,
+    inserts: RefCell<BTreeMap<(&'static str, Option<&'static str>), Arc<str>>>,
+    /// The last row of each table of erasable values that this transaction has added to.
+    last_ids: RefCell<BTreeMap<&'static str, i64>>,
 }
 
 impl Sqlite {
-    fn new(db: Connection, path: &Path, read_only: bool) -> Result<Self> {
+    fn new(db: rusqlite::Connection, path: &Path, read_only: bool) -> Result<Self> {
         db.busy_timeout(DEFAULT_TIMEOUT)?;
         let timeout = DEFAULT_TIMEOUT.into();
         Ok(Self {
-            db,
+            db: Connection::new(db),
             path: path.into(),
             read_only,
             timeout,
             is_migrating: false.into(),
             turnstile: None,
             inserts: RefCell::default(),
+            last_ids: RefCell::default(),
         })
     }
 
     /// Runs `run`, waiting only `timeout` for each lock.
     fn with_timeout<T>(&self, timeout: Duration, run: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.db.busy_timeout(timeout.min(DEFAULT_TIMEOUT))?;
+        self.db.get()?.busy_timeout(timeout.min(DEFAULT_TIMEOUT))?;
         let result = run();
-        self.db.busy_timeout(self.timeout.get().min(DEFAULT_TIMEOUT))?;
+        self.db.get()?.busy_timeout(self.timeout.get().min(DEFAULT_TIMEOUT))?;
         result
     }
 }

@@ -62,7 +62,7 @@ impl Sqlite {
         }
         // The copy answers for the file in whether another program has rebuilt it.
         let cookie: i64 = self.one("PRAGMA file.schema_version", &[])?;
-        self.db.pragma_update(None, "schema_version", cookie)?;
+        self.db.get()?.pragma_update(None, "schema_version", cookie)?;
         self.script("COMMIT")
     }
 
@@ -73,14 +73,14 @@ impl Sqlite {
             self.one("SELECT count(*) FROM pragma_database_list WHERE name = 'file'", &[])?;
         let name = if is_attached { "file" } else { "main" };
         let cookie: i64 = self.one(&format!("PRAGMA {name}.schema_version"), &[])?;
-        let mut copy = Self::connect(file)?;
+        let mut copy = Connection::open(file)?;
         // In one step, or else every write to the store would start it over.
-        Backup::new_with_names(&self.db, name, &mut copy.db, "main")?.run_to_completion(
+        Backup::new_with_names(&*self.db.get()?, name, &mut copy, "main")?.run_to_completion(
             i32::MAX,
             Duration::from_millis(10),
             None,
         )?;
         // Copying changes the cookie, by which a store tells that another program has rebuilt it.
-        Ok(copy.db.pragma_update(None, "schema_version", cookie)?)
+        Ok(copy.pragma_update(None, "schema_version", cookie)?)
     }
 }

@@ -89,9 +89,11 @@ impl Sqlite {
         let folder =
             folder.ok_or(Error::BadName("the store's path must be UTF-8 to compact it"))?;
         let _only_user = TEMPORARY_FOLDER.lock();
-        self.db.pragma_update(None, "temp_store_directory", folder)?;
-        let vacuumed = self.db.execute_batch("PRAGMA temp_store = FILE; VACUUM");
-        self.db.execute_batch("PRAGMA temp_store = MEMORY; PRAGMA temp_store_directory = ''")?;
+        self.db.get()?.pragma_update(None, "temp_store_directory", folder)?;
+        let vacuumed = self.db.get()?.execute_batch("PRAGMA temp_store = FILE; VACUUM");
+        self.db
+            .get()?
+            .execute_batch("PRAGMA temp_store = MEMORY; PRAGMA temp_store_directory = ''")?;
         vacuumed?;
         self.mark_clean(cookie + 1)
     }

@@ -60,7 +60,8 @@ impl Sqlite {
         params: &[Value],
         visit: &mut Visit,
     ) -> Result<()> {
-        let mut statement = self.db.prepare_cached(sql)?;
+        let db = self.db.get()?;
+        let mut statement = db.prepare_cached(sql)?;
         for index in 0..times {
             for (number, value) in (1..).zip(params) {
                 statement.raw_bind_parameter::<usize, _>(number, to_sqlite(value, index))?;
@@ -86,8 +87,9 @@ impl Statements for Sqlite {
 
     fn add(&self, insert: Insert, values: Vec<Value>) -> Result<()> {
         let mut inserts = self.inserts.borrow_mut();
-        let sql =
-            inserts.entry((insert.table, insert.replace_by)).or_insert_with(|| insert_sql(insert));
-        self.run_times(1, sql, &values, &mut |_| Ok(()))
+        let sql = inserts
+            .entry((insert.table, insert.replace_by))
+            .or_insert_with(|| insert_sql(insert).into());
+        self.db.insert(sql.clone(), values.iter().map(|value| to_sqlite(value, 0)))
     }
 }

@@ -7,10 +7,10 @@ use encoding::{Digest, Uuid, sha3};
 
 use super::Sqlite;
 use crate::{
-    CHUNK, EpisodeKey, Handle, Label, Result, Secret, Shelf,
+    CHUNK, EpisodeKey, Error, Handle, Label, Result, Secret, Shelf,
     driver::{Sealed, Vault},
     json::unreadable,
-    sql::{List, Row, Sql},
+    sql::{Insert, List, Param, Params, Row, Sql, Statements},
 };
 
 pub(super) const IS_ZEROED: &str = "bytes = zeroblob(length(bytes))";
@@ -74,9 +74,23 @@ fn checksum(episode: EpisodeKey, label: &[u8]) -> Vec<u8> {
 }
 
 impl Sqlite {
+    /// Adds a row at the end of a table, and gives its id, which is the first of `columns`.
+    fn append(&self, table: &'static str, columns: &'static str, values: &Params) -> Result<i64> {
+        let known = self.last_ids.borrow().get(table).copied();
+        let id = 1 + match known {
+            Some(last) => last,
+            None => self.one(&format!("SELECT coalesce(max(id), 0) FROM {table}"), &[])?,
+        };
+        self.last_ids.borrow_mut().insert(table, id);
+        let values = [id.value()].into_iter().chain(values.iter().map(|value| value.value()));
+        self.add(Insert { table, replace_by: None, columns }, values.collect())?;
+        Ok(id)
+    }
+
     fn insert_checksum(&self, id: i64, episode: EpisodeKey, label: &[u8]) -> Result<()> {
-        let sql = "INSERT OR REPLACE INTO label_checksums VALUES (?1, ?2)";
-        self.execute(sql, &[&id, &checksum(episode, label)])
+        let insert =
+            Insert { table: "label_checksums", replace_by: Some("id"), columns: "id, bytes" };
+        self.add(insert, vec![id.value(), checksum(episode, label).value()])
     }
 
     /// Gives each label of an earlier schema its checksum.
@@ -106,9 +120,14 @@ impl Sqlite {
 
 impl Vault for Sqlite {
     fn keep(&self, proposed: Secret, number: usize, bytes: &[u8]) -> Result<Secret> {
-        let sql = ["INSERT INTO ", table(proposed.shelf), " (id, bytes) VALUES (?1, ?2)"].concat();
-        self.execute(&sql, &[&(number > 0).then(|| row_id(proposed, number)), &bytes])?;
-        Ok(Secret { handle: Handle(self.db.last_insert_rowid() - number as i64), ..proposed })
+        let id = self.append(table(proposed.shelf), "id, bytes", &[&bytes])?;
+        let secret = Secret { handle: Handle(id - number as i64), ..proposed };
+        if number > 0 && secret.handle != proposed.handle {
+            return Err(Error::BadValue(
+                "no other content can be kept while a stream is being read",
+            ));
+        }
+        Ok(secret)
     }
 
     fn chunk(&self, secret: Secret, number: usize) -> Result<Option<Vec<u8>>> {
@@ -122,11 +141,8 @@ impl Vault for Sqlite {
     }
 
     fn insert_label(&self, episode: EpisodeKey, label: &Label) -> Result<()> {
-        self.execute(
-            "INSERT INTO labels (episode, bytes) VALUES (?1, ?2)",
-            &[&episode, &stored(label)],
-        )?;
-        self.insert_checksum(self.db.last_insert_rowid(), episode, &stored(label))
+        let id = self.append("labels", "id, episode, bytes", &[&episode, &stored(label)])?;
+        self.insert_checksum(id, episode, &stored(label))
     }
 
     fn destroy_label(&self, episode: EpisodeKey, label: &Label) -> Result<()> {
@@ -188,7 +204,7 @@ impl Vault for Sqlite {
             }
             None => {
                 self.execute("INSERT INTO slots (bytes) VALUES (?1)", &[&padded])?;
-                self.db.last_insert_rowid()
+                self.db.get()?.last_insert_rowid()
             }
         };
         Ok(Sealed { master: slot, sealed: (bytes.len() as u64).to_be_bytes().into() })

@@ -92,7 +92,9 @@ fn g_15_check_finds_a_key_version_that_was_set_back() {
     let mut last = db.chain(&episode.to_string()).unwrap().pop().unwrap();
     last.forward_delta = last.forward_delta.replace(r#"key_version":2"#, r#"key_version":1"#);
     folder.edit("DELETE FROM audit WHERE id = (SELECT max(id) FROM audit)");
+    let transaction = db.begin_write(&|| ()).unwrap();
     db.insert_record(&last.chain_key, &last).unwrap();
+    transaction.commit().unwrap();
     assert!(failures(&store).contains(&"bad_node_key"));
 }
 
