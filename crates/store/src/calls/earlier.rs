@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use astp_context::{Call, Part};
+use astp_context::{Call, Part, Timestamp};
 use ctxseal_db::{CallKey, Db, EpisodeKey, EpisodeRow, ErasureNote, Place, Track};
 
 use super::{
@@ -27,19 +27,19 @@ pub(super) fn recorded_calls(batch: &Batch, calls: &[&Call]) -> Result<HashSet<S
         .collect())
 }
 
-/// The replies that 0.1.0 recorded in one conversation. Only they tell which calls of a log with no times
+/// The replies that 0.1.0 recorded in one conversation. Only they tell which calls of a log with no ids
 /// it had.
 #[derive(Debug)]
 pub(super) struct EarlierReplies {
-    /// None where the text is erased, or was not kept.
-    prints: Vec<Option<Fingerprint>>,
+    /// Each one's time, and its fingerprint unless the text is erased or was not kept.
+    replies: Vec<(Option<Timestamp>, Option<Fingerprint>)>,
     /// How many of them the log has gone past.
     passed: usize,
 }
 
 impl EarlierReplies {
     pub(super) fn of(db: &Db, hasher: &Hasher, first: EpisodeKey) -> Result<Self> {
-        let mut prints = Vec::new();
+        let mut replies = Vec::new();
         for episode in db.conversations(&[first])? {
             if episode.begun_under >= 3 {
                 continue;
@@ -47,11 +47,11 @@ impl EarlierReplies {
             for row in episode.nodes(db, Track::Segments)? {
                 if row.author != RECORDER {
                     let text = row.kept().content().map(|content| content.bytes(db)).transpose()?;
-                    prints.push(text.map(|text| hasher.bytes(&text)));
+                    replies.push((row.written_at, text.map(|text| hasher.bytes(&text))));
                 }
             }
         }
-        Ok(Self { prints, passed: 0 })
+        Ok(Self { replies, passed: 0 })
     }
 
     /// Takes the log's next call, and says whether the reply in its place is its own. After an erasure, one
@@ -59,10 +59,15 @@ impl EarlierReplies {
     pub(super) fn take(&mut self, hasher: &Hasher, call: &Call, had_erasure: bool) -> bool {
         let echoes = call.history.iter().filter(|part| matches!(part, Part::Echo(_))).count();
         let index = self.passed.max(echoes);
-        let Some(&recorded) = self.prints.get(index) else { return false };
+        let Some(&(written_at, recorded)) = self.replies.get(index) else { return false };
         let Some(reply) = call.replies.first() else { return had_erasure };
         self.passed = index + 1;
-        recorded.map_or(had_erasure, |print| print == hasher.bytes(reply.message_text().as_bytes()))
+        // 0.1.0 wrote a reply with tool calls in another form.
+        let has_same_time =
+            written_at.is_some() && [call.started_at, call.ended_at].contains(&written_at);
+        has_same_time
+            || recorded
+                .map_or(had_erasure, |print| print == hasher.bytes(reply.message_text().as_bytes()))
     }
 }
 

@@ -141,8 +141,13 @@ fn a_log_with_no_times_does_not_bring_back_what_was_erased_before_the_upgrade() 
 fn a_call_of_a_log_with_no_ids_that_was_recorded_before_the_upgrade_is_a_repeat() {
     let (folder, _) = released("init");
     let mut store = Store::open_existing(folder.location()).unwrap();
-    for (answer, is_repeat) in [("It is.", true), ("It is not.", false)] {
+    let served = store.episodes().unwrap()[3].episode_id;
+    let written_at = store.conversation(served).unwrap()[1].at;
+    for (answer, ended_at, is_repeat) in
+        [("It is.", None, true), ("{}", written_at, true), ("It is not.", None, false)]
+    {
         let mut call = Call::new("agent");
+        call.ended_at = ended_at;
         call.seen_by = SeenBy::Log;
         call.labels.session = Some("live-1".into());
         call.history.push(Part::Given(Given::text(Role::User, "Is it in stock?")));
