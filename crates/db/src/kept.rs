@@ -24,6 +24,13 @@ impl Compressed {
         }
         Ok(Self { length, chunks })
     }
+
+    /// Its bytes, a chunk at a time.
+    pub fn into_chunks(self) -> impl Iterator<Item = Result<Vec<u8>>> {
+        (0..)
+            .zip(self.chunks)
+            .map(move |(number, chunk)| decompress(chunk, chunk_length(self.length, number)))
+    }
 }
 
 /// Retained content.
@@ -53,9 +60,14 @@ impl Content {
     /// Its bytes, a chunk at a time.
     pub fn chunks(self, db: &Db) -> impl Iterator<Item = Result<Vec<u8>>> {
         (0..self.chunk_count()).map(move |number| {
-            let length = usize::min(self.length as usize - number * CHUNK, CHUNK);
-            decompress(stored_chunk(db, self.secret, number)?, length)
+            decompress(stored_chunk(db, self.secret, number)?, chunk_length(self.length, number))
         })
+    }
+
+    /// All of it in its stored form, which another thread can read.
+    pub fn compressed(self, db: &Db) -> Result<Compressed> {
+        let chunks = (0..self.chunk_count()).map(|number| stored_chunk(db, self.secret, number));
+        Ok(Compressed { length: self.length, chunks: chunks.collect::<Result<_>>()? })
     }
 
     /// All of its bytes.
@@ -75,6 +87,10 @@ impl Content {
         }
         Ok(hash.is_some() && committer.finish().ok() == hash)
     }
+}
+
+fn chunk_length(whole: u32, number: usize) -> usize {
+    usize::min(whole as usize - number * CHUNK, CHUNK)
 }
 
 pub(crate) fn stored_chunk(db: &Db, secret: Secret, number: usize) -> Result<Vec<u8>> {

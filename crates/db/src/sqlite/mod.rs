@@ -22,7 +22,7 @@ use std::{
 use rusqlite::ErrorCode;
 
 use self::connection::Connection;
-use crate::{Error, Result, db::DEFAULT_TIMEOUT};
+use crate::{Error, Result, db::DEFAULT_TIMEOUT, sql::Insert};
 
 pub(crate) struct Sqlite {
     db: Connection,
@@ -34,7 +34,7 @@ pub(crate) struct Sqlite {
     /// The file that a writer locks while it waits, so that it is next.
     turnstile: Option<File>,
     /// The text of each kind of `INSERT` so far.
-    inserts: RefCell<BTreeMap<(&'static str, Option<&'static str>), Arc<str>>>,
+    inserts: RefCell<BTreeMap<Insert, Arc<str>>>,
     /// The last row of each table of erasable values that this transaction has added to.
     last_ids: RefCell<BTreeMap<&'static str, i64>>,
 }

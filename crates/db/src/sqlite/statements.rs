@@ -87,9 +87,7 @@ impl Statements for Sqlite {
 
     fn add(&self, insert: Insert, values: Vec<Value>) -> Result<()> {
         let mut inserts = self.inserts.borrow_mut();
-        let sql = inserts
-            .entry((insert.table, insert.replace_by))
-            .or_insert_with(|| insert_sql(insert).into());
+        let sql = inserts.entry(insert).or_insert_with(|| insert_sql(insert).into());
         self.db.insert(sql.clone(), values.iter().map(|value| to_sqlite(value, 0)))
     }
 }

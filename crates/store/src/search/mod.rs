@@ -3,12 +3,13 @@
 mod encodings;
 mod fold;
 mod matcher;
+mod parallel;
 mod query;
 mod unescape;
 mod words;
 
 use astp_context::Uuid;
-use ctxseal_db::{Db, EntryRow, EpisodeRow, Kept, NodeRow, Track, Waiting};
+use ctxseal_db::{Compressed, Db, EntryRow, EpisodeRow, Kept, NodeRow, Track, Waiting};
 use serde::Serialize;
 
 use self::matcher::{Matcher, Outcome};
@@ -88,8 +89,21 @@ pub struct Matches {
 
 struct Search<'a> {
     db: &'a Db,
+    query: &'a Query,
     matcher: Matcher<'a>,
     matches: Matches,
+    /// The contents that were read and not yet searched, and how long they are.
+    read: Vec<(Turn, Compressed)>,
+    bytes_read: u64,
+}
+
+/// Contents are searched together once they have this many bytes, counting a little for each.
+const SEARCHED_AT_ONCE: u64 = 16 << 20;
+const BYTES_FOR_EACH: u64 = 1 << 10;
+
+enum Turn {
+    Entry(Found),
+    Message(FoundMessage),
 }
 
 impl Outcome {
@@ -116,8 +130,7 @@ impl Search<'_> {
         let kept = row.kept();
         let place = Found { entry_id: row.entry_id, episode_id };
         if row.content_hash.is_some() && !row.erased {
-            let outcome = self.content(kept)?;
-            self.matches.entries.extend(outcome.at(place));
+            self.content(Turn::Entry(place), kept)?;
         }
         for (text, list) in [
             (kept.source(self.db)?, &mut self.matches.sources),
@@ -130,9 +143,8 @@ impl Search<'_> {
 
     fn node(&mut self, episode_id: Uuid, row: &NodeRow) -> Result<()> {
         if !row.erased && row.author != RECORDER {
-            let outcome = self.content(row.kept())?;
             let place = FoundMessage { message_id: row.node_id, episode_id };
-            self.matches.messages.extend(outcome.at(place));
+            self.content(Turn::Message(place), row.kept())?;
         }
         Ok(())
     }
@@ -146,14 +158,38 @@ impl Search<'_> {
         self.matches.waiting.extend(self.matcher.whole(&text).at(place));
     }
 
-    fn content(&mut self, kept: Kept) -> Result<Outcome> {
+    fn content(&mut self, turn: Turn, kept: Kept) -> Result<()> {
         let Some(content) = kept.content() else {
             self.matches.unsearched.not_kept += 1;
-            return Ok(Outcome::default());
+            return Ok(());
         };
-        let outcome = self.matcher.chunks(content.chunks(self.db))?;
+        if content.chunk_count() > 1 {
+            self.catch_up()?;
+            let outcome = self.matcher.chunks(content.chunks(self.db))?;
+            self.note(turn, outcome);
+            return Ok(());
+        }
+        self.read.push((turn, content.compressed(self.db)?));
+        self.bytes_read += u64::from(content.length) + BYTES_FOR_EACH;
+        if self.bytes_read < SEARCHED_AT_ONCE { Ok(()) } else { self.catch_up() }
+    }
+
+    /// Searches the contents that were read.
+    fn catch_up(&mut self) -> Result<()> {
+        let (turns, contents): (Vec<_>, _) = self.read.drain(..).unzip();
+        self.bytes_read = 0;
+        for (turn, outcome) in turns.into_iter().zip(parallel::search_all(self.query, contents)?) {
+            self.note(turn, outcome);
+        }
+        Ok(())
+    }
+
+    fn note(&mut self, turn: Turn, outcome: Outcome) {
         self.matches.unsearched.not_text += u64::from(outcome.opaque && !outcome.found);
-        Ok(outcome)
+        match turn {
+            Turn::Entry(place) => self.matches.entries.extend(outcome.at(place)),
+            Turn::Message(place) => self.matches.messages.extend(outcome.at(place)),
+        }
     }
 }
 
@@ -164,10 +200,18 @@ pub(crate) fn search(
     episodes: impl IntoIterator<Item = Result<EpisodeRow>>,
     waiting: Option<&Selector>,
 ) -> Result<Matches> {
-    let mut search = Search { db, matcher: Matcher::new(query), matches: Matches::default() };
+    let mut search = Search {
+        db,
+        query,
+        matcher: Matcher::new(query),
+        matches: Matches::default(),
+        read: Vec::new(),
+        bytes_read: 0,
+    };
     for episode in episodes {
         search.episode(&episode?)?;
     }
+    search.catch_up()?;
     if let Some(selector) = waiting {
         db.each_waiting(|call| {
             if selector.covers_waiting(&call) {
