@@ -51,15 +51,6 @@ pub(crate) fn of_call(call: &Value) -> CallLabels {
     }
 }
 
-/// `labels`, with what it lacks taken from `other`.
-pub(crate) fn filled(labels: CallLabels, other: &CallLabels) -> CallLabels {
-    CallLabels {
-        session: labels.session.or_else(|| other.session.clone()),
-        subject: labels.subject.or_else(|| other.subject.clone()),
-        service: labels.service.or_else(|| other.service.clone()),
-    }
-}
-
 /// Claude Code packs three ids into one: as JSON, or earlier as `user_DEVICE_account_ID_session_ID`.
 /// With an API key there is no account, and the device stands for the person.
 pub(crate) fn of_claude_code(user_id: &Value) -> Option<CallLabels> {

@@ -28,6 +28,18 @@ pub struct CallLabels {
     pub service: Option<Arc<str>>,
 }
 
+impl CallLabels {
+    /// These labels, with what they lack taken from `other`.
+    #[must_use]
+    pub fn filled(self, other: &Self) -> Self {
+        Self {
+            session: self.session.or_else(|| other.session.clone()),
+            subject: self.subject.or_else(|| other.subject.clone()),
+            service: self.service.or_else(|| other.service.clone()),
+        }
+    }
+}
+
 /// One call to a model. Its context is `setup`, then `history`, then `fetched`.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
@@ -187,4 +199,6 @@ pub struct ParentSpan {
     pub labels: CallLabels,
     /// When it began. Agents that seed their random numbers repeat ids.
     pub started_at: Option<Timestamp>,
+    /// When it ended.
+    pub ended_at: Option<Timestamp>,
 }

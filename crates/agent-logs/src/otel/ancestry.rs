@@ -9,7 +9,7 @@ use super::{
     record::{Record, timestamp},
     records::Records,
 };
-use crate::{labels, value::first};
+use crate::value::first;
 
 /// How far up a span's ancestors are asked for labels. It also ends a cycle.
 const MOST_ASKED: usize = 64;
@@ -85,7 +85,7 @@ impl Ancestry {
             }
             ids.push(id.to_owned());
             if let Some(span) = span {
-                inherited = labels::filled(inherited, &span.labels);
+                inherited = inherited.filled(&span.labels);
             }
         }
         call.inherited = inherited;
@@ -107,7 +107,13 @@ impl Ancestry {
 fn as_parent(span: &Record) -> ParentSpan {
     let parent = Some(span.parent.clone()).filter(|parent| !parent.is_empty());
     let started_at = timestamp(span.start);
-    ParentSpan { id: span.id.clone(), parent, labels: span.labels.clone(), started_at }
+    ParentSpan {
+        id: span.id.clone(),
+        parent,
+        labels: span.labels.clone(),
+        started_at,
+        ended_at: timestamp(span.end),
+    }
 }
 
 fn has_messages(call: &Records) -> bool {

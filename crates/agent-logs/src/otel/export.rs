@@ -145,7 +145,10 @@ impl Export {
     }
 
     /// A span that is no call may still have labels for the calls beneath it, or lead to a span that has.
-    fn pass_over(&mut self, Record { is_span, id, parent, labels, start, .. }: Record) -> usize {
+    fn pass_over(
+        &mut self,
+        Record { is_span, id, parent, labels, start, end, .. }: Record,
+    ) -> usize {
         self.dropped += 1;
         let parent = Some(parent).filter(|parent| !parent.is_empty());
         let is_of_use = labels.session.is_some() || labels.subject.is_some() || parent.is_some();
@@ -153,7 +156,13 @@ impl Export {
             return 0;
         }
         let bytes = 2 * size_of::<ParentSpan>() + label_bytes(&labels);
-        self.parents.push(ParentSpan { id, parent, labels, started_at: timestamp(start) });
+        self.parents.push(ParentSpan {
+            id,
+            parent,
+            labels,
+            started_at: timestamp(start),
+            ended_at: timestamp(end),
+        });
         bytes
     }
 }

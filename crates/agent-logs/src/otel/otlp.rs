@@ -9,7 +9,6 @@ use encoding::json::Value;
 use super::record::{Record, Signal, labels_of, span_key, whole_number};
 use crate::{
     error::{Error, Result},
-    labels,
     value::*,
 };
 
@@ -117,7 +116,7 @@ impl Decoder {
                         }),
                     };
                     if let Ok([record, ..]) = read.as_deref_mut() {
-                        record.labels = labels::filled(labels_of(&record.attributes), &inherited);
+                        record.labels = labels_of(&record.attributes).filled(&inherited);
                     }
                     decoder.room = room.checked_sub(keep(read)).ok_or(Error::TooLarge)?;
                     Ok(())

@@ -14,7 +14,6 @@ use super::{
 use crate::{
     calls::{Draft, Reading},
     error::{Error, Result},
-    labels,
     options::Options,
     value::*,
 };
@@ -69,7 +68,7 @@ impl Records {
     /// The labels that its records, their resources and its ancestors have.
     pub fn labels(&self) -> CallLabels {
         let stated = self.all().map(|record| &record.labels);
-        stated.chain([&self.inherited]).fold(CallLabels::default(), labels::filled)
+        stated.chain([&self.inherited]).fold(CallLabels::default(), CallLabels::filled)
     }
 
     /// Whether `other`, which has the same id, is of this call. An agent that seeds its random numbers repeats
@@ -97,7 +96,7 @@ impl Records {
             }
         }
         self.parts.sort_by_key(|part| part.first().map(|record| record.start));
-        self.inherited = labels::filled(other.inherited, &self.inherited);
+        self.inherited = other.inherited.filled(&self.inherited);
         if other.ancestors.len() > self.ancestors.len() {
             self.ancestors = other.ancestors;
         }
@@ -132,7 +131,7 @@ impl Records {
         let call = &mut draft.call;
         call.id = Some(self.id().into());
         call.parents.clone_from(&self.ancestors);
-        call.labels = labels::filled(self.labels(), &call.labels);
+        call.labels = self.labels().filled(&call.labels);
         call.started_at = timestamp(self.started());
         call.ended_at = timestamp(self.ended()).max(call.started_at);
         draft

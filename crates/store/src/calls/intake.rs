@@ -10,7 +10,8 @@ use astp_context::{CallLabels, Uuid};
 use ctxseal_db::EpisodeKey;
 
 use super::{
-    conversation::Conversation, earlier::EarlierReplies, repeats::Unrepeated, transcript::Progress,
+    conversation::Conversation, earlier::EarlierReplies, recent_spans::RecentSpans,
+    repeats::Unrepeated, transcript::Progress,
 };
 use crate::{Label, Labels};
 
@@ -38,6 +39,7 @@ pub struct Intake {
     pub(super) transcripts: HashMap<u64, Transcript>,
     pub(super) unrepeated: HashMap<EpisodeKey, Unrepeated>,
     pub(super) earlier_replies: HashMap<EpisodeKey, EarlierReplies>,
+    pub(super) recent_spans: RecentSpans,
     pub(super) swept_at: Option<Instant>,
 }
 
@@ -57,6 +59,7 @@ impl Intake {
             transcripts: HashMap::new(),
             unrepeated: HashMap::new(),
             earlier_replies: HashMap::new(),
+            recent_spans: RecentSpans::default(),
             swept_at: None,
         }
     }

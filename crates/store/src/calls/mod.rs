@@ -17,6 +17,7 @@ pub(crate) mod journal;
 pub(crate) mod keys;
 mod matching;
 mod plan;
+mod recent_spans;
 mod record;
 mod recording;
 mod repeats;

@@ -37,12 +37,15 @@ impl Batch<'_> {
     pub fn record_all(&self, intake: &mut Intake, reports: &[Report]) -> Result<Vec<Recorded>> {
         self.step(|| {
             let hasher = Hasher::new(self.db.secret()?);
+            for report in reports {
+                if let Report::Parent(span) = report {
+                    intake.recent_spans.add(span);
+                }
+            }
             let mut items = Vec::new();
             for (index, report) in reports.iter().enumerate() {
-                items.push(
-                    Item::new(&hasher, report, &intake.options)
-                        .map_err(|error| about(index, error))?,
-                );
+                items
+                    .push(Item::new(&hasher, report, intake).map_err(|error| about(index, error))?);
             }
             let mut recording = Recording::load(self, &hasher, intake, &items)?;
             let mut all = vec![Recorded::default(); reports.len()];

@@ -17,6 +17,7 @@ use super::{
     intake::{self, Intake, IntakeOptions, Transcript, Whose},
     journal::misfit,
     keys,
+    recent_spans::CLOCK_SKEW,
     request::Request,
     route::{self, CANDIDATES, Routed, Router, SessionKeys},
 };
@@ -36,14 +37,11 @@ pub(super) enum Item<'a> {
 }
 
 impl<'a> Item<'a> {
-    pub(super) fn new(
-        hasher: &Hasher,
-        report: &'a Report,
-        options: &IntakeOptions,
-    ) -> Result<Self> {
+    pub(super) fn new(hasher: &Hasher, report: &'a Report, intake: &Intake) -> Result<Self> {
+        let options = &intake.options;
         Ok(match report {
             Report::Call(call) => {
-                let whose = Whose::new(&call.labels, options);
+                let whose = Whose::new(&intake.recent_spans.labels_of(call), options);
                 Self::Call(Box::new(Routed::new(hasher, Request::new(hasher, call)?, whose)))
             }
             Report::Excerpt(excerpt) => {
@@ -254,10 +252,20 @@ impl<'a> Recording<'a> {
         call.id.as_ref().is_some_and(|id| self.recorded_by_0_1.contains(id))
     }
 
-    /// The calls beneath a span. Its id may have been used before, but no call started before its parent.
+    /// The calls beneath a span. Its id may have been used before, but no call starts before its parent,
+    /// unless by another host's clock.
     pub(super) fn beneath(&self, span: &ParentSpan, key: Uuid) -> Vec<Lead> {
-        let leads = self.directory.leads(key).iter().copied();
-        leads.filter(|lead| lead.mark == 0 || lead.mark >= route::mark(span.started_at)).collect()
+        let since = |start: u64| {
+            let leads = self.directory.leads(key).iter().copied();
+            Vec::from_iter(leads.filter(|lead| lead.mark == 0 || lead.mark >= start))
+        };
+        let start = route::mark(span.started_at);
+        let leads = since(start);
+        if leads.is_empty() {
+            since(start.saturating_sub(CLOCK_SKEW.as_millis() as u64))
+        } else {
+            leads
+        }
     }
 
     /// Whether a hold asks that an erased conversation be recorded in full.

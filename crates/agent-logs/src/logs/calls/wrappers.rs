@@ -128,10 +128,10 @@ fn unwrap(place: Place, mut line: Value) -> Logged {
     if let Some(request) = request {
         beside.check_flags(&line, Role::User);
         let sent = logged.sent.insert(sent(place, request, &line["model"], beside));
-        sent.labels = labels::filled(labels, &sent.labels);
+        sent.labels = labels.filled(&sent.labels);
         sent.time = sent.time.or(time);
     } else if let Some(received) = &mut logged.received {
-        received.labels = labels::filled(labels, &received.labels);
+        received.labels = labels.filled(&received.labels);
         received.time = received.time.or(time);
         received.notes.extend(beside.notes);
     }
@@ -213,7 +213,7 @@ fn litellm(place: Place, mut payload: Value) -> Logged {
         subject: label(&payload, &["end_user", "metadata/user_api_key_end_user_id"]),
         service: None,
     });
-    sent.labels = labels::filled(stated, &sent.labels);
+    sent.labels = stated.filled(&sent.labels);
     sent.time = time::stated(&payload, &["startTime"], &mut received.notes);
     sent.id = sent.time.and(name(&payload, &["id", "request_id"])).filter(|id| id.len() <= 256);
     received.time = time::stated(&payload, &["endTime"], &mut received.notes);

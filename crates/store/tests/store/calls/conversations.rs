@@ -94,6 +94,7 @@ fn labels_on_a_later_parent_reach_the_episodes_beneath_it_and_never_overwrite() 
         parent: Some("root".into()),
         labels: Default::default(),
         started_at,
+        ended_at: None,
     };
     scratch.record_log(&[Report::Parent(step)]);
     scratch.record_log(&[Report::Parent(ParentSpan {
@@ -101,6 +102,7 @@ fn labels_on_a_later_parent_reach_the_episodes_beneath_it_and_never_overwrite() 
         parent: None,
         labels,
         started_at,
+        ended_at: None,
     })]);
     let subject = |episode| scratch.store.labels(episode).unwrap().remove("subject");
     assert_eq!(

@@ -24,8 +24,13 @@ impl Scratch {
         child.parents = vec![format!("{trace} root")];
         child.started_at = Some(at);
         let reply_id = self.reply(child);
-        let root =
-            ParentSpan { id: format!("{trace} root"), parent: None, labels, started_at: None };
+        let root = ParentSpan {
+            id: format!("{trace} root"),
+            parent: None,
+            labels,
+            started_at: None,
+            ended_at: None,
+        };
         self.record_log(&[Report::Parent(root)]);
         reply_id
     }
@@ -111,5 +116,46 @@ fn an_earlier_call_goes_with_its_person_and_not_with_one_turn() {
         assert_eq!(scratch.holding("another question").len(), usize::from(is_by_id));
         assert_eq!(scratch.chosen(&subject).is_empty(), !is_by_id);
         scratch.seal_and_check();
+    }
+}
+
+#[test]
+fn a_root_names_the_calls_that_began_in_it_whichever_comes_first_and_by_either_clock() {
+    let at = |second| dated(Call::new("agent"), "", second).started_at;
+    for (is_root_first, second, is_named) in
+        [(true, 11, true), (true, 9, true), (false, 9, true), (true, 13, false), (false, 1, false)]
+    {
+        let mut child = dated(call(&FIRST, "Noted"), "call", second);
+        child.parents = vec!["step".into()];
+        let span = |id: &str, parent: Option<&str>, labels| {
+            let parent = parent.map(Into::into);
+            Report::Parent(ParentSpan {
+                id: id.into(),
+                parent,
+                labels,
+                started_at: at(10),
+                ended_at: at(12),
+            })
+        };
+        let labels = std::mem::take(&mut child.labels);
+        let mut batches = [
+            reports([child]),
+            vec![span("step", Some("root"), Default::default())],
+            vec![span("root", None, labels)],
+        ];
+        if is_root_first {
+            batches.reverse();
+        }
+
+        let mut scratch = scratch();
+        let mut intake = Intake::new(IntakeOptions::default());
+        for reports in batches {
+            scratch.store.batch(|batch| batch.record_all(&mut intake, &reports)).unwrap();
+        }
+        assert_eq!(
+            scratch.chosen(&with_label("subject=u-17")).len(),
+            usize::from(is_named),
+            "{second}"
+        );
     }
 }
