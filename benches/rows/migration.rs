@@ -11,9 +11,13 @@ use benches::{
 use crate::{postgres::Postgres, stores::conversation};
 
 fn migrate(lab: &Lab, released: &Lab, store: &str, episodes: usize) -> Result<Run> {
-    released.write("log.jsonl", (0..episodes).map(conversation))?;
+    // In one transaction, 0.1.0 takes too long on PostgreSQL.
+    const AT_ONCE: usize = 1000;
     released.ctxseal(&format!("{store} init"))?;
-    released.ctxseal(&format!("{store} record log.jsonl --seal all_external"))?;
+    for first in (0..episodes).step_by(AT_ONCE) {
+        released.write("log.jsonl", (first..first + AT_ONCE).map(conversation))?;
+        released.ctxseal(&format!("{store} record log.jsonl --seal all_external"))?;
+    }
     let run = lab.ctxseal(&format!("{store} config"))?;
     // It fails unless the store is sound.
     if episodes <= 10_000 {

@@ -1,4 +1,4 @@
-//! Runs the benchmarks, and gathers their rows into the tables of `docs/performance.md`.
+//! Runs the benchmarks, and gathers their rows into one table.
 
 use std::{
     io::{BufRead, BufReader},

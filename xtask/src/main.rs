@@ -33,7 +33,7 @@ enum Chore {
         #[arg(long)]
         write: bool,
     },
-    /// Run each benchmark beside its yardstick, and print the table of docs/performance.md
+    /// Run each benchmark beside its yardstick, and print a table of the figures
     Bench(bench::Options),
     /// Run the README's commands as written
     Readme,
