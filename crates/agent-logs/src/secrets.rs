@@ -11,9 +11,14 @@ const WORDS: &[&str] = &[
     "authorization", "authentication", "bearer", "header", "cookie", "connection", "transport",
 ];
 
-/// The members of a schema under which the names are those of a tool's arguments.
-const SCHEMAS: &[&str] =
-    &["properties", "$defs", "definitions", "parameter_definitions", "input_examples"];
+/// Whether this member of `holder` is a schema or a part of one. A model reads all of that, whatever its names.
+fn is_schema(holder: &Value, key: &str) -> bool {
+    ["properties", "$defs", "definitions", "parameter_definitions", "input_examples"].contains(&key)
+        || key.ends_with("schema")
+        || key.ends_with("Schema")
+        // A function has a name, and a data source, whose parameters may hold a key, has none.
+        || key == "parameters" && holder.get("name").is_some()
+}
 
 /// Whether a member, a header or a query's parameter with this name may hold a credential.
 pub fn is_credential(name: &str) -> bool {
@@ -45,7 +50,7 @@ pub(crate) fn without_secrets(value: &Value) -> Value {
             continue;
         }
         let member = match member {
-            _ if SCHEMAS.contains(&key) => member.clone(),
+            _ if is_schema(value, key) => member.clone(),
             Value::String(url) if key.ends_with("url") || key.ends_with("Url") => bare(url).into(),
             _ => without_secrets(member),
         };

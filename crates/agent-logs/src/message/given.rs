@@ -221,7 +221,7 @@ impl Parts {
         if video.as_object().is_none() {
             return self.result(item, origin);
         }
-        self.check_members(video, &[&["frames", "audio", "type", "id", "status", "metadata"]]);
+        self.check_members(video, &[&["frames", "audio"], super::lists::LABELS]);
         for track in items(&video["frames"]).iter().chain(one_or_more(&video["audio"])) {
             self.file(track, of_result(item, origin));
         }

@@ -107,12 +107,14 @@ fn a_tool_loses_its_credentials_and_keeps_its_arguments() {
     let tools = json!([
         {"type": "remote", "server_url": "https://ann:secret@tools.example/a?k=secret", "extra_headers": "secret"},
         {"search": {"apiKey": "secret", "author": "Ann"}},
-        {"parameters": {"properties": {"key": {"type": "string"}}}},
+        {"parameters": {"properties": {"key": {"type": "string"}}, "key": "secret"}},
+        {"name": "f", "parameters": {"default": {"header": "x"}}, "input_schema": {"key": "y"}},
     ]);
     assert_eq!(
         tell_call(&read(with(request("****"), json!({"tools": tools}))).sent.call),
         "< [{server_url:https://tools.example/a,type:remote},{search:{author:Ann}},\
-         {parameters:{properties:{key:{type:string}}}}] | < ****"
+         {parameters:{properties:{key:{type:string}}}},\
+         {input_schema:{key:y},name:f,parameters:{default:{header:x}}}] | < ****"
     );
 }
 
