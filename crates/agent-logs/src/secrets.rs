@@ -11,9 +11,9 @@ const WORDS: &[&str] = &[
     "authorization", "authentication", "bearer", "header", "cookie", "connection", "transport",
 ];
 
-/// Whether this member of `holder` is a schema or a part of one. A model reads all of that, whatever its names.
+/// Whether this member of `holder` is a schema or a filter, whose names are the user's and mean no credential.
 fn is_schema(holder: &Value, key: &str) -> bool {
-    ["properties", "$defs", "definitions", "parameter_definitions", "input_examples"].contains(&key)
+    ["properties", "$defs", "definitions", "parameter_definitions", "input_examples", "filters"].contains(&key)
         || key.ends_with("schema")
         || key.ends_with("Schema")
         // A function has a name, and a data source, whose parameters may hold a key, has none.

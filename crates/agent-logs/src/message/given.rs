@@ -3,7 +3,10 @@
 use astp_context::{EntryType, Role};
 use encoding::json::Value;
 
-use super::parts::{Origin, Parts};
+use super::{
+    lists::LABELS,
+    parts::{Origin, Parts},
+};
 use crate::{
     secrets::without_secrets,
     value::*,
@@ -221,7 +224,7 @@ impl Parts {
         if video.as_object().is_none() {
             return self.result(item, origin);
         }
-        self.check_members(video, &[&["frames", "audio"], super::lists::LABELS]);
+        self.check_members(video, &[&["frames", "audio"], LABELS]);
         for track in items(&video["frames"]).iter().chain(one_or_more(&video["audio"])) {
             self.file(track, of_result(item, origin));
         }
