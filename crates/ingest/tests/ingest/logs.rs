@@ -64,7 +64,9 @@ fn a_log_of_root_spans_labels_the_calls_of_an_earlier_one_and_is_empty_otherwise
         attribute("gen_ai.input.messages", &said("user")),
         attribute("gen_ai.output.messages", &said("assistant")),
     ];
-    let call = json!({"traceId": trace, "spanId": "3".repeat(16), "parentSpanId": root_id, "attributes": attributes});
+    let id = "3".repeat(16);
+    let call =
+        json!({"traceId": trace, "spanId": id, "parentSpanId": root_id, "attributes": attributes});
 
     let folder = Folder::new();
     assert_eq!(folder.try_record(&[&root], |_| {}).unwrap_err().code(), "log_empty");

@@ -21,6 +21,11 @@ use super::{
 };
 use crate::{NewMessage, Result, read::ids::Located};
 
+/// Only its place among equal calls tells whether such a call is on record.
+fn is_logged_without_id(call: &Call) -> bool {
+    call.id.is_none() && call.seen_by == SeenBy::Log
+}
+
 impl Recording<'_> {
     pub(super) fn call(&mut self, routed: Routed, recorded: &mut Recorded) -> Result<()> {
         let call = routed.request.call;
@@ -42,8 +47,9 @@ impl Recording<'_> {
         }
         let mut relation =
             same.filter(|&(first, _)| Some(first) == found).map(|(_, relation)| relation);
-        if let (Some(first), None, SeenBy::Log) =
-            (found.filter(|_| routed.session.exact.is_some()), &call.id, call.seen_by)
+        if let Some(first) = found
+            && routed.session.exact.is_some()
+            && is_logged_without_id(call)
         {
             relation = relation.or(self.nth_equal(first, &routed)?.map(Relation::Repeats));
         }
@@ -55,7 +61,7 @@ impl Recording<'_> {
         }
 
         if let Some(other) = erased_in.filter(|&other| Some(other) != found)
-            && (&call.id, call.seen_by) == (&None, SeenBy::Log)
+            && is_logged_without_id(call)
             && let Some(number) = self.nth_equal(other, &routed)?
             && let known = &self.conversations[&other]
             && known.episodes[known.history.calls[number].episode].lost_labels()
@@ -91,7 +97,7 @@ impl Recording<'_> {
         }
 
         let first = self.open(found, &routed.whose, &call.agent)?;
-        if found.is_none() && call.id.is_none() && call.seen_by == SeenBy::Log {
+        if found.is_none() && is_logged_without_id(call) {
             self.intake.unrepeated.insert(first, Unrepeated::default());
         }
         let number = self.conversation(first)?.length();
@@ -140,7 +146,7 @@ impl Recording<'_> {
     fn needs_earlier_chapters(&self, first: EpisodeKey, routed: &Routed) -> bool {
         let call = routed.request.call;
         let is_new = self.intake.unrepeated.get(&first).is_some_and(Unrepeated::is_empty);
-        let may_repeat_any = call.id.is_none() && call.seen_by == SeenBy::Log && !is_new;
+        let may_repeat_any = is_logged_without_id(call) && !is_new;
         self.conversations.get(&first).is_some_and(|known| {
             known.is_partial
                 && (may_repeat_any || !routed.request.has_its_replies_in(&known.history))
@@ -150,7 +156,7 @@ impl Recording<'_> {
     /// Whether a call of a log with no ids is one that 0.1.0 recorded in this conversation.
     fn is_among_earlier_replies(&mut self, first: EpisodeKey, call: &Call) -> Result<bool> {
         let known = self.conversations.get(&first).ok_or_else(misfit)?;
-        if call.id.is_some() || call.seen_by != SeenBy::Log || known.episodes[0].has_journal {
+        if !is_logged_without_id(call) || known.episodes[0].has_journal {
             return Ok(false);
         }
         let replies = match self.intake.earlier_replies.entry(first) {

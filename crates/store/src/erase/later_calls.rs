@@ -55,11 +55,8 @@ impl Batch<'_> {
                 break;
             }
         }
-        for key in session.into_iter().chain(keys::erased_session(
-            &hasher,
-            &names,
-            names.subject.is_some(),
-        )) {
+        let erased_session = keys::erased_session(&hasher, &names, names.subject.is_some());
+        for key in session.into_iter().chain(erased_session) {
             let place = Place { episode: episode.first(), position: 0 };
             self.db.insert_call_key(&CallKey { place, key: key.into_bytes(), expires_at: None })?;
         }
@@ -75,7 +72,6 @@ impl Batch<'_> {
             let mut plan = Plan::of_episode(self.db, episode)?;
             plan.chosen = Chosen::Again;
             plan.turns.retain(is_erasable);
-            let is_setup = |turn: &Located| matches!(turn, Located::Entry(row) if row.role.is_some_and(Role::is_setup));
             plan.is_whole =
                 plan.turns.iter().all(|turn| ids.contains(&turn.id()) || is_setup(turn));
             if !plan.is_whole {
@@ -130,6 +126,10 @@ impl Batch<'_> {
         }
         Ok(())
     }
+}
+
+fn is_setup(turn: &Located) -> bool {
+    matches!(turn, Located::Entry(row) if row.role.is_some_and(Role::is_setup))
 }
 
 fn time_of(turn: &Located) -> Option<Timestamp> {
