@@ -17,13 +17,13 @@ use crate::{
 
 /// Verify one episode's proof and sign it as its witness, or import such signatures
 ///
-/// An episode's witness is a person or firm with a key, and needs no store. Without --state it remembers
-/// nothing, and would sign a second root of the same episode if asked. The log's witnesses are another
-/// thing: see `ctxseal log cosign`.
+/// An episode's witness is a person or firm with a key, and needs no store. It remembers what it signed,
+/// and refuses another root of the same episode. The log's witnesses are another thing: see
+/// `ctxseal log cosign`.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Example:
-  ctxseal witness episode.json --key notary.pem --as notary --state signed -o witnessed.json
+  ctxseal witness episode.json --key notary.pem --as notary -o witnessed.json
   ctxseal witness witnessed.json --import")]
 pub(crate) struct Witness {
     /// The proof of an episode, or of one of its turns
@@ -44,7 +44,7 @@ pub(crate) struct Witness {
     /// Sign only if the proof reaches this root
     #[arg(long, value_name = "HEX", value_parser = verify::root)]
     root: Option<Digest>,
-    /// Remember in this folder what was signed, and refuse another root of the same episode
+    /// Where to remember what was signed [default: the key's path, with .signed added]
     #[arg(long, value_name = "DIR")]
     state: Option<std::path::PathBuf>,
     #[command(flatten)]
@@ -62,8 +62,11 @@ impl Witness {
             return self.file.named(|file| import(app, file, &document, &expectations));
         };
         let output = self.output.updating(self.file.path_or_stdin());
-        let key = keys::private(key)?;
-        let mut signer = ctxseal_verifier::Witness::new(name, key).role(self.role);
+        let mut signer = ctxseal_verifier::Witness::new(name, keys::private(key)?).role(self.role);
+        let beside_key = key.path().filter(|path| path.is_file()).map(WitnessState::folder_of);
+        let Some(folder) = self.state.or(beside_key) else {
+            return Err("the key is in no file, so give --state to remember what it signs".into());
+        };
         if let Some(detail) = &self.role_detail {
             signer = signer.detail(detail);
         }
@@ -71,11 +74,9 @@ impl Witness {
             .about(&self.file)?;
         let claim = &signed.record.claim;
         let fingerprint = signed.record.public_key_fingerprint;
-        if let Some(folder) = &self.state {
-            output_file::protect(folder);
-            output.check()?;
-            WitnessState::new(folder).remember(claim).about(folder.display())?;
-        }
+        output_file::protect(&folder);
+        output.check()?;
+        WitnessState::new(&folder).remember(claim).about(folder.display())?;
         output.json_from(signed.is_secret, |out| {
             Ok(write!(out, "{}", signed.document.trim_end())?)
         })?;

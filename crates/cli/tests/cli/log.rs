@@ -205,15 +205,14 @@ fn the_key_is_private_and_may_be_elsewhere_or_absent() {
 }
 
 #[test]
-fn a_witness_with_state_signs_one_root_of_an_episode() {
+fn a_witness_signs_one_root_of_an_episode() {
     let sandbox = Sandbox::new();
     for store in ["one", "two"] {
         sandbox.ok(format!("--store {store} record refund.jsonl --episode {EPISODE} --seal none"));
         sandbox.ok(format!("--store {store} export {EPISODE} -o {store}.json"));
     }
     let fingerprint = text(&sandbox.json("keygen key.pem")["fingerprint"]);
-    let witness =
-        |file| format!("witness {file} --key key.pem --as notary --state signed -o witnessed.json");
+    let witness = |file| format!("witness {file} --key key.pem --as notary -o witnessed.json");
     for _ in 0..2 {
         assert!(sandbox.exits(0, witness("one.json")).1.contains(&fingerprint));
     }
@@ -223,4 +222,6 @@ fn a_witness_with_state_signs_one_root_of_an_episode() {
     for key in ["", "--key key.pem.pub"] {
         assert!(sandbox.ok(format!("verify witnessed.json {key}")).contains(&fingerprint));
     }
+    std::fs::rename(sandbox.path("key.pem.signed"), sandbox.path("moved")).unwrap();
+    sandbox.refuses(1, witness("two.json") + " --state moved", "another root");
 }

@@ -3,7 +3,7 @@
 use std::{
     fs::{self, File},
     io::{self, Write},
-    path::PathBuf,
+    path::{Path, PathBuf},
 };
 
 use astp_core::witness::Claim;
@@ -20,6 +20,11 @@ impl WitnessState {
     /// The state in `folder`, which is made on first need.
     pub fn new(folder: impl Into<PathBuf>) -> Self {
         Self(folder.into())
+    }
+
+    /// The folder that goes with the private key in this file: `notary.pem.signed` for `notary.pem`.
+    pub fn folder_of(key: &Path) -> PathBuf {
+        key.with_added_extension("signed")
     }
 
     /// Durably notes the root that `claim` is about, unless its episode has another. Hand over the
