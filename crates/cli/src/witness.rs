@@ -44,7 +44,7 @@ pub(crate) struct Witness {
     /// Sign only if the proof reaches this root
     #[arg(long, value_name = "HEX", value_parser = verify::root)]
     root: Option<Digest>,
-    /// Where to remember what was signed [default: the key's path, with .signed added]
+    /// Where to remember what was signed [default: the key's folder in ~/.ctxseal-witness]
     #[arg(long, value_name = "DIR")]
     state: Option<std::path::PathBuf>,
     #[command(flatten)]
@@ -63,10 +63,6 @@ impl Witness {
         };
         let output = self.output.updating(self.file.path_or_stdin());
         let mut signer = ctxseal_verifier::Witness::new(name, keys::private(key)?).role(self.role);
-        let beside_key = key.path().filter(|path| path.is_file()).map(WitnessState::folder_of);
-        let Some(folder) = self.state.or(beside_key) else {
-            return Err("the key is in no file, so give --state to remember what it signs".into());
-        };
         if let Some(detail) = &self.role_detail {
             signer = signer.detail(detail);
         }
@@ -74,6 +70,8 @@ impl Witness {
             .about(&self.file)?;
         let claim = &signed.record.claim;
         let fingerprint = signed.record.public_key_fingerprint;
+        let folder = self.state.or_else(|| WitnessState::usual_folder(fingerprint));
+        let folder = folder.ok_or("you have no home folder, so give --state")?;
         output_file::protect(&folder);
         output.check()?;
         WitnessState::new(&folder).remember(claim).about(folder.display())?;

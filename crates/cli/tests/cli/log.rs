@@ -222,6 +222,10 @@ fn a_witness_signs_one_root_of_an_episode() {
     for key in ["", "--key key.pem.pub"] {
         assert!(sandbox.ok(format!("verify witnessed.json {key}")).contains(&fingerprint));
     }
-    std::fs::rename(sandbox.path("key.pem.signed"), sandbox.path("moved")).unwrap();
+    std::fs::rename(
+        sandbox.home().join(".ctxseal-witness").join(fingerprint),
+        sandbox.path("moved"),
+    )
+    .unwrap();
     sandbox.refuses(1, witness("two.json") + " --state moved", "another root");
 }

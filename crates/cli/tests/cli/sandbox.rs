@@ -13,13 +13,13 @@ use tempfile::TempDir;
 pub(crate) const ADDRESS: &str = "add7e550";
 pub(crate) const ERASE: &str = "erase --authority GDPR-Art17 --request dsr-7 --by desk";
 
-/// The folder, and the variables that each command gets.
-pub(crate) struct Sandbox(TempDir, Vec<(&'static str, String)>);
+/// The folder, the variables that each command gets, and their home folder.
+pub(crate) struct Sandbox(TempDir, Vec<(&'static str, String)>, TempDir);
 
 impl Sandbox {
     /// A folder that holds a copy of the samples.
     pub(crate) fn new() -> Self {
-        let sandbox = Self(TempDir::new().unwrap(), Vec::new());
+        let sandbox = Self(TempDir::new().unwrap(), Vec::new(), TempDir::new().unwrap());
         for sample in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/samples"))
             .unwrap()
             .map(Result::unwrap)
@@ -45,6 +45,10 @@ impl Sandbox {
         self.0.path().join(name)
     }
 
+    pub(crate) fn home(&self) -> &std::path::Path {
+        self.2.path()
+    }
+
     pub(crate) fn write(&self, name: &str, content: impl AsRef<[u8]>) {
         fs::write(self.path(name), content).unwrap();
     }
@@ -59,6 +63,7 @@ impl Sandbox {
         command
             .current_dir(&self.0)
             .env_remove("CTXSEAL_STORE")
+            .env("HOME", self.home())
             .envs(self.1.clone())
             .args(arguments.as_ref().split(' ').filter(|word| !word.is_empty()));
         command
@@ -69,7 +74,7 @@ impl Sandbox {
         let (inner, mut command) = (self.command(arguments), Command::new("sh"));
         command.args(["-c", &format!(r#"trap "" XFSZ; ulimit {limit} && exec "$0" "$@""#)]);
         command.current_dir(&self.0).env_remove("CTXSEAL_STORE").env("RAYON_NUM_THREADS", "2");
-        command.arg(inner.get_program()).args(inner.get_args());
+        command.env("HOME", self.home()).arg(inner.get_program()).args(inner.get_args());
         command
     }
 

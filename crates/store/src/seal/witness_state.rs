@@ -1,9 +1,11 @@
 //! What a witness remembers, so that it signs one root for each episode.
 
 use std::{
+    env,
+    fmt::Display,
     fs::{self, File},
     io::{self, Write},
-    path::{Path, PathBuf},
+    path::PathBuf,
 };
 
 use astp_core::witness::Claim;
@@ -22,9 +24,9 @@ impl WitnessState {
         Self(folder.into())
     }
 
-    /// The folder that goes with the private key in this file: `notary.pem.signed` for `notary.pem`.
-    pub fn folder_of(key: &Path) -> PathBuf {
-        key.with_added_extension("signed")
+    /// This user's folder for the key with that fingerprint, if they have a home.
+    pub fn usual_folder(fingerprint: impl Display) -> Option<PathBuf> {
+        Some(env::home_dir()?.join(".ctxseal-witness").join(fingerprint.to_string()))
     }
 
     /// Durably notes the root that `claim` is about, unless its episode has another. Hand over the
