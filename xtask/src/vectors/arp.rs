@@ -99,7 +99,8 @@ pub(super) fn all() -> Result<Vec<Construction>> {
         Construction {
             file: "arp/snapshot",
             specification: "ARP v0, snapshot_root",
-            rule: "SHA-256(0x01 ‖ left ‖ right) over the leaves in ref order, an odd node paired with itself; the preimage is the root's",
+            rule: "SHA-256(0x01 ‖ left ‖ right) over the leaves in ref order, an odd node paired \
+                   with itself; the preimage is the root's",
             cases: vec![
                 snapshot("UTF-8 order, not UTF-16", &["🦀", "\u{e000}"])?,
                 snapshot("odd at two levels", &["e", "d", "c", "b", "a"])?,

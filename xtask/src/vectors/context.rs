@@ -68,7 +68,8 @@ pub(super) fn all() -> Result<Vec<Construction>> {
         Construction {
             file: "astp/content",
             specification: "ASTP §4.8.3",
-            rule: "SHA3-256(\"CONTEXT_CONTENT:v1:\" ‖ BYTES(content)), or with a salt SHA3-256(\"CONTEXT_CONTENT_SALTED:v1:\" ‖ BYTES(salt) ‖ BYTES(content))",
+            rule: "SHA3-256(\"CONTEXT_CONTENT:v1:\" ‖ BYTES(content)), or with a salt \
+                   SHA3-256(\"CONTEXT_CONTENT_SALTED:v1:\" ‖ BYTES(salt) ‖ BYTES(content))",
             cases: vec![
                 content("CC-001", None, PDF),
                 content("CC-002", Some(salt()), BIRTH_DATE),
@@ -86,13 +87,15 @@ pub(super) fn all() -> Result<Vec<Construction>> {
         Construction {
             file: "astp/manifest",
             specification: "ASTP §5.7.3",
-            rule: "SHA3-256(\"CONTEXT_MANIFEST:v1:\" ‖ STRING(posture) ‖ UINT(n) ‖ HASH|NULL(the tree over the sorted entry hashes))",
+            rule: "SHA3-256(\"CONTEXT_MANIFEST:v1:\" ‖ STRING(posture) ‖ UINT(n) ‖ HASH|NULL(the \
+                   tree over the sorted entry hashes))",
             cases: manifests.collect(),
         },
         Construction {
             file: "astp/episode-root",
             specification: "ASTP §5.7",
-            rule: "SHA3-256(\"EPISODE_ROOT:v2:\" ‖ UUID ‖ spine ‖ signals ‖ structure ‖ exclusions), or under \"EPISODE_ROOT:v3:\" with the context manifest last",
+            rule: "SHA3-256(\"EPISODE_ROOT:v2:\" ‖ UUID ‖ spine ‖ signals ‖ structure ‖ \
+                   exclusions), or under \"EPISODE_ROOT:v3:\" with the context manifest last",
             cases: vec![
                 root("CM-010", None),
                 root("ER3-001", Some(Manifest::of(Posture::DeclaredOnly, &hashes))),
@@ -102,7 +105,9 @@ pub(super) fn all() -> Result<Vec<Construction>> {
         Construction {
             file: "astp/tombstone",
             specification: "ASTP §4.9.3",
-            rule: "SHA3-256(\"ERASURE_TOMBSTONE:v1:\" ‖ UUID(tombstone) ‖ UUID(episode) ‖ UUID(entry) ‖ HASH ‖ TIMESTAMP ‖ STRING(authority) ‖ STRING(request) ‖ STRING(by))",
+            rule: "SHA3-256(\"ERASURE_TOMBSTONE:v1:\" ‖ UUID(tombstone) ‖ UUID(episode) ‖ \
+                   UUID(entry) ‖ HASH ‖ TIMESTAMP ‖ STRING(authority) ‖ STRING(request) ‖ \
+                   STRING(by))",
             cases: vec![
                 Case::new("CM-006", json!(tombstone), tombstone.preimage())
                     .with(json!({"codicil": tombstone.codicil()})),

@@ -127,7 +127,8 @@ pub(super) fn all() -> Result<Vec<Construction>> {
         Construction {
             file: "astp/link-signal",
             specification: "ASTP §20 →2",
-            rule: "SHA3-256(\"LINK_SIGNAL:v2:\" ‖ STRING(signal_type) ‖ FLOAT(signal_weight) ‖ FLOAT(signal_value) ‖ TIMESTAMP(computed_at))",
+            rule: "SHA3-256(\"LINK_SIGNAL:v2:\" ‖ STRING(signal_type) ‖ FLOAT(signal_weight) ‖ \
+                   FLOAT(signal_value) ‖ TIMESTAMP(computed_at))",
             cases: signals
                 .iter()
                 .map(|(name, signal)| Case::new(name, json!(signal), signal.preimage()))
@@ -172,7 +173,8 @@ pub(super) fn all() -> Result<Vec<Construction>> {
         Construction {
             file: "astp/link-events",
             specification: "ASTP §8.1, §20 →11.4",
-            rule: "SHA3-256(\"AUDIT_RECORD:v2:\" ‖ the seventeen fields before record_hash), for each of the twelve events",
+            rule: "SHA3-256(\"AUDIT_RECORD:v2:\" ‖ the seventeen fields before record_hash), for \
+                   each of the twelve events",
             cases: chain(&events)?,
         },
     ])

@@ -109,7 +109,9 @@ pub(super) fn all() -> Result<Vec<Construction>> {
         Construction {
             file: "astp/segment-leaf",
             specification: "ASTP §5.2",
-            rule: "SHA3-256(\"LEAF_HASH:v2:\" ‖ UUID(node_id) ‖ STRING(node_type) ‖ STRING(schema_version) ‖ UINT(sequence_index) ‖ HASH(content_hash) ‖ UUID|NULL(parent_node_id))",
+            rule: "SHA3-256(\"LEAF_HASH:v2:\" ‖ UUID(node_id) ‖ STRING(node_type) ‖ \
+                   STRING(schema_version) ‖ UINT(sequence_index) ‖ HASH(content_hash) ‖ \
+                   UUID|NULL(parent_node_id))",
             cases: vec![
                 leaf("published segment 0", &episode.segments[0]),
                 leaf("no parent", &Segment::new(id(0), 0, sha3("leaf-0"))),
@@ -122,7 +124,8 @@ pub(super) fn all() -> Result<Vec<Construction>> {
         Construction {
             file: "astp/tree",
             specification: "ASTP §5.4, §9.2",
-            rule: "SHA3-256(\"TREE_LEAF:v2:\" ‖ leaf), then SHA3-256(\"TREE_NODE:v2:\" ‖ left ‖ right), an odd node carried up; the preimage is the root's",
+            rule: "SHA3-256(\"TREE_LEAF:v2:\" ‖ leaf), then SHA3-256(\"TREE_NODE:v2:\" ‖ left ‖ \
+                   right), an odd node carried up; the preimage is the root's",
             cases: trees,
         },
         Construction {
@@ -154,7 +157,8 @@ pub(super) fn all() -> Result<Vec<Construction>> {
         Construction {
             file: "astp/witness",
             specification: "ASTP §16.4.2",
-            rule: "SHA3-256(\"WITNESS_COMMITMENT:v2:\" ‖ the ten fields before commitment_hash), whose 32 raw bytes Ed25519 signs",
+            rule: "SHA3-256(\"WITNESS_COMMITMENT:v2:\" ‖ the ten fields before commitment_hash), \
+                   whose 32 raw bytes Ed25519 signs",
             cases: vec![witness("notary", None)?, witness("e\u{301}", Some("timestamping"))?],
         },
         Construction {

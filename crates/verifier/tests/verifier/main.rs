@@ -13,5 +13,6 @@ mod log;
 mod pages;
 mod protocol;
 mod readings;
+mod recorder;
 mod roots;
 mod time;

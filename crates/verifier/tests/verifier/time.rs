@@ -15,7 +15,7 @@ use tlog::rfc6962::Nodes;
 
 use crate::{
     fixture::{self, Conversation, at, codes, verdict},
-    log::{Log, another_seal, before_and_after, policy, receipt, witness},
+    recorder::{Log, another_seal, before_and_after, policy, receipt, witness},
 };
 
 /// The turns of a fixture are at 10:00:00 on 3 March.
