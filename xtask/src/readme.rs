@@ -32,7 +32,7 @@ pub(crate) fn run(shell: &Shell) -> Result<()> {
     for line in blocks(&readme, "rust").flat_map(str::lines) {
         ensure!(doctest.contains(line), "this line is not in the store's tested example: {line}");
     }
-    // Cargo would build the command again, with other features than the tests had.
+    // `cargo install` would build the command again, with other features than the tests had.
     let is_built = shell.var_os("CTXSEAL").is_some();
     if is_built {
         let bin = shell.create_dir(root.path().join("bin"))?;
