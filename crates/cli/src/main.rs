@@ -193,6 +193,10 @@ impl Command {
     }
 }
 
+/// Recording makes many small allocations, and is about a fifth faster with this than with the system's.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     let matches = help::grouped_by_job(Cli::command()).try_get_matches();
     let parsed = matches.and_then(|matches| Cli::from_arg_matches(&matches));

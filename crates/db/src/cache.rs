@@ -16,7 +16,7 @@ pub(crate) const MOST_TURNS: u64 = 16 * 1024;
 
 #[derive(Default)]
 pub(crate) struct Cache {
-    episodes: HashMap<EpisodeKey, Held>,
+    episodes: HashMap<EpisodeKey, Box<Held>>,
     keys: HashMap<Uuid, EpisodeKey>,
     /// The episodes whose rows or ledgers are still to be written.
     pub changed: Vec<EpisodeKey>,
@@ -47,7 +47,7 @@ pub(crate) struct Turns {
 
 impl Cache {
     pub(crate) fn held(&mut self, key: EpisodeKey) -> Option<&mut Held> {
-        self.episodes.get_mut(&key)
+        self.episodes.get_mut(&key).map(Box::as_mut)
     }
 
     pub(crate) fn key_of(&self, episode_id: Uuid) -> Option<EpisodeKey> {
@@ -85,7 +85,7 @@ impl Cache {
         let key = row.key;
         let new =
             Held { row, labels: None, turns: None, operations: Vec::new(), is_changed: false };
-        self.episodes.entry(key).or_insert(new)
+        self.episodes.entry(key).or_insert_with(|| new.into())
     }
 }
 

@@ -1,17 +1,29 @@
 //! zstd, for each chunk of content alone, and for audit records and seals.
 //!
-//! Both dictionaries are short lists of stock phrases, and hold nothing of users' data. Stored values
+//! The dictionaries are short lists of stock phrases, and hold nothing of users' data. Stored values
 //! refer to their bytes, so they never change.
 
 use std::{borrow::Cow, cell::RefCell, io, sync::LazyLock};
 
+use astp_context::Seal;
+use astp_core::protocol::audit::Record;
+use serde::de::DeserializeOwned;
 use zstd::zstd_safe::{self, CCtx, CDict, DCtx, DDict};
 
-use crate::{Result, json::unreadable};
+use crate::{Result, formats::unreadable, from_binary, from_json, to_binary, to_json};
 
 /// The dictionary that opens stored content, as in `zstd -d -D`.
 pub const CONTENT_PHRASES: &[u8] = include_bytes!("schema/content-phrases.txt");
-const RECORD_PHRASES: &[u8] = include_bytes!("schema/record-phrases.txt");
+const SEAL_PHRASES: &[u8] = include_bytes!("schema/seal-phrases.txt");
+const AUDIT_PHRASES: &[u8] = b"\
+    \x0dctxseal:store\x10SOURCE_FORGOTTEN\x0eCONTENT_ERASED\x10ctxseal:recorder$\
+    {\"erasure_authority\":\"retention\",\"erasure_request_id\":\"retention-\
+    \x0eCODICIL_APPEND{\"codicil_id\":\"\",\"content_hash\":\"\",\"entry_id\":\"\
+    \",\"message_id\":\"\",\"tombstone_hash\":\"\
+    \x03\x0eEPISODE_SEALED\x09assistant${\"episode_root_hash\":\"\",\"sealed_at\":\"202\
+    \x01\x0eEPISODE_OPENED\x09assistant$\x01({\"opened_at\":\"202Z\"}\x02{}\x01$\
+    \x02\x10CONTEXT_RECORDED\x09assistant${\"ages\":\"\",\"entries\":1,\"segments\":1\
+    ,\"signals\":0}\x02{}\x00\x08api_call\x00\x06SYSTEM\x00\x01";
 
 /// A frame's header outweighs what can be saved on less.
 const SHORTEST: usize = 64;
@@ -22,8 +34,11 @@ const LONGEST_RECORD: u64 = 1 << 30;
 
 static CONTENT_ENCODER: LazyLock<CDict> = LazyLock::new(|| CDict::create(CONTENT_PHRASES, 6));
 static CONTENT_DECODER: LazyLock<DDict> = LazyLock::new(|| DDict::create(CONTENT_PHRASES));
-static RECORD_ENCODER: LazyLock<CDict> = LazyLock::new(|| CDict::create(RECORD_PHRASES, 3));
-static RECORD_DECODER: LazyLock<DDict> = LazyLock::new(|| DDict::create(RECORD_PHRASES));
+static SEAL_ENCODER: LazyLock<CDict> = LazyLock::new(|| CDict::create(SEAL_PHRASES, 3));
+static SEAL_DECODER: LazyLock<DDict> = LazyLock::new(|| DDict::create(SEAL_PHRASES));
+/// A negative level only looks for phrases, in a quarter of the time.
+static AUDIT_ENCODER: LazyLock<CDict> = LazyLock::new(|| CDict::create(AUDIT_PHRASES, -1));
+static AUDIT_DECODER: LazyLock<DDict> = LazyLock::new(|| DDict::create(AUDIT_PHRASES));
 
 thread_local! {
     // Making a context takes longer than compressing a turn.
@@ -62,17 +77,35 @@ pub(crate) fn decompress(stored: Vec<u8>, length: usize) -> Result<Vec<u8>> {
     if stored.len() >= length { Ok(stored) } else { decode(&stored, length, &CONTENT_DECODER) }
 }
 
-/// The stored form of a record's JSON. It is that JSON if zstd fails, which takes a lack of memory.
-pub(crate) fn compress_record(json: Vec<u8>) -> Vec<u8> {
-    encode(&json, Some(&RECORD_ENCODER)).unwrap_or(json)
+/// The stored form of a seal. It is plain JSON if zstd fails, which takes a lack of memory.
+pub(crate) fn compress_seal(seal: &Seal) -> Vec<u8> {
+    let json = to_json(seal);
+    encode(&json, Some(&SEAL_ENCODER)).unwrap_or(json)
 }
 
-/// The JSON of a record. Those from schema 2 may not be compressed.
-pub(crate) fn decompress_record(stored: &[u8]) -> Result<Cow<'_, [u8]>> {
+pub(crate) fn decompress_seal(stored: &[u8]) -> Result<Seal> {
+    decompress_with(stored, &SEAL_DECODER, from_json)
+}
+
+/// As [`compress_seal`], for an audit record.
+pub(crate) fn compress_record(record: &Record) -> Vec<u8> {
+    encode(&to_binary(record), Some(&AUDIT_ENCODER)).unwrap_or_else(|_| to_json(record))
+}
+
+pub(crate) fn decompress_record(stored: &[u8]) -> Result<Record> {
+    decompress_with(stored, &AUDIT_DECODER, from_binary)
+}
+
+/// Those from schema 2 may still be plain JSON.
+fn decompress_with<T: DeserializeOwned>(
+    stored: &[u8],
+    dictionary: &DDict,
+    read: fn(&[u8]) -> Result<T>,
+) -> Result<T> {
     if stored.starts_with(b"{") {
-        return Ok(stored.into());
+        return from_json(stored);
     }
     let length = zstd_safe::get_frame_content_size(stored).ok().flatten();
     let length = length.filter(|&length| length <= LONGEST_RECORD).ok_or_else(unreadable)?;
-    Ok(decode(stored, length as usize, &RECORD_DECODER)?.into())
+    read(&decode(stored, length as usize, dictionary)?)
 }

@@ -215,7 +215,7 @@ impl Statements for Db {
         self.driver.run(sql, params, visit)
     }
 
-    fn add(&self, insert: Insert, values: Vec<Value>) -> Result<()> {
+    fn add(&self, insert: Insert, values: &[Value]) -> Result<()> {
         // The row may wait for a commit, and outside a transaction none would come.
         if self.is_writing() { self.driver.add(insert, values) } else { Err(Error::ReadOnly) }
     }

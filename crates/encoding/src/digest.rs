@@ -46,4 +46,4 @@ impl fmt::Debug for Digest {
     }
 }
 
-crate::serde_as_text!(Digest);
+crate::serde_as_text!(Digest, or in binary its 0, |bytes| Ok(Digest(bytes)));

@@ -45,7 +45,7 @@ macro_rules! digest_types {
             }
         }
 
-        $crate::serde_as_text!($name);
+        $crate::serde_as_text!($name, or in binary its 0, |digest| Ok($name(digest)));
     )*};
 }
 

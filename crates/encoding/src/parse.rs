@@ -53,16 +53,20 @@ where
     deserializer.deserialize_str(Parsed(PhantomData))
 }
 
-/// Implements serde for a type through its `Display` and `FromStr`.
+/// Implements serde for a type through its `Display` and `FromStr`. Given a field and the way back from it,
+/// a binary format gets that field instead.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! serde_as_text {
-    ($name:ty) => {
+    ($name:ty $(, or in binary its $field:tt, $from_field:expr)?) => {
         impl $crate::__private::serde::Serialize for $name {
             fn serialize<S: $crate::__private::serde::Serializer>(
                 &self,
                 serializer: S,
             ) -> ::core::result::Result<S::Ok, S::Error> {
+                $(if !serializer.is_human_readable() {
+                    return $crate::__private::serde::Serialize::serialize(&self.$field, serializer);
+                })?
                 serializer.collect_str(self)
             }
         }
@@ -72,6 +76,10 @@ macro_rules! serde_as_text {
             fn deserialize<D: $crate::__private::serde::Deserializer<'de>>(
                 deserializer: D,
             ) -> ::core::result::Result<Self, D::Error> {
+                $(if !deserializer.is_human_readable() {
+                    let field = $crate::__private::serde::Deserialize::deserialize(deserializer)?;
+                    return $from_field(field);
+                })?
                 $crate::__private::deserialize_parsed(deserializer)
             }
         }

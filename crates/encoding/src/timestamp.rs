@@ -69,4 +69,7 @@ impl fmt::Display for Timestamp {
     }
 }
 
-crate::serde_as_text!(Timestamp);
+crate::serde_as_text!(
+    Timestamp, or in binary its 0,
+    |millis| Timestamp::from_millis(millis).map_err(serde::de::Error::custom)
+);

@@ -57,9 +57,9 @@ impl Drop for Share {
     }
 }
 
-/// How many bodies are decoded at once.
+/// How many bodies are decoded at once. One core is left to the writer.
 pub(crate) fn decoders() -> usize {
-    available_parallelism().map_or(1, usize::from)
+    available_parallelism().map_or(1, |cores| usize::max(cores.get() - 1, 1))
 }
 
 impl Intake {

@@ -59,13 +59,8 @@ impl Batch<'_> {
         let steps_back = event.delta_type == CLOCK_RESET;
         let at = self.now_after(end.filter(|_| !steps_back).map(|end| end.at));
         let stamp = Stamp { audit_id: random::id(), agent_id, session_id: self.session_id, at };
-        let mut record = event.after(None, stamp).map_err(|error| Error::Database(error.into()))?;
-        if let Some(end) = end {
-            record.delta_sequence = end.sequence.saturating_add(1);
-            record.episode_time = record.delta_sequence;
-            record.prior_audit_hash = Some(RecordHash(end.hash));
-            record.record_hash = record.hash();
-        }
+        let last = end.map(|end| (end.sequence, RecordHash(end.hash)));
+        let record = event.following(last, stamp).map_err(|error| Error::Database(error.into()))?;
         self.db.insert_record(&key, &record)?;
         self.log_erasures(&record)?;
         Ok(record.audit_id)

@@ -145,7 +145,16 @@ impl Event {
 
     /// The record that follows `head`, the last one of this event's chain.
     pub fn after(&self, head: Option<&Record>, stamp: Stamp) -> Result<Record, json::Error> {
-        let delta_sequence = head.map_or(1, |head| head.delta_sequence.saturating_add(1));
+        self.following(head.map(|head| (head.delta_sequence, head.record_hash)), stamp)
+    }
+
+    /// As [`Self::after`], given only the sequence number and the hash of the last record.
+    pub fn following(
+        &self,
+        last: Option<(u64, RecordHash)>,
+        stamp: Stamp,
+    ) -> Result<Record, json::Error> {
+        let delta_sequence = last.map_or(1, |(sequence, _)| sequence.saturating_add(1));
         let mut record = Record {
             audit_id: stamp.audit_id,
             chain_key: self.chain_key.clone(),
@@ -163,7 +172,7 @@ impl Event {
             explicit_reason: None,
             caught_by: "SYSTEM".into(),
             detection_window_open: false,
-            prior_audit_hash: head.map(|head| head.record_hash),
+            prior_audit_hash: last.map(|(_, hash)| hash),
             record_hash: RecordHash(Default::default()),
         };
         record.record_hash = record.hash();

@@ -43,12 +43,14 @@ fn deep_nesting_is_refused_by_every_reader() {
 #[test]
 fn an_endless_pipe_is_refused_at_its_limit() {
     let sandbox = Sandbox::new();
-    refused(&sandbox, 256 + 64, "record -", "limit of 256 MiB");
-    refused(&sandbox, 256 + 64, "arp root -", "limit of 256 MiB");
-    // The cap counts the untouched half of a buffer that has just doubled.
+    // The cap counts addresses: those of a buffer before and after it doubles, and 128 MiB for the allocator.
+    refused(&sandbox, 128 + 256 + 128 + 64, "record -", "limit of 256 MiB");
+    refused(&sandbox, 128 + 256 + 128 + 64, "arp root -", "limit of 256 MiB");
     refused(&sandbox, 1024 + 64, "add - --to agent", "limit of 512 MiB");
     refused(&sandbox, 4096 + 64, "verify -", "limit of 2 GiB");
-    refused(&sandbox, 64, "verify -", "out of memory");
+    for command in ["verify -", "record -", "add - --to agent"] {
+        refused(&sandbox, 64, command, "out of memory");
+    }
 }
 
 #[test]

@@ -4,7 +4,9 @@ use std::{
     cell::{Cell, RefCell},
     collections::HashMap,
     error::Error as _,
-    io, iter, thread,
+    io, iter, panic,
+    sync::Arc,
+    thread::{self, JoinHandle},
     time::{Duration, Instant},
 };
 
@@ -46,7 +48,9 @@ pub(super) struct Connection {
     address: Address,
     schema: &'static str,
     session: RefCell<Option<Session>>,
-    runtime: Runtime,
+    /// The thread that has borrowed the session, to wait for an answer.
+    borrower: RefCell<Option<Borrower>>,
+    runtime: Arc<Runtime>,
     timeout: Cell<Duration>,
     lost_at: Cell<Option<Instant>>,
     stalled_at: Cell<Option<Instant>>,
@@ -64,6 +68,7 @@ pub(super) struct Session {
 }
 
 pub(super) type Answer<T> = Result<T, tokio_postgres::Error>;
+type Borrower = JoinHandle<(Session, Option<Answer<()>>)>;
 
 impl Session {
     /// Prepares a statement the first time that it is used.
@@ -87,13 +92,18 @@ fn lock_timeout(timeout: Duration) -> String {
     format!("SET lock_timeout = {}", timeout.as_millis().clamp(1, i32::MAX as u128))
 }
 
+fn within<T>(runtime: &Runtime, timeout: Duration, future: impl Future<Output = T>) -> Option<T> {
+    runtime.block_on(async { tokio::time::timeout(timeout, future).await.ok() })
+}
+
 impl Connection {
     pub(super) fn open(address: Address, schema: &'static str) -> Result<Self> {
         let connection = Self {
             address,
             schema,
             session: None.into(),
-            runtime: runtime::Builder::new_current_thread().enable_all().build()?,
+            borrower: None.into(),
+            runtime: runtime::Builder::new_current_thread().enable_all().build()?.into(),
             timeout: DEFAULT_TIMEOUT.into(),
             lost_at: None.into(),
             stalled_at: None.into(),
@@ -109,7 +119,7 @@ impl Connection {
     fn connect(&self) -> Result<Session> {
         let lock_timeout = lock_timeout(self.timeout.get());
         let settings = format!("SET search_path = {}; {lock_timeout}; {SESSION}", self.schema);
-        let connected = self.within(self.timeout.get(), async {
+        let connected = within(&self.runtime, self.timeout.get(), async {
             let client = self.address.connect().await?;
             client.batch_execute(&settings).await?;
             Ok(Session { client, statements: HashMap::new() })
@@ -127,6 +137,7 @@ impl Connection {
 
     /// Fails if it is known to be lost, or to give no answer.
     pub(super) fn require(&self) -> Result<()> {
+        self.wait()?;
         if self.stalled_at.get().is_some() {
             return Err(no_answer());
         }
@@ -149,17 +160,18 @@ impl Connection {
 
     /// Ends the transaction. To a server that gives no answer, this is only sent.
     pub(super) fn roll_back(&self) {
+        let _will_be_undone = self.wait();
         if self.stalled_at.get().is_none() {
             // It fails only if the connection is lost, and then the server rolls back.
             let _lost = self.script("ROLLBACK");
         } else if let Some(session) = &*self.session.borrow() {
-            self.within(Duration::from_millis(1), session.client.batch_execute("ROLLBACK"));
+            within(
+                &self.runtime,
+                Duration::from_millis(1),
+                session.client.batch_execute("ROLLBACK"),
+            );
         }
         self.state.set(State::Idle);
-    }
-
-    fn within<T>(&self, timeout: Duration, future: impl Future<Output = T>) -> Option<T> {
-        self.runtime.block_on(async { tokio::time::timeout(timeout, future).await.ok() })
     }
 
     /// Outside a transaction a request only reads or begins one, so it is safe to send it again.
@@ -203,13 +215,46 @@ impl Connection {
         &self,
         request: impl AsyncFnOnce(&mut Session) -> Answer<T>,
     ) -> Result<T> {
-        let mut session = self.session.borrow_mut();
-        let answer = match &mut *session {
-            Some(session) => {
-                self.within(self.timeout.get().saturating_add(GRACE), request(session))
-            }
-            None => return Err(lost()),
-        };
+        let mut session = self.take_session()?;
+        let answer = within(&self.runtime, self.answer_timeout(), request(&mut session));
+        self.conclude(session, answer)
+    }
+
+    /// Sends a request of the open transaction from another thread. The next request waits for it, and
+    /// fails if it did.
+    pub(super) fn start(
+        &self,
+        request: impl AsyncFnOnce(&mut Session) -> Answer<()> + Send + 'static,
+    ) -> Result<()> {
+        let mut session = self.take_session()?;
+        let runtime = self.runtime.clone();
+        let timeout = self.answer_timeout();
+        self.borrower.replace(Some(thread::spawn(move || {
+            let answer = within(&runtime, timeout, request(&mut session));
+            (session, answer)
+        })));
+        Ok(())
+    }
+
+    /// Waits for the request that was started, if one was.
+    pub(super) fn wait(&self) -> Result<()> {
+        let Some(thread) = self.borrower.take() else { return Ok(()) };
+        let (session, answer) = thread.join().unwrap_or_else(|cause| panic::resume_unwind(cause));
+        self.conclude(session, answer)
+    }
+
+    fn take_session(&self) -> Result<Session> {
+        self.wait()?;
+        self.session.take().ok_or_else(lost)
+    }
+
+    fn answer_timeout(&self) -> Duration {
+        self.timeout.get().saturating_add(GRACE)
+    }
+
+    /// Puts the session back, and notes what its answer says of the connection.
+    fn conclude<T>(&self, session: Session, answer: Option<Answer<T>>) -> Result<T> {
+        self.session.replace(Some(session));
         if !matches!(answer, Some(Ok(_))) && self.state.get() != State::Idle {
             self.state.set(State::Failed);
         }
@@ -223,7 +268,7 @@ impl Connection {
         }
         let result = answer.map_err(Error::from);
         match &result {
-            Err(Error::Unreachable(_)) => *session = None,
+            Err(Error::Unreachable(_)) => drop(self.session.take()),
             Err(Error::ReadOnly) => self.was_read_only.set(true),
             _ => self.lost_at.set(None),
         }

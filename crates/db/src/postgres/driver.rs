@@ -98,6 +98,7 @@ impl Driver for Postgres {
         let undone = self.work.take();
         self.work.borrow_mut().to_rekey = undone.to_rekey;
         self.work.borrow_mut().keyring = undone.keyring;
+        let _will_be_undone = self.connection.wait();
         self.connection.require()?;
         self.connection.script("ROLLBACK TO attempt; RELEASE attempt")?;
         self.connection.state.set(State::Writing);

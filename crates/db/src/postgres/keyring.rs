@@ -6,7 +6,7 @@ use encoding::{Digest, Uuid};
 use zeroize::Zeroizing;
 
 use super::cipher::Key;
-use crate::{Error, Label, Result, driver::Sealed, json::unreadable, sql::Row};
+use crate::{Error, Label, Result, driver::Sealed, formats::unreadable, sql::Row};
 
 /// One master key, or two while a rotation is unfinished.
 pub(super) struct Keyring {

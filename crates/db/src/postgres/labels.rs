@@ -7,7 +7,7 @@ use encoding::{Digest, Uuid};
 use super::{Postgres, cipher::Key, rotation::Rewrapped};
 use crate::{
     EpisodeKey, Label, Result,
-    json::unreadable,
+    formats::unreadable,
     sql::{List, Sql, Table, table},
 };
 

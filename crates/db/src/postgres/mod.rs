@@ -8,6 +8,7 @@ mod certificates;
 mod cipher;
 mod connection;
 mod driver;
+mod inserts;
 mod key_folder;
 mod keyring;
 mod keys;

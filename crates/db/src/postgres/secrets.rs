@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     CHUNK, EpisodeKey, Handle, Result, Secret,
-    json::unreadable,
+    formats::unreadable,
     sql::{Sql, Statements, Table, Value, table},
 };
 
@@ -70,17 +70,24 @@ impl Postgres {
         if secrets.is_empty() {
             return Ok(());
         }
-        let list = |part: fn(&Secret) -> i64| {
-            Value::List(secrets.iter().map(part).map(Value::Integer).collect())
+        // Values that were kept one after another take one look-up in the index.
+        let mut places =
+            Vec::from_iter(secrets.iter().map(|secret| (secret.episode, secret.handle.0)));
+        places.sort_unstable();
+        let runs = Vec::from_iter(places.chunk_by(|one, next| *next == (one.0, one.1 + 1)));
+        let list = |part: fn(&[(EpisodeKey, i64)]) -> i64| {
+            Value::List(runs.iter().map(|run| Value::Integer(part(run))).collect())
         };
         let sql = format!(
-            "SELECT {} FROM unnest(?1::bigint[], ?2::bigint[]) AS wanted (owner, number), LATERAL (
-                 SELECT * FROM secrets WHERE episode = owner AND handle = number AND chunk = 0 LIMIT 1
+            "SELECT {} FROM unnest(?1::bigint[], ?2::bigint[], ?3::bigint[]) AS run (owner, low, high), LATERAL (
+                 SELECT * FROM secrets WHERE episode = owner AND handle BETWEEN low AND high AND chunk = 0
+                 ORDER BY handle
              ) AS found",
             SecretRow::COLUMNS
         );
         let mut rows = Vec::new();
-        let params = [list(|secret| secret.episode.0), list(|secret| secret.handle.0)];
+        let params =
+            [list(|run| run[0].0.0), list(|run| run[0].1), list(|run| run[run.len() - 1].1)];
         self.run(&sql, &params, &mut |row| SecretRow::read(row).map(|row| rows.push(row)))?;
         self.work.borrow_mut().fetched.ahead = by_place(rows);
         Ok(())

@@ -1,23 +1,19 @@
-//! Running statements. New rows wait until a query names their table, or until the commit, and then go
-//! in one statement for each table, all in one round trip.
+//! Running statements, and the values that they carry.
 
 use bytes::BytesMut;
-use futures_util::{TryStreamExt, future::join_all};
+use futures_util::TryStreamExt;
 use tokio_postgres::{
-    RowStream, Statement,
+    RowStream,
     types::{FromSql, IsNull, ToSql, Type, to_sql_checked},
 };
 
-use super::{
-    Postgres,
-    connection::{Answer, Session},
-};
+use super::{Postgres, connection::Answer};
 use crate::{
     Result,
     sql::{Insert, Row, Statements, Value, Visit},
 };
 
-/// Past this many bytes, the rows that wait are sent, and those that were received are visited.
+/// Past this many bytes or rows, those that were received are visited.
 const MOST_BYTES: usize = 8 << 20;
 const MOST_ROWS_RECEIVED: usize = 256;
 
@@ -64,31 +60,6 @@ impl<'a> FromSql<'a> for Value<'a> {
     }
 }
 
-fn owned(value: Value) -> Value<'static> {
-    match value {
-        Value::Null => Value::Null,
-        Value::Integer(number) => Value::Integer(number),
-        Value::Text(bytes) | Value::Bytes(bytes) => Value::Bytes(bytes.into_owned().into()),
-        Value::List(items) => Value::List(items.into_iter().map(owned).collect()),
-    }
-}
-
-/// The statement that takes an array for each column.
-async fn insert_statement(session: &mut Session, insert: Insert) -> Answer<Statement> {
-    let Insert { table, columns, replace_by } = insert;
-    let described = session.prepared(&format!("SELECT {columns} FROM {table}")).await?;
-    let arrays = (1..)
-        .zip(described.columns())
-        .map(|(number, column)| format!("?{number}::{}[]", column.type_()));
-    let arrays = Vec::from_iter(arrays).join(", ");
-    let conflict = insert.replacing(replace_by.unwrap_or_default());
-    session
-        .prepared(&format!(
-            "INSERT INTO {table} ({columns}) SELECT * FROM unnest({arrays}) {conflict}"
-        ))
-        .await
-}
-
 /// The next rows of an answer, and whether more may follow.
 async fn receive(
     stream: &mut std::pin::Pin<Box<RowStream>>,
@@ -101,38 +72,6 @@ async fn receive(
         rows.push(row);
     }
     Ok((rows, true))
-}
-
-impl Postgres {
-    /// Sends the rows that wait for the tables which `is_needed`.
-    pub(super) fn send(&self, is_needed: impl Fn(&str) -> bool) -> Result<()> {
-        let mut batches = Vec::new();
-        {
-            let unsent = &mut self.work.borrow_mut().unsent;
-            for (insert, rows) in unsent.tables.extract_if(.., |insert, _| is_needed(insert.table))
-            {
-                unsent.bytes -= rows.bytes;
-                batches.push((insert, Vec::from_iter(rows.columns.into_iter().map(Value::List))));
-            }
-        }
-        if batches.is_empty() {
-            return Ok(());
-        }
-        self.connection.run_once(async |session| {
-            let mut statements = Vec::new();
-            for (insert, _) in &batches {
-                statements.push(insert_statement(session, *insert).await?);
-            }
-            let sent = statements.iter().zip(&batches);
-            let sent =
-                sent.map(|(statement, (_, arrays))| session.client.execute_raw(statement, arrays));
-            // The first failure is the cause of those after it.
-            for answer in join_all(sent).await {
-                answer?;
-            }
-            Ok(())
-        })
-    }
 }
 
 impl Statements for Postgres {
@@ -155,19 +94,7 @@ impl Statements for Postgres {
         }
     }
 
-    fn add(&self, insert: Insert, values: Vec<Value>) -> Result<()> {
-        let bytes: usize = values
-            .iter()
-            .map(|value| size_of::<Value>() + value.bytes().map_or(0, <[u8]>::len))
-            .sum();
-        let is_full = {
-            let unsent = &mut self.work.borrow_mut().unsent;
-            let rows = unsent.tables.entry(insert).or_default();
-            rows.add(insert, values.into_iter().map(owned).collect());
-            rows.bytes += bytes;
-            unsent.bytes += bytes;
-            unsent.bytes > MOST_BYTES
-        };
-        if is_full { self.send(|_| true) } else { Ok(()) }
+    fn add(&self, insert: Insert, values: &[Value]) -> Result<()> {
+        self.add_row(insert, values)
     }
 }

@@ -6,18 +6,19 @@ use encoding::{Digest, Timestamp, Uuid, nfc, sha3};
 use crate::{
     Db, Result,
     compression::{compress_record, decompress_record},
-    from_json,
     sql::{List, Row, Sql, table},
-    to_json,
 };
 
+/// What stands for a chain's key, which may be too long for an index.
+pub(crate) fn chain_hash(chain_key: impl AsRef<[u8]>) -> [u8; 16] {
+    sha3(chain_key).0.as_chunks().0[0]
+}
+
 pub(crate) struct AuditRow {
-    /// The hash of the chain's key, which may be too long for an index.
-    pub chain: Digest,
+    pub chain: [u8; 16],
     pub sequence: u64,
     pub delta_type: String,
     pub written_at: Timestamp,
-    /// Compressed JSON.
     pub record: Vec<u8>,
 }
 table!(AuditRow in "audit" { chain, sequence, delta_type, written_at, record });
@@ -25,11 +26,11 @@ table!(AuditRow in "audit" { chain, sequence, delta_type, written_at, record });
 impl AuditRow {
     pub(crate) fn of(chain_key: &str, record: &Record) -> Self {
         Self {
-            chain: sha3(chain_key),
+            chain: chain_hash(chain_key),
             sequence: record.delta_sequence,
             delta_type: record.delta_type.clone(),
             written_at: record.wall_clock_time,
-            record: compress_record(to_json(record)),
+            record: compress_record(record),
         }
     }
 }
@@ -47,7 +48,7 @@ pub struct ChainEnd {
 
 /// Reads a row whose first column is `record`.
 fn read_record(row: &Row) -> Result<Record> {
-    from_json(&decompress_record(&row.get::<Vec<u8>>(0)?)?)
+    decompress_record(&row.get::<Vec<u8>>(0)?)
 }
 
 /// The episode whose chain this may be.
@@ -85,7 +86,7 @@ impl Db {
             return Ok(last.map(|(hash, at)| ChainEnd { sequence: row.audit_sequence, hash, at }));
         }
         let sql = "SELECT record FROM audit WHERE chain = ?1 ORDER BY sequence DESC LIMIT 1";
-        Ok(self.all(sql, &[&sha3(chain_key)], read_record)?.pop().map(|last| ChainEnd {
+        Ok(self.all(sql, &[&chain_hash(chain_key)], read_record)?.pop().map(|last| ChainEnd {
             sequence: last.delta_sequence,
             hash: last.record_hash.0,
             at: last.wall_clock_time,
@@ -95,13 +96,13 @@ impl Db {
     /// A whole chain.
     pub fn chain(&self, chain_key: &str) -> Result<Vec<Record>> {
         let sql = "SELECT record FROM audit WHERE chain = ?1 ORDER BY sequence";
-        self.all(sql, &[&sha3(chain_key)], read_record)
+        self.all(sql, &[&chain_hash(chain_key)], read_record)
     }
 
     /// The records of one type in a chain.
     pub fn chain_of_type(&self, chain_key: &str, delta_type: &str) -> Result<Vec<Record>> {
         let sql = "SELECT record FROM audit WHERE chain = ?1 AND delta_type = ?2 ORDER BY sequence";
-        self.all(sql, &[&sha3(chain_key), &delta_type], read_record)
+        self.all(sql, &[&chain_hash(chain_key), &delta_type], read_record)
     }
 
     /// The keys of the chains with a record of one of these types, or with none given of all, ascending.
@@ -131,7 +132,7 @@ impl Db {
 
     /// The last record of each of these chains, unless it cannot be read.
     pub(crate) fn last_records(&self, chain_keys: &[String]) -> Result<Vec<Record>> {
-        let chains = Vec::from_iter(chain_keys.iter().map(sha3));
+        let chains = Vec::from_iter(chain_keys.iter().map(chain_hash));
         let sql = "SELECT record FROM audit
                    WHERE id IN (SELECT max(id) FROM audit WHERE chain = ANY (?1) GROUP BY chain)";
         let records = self.all(sql, &[&List(&chains)], |row| Ok(read_record(row).ok()))?;

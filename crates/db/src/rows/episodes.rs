@@ -102,7 +102,7 @@ impl EpisodeRow {
 
     /// Its seal, once its root is fixed.
     pub fn sealed(&self) -> Result<Seal> {
-        self.seal.clone().ok_or(Error::NotSealed(self.episode_id))
+        self.seal.as_deref().cloned().ok_or(Error::NotSealed(self.episode_id))
     }
 
     /// The error for rows that do not give its root.

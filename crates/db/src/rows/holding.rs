@@ -47,6 +47,9 @@ impl Db {
         key: EpisodeKey,
         look: impl FnOnce(&mut Held) -> T,
     ) -> Result<T> {
+        if let Some(held) = self.cached().held(key) {
+            return Ok(look(held));
+        }
         self.hold_all(&[key])?;
         self.cache.borrow_mut().held(key).map(look).ok_or_else(no_episode)
     }
@@ -76,10 +79,20 @@ impl Db {
 
     /// Hands the driver the rows and ledgers that have changed.
     pub(crate) fn write_back(&self) -> Result<()> {
+        let changed = std::mem::take(&mut self.cache.borrow_mut().changed);
+        changed.into_iter().try_for_each(|key| self.write_head(key))
+    }
+
+    /// Writes an episode's head now, and lets go of its turns, since no more is likely to be done with it.
+    pub fn put_away(&self, key: EpisodeKey) -> Result<()> {
+        self.note_change(key)?;
+        self.write_head(key)
+    }
+
+    fn write_head(&self, key: EpisodeKey) -> Result<()> {
         let mut cache = self.cache.borrow_mut();
-        for key in std::mem::take(&mut cache.changed) {
-            let held = cache.held(key).ok_or_else(no_episode)?;
-            held.is_changed = false;
+        let held = cache.held(key).ok_or_else(no_episode)?;
+        if std::mem::take(&mut held.is_changed) {
             self.upsert(&held.row, "id")?;
             self.insert_run(&std::mem::take(&mut held.operations))?;
         }

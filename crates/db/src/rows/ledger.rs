@@ -16,7 +16,7 @@ use encoding::{Digest, Timestamp, Uuid, sha3};
 
 use crate::{
     Db, EpisodeKey, LedgerRow, NodeRow, Place, Result,
-    json::unreadable,
+    formats::unreadable,
     random,
     sql::{Sql, table},
 };
@@ -94,7 +94,7 @@ table!(Run in "ledger" at place { operations });
 impl Run {
     /// None if there is no operation.
     pub(crate) fn encode(rows: &[LedgerRow]) -> Option<Self> {
-        let mut bytes = Vec::new();
+        let mut bytes = Vec::with_capacity(rows.len() * 128);
         let mut id = None;
         let mut node = None;
         let mut time = None;

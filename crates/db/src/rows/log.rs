@@ -146,7 +146,7 @@ impl Db {
     /// Keeps a leaf until it is numbered.
     pub fn queue_leaf(&self, leaf: &LeafRow) -> Result<()> {
         let insert = Insert { table: "log_queue", replace_by: None, columns: LeafRow::COLUMNS };
-        self.add(insert, leaf.values())
+        self.add(insert, &leaf.values())
     }
 
     /// Whether any leaf is still to be numbered.

@@ -24,8 +24,13 @@ mod values;
 mod waiting;
 mod witnesses;
 
-pub(crate) use self::{audit::AuditRow, groups::group_hash, ledger::Run, retry_notes::RetryNote};
 pub use self::{
     audit::ChainEnd, browse::ErasureRequest, calls::*, entries::*, episodes::*, log::*, stamps::*,
     turns::*, waiting::*,
+};
+pub(crate) use self::{
+    audit::{AuditRow, chain_hash},
+    groups::group_hash,
+    ledger::Run,
+    retry_notes::RetryNote,
 };

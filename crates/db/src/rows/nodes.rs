@@ -103,7 +103,7 @@ impl NodeRow {
 impl Db {
     fn add_node(&self, node: &NodeRow, replace_by: Option<&'static str>) -> Result<()> {
         let table = node.track().as_str();
-        self.add(Insert { table, replace_by, columns: NodeRow::COLUMNS }, node.values())
+        self.add(Insert { table, replace_by, columns: NodeRow::COLUMNS }, &node.values())
     }
 
     /// Adds a segment or a signal at the end of its track.

@@ -6,7 +6,7 @@ use zeroize::Zeroizing;
 use crate::{
     Db, Result,
     driver::Sealed,
-    json::unreadable,
+    formats::unreadable,
     sql::{Sql, Table, table},
 };
 

@@ -5,8 +5,8 @@ use encoding::{Digest, Timestamp, sha3};
 use crate::{
     Db, Label, Result,
     driver::Sealed,
+    formats::unreadable,
     from_json,
-    json::unreadable,
     sql::{List, Params, Sql, Table, table},
     to_json,
 };

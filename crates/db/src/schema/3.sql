@@ -27,15 +27,15 @@ ALTER TABLE episodes ADD COLUMN next_handle INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE episodes ADD COLUMN audit_sequence INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE episodes ADD COLUMN audit_hash BLOB;
 ALTER TABLE episodes ADD COLUMN audit_at INTEGER;
-ALTER TABLE episodes ADD COLUMN edge TEXT; -- JSON; if null in an open episode, its turns give it
+ALTER TABLE episodes ADD COLUMN edge BLOB; -- if null in an open episode, its turns give it
 DROP TABLE tips;
 
 ALTER TABLE entries ADD COLUMN role TEXT;
 ALTER TABLE entries ADD COLUMN aged_from INTEGER; -- when retention counts from, if not its own time
 ALTER TABLE segments ADD COLUMN aged_from INTEGER;
 ALTER TABLE signals ADD COLUMN aged_from INTEGER;
-ALTER TABLE segments ADD COLUMN call TEXT; -- JSON; in place of `inputs_hash`
-ALTER TABLE signals ADD COLUMN call TEXT;
+ALTER TABLE segments ADD COLUMN call BLOB; -- in place of `inputs_hash`
+ALTER TABLE signals ADD COLUMN call BLOB;
 
 -- A row holds the operations from `position` on, as `rows/ledger.rs` packs them.
 CREATE TABLE ledger (

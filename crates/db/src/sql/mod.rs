@@ -4,13 +4,15 @@
 //! reads rows must not use the same database.
 
 mod table;
+mod unsent;
 mod value;
 
 pub(crate) use self::{
     table::{Insert, Row, Table, table},
+    unsent::{Rows, Unsent},
     value::{Column, Json, List, Param, Value, stored_as},
 };
-use crate::{Result, json::unreadable};
+use crate::{Result, formats::unreadable};
 
 pub(crate) type Params<'a> = [&'a dyn Param];
 pub(crate) type Visit<'a> = dyn FnMut(&Row) -> Result<()> + 'a;
@@ -21,7 +23,7 @@ pub(crate) trait Statements {
     fn run(&self, sql: &str, params: &[Value], visit: &mut Visit) -> Result<()>;
 
     /// Adds a row. It may wait for the commit, and then go with the others of its table in one statement.
-    fn add(&self, insert: Insert, values: Vec<Value>) -> Result<()>;
+    fn add(&self, insert: Insert, values: &[Value]) -> Result<()>;
 }
 
 impl<T: Statements> Sql for T {}
@@ -74,14 +76,14 @@ pub(crate) trait Sql: Statements {
     }
 
     fn insert<T: Table>(&self, row: &T) -> Result<()> {
-        self.add(Insert { table: T::NAME, replace_by: None, columns: T::COLUMNS }, row.values())
+        self.add(Insert { table: T::NAME, replace_by: None, columns: T::COLUMNS }, &row.values())
     }
 
     /// Adds a row, in place of any that has the same `key`: the names of columns, between commas.
     fn upsert<T: Table>(&self, row: &T, key: &'static str) -> Result<()> {
         self.add(
             Insert { table: T::NAME, replace_by: Some(key), columns: T::COLUMNS },
-            row.values(),
+            &row.values(),
         )
     }
 }

@@ -1,7 +1,7 @@
 //! Rows, and the structs that fill them.
 
 use super::{Column, Value};
-use crate::{Result, json::unreadable};
+use crate::{Result, formats::unreadable};
 
 /// One row of a query's answer.
 pub(crate) struct Row<'a>(pub &'a dyn Fn(usize) -> Option<Value<'a>>);

@@ -9,8 +9,8 @@ use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{
     SchemaVersion,
-    compression::{compress_record, decompress_record},
-    from_json, to_json,
+    compression::{compress_seal, decompress_seal},
+    from_binary, from_json, to_binary, to_json,
 };
 
 /// What a driver sends or receives. PostgreSQL gives text back as bytes.
@@ -99,12 +99,12 @@ stored_as!(
     |value| lengthen(value.text()?).parse().ok()
 );
 stored_as!(
-    Seal => |seal| Value::Bytes(compress_record(to_json(seal)).into()),
-    |value| from_json(&decompress_record(value.bytes()?).ok()?).ok()
+    Seal => |seal| Value::Bytes(compress_seal(seal).into()),
+    |value| decompress_seal(value.bytes()?).ok()
 );
 stored_as!(
-    Box<SealedCall> => |record| Value::Text(to_json(record).into()),
-    |value| from_json(value.bytes()?).ok()
+    Box<SealedCall> => |call| Value::Bytes(to_binary(call).into()),
+    |value| from_binary(value.bytes()?).ok()
 );
 
 /// Words that nearly every turn has, and what stands for each in its row.

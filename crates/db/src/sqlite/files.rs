@@ -100,8 +100,8 @@ impl Sqlite {
         // The cache is in pages; a size in bytes would be divided by the default page size.
         Ok(self.db.get()?.execute_batch(
             "PRAGMA secure_delete = ON; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
-             PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 16777216; PRAGMA cache_size = 512;
-             PRAGMA wal_autocheckpoint = 2000",
+             PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 67108864; PRAGMA cache_size = 512;
+             PRAGMA wal_autocheckpoint = 6000",
         )?)
     }
 }

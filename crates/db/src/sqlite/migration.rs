@@ -1,7 +1,7 @@
 //! SQLite's part of each migration.
 
 use astp_core::protocol::audit::Record;
-use encoding::{Timestamp, sha3};
+use encoding::Timestamp;
 
 use super::{Sqlite, packed};
 use crate::{
@@ -9,7 +9,7 @@ use crate::{
     compression::compress_record,
     driver::{Driver, VERSION},
     from_json,
-    rows::{AuditRow, group_hash},
+    rows::{AuditRow, chain_hash, group_hash},
     sql::{Json, Sql},
 };
 
@@ -98,11 +98,11 @@ impl Sqlite {
             let record = from_json::<Record>(&json).ok();
             written_at = record.as_ref().map_or(written_at, |record| record.wall_clock_time);
             self.insert(&AuditRow {
-                chain: sha3(row.get::<Vec<u8>>(0)?),
+                chain: chain_hash(row.get::<Vec<u8>>(0)?),
                 sequence: row.get(1)?,
+                record: record.as_ref().map_or(json, compress_record),
                 delta_type: record.map(|record| record.delta_type).unwrap_or_default(),
                 written_at,
-                record: compress_record(json),
             })?;
             done += 1;
             if done % 1024 == 0 || done == total {

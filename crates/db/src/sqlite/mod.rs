@@ -15,14 +15,13 @@ use std::{
     collections::BTreeMap,
     fs::File,
     path::{Path, PathBuf},
-    sync::Arc,
     time::Duration,
 };
 
 use rusqlite::ErrorCode;
 
 use self::connection::Connection;
-use crate::{Error, Result, db::DEFAULT_TIMEOUT, sql::Insert};
+use crate::{Error, Result, db::DEFAULT_TIMEOUT};
 
 pub(crate) struct Sqlite {
     db: Connection,
@@ -33,8 +32,6 @@ pub(crate) struct Sqlite {
     is_migrating: Cell<bool>,
     /// The file that a writer locks while it waits, so that it is next.
     turnstile: Option<File>,
-    /// The text of each kind of `INSERT` so far.
-    inserts: RefCell<BTreeMap<Insert, Arc<str>>>,
     /// The last row of each table of erasable values that this transaction has added to.
     last_ids: RefCell<BTreeMap<&'static str, i64>>,
 }
@@ -50,7 +47,6 @@ impl Sqlite {
             timeout,
             is_migrating: false.into(),
             turnstile: None,
-            inserts: RefCell::default(),
             last_ids: RefCell::default(),
         })
     }

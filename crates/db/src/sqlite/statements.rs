@@ -1,12 +1,20 @@
 //! Running statements. They cost no round trip here, so each row and each value of a list has its own.
 
-use rusqlite::types::ValueRef;
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, Mutex},
+};
+
+use rusqlite::{Connection, types::ValueRef};
 
 use super::Sqlite;
 use crate::{
     Result,
-    sql::{Insert, Row, Statements, Value, Visit},
+    sql::{Insert, Row, Statements, Unsent, Value, Visit},
 };
+
+/// The text of each kind of `INSERT` so far.
+static INSERTS: Mutex<BTreeMap<Insert, Arc<str>>> = Mutex::new(BTreeMap::new());
 
 /// Whether the table's key is `id`, which is `episode << 32 | position`.
 pub(super) fn has_packed_key(table: &str) -> bool {
@@ -52,6 +60,25 @@ fn insert_sql(insert: Insert) -> String {
     )
 }
 
+pub(super) fn insert_all(db: &Connection, mut unsent: Unsent) -> Result<()> {
+    for (insert, rows) in unsent.take(|_| true) {
+        let sql = INSERTS
+            .lock()
+            .expect("nothing panics")
+            .entry(insert)
+            .or_insert_with(|| insert_sql(insert).into())
+            .clone();
+        let mut statement = db.prepare_cached(&sql)?;
+        for row in 0..rows.count() {
+            for column in 0..rows.width() {
+                statement.raw_bind_parameter(column + 1, to_sqlite(&rows.value(row, column), 0))?;
+            }
+            statement.raw_execute()?;
+        }
+    }
+    Ok(())
+}
+
 impl Sqlite {
     fn run_times(
         &self,
@@ -85,9 +112,7 @@ impl Statements for Sqlite {
         }
     }
 
-    fn add(&self, insert: Insert, values: Vec<Value>) -> Result<()> {
-        let mut inserts = self.inserts.borrow_mut();
-        let sql = inserts.entry(insert).or_insert_with(|| insert_sql(insert).into());
-        self.db.insert(sql.clone(), values.iter().map(|value| to_sqlite(value, 0)))
+    fn add(&self, insert: Insert, values: &[Value]) -> Result<()> {
+        self.db.insert(insert, values)
     }
 }

@@ -9,7 +9,7 @@ use super::Sqlite;
 use crate::{
     CHUNK, EpisodeKey, Error, Handle, Label, Result, Secret, Shelf,
     driver::{Sealed, Vault},
-    json::unreadable,
+    formats::unreadable,
     sql::{Insert, List, Param, Params, Row, Sql, Statements},
 };
 
@@ -83,14 +83,14 @@ impl Sqlite {
         };
         self.last_ids.borrow_mut().insert(table, id);
         let values = [id.value()].into_iter().chain(values.iter().map(|value| value.value()));
-        self.add(Insert { table, replace_by: None, columns }, values.collect())?;
+        self.add(Insert { table, replace_by: None, columns }, &Vec::from_iter(values))?;
         Ok(id)
     }
 
     fn insert_checksum(&self, id: i64, episode: EpisodeKey, label: &[u8]) -> Result<()> {
         let insert =
             Insert { table: "label_checksums", replace_by: Some("id"), columns: "id, bytes" };
-        self.add(insert, vec![id.value(), checksum(episode, label).value()])
+        self.add(insert, &[id.value(), checksum(episode, label).value()])
     }
 
     /// Gives each label of an earlier schema its checksum.

@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use super::EpisodeKey;
 use crate::{
-    from_json,
+    from_binary, from_json,
     sql::{Value, stored_as, table},
-    to_json,
+    to_binary, to_json,
 };
 
 /// An episode, as it stood when it was read. The fields from `entries` on are its head: where each
@@ -22,7 +22,7 @@ pub struct EpisodeRow {
     /// Its id.
     pub episode_id: Uuid,
     /// Who began it.
-    pub authored_by: String,
+    pub authored_by: Text,
     /// When.
     pub opened_at: Timestamp,
     /// The time of its first turn.
@@ -30,9 +30,9 @@ pub struct EpisodeRow {
     /// Where that time comes from.
     pub first_turn_source: Option<TimeSource>,
     /// None if it was begun before the store had a ledger.
-    pub workspace_id: Option<String>,
+    pub workspace_id: Option<Text>,
     /// Its seal, once its root is fixed.
-    pub seal: Option<Seal>,
+    pub seal: Option<Arc<Seal>>,
     /// Whether its root is fixed, but it has too few witnesses to be sealed (G-11).
     pub awaits_witnesses: bool,
     /// Whether the log has its seal, and the backup that the store was restored from did not.
@@ -125,18 +125,15 @@ pub struct Edge {
     /// Each agent, by its name in NFC.
     pub agents: BTreeMap<Text, AgentEdge>,
 }
-stored_as!(Edge => |edge| Value::Text(to_json(edge).into()), |value| from_json(value.bytes()?).ok());
+stored_as!(Edge => |edge| Value::Bytes(to_binary(edge).into()), |value| from_binary(value.bytes()?).ok());
 
 /// One agent's last segment in the spine, and what it has been given since.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct AgentEdge {
     /// That segment's time, if the caller gave one.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub wrote_at: Option<Timestamp>,
     /// The position of the first entry since.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub first_input: Option<u64>,
     /// The latest time that the caller gave to such an entry.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub latest_input_at: Option<Timestamp>,
 }

@@ -39,14 +39,22 @@ impl Object {
         self.0.binary_search_by(|(name, _)| utf16_order(name, key))
     }
 
+    /// Most objects are small, and most of their keys differ in length from the one sought.
+    fn index_of(&self, key: &str) -> Option<usize> {
+        if self.0.len() <= 16 {
+            return self.0.iter().position(|(name, _)| name == key);
+        }
+        self.position(key).ok()
+    }
+
     /// The value at `key`.
     pub fn get(&self, key: &str) -> Option<&Value> {
-        self.position(key).ok().map(|index| &self.0[index].1)
+        self.index_of(key).map(|index| &self.0[index].1)
     }
 
     /// The value at `key`, to change.
     pub fn get_mut(&mut self, key: &str) -> Option<&mut Value> {
-        self.position(key).ok().map(|index| &mut self.0[index].1)
+        self.index_of(key).map(|index| &mut self.0[index].1)
     }
 
     /// Sets `key`, replacing any value it had.
@@ -59,7 +67,7 @@ impl Object {
 
     /// Takes the value at `key` out.
     pub fn remove(&mut self, key: &str) -> Option<Value> {
-        self.position(key).ok().map(|index| self.0.remove(index).1)
+        self.index_of(key).map(|index| self.0.remove(index).1)
     }
 
     /// The members, in canonical order.

@@ -86,7 +86,8 @@ impl<R: BufRead> Split<R> {
             }
             if bytes.capacity() - bytes.len() < taken.len() {
                 // Doubling, but never past the limit.
-                bytes.reserve_exact(bytes.len().max(taken.len()).min(self.limit - bytes.len()));
+                let more = bytes.len().max(taken.len()).min(self.limit - bytes.len());
+                bytes.try_reserve_exact(more).or(Err(ErrorKind::Io("out of memory".into())))?;
             }
             bytes.extend_from_slice(taken);
             let length = taken.len();

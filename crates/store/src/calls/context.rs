@@ -109,7 +109,9 @@ impl Calls {
         let mut places = Places::default();
         for chapter in records.chunks(CHAPTER as usize) {
             let calls = chapter.iter().filter_map(Record::call);
-            let listed = Vec::from_iter(calls.flat_map(|call| call.places.iter().cloned()));
+            let listed = Vec::from_iter(
+                calls.flat_map(|call| call.places.iter().map(journal::NotedPlace::listed)),
+            );
             places.merge(Places::new(&listed).ok_or_else(misfit)?);
         }
         Ok(Self { records, places })

@@ -11,6 +11,9 @@ use super::{
 };
 use crate::{Labels, Result};
 
+/// Conversations, by their first episode.
+pub(super) type Conversations = HashMap<EpisodeKey, Box<Conversation>>;
+
 /// An episode, and those that continue it.
 #[derive(Debug, Default)]
 pub(crate) struct Conversation {
@@ -68,9 +71,9 @@ impl Episode {
 impl Conversation {
     /// All of the conversation that begins with `first`.
     pub(crate) fn whole(db: &Db, first: EpisodeKey) -> Result<Self> {
-        let mut loaded = HashMap::from([(first, Self { needs_all: true, ..Self::default() })]);
-        load(db, &[first], &mut loaded)?;
-        loaded.remove(&first).filter(|whole| !whole.episodes.is_empty()).ok_or_else(misfit)
+        let empty = Box::new(Self { needs_all: true, ..Self::default() });
+        let mut loaded = load(db, &[first], [(first, empty)].into())?;
+        loaded.remove(&first).map(|whole| *whole).ok_or_else(misfit)
     }
 
     pub(crate) fn latest(&self) -> &Episode {
@@ -161,12 +164,13 @@ impl Conversation {
     }
 }
 
-/// Brings the conversations that begin with `firsts` up to date in `cache`, and locks their episodes.
+/// The conversations that begin with `firsts`, whose episodes it locks. Of those that are `known`, only what
+/// is new is read.
 pub(super) fn load(
     db: &Db,
     firsts: &[EpisodeKey],
-    cache: &mut HashMap<EpisodeKey, Conversation>,
-) -> Result<()> {
+    mut known: Conversations,
+) -> Result<Conversations> {
     // Whoever adds an episode holds the first, so the list that follows is whole.
     db.lock_episodes(firsts)?;
     let rows = db.conversations(firsts)?;
@@ -174,17 +178,16 @@ pub(super) fn load(
     let mut labels = HashMap::<_, _>::from_iter(keys.iter().copied().zip(db.labels_of(&keys)?));
     let mut behind = HashMap::<_, Vec<_>>::new();
     for row in rows {
-        behind.entry(row.first()).or_default().push(row);
+        behind.entry(row.first()).or_insert_with(|| Vec::with_capacity(1)).push(row);
     }
-    let mut known =
-        HashMap::<_, _>::from_iter(firsts.iter().filter_map(|first| cache.remove_entry(first)));
+    let mut loaded = Conversations::new();
 
     while !behind.is_empty() {
         let mut spans = Vec::new();
         for (first, rows) in &behind {
             let conversation = known.entry(*first).or_default();
             if !conversation.leads_to(rows) {
-                *conversation = Conversation::default();
+                **conversation = Conversation::default();
             }
             if conversation.episodes.is_empty() && !conversation.needs_all {
                 conversation.skip_earlier_chapters(rows);
@@ -212,8 +215,8 @@ pub(super) fn load(
                 episode.labels =
                     labels.iter().map(|label| (label.key().into(), label.value().into())).collect();
             }
-            cache.insert(first, conversation);
+            loaded.insert(first, conversation);
         }
     }
-    Ok(())
+    Ok(loaded)
 }

@@ -8,7 +8,7 @@ use std::{
 use astp_context::{Timestamp, Uuid};
 use ctxseal_db::{CallKey, Db, EpisodeKey, Place};
 
-use super::keys::ContextKeys;
+use super::{history::Few, keys::ContextKeys};
 use crate::Result;
 
 /// How long a key that is made from a whole context is kept.
@@ -24,7 +24,7 @@ pub(super) struct Lead {
 
 pub(super) struct Directory {
     /// Oldest first.
-    leads: HashMap<Uuid, Vec<Lead>>,
+    leads: HashMap<Uuid, Few<Lead>>,
     /// The keys whose stored rows are among the leads.
     read: HashSet<Uuid>,
     added: Vec<CallKey>,
@@ -62,13 +62,13 @@ impl Directory {
                 rows.iter().filter(|row| row.expires_at.is_none_or(|time| self.now < time));
             let stored = in_force
                 .map(|row| Lead { conversation: row.place.episode, mark: row.place.position });
-            self.leads.entry(Uuid::from_bytes(rows[0].key)).or_default().splice(..0, stored);
+            self.leads.entry(Uuid::from_bytes(rows[0].key)).or_default().insert_many(0, stored);
         }
         Ok(())
     }
 
     pub(super) fn leads(&self, key: Uuid) -> &[Lead] {
-        self.leads.get(&key).map_or(&[], Vec::as_slice)
+        self.leads.get(&key).map_or(&[], Few::as_slice)
     }
 
     /// Adds a key that is kept for good.
@@ -103,7 +103,13 @@ impl Directory {
         }
     }
 
-    pub(super) fn store(self, db: &Db) -> Result<()> {
+    /// Stores the keys that no later call of this batch can take back.
+    pub(super) fn store_added(&mut self, db: &Db) -> Result<()> {
+        self.added.drain(..).try_for_each(|row| db.insert_call_key(&row))
+    }
+
+    pub(super) fn store(mut self, db: &Db) -> Result<()> {
+        self.store_added(db)?;
         if !self.used_up.is_empty() {
             db.delete_call_keys(&self.used_up, &Vec::from_iter(self.latest.keys().copied()))?;
         }
@@ -116,7 +122,7 @@ impl Directory {
                 ))?;
             }
         }
-        self.added.iter().try_for_each(|row| db.insert_call_key(row))
+        Ok(())
     }
 }
 

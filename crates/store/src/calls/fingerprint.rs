@@ -5,6 +5,8 @@ use std::io::{self, Read};
 use astp_context::{Provision, ReplyPart, Role, Uuid};
 use sha2::{Digest, Sha256};
 
+use super::history::Few;
+
 /// The first half of a keyed SHA-256.
 pub(crate) type Fingerprint = [u8; 16];
 
@@ -22,12 +24,12 @@ pub(crate) struct PartPrint {
 pub(crate) struct TurnPrint {
     /// Of an entry's bytes, or of all the words of a reply.
     pub words: Fingerprint,
-    pub parts: Vec<PartPrint>,
+    pub parts: Few<PartPrint>,
 }
 
 impl From<PartPrint> for TurnPrint {
     fn from(part: PartPrint) -> Self {
-        Self { words: part.bytes, parts: vec![part] }
+        Self { words: part.bytes, parts: [part].into() }
     }
 }
 

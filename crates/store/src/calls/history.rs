@@ -4,12 +4,16 @@ use std::collections::HashMap;
 
 use astp_context::{Outcome, Role, SealedCall, Text, Timestamp, Uuid};
 use ctxseal_db::ErasureNote;
+use smallvec::SmallVec;
 
 use super::{
     fingerprint::{Fingerprint, PartPrint, TurnPrint},
     journal::{Event, NotedCall, NotedTurn, Record},
     runs::PlaceIndex,
 };
+
+/// A list that nearly always has one item, and then takes no allocation.
+pub(crate) type Few<T> = SmallVec<[T; 1]>;
 
 /// One part of one turn. Slots are in the order of recording.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -53,7 +57,7 @@ pub(crate) struct KnownCall {
     /// The last turn of its question.
     pub question_end: Option<usize>,
     /// The turn of each choice.
-    pub replies: Vec<usize>,
+    pub replies: Few<usize>,
     /// Whether it is pending, and no later record has finished it.
     pub is_in_flight: bool,
 }
@@ -78,10 +82,10 @@ pub(crate) struct History {
     turn_by_id: HashMap<Uuid, usize>,
     agents: HashMap<Text, usize>,
     /// Entries are listed under their recipient, and replies under no agent.
-    slots: HashMap<(Fingerprint, Option<usize>), Vec<Slot>>,
-    calls_by_key: HashMap<Uuid, Vec<usize>>,
+    slots: HashMap<(Fingerprint, Option<usize>), Few<Slot>>,
+    calls_by_key: HashMap<Uuid, Few<usize>>,
     /// Erased turns are listed under no fingerprint.
-    logged: HashMap<(LogPosition, Option<Fingerprint>), Vec<usize>>,
+    logged: HashMap<(LogPosition, Option<Fingerprint>), Few<usize>>,
 }
 
 impl History {
@@ -108,15 +112,15 @@ impl History {
     }
 
     pub(crate) fn slots(&self, exact: Fingerprint, agent: Option<usize>) -> &[Slot] {
-        self.slots.get(&(exact, agent)).map_or(&[], Vec::as_slice)
+        self.slots.get(&(exact, agent)).map_or(&[], Few::as_slice)
     }
 
     pub(crate) fn calls_with_key(&self, key: Uuid) -> &[usize] {
-        self.calls_by_key.get(&key).map_or(&[], Vec::as_slice)
+        self.calls_by_key.get(&key).map_or(&[], Few::as_slice)
     }
 
     pub(crate) fn logged(&self, position: LogPosition, exact: Option<Fingerprint>) -> &[usize] {
-        self.logged.get(&(position, exact)).map_or(&[], Vec::as_slice)
+        self.logged.get(&(position, exact)).map_or(&[], Few::as_slice)
     }
 
     /// None if its turn is erased.
@@ -175,8 +179,8 @@ impl History {
         let mut added = Vec::new();
         if let Event::Call(call) = &record.event {
             let agent = self.agent(&call.agent);
-            for listed in &call.places {
-                added.push(self.places.add(agent, listed)?);
+            for place in &call.places {
+                added.push(self.places.add(agent, &place.listed())?);
             }
         }
         self.add(record, prints);
@@ -219,7 +223,7 @@ impl History {
     /// The turns from `first_turn` on are new here, and the call added the last `added` of them.
     fn add_call(&mut self, call: NotedCall, tag: i64, first_turn: usize, added: usize) {
         let agent = self.agent(&call.agent);
-        let mut replies = Vec::new();
+        let mut replies = Few::new();
         for turn in first_turn..self.turns.len() {
             let is_reply = self.turns[turn].noted.role == Role::Assistant;
             if is_reply && turn + added >= self.turns.len() {

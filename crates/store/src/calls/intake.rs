@@ -10,8 +10,8 @@ use astp_context::{CallLabels, Uuid};
 use ctxseal_db::EpisodeKey;
 
 use super::{
-    conversation::Conversation, earlier::EarlierReplies, recent_spans::RecentSpans,
-    repeats::Unrepeated, transcript::Progress,
+    cache::Cache, earlier::EarlierReplies, recent_spans::RecentSpans, repeats::Unrepeated,
+    transcript::Progress,
 };
 use crate::{Label, Labels};
 
@@ -34,8 +34,7 @@ pub struct IntakeOptions {
 /// [`Batch::record_all`](crate::Batch::record_all) of that recording.
 pub struct Intake {
     pub(super) options: IntakeOptions,
-    /// Conversations as they last stood, by their first episode. Each is checked against the store before use.
-    pub(super) cache: HashMap<EpisodeKey, Conversation>,
+    pub(super) cache: Cache,
     pub(super) transcripts: HashMap<u64, Transcript>,
     pub(super) unrepeated: HashMap<EpisodeKey, Unrepeated>,
     pub(super) earlier_replies: HashMap<EpisodeKey, EarlierReplies>,
@@ -55,7 +54,7 @@ impl Intake {
     pub fn new(options: IntakeOptions) -> Self {
         Self {
             options,
-            cache: HashMap::new(),
+            cache: Cache::default(),
             transcripts: HashMap::new(),
             unrepeated: HashMap::new(),
             earlier_replies: HashMap::new(),

@@ -11,7 +11,9 @@ use std::{
 };
 
 use astp_context::{ListedPlace, Role, SealedCall, Text, Timestamp, Uuid};
-use ctxseal_db::{CallRow, Db, EpisodeKey, EpisodeRow, Handle, Place, Shelf, random};
+use ctxseal_db::{
+    CallRow, Db, EpisodeKey, EpisodeRow, Handle, Place, Shelf, from_binary, random, to_binary,
+};
 use serde::{Deserialize, Serialize};
 
 use super::fingerprint::{Fingerprint, PartPrint, TurnPrint};
@@ -47,7 +49,6 @@ impl Record {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
 pub(crate) enum Event {
     Call(Box<NotedCall>),
     /// Turns of a transcript, with the index of each in its log.
@@ -60,29 +61,36 @@ pub(crate) struct NotedTurn {
     /// [`Role::Assistant`] for a message.
     pub role: Role,
     /// How many parts it has.
-    #[serde(default = "one", skip_serializing_if = "is_one")]
     pub parts: usize,
     /// When its source says that it was.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub at: Option<Timestamp>,
     /// When its age for retention starts, if not then.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub aged_from: Option<Timestamp>,
     /// The turn that it is a copy of.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub copy_of: Option<Uuid>,
     /// The reply in whose place it was sent, and which it may echo in another form. It is erased with that
     /// reply. Since that is a guess, the reply is not erased with it.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub may_echo: Option<Uuid>,
 }
 
-fn one() -> usize {
-    1
+/// A [`ListedPlace`] with no member left out, as a binary format needs it.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct NotedPlace(Option<u64>, Uuid, Role, Option<Vec<u64>>, bool);
+
+impl From<ListedPlace> for NotedPlace {
+    fn from(ListedPlace { previous, place }: ListedPlace) -> Self {
+        Self(previous, place.turn_id, place.role, place.parts, place.held_by_provider)
+    }
 }
 
-fn is_one(parts: &usize) -> bool {
-    *parts == 1
+impl NotedPlace {
+    pub(crate) fn listed(&self) -> ListedPlace {
+        let Self(previous, turn_id, role, parts, held_by_provider) = self.clone();
+        ListedPlace {
+            previous,
+            place: astp_context::Place { turn_id, role, parts, held_by_provider },
+        }
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -91,7 +99,7 @@ pub(crate) struct NotedCall {
     /// What its replies bind, or would have.
     pub sealed: SealedCall,
     /// The places that it added, numbered within the chapter.
-    pub places: Vec<ListedPlace>,
+    pub places: Vec<NotedPlace>,
     /// How many parts of its context were sent beside the history.
     pub setup: usize,
     /// The turns after the last reply in its history.
@@ -99,7 +107,6 @@ pub(crate) struct NotedCall {
     /// The keys of its id, its parents and its response id.
     pub keys: Vec<Uuid>,
     /// The pending call that it finishes, by the tag of its record.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub finishes: Option<i64>,
 }
 
@@ -109,7 +116,7 @@ pub(crate) fn misfit() -> Error {
 
 /// The fingerprints of a record's turns as bytes. Those of an erased turn are zeros.
 fn pack(turns: &[NotedTurn], prints: &[Option<TurnPrint>]) -> Vec<u8> {
-    let mut bytes = Vec::new();
+    let mut bytes = Vec::with_capacity(turns.len() * 3 * size_of::<Fingerprint>());
     for (turn, print) in turns.iter().zip(prints) {
         let end = bytes.len() + (1 + 2 * turn.parts) * size_of::<Fingerprint>();
         if let Some(print) = print {
@@ -150,7 +157,7 @@ pub(crate) struct Stored {
 }
 
 pub(super) fn parse(row: &CallRow) -> Result<Record> {
-    serde_json::from_slice(&row.record).map_err(|_| misfit())
+    from_binary(&row.record).map_err(|_| misfit())
 }
 
 /// The tags of the pending calls that these records finish.
@@ -204,7 +211,7 @@ pub(crate) fn append(
     db.update_episode(place.episode, |row| row.last_call = Some(record.tag))?;
     db.insert_call(&CallRow {
         place,
-        record: serde_json::to_vec(record).map_err(|_| misfit())?,
+        record: to_binary(record),
         fingerprints: keep(db, place.episode, &record.turns, prints)?,
     })
 }

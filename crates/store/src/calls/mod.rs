@@ -4,10 +4,12 @@
 //! few statements. `route` and `plan` decide, from that alone, what each call adds. `write` hands
 //! the result to the batch, which stores it at its commit.
 
+mod cache;
 pub(crate) mod context;
 pub(crate) mod conversation;
 mod directory;
 mod earlier;
+mod episodes;
 mod erased;
 pub(crate) mod fingerprint;
 pub(crate) mod history;

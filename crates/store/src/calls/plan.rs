@@ -126,7 +126,7 @@ pub(super) fn plan_call<'a>(
     let noted = NotedCall {
         agent: known.agent,
         sealed,
-        places,
+        places: places.into_iter().map(Into::into).collect(),
         setup: request.setup,
         question: asked,
         keys: known.keys,

@@ -47,13 +47,22 @@ impl Batch<'_> {
                 items
                     .push(Item::new(&hasher, report, intake).map_err(|error| about(index, error))?);
             }
+            let is_live = intake.options.is_live;
             let mut recording = Recording::load(self, &hasher, intake, &items)?;
             let mut all = vec![Recorded::default(); reports.len()];
             let mut items = Vec::from_iter(items.into_iter().zip(0..));
             let order = order(reports);
             items.sort_by_key(|&(_, index)| order[index]);
+            let last_of_session = HashMap::<_, _>::from_iter(
+                items.iter().filter_map(|(item, index)| Some((item.session()?, *index))),
+            );
             for (item, index) in items {
+                let is_last = item.session().is_some_and(|key| last_of_session[&key] == index);
                 all[index] = recording.record(item).map_err(|error| about(index, error))?;
+                // The database can then work on its rows while the next calls are planned.
+                if let Some(episode_id) = all[index].episode_id.filter(|_| is_live && is_last) {
+                    self.put_away(episode_id)?;
+                }
             }
             recording.finish()?;
             Ok(all)

@@ -1,4 +1,4 @@
-//! One batch of reports: loading what they may concern, and taking each to its episode.
+//! One batch of reports, and loading the conversations that they may concern.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -6,26 +6,22 @@ use std::{
 };
 
 use astp_context::{Call, Excerpt, ParentSpan, Report, Timestamp, Uuid};
-use astp_links::{LinkType, NewLink};
-use ctxseal_db::{EpisodeKey, EpisodeRow, random};
+use ctxseal_db::EpisodeKey;
 
 use super::{
-    conversation::{self, Conversation, Episode},
+    conversation::{self, Conversation, Conversations},
     directory::{Directory, Lead},
     earlier,
     fingerprint::Hasher,
-    intake::{self, Intake, IntakeOptions, Transcript, Whose},
+    intake::{Intake, Transcript, Whose},
     journal::misfit,
     keys,
     recent_spans::CLOCK_SKEW,
     request::Request,
     route::{self, CANDIDATES, Routed, Router, SessionKeys},
 };
-use crate::{Batch, Error, Label, Labels, Result, holds::Holds};
+use crate::{Batch, Result, holds::Holds};
 
-/// Past this many conversations or turns, the cache keeps only those of the latest batch.
-const MOST_CACHED: usize = 16_384;
-const MOST_CACHED_TURNS: usize = 100_000;
 const SWEEP_EVERY: Duration = Duration::from_secs(60);
 
 /// A report with its keys.
@@ -56,6 +52,11 @@ impl<'a> Item<'a> {
             ),
         })
     }
+
+    /// The key of a call's session.
+    pub(super) fn session(&self) -> Option<Uuid> {
+        if let Self::Call(call) = self { call.session.exact } else { None }
+    }
 }
 
 pub(super) struct Recording<'a> {
@@ -64,14 +65,15 @@ pub(super) struct Recording<'a> {
     pub intake: &'a mut Intake,
     pub directory: Directory,
     /// The conversations that are loaded and locked. They go back to the cache if the batch gets that far.
-    pub conversations: HashMap<EpisodeKey, Conversation>,
+    pub conversations: Conversations,
     /// The conversation of the episode that the caller named, once that exists.
     pub named: Option<EpisodeKey>,
     pub now: Timestamp,
     /// The conversations that had calls before they got their session.
     pub named_late: Vec<EpisodeKey>,
     recorded_by_0_1: HashSet<String>,
-    holds: Option<Holds>,
+    /// They are read when first needed.
+    pub holds: Option<Holds>,
 }
 
 /// What a batch must lock and look up.
@@ -205,9 +207,8 @@ impl<'a> Recording<'a> {
         firsts.sort_unstable();
         firsts.dedup();
         firsts.retain(|first| !self.conversations.contains_key(first));
-        conversation::load(self.batch.db, &firsts, &mut self.intake.cache)?;
-        self.conversations
-            .extend(firsts.iter().filter_map(|first| self.intake.cache.remove_entry(first)));
+        let known = self.intake.cache.take(&firsts);
+        self.conversations.extend(conversation::load(self.batch.db, &firsts, known)?);
         Ok(())
     }
 
@@ -229,14 +230,7 @@ impl<'a> Recording<'a> {
             self.batch.db.sweep_call_keys(self.now)?;
             self.intake.swept_at = Some(Instant::now());
         }
-        let cache = &mut self.intake.cache;
-        if cache.len() > MOST_CACHED
-            || cache.values().map(|known| known.history.turns.len()).sum::<usize>()
-                > MOST_CACHED_TURNS
-        {
-            cache.clear();
-        }
-        cache.extend(self.conversations.into_iter().filter(|(_, known)| !known.is_overgrown()));
+        self.intake.cache.put_back(self.conversations);
         Ok(())
     }
 
@@ -245,7 +239,7 @@ impl<'a> Recording<'a> {
     }
 
     pub(super) fn conversation(&mut self, first: EpisodeKey) -> Result<&mut Conversation> {
-        self.conversations.get_mut(&first).ok_or_else(misfit)
+        self.conversations.get_mut(&first).map(Box::as_mut).ok_or_else(misfit)
     }
 
     pub(super) fn was_recorded_by_0_1(&self, call: &Call) -> bool {
@@ -267,124 +261,4 @@ impl<'a> Recording<'a> {
             leads
         }
     }
-
-    /// Whether a hold asks that an erased conversation be recorded in full.
-    pub(super) fn is_held(
-        &mut self,
-        first: EpisodeKey,
-        whose: &Whose,
-        agent: &str,
-    ) -> Result<bool> {
-        let conversation = self.conversations.get(&first).ok_or_else(misfit)?;
-        if conversation.history.erasure.is_none() {
-            return Ok(false);
-        }
-        let db = self.batch.db;
-        let holds = match &mut self.holds {
-            Some(holds) => holds,
-            unread => unread.insert(Holds::of(db)?),
-        };
-        let latest = EpisodeRow::at(db, conversation.latest().key)?;
-        Ok(holds.would_cover(&as_labels(&whose.labels)?, agent, self.now)
-            || !holds.on(db, &latest)?.is_empty())
-    }
-
-    /// Makes sure that a conversation's latest episode is open, or begins a conversation.
-    pub(super) fn open(
-        &mut self,
-        found: Option<EpisodeKey>,
-        whose: &Whose,
-        agent: &str,
-    ) -> Result<EpisodeKey> {
-        let IntakeOptions { episode: named, author, is_live, .. } = &self.intake.options;
-        let (named, is_live) = (*named, *is_live);
-        let author = author.as_deref().unwrap_or(agent).to_owned();
-        let latest =
-            found.and_then(|first| self.conversations.get(&first)).map(Conversation::latest);
-        let first = match (found, latest) {
-            (_, Some(latest)) if named.is_some_and(|named| named != latest.id) => {
-                return Err(Error::Sealed(named.unwrap_or_default()));
-            }
-            (Some(first), Some(latest))
-                if named.is_some()
-                    || latest.is_open && latest.has_journal && !latest.lost_labels() =>
-            {
-                first
-            }
-            _ => {
-                let id = named.unwrap_or_else(random::id);
-                let mut episode = Episode::new(self.batch.begin_in(&author, id, found)?, id);
-                episode.labels = whose.labels.clone();
-                if let Some(sealed) = latest.filter(|latest| !latest.lost_labels()) {
-                    self.batch.add_first_link(
-                        &NewLink::new(id, LinkType::ContinuesFrom, sealed.id),
-                        &author,
-                    )?;
-                    // Or erasing a person by their label would miss the episodes whose calls do not name them.
-                    for (key, value) in &sealed.labels {
-                        episode.labels.entry(key.clone()).or_insert_with(|| value.clone());
-                    }
-                }
-                for label in as_labels(&episode.labels)? {
-                    self.batch.db.insert_label(episode.key, &label)?;
-                }
-                if found.is_none() {
-                    self.inherit_erasure(&mut episode, whose)?;
-                }
-                let first = found.unwrap_or(episode.key);
-                self.conversations.entry(first).or_default().push(episode);
-                self.named = named.and(Some(first));
-                first
-            }
-        };
-        self.add_labels(first, whose)?;
-        if is_live {
-            self.batch.touch(self.conversations[&first].latest().id)?;
-        }
-        Ok(first)
-    }
-
-    /// Gives a conversation's episodes the labels that they lack, and lets its session find it. Says
-    /// whether they lacked any.
-    pub(super) fn add_labels(&mut self, first: EpisodeKey, whose: &Whose) -> Result<bool> {
-        let conversation = self.conversations.get_mut(&first).ok_or_else(misfit)?;
-        let is_named = |key: &str| matches!(key, "session" | "subject" | "service");
-        let last = conversation.episodes.len() - 1;
-        let mut has_grown = false;
-        for (index, episode) in conversation.episodes.iter_mut().enumerate().rev() {
-            // What came before an erasure of labels is no longer this person's.
-            if episode.lost_labels() {
-                break;
-            }
-            for (key, value) in
-                whose.labels.iter().filter(|(key, _)| index == last || is_named(key))
-            {
-                if !episode.labels.contains_key(key) {
-                    self.batch.db.insert_label(episode.key, &Label::new(key, value)?)?;
-                    episode.labels.insert(key.clone(), value.clone());
-                    has_grown = true;
-                    if key == "session" && index == last && episode.length > 0 {
-                        self.named_late.push(first);
-                    }
-                }
-            }
-        }
-
-        let lead = Lead { conversation: first, mark: 0 };
-        let labelled = intake::names(&conversation.latest().labels);
-        let agrees = whose.agrees_with(&conversation.latest().labels);
-        for (names, applies) in [
-            (&whose.names, agrees || conversation.history.calls.is_empty()),
-            (&labelled, has_grown),
-        ] {
-            if applies && let Some(key) = keys::session(self.hasher, names) {
-                self.directory.add(key, lead);
-            }
-        }
-        Ok(has_grown)
-    }
-}
-
-fn as_labels(labels: &Labels) -> Result<Vec<Label>> {
-    labels.iter().map(|(key, value)| Label::new(key, value)).collect()
 }

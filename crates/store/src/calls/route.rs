@@ -1,13 +1,11 @@
 //! Which conversation a report belongs to. A wrong split costs space, and a wrong join shows one person
 //! another's text. So when in doubt, it splits.
 
-use std::collections::HashMap;
-
 use astp_context::{Call, Outcome, Timestamp, Uuid};
 use ctxseal_db::EpisodeKey;
 
 use super::{
-    conversation::Conversation,
+    conversation::{Conversation, Conversations},
     directory::{Directory, Lead},
     fingerprint::Hasher,
     intake::Whose,
@@ -96,7 +94,7 @@ pub(super) fn reported_in(
 #[derive(Clone, Copy)]
 pub(super) struct Router<'a> {
     pub directory: &'a Directory,
-    pub conversations: &'a HashMap<EpisodeKey, Conversation>,
+    pub conversations: &'a Conversations,
 }
 
 impl<'a> Router<'a> {

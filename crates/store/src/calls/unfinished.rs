@@ -2,7 +2,6 @@
 
 use astp_context::{Given, Outcome, Role};
 use ctxseal_db::{EpisodeKey, EpisodeRow};
-use memchr::memmem;
 
 use super::journal::{self, Record};
 use crate::{Batch, Prepared, Result};
@@ -14,13 +13,8 @@ impl Batch<'_> {
         episodes.retain(|episode| episode.calls > 0 && episode.status().admits_content());
         let spans = Vec::from_iter(episodes.iter().map(|episode| (episode.key, 0..episode.calls)));
         let mut rows = self.db.calls_within(&spans)?;
-        // Most journals have no such call, and are not parsed.
-        let pending = Outcome::Pending.as_str().as_bytes();
         rows.sort_by_key(|row| row.place);
         for rows in rows.chunk_by(|one, next| one.place.episode == next.place.episode) {
-            if !rows.iter().any(|row| memmem::find(&row.record, pending).is_some()) {
-                continue;
-            }
             let records = rows.iter().map(journal::parse).collect::<Result<Vec<_>>>()?;
             let finished = journal::finished(&records);
             let unfinished = records.iter().filter(|record| !finished.contains(&record.tag));

@@ -31,6 +31,7 @@ impl Recording<'_> {
             }
             Item::Parent(span, whose, key) => self.parent(span, &whose, key, &mut recorded)?,
         }
+        self.directory.store_added(self.batch.db)?;
         Ok(recorded)
     }
 

@@ -130,7 +130,7 @@ impl Recording<'_> {
             route::reported_in(&self.directory, routed.request.call, &routed.identity)
         {
             let Some(Conversation { is_partial: true, history, .. }) =
-                self.conversations.get(&lead.conversation)
+                self.conversations.get(&lead.conversation).map(Box::as_ref)
             else {
                 continue;
             };

@@ -73,7 +73,7 @@ impl TransparencyLog for Store {
         let has_root = |seal: &Seal| seal.episode_root_hash.0 == root;
         self.read_log(|db| {
             let episode = db.find_episode(episode_id)?;
-            of_episode(db, episode.filter(|row| row.seal.as_ref().is_some_and(has_root)))
+            of_episode(db, episode.filter(|row| row.seal.as_deref().is_some_and(has_root)))
         })
     }
 }

@@ -34,7 +34,7 @@ impl Store {
                     link.anchor_receipt.insert(anchor_receipt(logged)?).inclusion_proof = None;
                 }
                 links.push(link);
-                let authored_by = Some(row.authored_by);
+                let authored_by = Some(row.authored_by.to_string());
                 episodes.push(Chained { authored_by, seal, cross_reference, log });
             }
             let created_at = system_time().map_or_else(|| db.clock(), Ok)?;

@@ -107,7 +107,7 @@ fn without_entries(
 /// Adds the witnesses, and the author whom none of them may be.
 fn with_witnesses(db: &Db, row: &EpisodeRow, mut proof: ProofOfRecord) -> Result<ProofOfRecord> {
     proof.witnesses = db.witnesses(row.episode_id)?;
-    proof.authored_by = Some(row.authored_by.clone());
+    proof.authored_by = Some(row.authored_by.to_string());
     proof.notes =
         row.awaits_witnesses.then(|| "SEALING: the root is fixed, and awaits witnesses".into());
     Ok(proof)

@@ -42,7 +42,7 @@ impl Store {
                 row.kept().retained(&proof.entry)?;
             }
             proof.witnesses = db.witnesses(episode.episode_id)?;
-            proof.authored_by = Some(episode.authored_by.clone());
+            proof.authored_by = Some(episode.authored_by.to_string());
             intact(&proof.check())?;
             proof.log = self.logged(&episode, &prover.codicils)?;
             Ok(proof)
@@ -100,7 +100,7 @@ impl Store {
     fn finish(&self, mut proof: MessageProof, mut prover: Prover) -> Result<MessageProof> {
         let episode = prover.binder.episode;
         proof.witnesses = self.db.witnesses(episode.episode_id)?;
-        proof.authored_by = Some(episode.authored_by.clone());
+        proof.authored_by = Some(episode.authored_by.to_string());
         intact(&proof.check())?;
         // A reply may be in a context twice, in different parts.
         prover.codicils.sort_by_key(|codicil| codicil.codicil_id);

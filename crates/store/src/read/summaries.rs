@@ -60,9 +60,9 @@ impl EpisodeSummary {
             time: row.time(),
             status: row.status(),
             episode_id: row.episode_id,
-            authored_by: row.authored_by,
+            authored_by: row.authored_by.into(),
             opened_at: row.opened_at,
-            seal: row.seal,
+            seal: row.seal.as_deref().cloned(),
         })
     }
 }

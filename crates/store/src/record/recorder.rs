@@ -47,7 +47,7 @@ impl Batch<'_> {
             self.settings()?.workspace_id.unwrap_or_else(|| DEFAULT_WORKSPACE.into());
         let at = self.now();
         let mut row = EpisodeRow::new(episode_id, author, at);
-        row.workspace_id = Some(workspace_id.clone());
+        row.workspace_id = Some(workspace_id.as_str().into());
         row.conversation = first;
         row.edge = Some(Default::default());
         let key = self.db.insert_episode(row)?;

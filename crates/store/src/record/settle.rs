@@ -29,6 +29,15 @@ impl Batch<'_> {
         self.append(&Event::new(episode_id, audit::CONTEXT_RECORDED, delta), &authored_by).map(drop)
     }
 
+    /// Settles an episode that this batch is unlikely to need again, and hands its head to the database.
+    pub(crate) fn put_away(&self, episode_id: Uuid) -> Result<()> {
+        let Some(key) = self.writing.borrow().get(&episode_id).map(|writing| writing.key) else {
+            return Ok(());
+        };
+        self.settle(episode_id)?;
+        self.db.put_away(key)
+    }
+
     pub(crate) fn settle_all(&self) -> Result<()> {
         let mut episodes =
             Vec::from_iter(self.writing.borrow().iter().map(|(id, writing)| (writing.key, *id)));

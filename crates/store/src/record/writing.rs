@@ -31,7 +31,7 @@ pub(crate) struct Writing {
     audited: Counts,
     /// The entries after those that each agent has been given since its last segment.
     new_inputs: HashMap<Text, Vec<Uuid>>,
-    pub authored_by: String,
+    pub authored_by: Text,
     first_turn: FirstTurn,
     latest_recorded: Option<Timestamp>,
 }

@@ -74,7 +74,7 @@ impl Batch<'_> {
             Some(seal) if !row.awaits_witnesses || seal.capture_posture != posture => {
                 Err(Error::Sealed(episode_id))
             }
-            Some(seal) if self.complete_seal(&row, seal)? => Ok(seal.clone()),
+            Some(seal) if self.complete_seal(&row, seal)? => row.sealed(),
             Some(_) => Err(Error::TooFewWitnesses(episode_id)),
         }
     }
@@ -114,7 +114,7 @@ impl Batch<'_> {
         self.ledger_apart(row, &Written::root_fixed(episode_id, &seal))?;
         let is_complete = self.complete_seal(row, &seal)?;
         self.db.update_episode(row.key, |row| {
-            row.seal = Some(seal.clone());
+            row.seal = Some(seal.clone().into());
             row.awaits_witnesses = !is_complete;
             row.edge = None;
         })?;

@@ -60,7 +60,8 @@ fn check_finds_a_seal_that_was_dated_earlier() {
         }
         let db = ctxseal_db::Db::open(&folder.location()).unwrap();
         let transaction = db.begin_write(&|| ()).unwrap();
-        db.update_episode(db.episode_keys().unwrap()[0], |row| row.seal = Some(seal)).unwrap();
+        db.update_episode(db.episode_keys().unwrap()[0], |row| row.seal = Some(seal.into()))
+            .unwrap();
         transaction.commit().unwrap();
         assert!(failures(&store).contains(&"audit_disagrees"));
     }

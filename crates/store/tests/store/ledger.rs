@@ -1,10 +1,12 @@
 //! The ledger, the deltas and the five-test gate (ASTP §7, §9.1, §12).
 
+use std::sync::Arc;
+
 use astp_core::{
     episode::Operation,
     protocol::{Tampering, audit::Break},
 };
-use ctxseal_db::{Db, EpisodeKey, LedgerRow};
+use ctxseal_db::{Db, Edge, EpisodeKey, LedgerRow};
 use ctxseal_store::*;
 use encoding::sha3;
 use serde_json::json;
@@ -146,14 +148,6 @@ fn check_matches_the_ledger_to_the_nodes() {
         ("UPDATE episodes SET operations = operations + 1", "ledger_disagrees"),
         ("UPDATE ledger SET operations = substr(operations, 1, 20)", "damaged"),
         ("UPDATE segments SET content_hash = zeroblob(32) WHERE episode = 2", "spine_disagrees"),
-        (
-            "UPDATE episodes SET edge = json_set(edge, '$.peaks[0]', hex(zeroblob(32)))",
-            "spine_disagrees",
-        ),
-        (
-            "UPDATE episodes SET edge = json_set(edge, '$.agents.agent.first_input', 0)",
-            "spine_disagrees",
-        ),
         ("UPDATE episodes SET awaits_witnesses = 1", "audit_disagrees"),
         ("UPDATE episodes SET audit_hash = zeroblob(32)", "audit_disagrees"),
         ("UPDATE episodes SET messages = 0", "damaged"),
@@ -161,6 +155,20 @@ fn check_matches_the_ledger_to_the_nodes() {
         let folder = copy();
         folder.sql().execute_batch(edit).unwrap();
         assert!(found_in(&folder).contains(&code), "{edit}: {:?}", found_in(&folder));
+    }
+
+    let edits: [fn(&mut Edge); 2] = [
+        |edge| edge.peaks[0] = sha3("other"),
+        |edge| edge.agents.get_mut("agent").unwrap().first_input = Some(0),
+    ];
+    for edit in edits {
+        let folder = copy();
+        let db = Db::open(&folder.location()).unwrap();
+        let transaction = db.begin_write(&|| ()).unwrap();
+        let key = db.find_episode(still_open).unwrap().unwrap().key;
+        db.update_episode(key, |row| edit(Arc::make_mut(row.edge.as_mut().unwrap()))).unwrap();
+        transaction.commit().unwrap();
+        assert!(found_in(&folder).contains(&"spine_disagrees"));
     }
 
     type Edit = fn(LedgerRow) -> Option<LedgerRow>;

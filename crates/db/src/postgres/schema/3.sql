@@ -3,7 +3,7 @@
 -- Every write of schema 2 begins by reading `at`. So this waits for those under way, and a host that
 -- was left running can store nothing more.
 ALTER TABLE audit RENAME COLUMN at TO written_at;
-ALTER TABLE audit DROP COLUMN chain_key;
+ALTER TABLE audit DROP COLUMN chain_key, ALTER COLUMN chain TYPE bytea USING substr(chain, 1, 16);
 
 ALTER TABLE ledger RENAME TO ledger_2;
 
