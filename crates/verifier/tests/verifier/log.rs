@@ -1,25 +1,13 @@
 //! Documents and exported logs, honest and not.
 
-use std::{collections::HashMap, io};
-
-use astp_context::{
-    ErasureReceipt, ProofOfRecord, Uuid,
-    astp_core::anchor::{Anchor, Leaf, Logged, LoggedErasure, LoggedSeal},
-};
-use ctxseal_verifier::{
-    Expectations, ExportedLog, Fetch, LogAudit, LogVerdict, Policy, Timestamp, VoucherKind,
-    verify_log,
-};
+use astp_context::{ErasureReceipt, ProofOfRecord};
+use ctxseal_verifier::{Expectations, ExportedLog, LogAudit, VoucherKind, verify_log};
 use encoding::sha3;
-use tlog::{
-    Checkpoint, Cosigner, Proof, Signer,
-    rfc6962::{Nodes, Tree, leaf_hash},
-    tiles::Tile,
-};
+use tlog::{Checkpoint, Signer};
 
 use crate::{
     fixture::{Conversation, EPISODE, at, codes, key, verdict},
-    recorder::{Log, anchor, another_seal, before_and_after, erasures, policy, recorder, witness},
+    recorder::{Log, anchor, another_seal, before_and_after, policy, receipt, recorder, witness},
 };
 
 /// The failures of a document under the quorum of both witnesses, and beside `log` if there is one.
@@ -197,16 +185,6 @@ fn a_log_that_was_cut_short_or_forked_is_caught() {
     let mixed = |path: &str| if path == "checkpoint" { honest(path) } else { other(path) };
     let audit = verify_log(mixed, &LogAudit::new(&policy("both"))).unwrap();
     assert_eq!((codes(&audit.failures), audit.sealed), (vec!["bad_log"], Vec::new()));
-}
-
-pub(crate) fn receipt(log: &Log, conversation: &Conversation) -> ErasureReceipt {
-    let (export, mut receipt) = (log.export(conversation), ErasureReceipt::new(None));
-    receipt.entries.extend(
-        export.codicils.iter().flatten().filter_map(|codicil| Some(codicil.tombstone()?.into())),
-    );
-    receipt.messages.extend(export.message_tombstones());
-    receipt.log.erasures = export.log.unwrap().erasures;
-    receipt
 }
 
 #[test]

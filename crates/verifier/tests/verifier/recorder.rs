@@ -6,10 +6,7 @@ use astp_context::{
     ErasureReceipt, ProofOfRecord, Uuid,
     astp_core::anchor::{Anchor, Leaf, Logged, LoggedErasure, LoggedSeal},
 };
-use ctxseal_verifier::{
-    Expectations, ExportedLog, Fetch, LogAudit, LogVerdict, Policy, Timestamp, VoucherKind,
-    verify_log,
-};
+use ctxseal_verifier::{Fetch, LogAudit, LogVerdict, Policy, Timestamp, verify_log};
 use encoding::sha3;
 use tlog::{
     Checkpoint, Cosigner, Proof, Signer,
@@ -17,7 +14,7 @@ use tlog::{
     tiles::Tile,
 };
 
-use crate::fixture::{Conversation, EPISODE, at, codes, key, verdict};
+use crate::fixture::{Conversation, at, key};
 
 pub(crate) fn recorder() -> Signer {
     Signer::new("example.com/log", key(0)).unwrap()
@@ -156,4 +153,14 @@ impl Log {
         audit.kept = since;
         verify_log(self.files(), &audit).unwrap()
     }
+}
+
+pub(crate) fn receipt(log: &Log, conversation: &Conversation) -> ErasureReceipt {
+    let (export, mut receipt) = (log.export(conversation), ErasureReceipt::new(None));
+    receipt.entries.extend(
+        export.codicils.iter().flatten().filter_map(|codicil| Some(codicil.tombstone()?.into())),
+    );
+    receipt.messages.extend(export.message_tombstones());
+    receipt.log.erasures = export.log.unwrap().erasures;
+    receipt
 }
