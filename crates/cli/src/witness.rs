@@ -44,7 +44,7 @@ pub(crate) struct Witness {
     /// Sign only if the proof reaches this root
     #[arg(long, value_name = "HEX", value_parser = verify::root)]
     root: Option<Digest>,
-    /// Where to remember what was signed [default: the key's folder in ~/.ctxseal-witness]
+    /// Where to remember what was signed [default: ~/.ctxseal-witness]
     #[arg(long, value_name = "DIR")]
     state: Option<std::path::PathBuf>,
     #[command(flatten)]
@@ -70,11 +70,11 @@ impl Witness {
             .about(&self.file)?;
         let claim = &signed.record.claim;
         let fingerprint = signed.record.public_key_fingerprint;
-        let folder = self.state.or_else(|| WitnessState::usual_folder(fingerprint));
+        let folder = self.state.or_else(WitnessState::usual_folder);
         let folder = folder.ok_or("you have no home folder, so give --state")?;
         output_file::protect(&folder);
         output.check()?;
-        WitnessState::new(&folder).remember(claim).about(folder.display())?;
+        WitnessState::new(&folder).remember(&signed.record).about(folder.display())?;
         output.json_from(signed.is_secret, |out| {
             Ok(write!(out, "{}", signed.document.trim_end())?)
         })?;

@@ -222,10 +222,9 @@ fn a_witness_signs_one_root_of_an_episode() {
     for key in ["", "--key key.pem.pub"] {
         assert!(sandbox.ok(format!("verify witnessed.json {key}")).contains(&fingerprint));
     }
-    std::fs::rename(
-        sandbox.home().join(".ctxseal-witness").join(fingerprint),
-        sandbox.path("moved"),
-    )
-    .unwrap();
+    std::fs::rename(sandbox.home().join(".ctxseal-witness"), sandbox.path("moved")).unwrap();
+    sandbox.refuses(1, witness("two.json") + " --state moved", "another root");
+    let (of_today, of_0_1) = (format!("moved/{EPISODE}.{fingerprint}"), format!("moved/{EPISODE}"));
+    std::fs::rename(sandbox.path(&of_today), sandbox.path(&of_0_1)).unwrap();
     sandbox.refuses(1, witness("two.json") + " --state moved", "another root");
 }
