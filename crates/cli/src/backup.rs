@@ -88,7 +88,5 @@ fn describe(restored: &Restored, report: &mut Report) {
     }
     let retention = restored.retention.map_or_else(|| "''".into(), |age| format!("'{age}'"));
     report.line("Erasure by age is off, because holds placed since the backup are lost.");
-    report.line(format_args!(
-        "Place them again, then turn it on with: ctxseal config retention {retention}"
-    ));
+    report.line(format_args!("Place them again, then run: ctxseal config retention {retention}"));
 }

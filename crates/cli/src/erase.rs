@@ -26,8 +26,8 @@ const SHORTEST_PIPED_ID: usize = 8;
 #[derive(clap::Args)]
 #[command(after_help = "\
 Example:
-  ctxseal erase --label subject=c-1042 --dry-run
-  ctxseal erase --label subject=c-1042 --authority GDPR-Art17 --request dsr-7 --by privacy-desk")]
+  ctxseal erase --label subject=u-17 --dry-run
+  ctxseal erase --label subject=u-17 --authority GDPR-Art17 --request dsr-7 --by privacy-desk")]
 pub(crate) struct Erase {
     /// The entries and messages, or - to read their ids from standard input
     #[arg(value_name = "ID", conflicts_with_all = ["Selectors", "older_than"])]

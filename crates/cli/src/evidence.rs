@@ -77,7 +77,9 @@ impl Evidence {
         evidence.policy = handover.policy;
         let page = progress::during("drawing", || evidence.page());
         self.output.write(true, |out| Ok(out.write_all(page.as_bytes())?))?;
-        output::note("note: the page holds content, which a later erasure cannot reach");
+        if shown > 0 {
+            output::note("note: the page holds content, which a later erasure cannot reach");
+        }
         match self.output.file() {
             Some(path) => app.report(&summary, |report| {
                 report.line(format_args!("{}: {for_people}", path.display()))

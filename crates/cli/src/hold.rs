@@ -14,7 +14,7 @@ use crate::{
 
 /// Keep episodes from being erased
 #[derive(clap::Subcommand)]
-#[command(after_help = "Example:\n  ctxseal hold add case-31 --label subject=c-1042")]
+#[command(after_help = "Example:\n  ctxseal hold add case-31 --label subject=u-17")]
 pub(crate) enum Hold {
     /// Place a hold on the episodes that the selectors match, now or later
     #[command(after_help = "Example:\n  ctxseal hold add case-31 --since 2026-03-01 --by legal")]
