@@ -43,11 +43,11 @@ fn deep_nesting_is_refused_by_every_reader() {
 #[test]
 fn an_endless_pipe_is_refused_at_its_limit() {
     let sandbox = Sandbox::new();
-    // The cap counts addresses: those of a buffer before and after it doubles, and 128 MiB for the allocator.
-    refused(&sandbox, 128 + 256 + 128 + 64, "record -", "limit of 256 MiB");
-    refused(&sandbox, 128 + 256 + 128 + 64, "arp root -", "limit of 256 MiB");
-    refused(&sandbox, 1024 + 64, "add - --to agent", "limit of 512 MiB");
-    refused(&sandbox, 4096 + 64, "verify -", "limit of 2 GiB");
+    // The cap counts addresses, and so those of a buffer both before and after it doubles.
+    refused(&sandbox, 128 + 256 + 128, "record -", "limit of 256 MiB");
+    refused(&sandbox, 128 + 256 + 128, "arp root -", "limit of 256 MiB");
+    refused(&sandbox, 512 + 1024 + 128, "add - --to agent", "limit of 512 MiB");
+    refused(&sandbox, 2048 + 4096 + 128, "verify -", "limit of 2 GiB");
     for command in ["verify -", "record -", "add - --to agent"] {
         refused(&sandbox, 64, command, "out of memory");
     }
