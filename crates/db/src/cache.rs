@@ -2,9 +2,10 @@
 //!
 //! A transaction that writes locks an episode before it holds it here, so nobody else can change it.
 
-use std::{collections::HashMap, ops::Range};
+use std::ops::Range;
 
 use encoding::{Timestamp, Uuid};
+use hashbrown::HashMap;
 
 use crate::{EntryRow, EpisodeKey, EpisodeRow, ErasureRow, Error, Label, LedgerRow, NodeRow};
 

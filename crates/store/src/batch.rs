@@ -4,7 +4,7 @@ use std::{
     cell::{Cell, RefCell},
     collections::{BTreeMap, HashSet},
     fmt,
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use astp_context::{Timestamp, Uuid};
@@ -14,6 +14,8 @@ use crate::{Error, Notice, Result, Store, clock, record::writing::Writing};
 
 /// How often a batch that loses a race with another host is run in all.
 const MOST_RUNS: u32 = 5;
+/// How often a program that keeps writing removes the keys of contexts that have expired.
+const SWEEP_EVERY: Duration = Duration::from_secs(60);
 
 /// Writes that are stored together, with their audit records, or not at all.
 pub struct Batch<'store> {
@@ -95,7 +97,14 @@ impl Store {
             failed: false.into(),
         };
         let value = write(&batch)?;
+        let is_due = self.swept_at.get().is_none_or(|time| time.elapsed() > SWEEP_EVERY);
+        if let Some(now) = clock::system_time().filter(|_| is_due) {
+            batch.step(|| self.db.sweep_call_keys(now))?;
+        }
         batch.commit(transaction)?;
+        if is_due {
+            self.swept_at.set(Some(Instant::now()));
+        }
         Ok(value)
     }
 }

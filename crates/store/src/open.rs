@@ -1,6 +1,10 @@
 //! Opening, creating and migrating a store.
 
-use std::{cell::Cell, fmt, time::Duration};
+use std::{
+    cell::Cell,
+    fmt,
+    time::{Duration, Instant},
+};
 
 use astp_context::Uuid;
 use ctxseal_db::{Db, Progress, random};
@@ -16,6 +20,8 @@ pub struct Store {
     pub(crate) session_id: Uuid,
     pub(crate) notify: Box<dyn Fn(Notice) + Send>,
     pub(crate) has_warned_of_clock: Cell<bool>,
+    /// When it last removed the keys that had expired.
+    pub(crate) swept_at: Cell<Option<Instant>>,
     /// Whether an erasure was still to be finished when it was opened.
     pub(crate) had_unfinished_erasure: bool,
     /// What [`Self::record_call`] knows of the conversations that it has written to.
@@ -59,6 +65,7 @@ impl Store {
             session_id: random::id(),
             notify: Box::new(drop),
             has_warned_of_clock: false.into(),
+            swept_at: None.into(),
             had_unfinished_erasure: false,
             intake: None,
         };

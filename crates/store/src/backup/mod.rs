@@ -74,6 +74,8 @@ impl Store {
             Err(error) => return Err(error),
         }
         copy(self, &self::folder(folder.as_ref())?, |copy| {
+            // Any write removes the keyed hashes that have expired.
+            copy.batch(|_| Ok::<_, Error>(()))?;
             copy.read(|db| {
                 Ok(Backup {
                     episodes: db.episode_keys()?.len() as u64,

@@ -1,6 +1,6 @@
 //! Reading back what each reply had before it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use astp_context::{
     ChangeTracker, Changes, Outcome, Places, Reply, Role, SealedCall, SeenBy, Text, Timestamp, Uuid,
@@ -11,7 +11,7 @@ use serde::Serialize;
 use super::journal::{self, CHAPTER, Event, Record, misfit};
 use crate::{
     Error, Result, Store, Turn,
-    read::{conversation::conversation, ids::Located},
+    read::{conversation::conversation, episode::Loaded, ids::Located},
 };
 
 /// What a reply had before it.
@@ -115,6 +115,28 @@ impl Calls {
             places.merge(Places::new(&listed).ok_or_else(misfit)?);
         }
         Ok(Self { records, places })
+    }
+
+    /// Checks that the journal is whole, names only the episode's turns, and has each reply's context.
+    pub(crate) fn confirm(db: &Db, episode: &EpisodeRow, loaded: &Loaded) -> Result<()> {
+        let entries = loaded.episode.entries.iter().map(|entry| entry.entry_id);
+        let ids =
+            HashSet::<_>::from_iter(entries.chain(loaded.messages.iter().map(|row| row.node_id)));
+        let fits = |calls: Self| {
+            let turns = calls.records.iter().flat_map(|record| &record.turns);
+            let mut runs =
+                loaded.messages.iter().flat_map(|row| &row.call).flat_map(|call| &call.context);
+            calls.records.len() as u64 == episode.calls
+                && turns.map(|turn| turn.id).all(|id| ids.contains(&id))
+                && runs.all(|&run| calls.places.end_of(run).is_some())
+        };
+        match Self::of(db, episode).map(fits) {
+            Ok(false) | Err(Error::Damaged(_)) => {
+                let id = episode.episode_id;
+                Err(Error::Damaged(format!("the journal of episode {id} does not fit its turns")))
+            }
+            read => read.map(drop),
+        }
     }
 
     /// Visits each reply with its changes, in order, for as long as `visit` says to go on.

@@ -1,9 +1,10 @@
 //! Loading conversations: their episodes, and what is new in their journals.
 
-use std::{collections::HashMap, sync::Arc};
+use std::sync::Arc;
 
 use astp_context::Uuid;
 use ctxseal_db::{Db, EpisodeKey, EpisodeRow, ErasureNote};
+use hashbrown::HashMap;
 
 use super::{
     history::History,

@@ -1,12 +1,10 @@
 //! The rows by which keys lead to conversations, as one batch reads and changes them.
 
-use std::{
-    collections::{HashMap, HashSet},
-    time::Duration,
-};
+use std::time::Duration;
 
 use astp_context::{Timestamp, Uuid};
 use ctxseal_db::{CallKey, Db, EpisodeKey, Place};
+use hashbrown::{HashMap, HashSet};
 
 use super::{history::Few, keys::ContextKeys};
 use crate::Result;

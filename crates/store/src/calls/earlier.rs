@@ -1,9 +1,8 @@
 //! What a store of version 0.1.0 knew of calls and sessions.
 
-use std::collections::HashSet;
-
 use astp_context::{Call, Part, Timestamp};
 use ctxseal_db::{CallKey, Db, EpisodeKey, EpisodeRow, ErasureNote, Place, Track};
+use hashbrown::HashSet;
 
 use super::{
     fingerprint::{Fingerprint, Hasher},

@@ -84,7 +84,10 @@ impl Recording<'_> {
         };
         self.add_labels(first, whose)?;
         if is_live {
-            self.batch.touch(self.conversations[&first].latest().id)?;
+            let now = Some(self.now);
+            self.batch.db.update_episode(self.conversations[&first].latest().key, |row| {
+                row.active_at = now
+            })?;
         }
         Ok(first)
     }

@@ -1,9 +1,8 @@
 //! What the journals of a conversation's episodes say, indexed for the next call.
 
-use std::collections::HashMap;
-
 use astp_context::{Outcome, Role, SealedCall, Text, Timestamp, Uuid};
 use ctxseal_db::ErasureNote;
+use hashbrown::HashMap;
 use smallvec::SmallVec;
 
 use super::{

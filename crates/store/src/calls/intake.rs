@@ -3,7 +3,6 @@
 use std::{
     collections::{BTreeMap, HashMap},
     fmt,
-    time::Instant,
 };
 
 use astp_context::{CallLabels, Uuid};
@@ -39,7 +38,6 @@ pub struct Intake {
     pub(super) unrepeated: HashMap<EpisodeKey, Unrepeated>,
     pub(super) earlier_replies: HashMap<EpisodeKey, EarlierReplies>,
     pub(super) recent_spans: RecentSpans,
-    pub(super) swept_at: Option<Instant>,
 }
 
 /// Where the turns of a transcript go.
@@ -59,7 +57,6 @@ impl Intake {
             unrepeated: HashMap::new(),
             earlier_replies: HashMap::new(),
             recent_spans: RecentSpans::default(),
-            swept_at: None,
         }
     }
 }
@@ -152,7 +149,7 @@ impl fmt::Display for IntakeWarning {
                 "two people used one session id at once, and their subjects came only later, so they share \
                  an episode; give each conversation an id of its own, or send the subject with every call"
             }
-            Self::Erased => "turns from before an erasure were sent again, and were not recorded",
+            Self::Erased => "some turns from before an erasure were sent again, and were left out",
             Self::HeldHistory => {
                 "a call goes on from a response that is not on record, so its history is a gap; record \
                  every call of the conversation"

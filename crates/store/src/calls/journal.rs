@@ -5,15 +5,13 @@
 //! The records form chapters, each of which can be read without the earlier ones: it numbers its places
 //! afresh, and notes again any earlier turn that its calls use. So recording reads only the last chapters.
 
-use std::{
-    collections::{HashMap, HashSet},
-    ops::Range,
-};
+use std::ops::Range;
 
 use astp_context::{ListedPlace, Role, SealedCall, Text, Timestamp, Uuid};
 use ctxseal_db::{
     CallRow, Db, EpisodeKey, EpisodeRow, Handle, Place, Shelf, from_binary, random, to_binary,
 };
+use hashbrown::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use super::fingerprint::{Fingerprint, PartPrint, TurnPrint};

@@ -2,9 +2,8 @@
 //!
 //! A part only ever matches an equal one. Choosing among equals may cost space, and never truth.
 
-use std::collections::{HashMap, HashSet};
-
 use astp_context::Role;
+use hashbrown::{HashMap, HashSet};
 
 use super::{
     fingerprint::Fingerprint,
@@ -97,7 +96,7 @@ impl Matcher<'_> {
             let earlier =
                 next.map_or(end, |next| equal[..end].partition_point(|&slot| slot < next));
             for index in [earlier, end] {
-                let Some(&slot) = equal[..index].last().filter(|slot| !self.used.contains(slot))
+                let Some(&slot) = equal[..index].last().filter(|&slot| !self.used.contains(slot))
                 else {
                     continue;
                 };

@@ -1,8 +1,7 @@
 //! The ways in: one call, or a batch of reports.
 
-use std::collections::HashMap;
-
 use astp_context::{Call, CallLabels, Report, Uuid};
+use hashbrown::HashMap;
 
 use super::{
     fingerprint::Hasher,

@@ -1,12 +1,8 @@
 //! One batch of reports, and loading the conversations that they may concern.
 
-use std::{
-    collections::{HashMap, HashSet},
-    time::{Duration, Instant},
-};
-
 use astp_context::{Call, Excerpt, ParentSpan, Report, Timestamp, Uuid};
 use ctxseal_db::EpisodeKey;
+use hashbrown::{HashMap, HashSet};
 
 use super::{
     conversation::{self, Conversation, Conversations},
@@ -21,8 +17,6 @@ use super::{
     route::{self, CANDIDATES, Routed, Router, SessionKeys},
 };
 use crate::{Batch, Result, holds::Holds};
-
-const SWEEP_EVERY: Duration = Duration::from_secs(60);
 
 /// A report with its keys.
 pub(super) enum Item<'a> {
@@ -226,10 +220,6 @@ impl<'a> Recording<'a> {
     pub(super) fn finish(mut self) -> Result<()> {
         self.apply_earlier_erasures()?;
         self.directory.store(self.batch.db)?;
-        if self.intake.swept_at.is_none_or(|time| time.elapsed() > SWEEP_EVERY) {
-            self.batch.db.sweep_call_keys(self.now)?;
-            self.intake.swept_at = Some(Instant::now());
-        }
         self.intake.cache.put_back(self.conversations);
         Ok(())
     }

@@ -1,8 +1,7 @@
 //! Writing a context as a few runs of places, most of which earlier calls have made.
 
-use std::collections::HashMap;
-
 use astp_context::{ListedPlace, Place, Places, Run};
+use hashbrown::HashMap;
 
 /// A run is taken up only if it covers this share of what is left of the context. A context then has
 /// few runs however often it was edited, and shorter stretches get new places, once.

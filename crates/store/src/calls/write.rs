@@ -78,7 +78,7 @@ impl Recording<'_> {
         }
         let mut recorder = self.batch.recorder(episode_id)?;
         let mut entry = match content {
-            Content::Bytes(bytes) => Prepared::captured(provision, &bytes[..])?,
+            Content::Bytes(bytes) => Prepared::of(provision, bytes)?,
             Content::Missing => Prepared::incomplete(provision)?,
             Content::File(path) => {
                 let opened = File::open(path).and_then(|file| Ok((file.metadata()?.len(), file)));

@@ -86,6 +86,7 @@ fn check_episode(db: &Db, row: &EpisodeRow, report: &mut CheckReport) -> Result<
     if db.labels(row.key)?.len() as u64 != row.label_count {
         report.fail("damaged", format!("episode {id} has lost or gained a label"));
     }
+    report.note(crate::calls::context::Calls::confirm(db, row, &loaded))?;
     let chain = db.chain(&id.to_string())?;
     history::check_episode(db, row, &loaded, &chain, report)?;
     ages::check_episode(db, row, &chain, report)?;

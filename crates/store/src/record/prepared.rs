@@ -25,10 +25,13 @@ pub struct Prepared {
 impl Prepared {
     /// An entry for `content`.
     pub fn captured(provision: Provision, content: impl Into<Vec<u8>>) -> Result<Self> {
-        let content = content.into();
+        Self::of(provision, &content.into())
+    }
+
+    pub(crate) fn of(provision: Provision, content: &[u8]) -> Result<Self> {
         let mut entry = Self::for_length(provision, content.len() as u64)?;
-        entry.content_hash = Some(commit(entry.salt.as_ref(), &content)?);
-        entry.retained = entry.provision.retain.then(|| Compressed::new(&content)).transpose()?;
+        entry.content_hash = Some(commit(entry.salt.as_ref(), content)?);
+        entry.retained = entry.provision.retain.then(|| Compressed::new(content)).transpose()?;
         Ok(entry)
     }
 

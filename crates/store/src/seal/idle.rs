@@ -3,9 +3,8 @@
 use std::time::{Duration, SystemTime};
 
 use astp_context::{Timestamp, Uuid};
-use ctxseal_db::EpisodeRow;
 
-use crate::{Batch, Result, Store, clock::system_time};
+use crate::{Batch, Result, Store};
 
 /// None if that was before 1970.
 fn ago(time: Duration) -> Option<Timestamp> {
@@ -13,12 +12,6 @@ fn ago(time: Duration) -> Option<Timestamp> {
 }
 
 impl Batch<'_> {
-    /// Notes that a turn of this episode has just arrived through a service.
-    pub fn touch(&self, episode_id: Uuid) -> Result<()> {
-        let key = EpisodeRow::get(self.db, episode_id)?.key;
-        self.db.update_episode(key, |row| row.active_at = system_time())
-    }
-
     /// Locks these episodes, and gives those that are still open and have been idle for so long.
     pub fn still_idle(&self, episode_ids: &[Uuid], idle: Duration) -> Result<Vec<Uuid>> {
         let mut rows = self.db.find_episodes(episode_ids)?;
@@ -30,12 +23,12 @@ impl Batch<'_> {
 }
 
 impl Store {
-    /// Up to `limit` open episodes that were last [touched](Batch::touch) `idle` ago, longest idle first.
+    /// Up to `limit` open episodes that a service last wrote to `idle` ago, longest idle first.
     pub fn idle_episodes(&self, idle: Duration, limit: usize) -> Result<Vec<Uuid>> {
         ago(idle).map_or(Ok(Vec::new()), |time| self.db.idle_episodes(time, limit))
     }
 
-    /// How many open episodes were ever [touched](Batch::touch).
+    /// How many open episodes a service has written to.
     pub fn live_episode_count(&self) -> Result<u64> {
         self.db.live_episode_count()
     }

@@ -26,7 +26,7 @@ fn relayed() -> Option<(Folder, Relay, Store)> {
 }
 
 #[test]
-fn the_statements_of_a_batch_do_not_grow_with_its_episodes() {
+fn a_batch_takes_few_statements_however_many_its_episodes() {
     let Some((_folder, relay, mut store)) = relayed() else { return };
     let write = |batch: &Batch, episode| {
         batch.label(episode, &["subject=someone".parse()?], &[])?;
@@ -50,10 +50,14 @@ fn the_statements_of_a_batch_do_not_grow_with_its_episodes() {
         store.batch(|batch| batch.seal_all(&all)).unwrap();
         [new, old, relay.take_count()]
     };
-    let few = costs(2);
-    let [new, old, sealing] = costs(125);
-    assert_eq!([new, old], few[..2]);
-    assert!(new < 20 && old < 20 && sealing < 35, "{new}, {old} and {sealing} statements");
+    // Rows go in lots that double in size, and a seal reads 256 episodes at a time.
+    for (episodes, most_to_seal) in [(2, 30), (125, 30), (1000, 80)] {
+        let [new, old, sealing] = costs(episodes);
+        assert!(
+            new < 20 && old < 20 && sealing < most_to_seal,
+            "{episodes}: {new}, {old}, {sealing}"
+        );
+    }
     assert_sound(&store);
 }
 

@@ -8,6 +8,7 @@ mod late_labels;
 mod long;
 mod repeats;
 mod transcripts;
+mod upkeep;
 
 use std::time::{Duration, SystemTime};
 
