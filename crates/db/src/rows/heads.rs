@@ -66,17 +66,17 @@ impl Db {
         Ok(keys.into_iter().filter_map(|key| Some(cache.held(key)?.row.clone())).collect())
     }
 
-    /// Waits until no other host is writing to these episodes, and keeps them for this transaction.
-    pub fn lock_episodes(&self, keys: &[EpisodeKey]) -> Result<()> {
-        if self.is_shared() { self.hold_all(keys) } else { Ok(()) }
-    }
-
-    /// Loads every episode of the conversations that begin with `firsts`, oldest first, in one statement.
+    /// Loads every episode of the conversations that begin with `firsts`, oldest first, in two statements.
     pub fn conversations(&self, firsts: &[EpisodeKey]) -> Result<Vec<EpisodeRow>> {
         if firsts.is_empty() {
             return Ok(Vec::new());
         }
-        self.hold_where("id = ANY (?1) OR conversation = ANY (?1)", &[&List(firsts)])
+        // Whoever adds an episode holds the first, so the list that follows is whole.
+        let mut rows = self.episodes_at(firsts)?;
+        rows.extend(self.hold_where("conversation = ANY (?1)", &[&List(firsts)])?);
+        rows.sort_by_key(|row| row.key);
+        rows.dedup_by_key(|row| row.key);
+        Ok(rows)
     }
 
     /// Reads an episode without locking it.

@@ -22,7 +22,7 @@ pub(crate) trait Statements {
     /// Runs one statement, which sees every row that was added before it.
     fn run(&self, sql: &str, params: &[Value], visit: &mut Visit) -> Result<()>;
 
-    /// Adds a row. It may wait for the commit, and then go with the others of its table in one statement.
+    /// Adds a row. It may wait for the commit, and then go with the others in one statement.
     fn add(&self, insert: Insert, values: &[Value]) -> Result<()>;
 }
 

@@ -172,8 +172,6 @@ pub(super) fn load(
     firsts: &[EpisodeKey],
     mut known: Conversations,
 ) -> Result<Conversations> {
-    // Whoever adds an episode holds the first, so the list that follows is whole.
-    db.lock_episodes(firsts)?;
     let rows = db.conversations(firsts)?;
     let keys = Vec::from_iter(rows.iter().map(|row| row.key));
     let mut labels = HashMap::<_, _>::from_iter(keys.iter().copied().zip(db.labels_of(&keys)?));

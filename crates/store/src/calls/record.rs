@@ -31,8 +31,8 @@ impl Store {
 }
 
 impl Batch<'_> {
-    /// Records the reports, each in its conversation, and says what became of each. The number of
-    /// statements does not grow with theirs. A report that is refused gives [`Error::Report`].
+    /// Records the reports, each in its conversation, and says what became of each. Thousands take
+    /// hardly more statements than one. A report that is refused gives [`Error::Report`].
     pub fn record_all(&self, intake: &mut Intake, reports: &[Report]) -> Result<Vec<Recorded>> {
         self.step(|| {
             let hasher = Hasher::new(self.db.secret()?);
