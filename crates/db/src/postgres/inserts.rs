@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     Result,
-    sql::{Insert, Rows, Value},
+    sql::{Insert, Value, unsent::Rows},
 };
 
 /// Once this many bytes wait, the server works on them while the writer goes on. Each further lot is twice

@@ -4,12 +4,12 @@
 //! reads rows must not use the same database.
 
 mod table;
-mod unsent;
+pub(crate) mod unsent;
 mod value;
 
 pub(crate) use self::{
     table::{Insert, Row, Table, table},
-    unsent::{Rows, Unsent},
+    unsent::Unsent,
     value::{Column, Json, List, Param, Value, stored_as},
 };
 use crate::{Result, formats::unreadable};
