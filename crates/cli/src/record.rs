@@ -151,6 +151,6 @@ fn describe(outcome: &Outcome, report: &mut Report) {
         }
     }
     if outcome.repeated > 0 {
-        report.field("  recorded before", count(outcome.repeated, "turn", "turns"));
+        report.field("  repeated", count(outcome.repeated, "turn", "turns"));
     }
 }
