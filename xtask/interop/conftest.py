@@ -20,7 +20,8 @@ class Command:
         shutil.copytree(SAMPLES, folder, dirs_exist_ok=True)
 
     def run(self, *arguments, status=0):
-        done = subprocess.run([*self.words, *map(str, arguments)], cwd=self.folder, capture_output=True)
+        at_home = os.environ | {"HOME": str(self.folder)}
+        done = subprocess.run([*self.words, *map(str, arguments)], cwd=self.folder, env=at_home, capture_output=True)
         assert done.returncode == status, done.stdout + done.stderr
         return done.stdout
 
