@@ -21,7 +21,8 @@ class Command:
 
     def run(self, *arguments, status=0):
         at_home = os.environ | {"HOME": str(self.folder)}
-        done = subprocess.run([*self.words, *map(str, arguments)], cwd=self.folder, env=at_home, capture_output=True)
+        words = [*self.words, *map(str, arguments)]
+        done = subprocess.run(words, cwd=self.folder, env=at_home, capture_output=True)
         assert done.returncode == status, done.stdout + done.stderr
         return done.stdout
 
