@@ -53,7 +53,7 @@ fn print(app: &App, episodes: impl Iterator<Item = Result<EpisodeSummary, Error>
     }
     let mut report = Report::default();
     report
-        .heading(&["EPISODE", "TIME", "AUTHOR", "ENTRIES", "MESSAGES", "STATE", "ROOT", "SESSION"]);
+        .heading(&["EPISODE", "TIME", "AUTHOR", "ENTRIES", "SEGMENTS", "STATE", "ROOT", "SESSION"]);
     for (row, episode) in (1..).zip(episodes) {
         let episode = episode?;
         let status = episode.status;
@@ -64,7 +64,7 @@ fn print(app: &App, episodes: impl Iterator<Item = Result<EpisodeSummary, Error>
             &episode.time,
             &episode.authored_by,
             &episode.entries,
-            &episode.messages,
+            &episode.segments,
             &state,
             &or_dash(episode.seal.map(|seal| format!("{:.16}…", seal.episode_root_hash))),
             &or_dash(episode.labels.get("session")),

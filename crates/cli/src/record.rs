@@ -125,11 +125,11 @@ fn warn(warnings: &[String], for_the_rest: &str) {
 }
 
 fn describe(outcome: &Outcome, report: &mut Report) {
-    report.heading(&["EPISODE", "ENTRIES", "MESSAGES", "ROOT"]);
+    report.heading(&["EPISODE", "ENTRIES", "SEGMENTS", "ROOT"]);
     for episode in &outcome.episodes {
         let root =
             episode.episode_root_hash.map_or_else(|| "(open)".into(), |root| root.to_string());
-        report.row(&[&episode.episode_id, &episode.entries, &episode.messages, &root]);
+        report.row(&[&episode.episode_id, &episode.entries, &episode.segments, &root]);
     }
     report.line("");
     let total = |of: fn(&RecordedEpisode) -> u64| outcome.episodes.iter().map(of).sum::<u64>();
