@@ -44,7 +44,12 @@ fn snapshot(name: &str, refs: &[&str]) -> Result<Case> {
 
 pub(super) fn all() -> Result<Vec<Construction>> {
     let leaf = |name, record_ref, stored: Option<&str>, privacy| {
-        let inputs = json!({"record_ref": record_ref, "content_structured_text": stored, "privacy": privacy, "trust_tier": "T1"});
+        let inputs = json!({
+            "record_ref": record_ref,
+            "content_structured_text": stored,
+            "privacy": privacy,
+            "trust_tier": "T1",
+        });
         match Row::new(
             record_ref,
             stored.map_or(HashSource::Nothing, HashSource::StoredStructured),
@@ -67,7 +72,8 @@ pub(super) fn all() -> Result<Vec<Construction>> {
         Construction {
             file: "arp/content",
             specification: "ARP v0, content_hash",
-            rule: "SHA-256(text), or SHA-256(text ‖ \"\\n\" ‖ RFC 8785 of structured) when structured has members",
+            rule: "SHA-256(text), or SHA-256(text ‖ \"\\n\" ‖ RFC 8785 of structured) \
+                   when structured has members",
             cases: [
                 ("nothing", "{}"),
                 ("null members", r#"{"text":null,"structured":null}"#),

@@ -41,8 +41,11 @@ pub(super) fn all() -> Result<Vec<Construction>> {
     let root = |name, manifest: Option<Manifest>| {
         let manifest = manifest.map(|manifest| manifest.hash());
         let inputs = json!({
-            "episode_id": EPISODE, "spine_root": components.spine_root, "signal_manifest_hash": components.signal_manifest_hash,
-            "structural_manifest_hash": components.structural_manifest_hash, "exclusion_hash": components.exclusion_hash,
+            "episode_id": EPISODE,
+            "spine_root": components.spine_root,
+            "signal_manifest_hash": components.signal_manifest_hash,
+            "structural_manifest_hash": components.structural_manifest_hash,
+            "exclusion_hash": components.exclusion_hash,
             "context_manifest_hash": manifest,
         });
         Case::new(
@@ -81,7 +84,8 @@ pub(super) fn all() -> Result<Vec<Construction>> {
         Construction {
             file: "astp/entry",
             specification: "ASTP §5.7.3",
-            rule: "SHA3-256(\"CONTEXT_ENTRY:v1:\" ‖ the twelve sealed fields ‖ HASH|NULL(resolves_entry_hash))",
+            rule: "SHA3-256(\"CONTEXT_ENTRY:v1:\" ‖ the twelve sealed fields \
+                   ‖ HASH|NULL(resolves_entry_hash))",
             cases: entries.collect(),
         },
         Construction {

@@ -43,8 +43,12 @@ fn legacy_seal(version: u64, signals: &[Digest]) -> Result<Case> {
     let signal_set = legacy::signal_manifest_hash(signals);
     let exclusions = legacy::exclusion_hash(&[]);
     let inputs = json!({
-        "spine_algorithm_version": version, "ordering_version": 1, "episode_id": episode_id,
-        "segment_content_hashes": segments.map(|segment| segment.1), "signal_content_hashes": signals, "excluded_content_hashes": [],
+        "spine_algorithm_version": version,
+        "ordering_version": 1,
+        "episode_id": episode_id,
+        "segment_content_hashes": segments.map(|segment| segment.1),
+        "signal_content_hashes": signals,
+        "excluded_content_hashes": [],
     });
     let case = Case::new(
         format_args!("version {version}"),
@@ -151,7 +155,8 @@ pub(super) fn all() -> Result<Vec<Construction>> {
         Construction {
             file: "astp/legacy-seal",
             specification: "ASTP §5.6, §5.7.2",
-            rule: "SHA3-256(\"NODE:\" ‖ spine_root ‖ signal_manifest_hash ‖ exclusion_hash), every hash as hex text",
+            rule: "SHA3-256(\"NODE:\" ‖ spine_root ‖ signal_manifest_hash ‖ exclusion_hash), \
+                   every hash as hex text",
             cases: vec![legacy_seal(0, &[])?, legacy_seal(1, &episode.signals[..2])?],
         },
         Construction {

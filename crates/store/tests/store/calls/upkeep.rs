@@ -17,7 +17,9 @@ fn check_finds_a_damaged_journal_in_an_open_episode() {
         "UPDATE calls SET record = substr(record, 1, 20) WHERE position = 0",
         "UPDATE calls SET record = unhex(hex(record) || '00') WHERE position = 0",
         "UPDATE calls SET record = (SELECT record FROM calls WHERE position = 0)",
-        "UPDATE calls SET record = unhex(replace(hex(record), (SELECT hex(entry_id) FROM entries), hex(zeroblob(16))))",
+        "UPDATE calls SET record = unhex(
+             replace(hex(record), (SELECT hex(entry_id) FROM entries), hex(zeroblob(16)))
+         )",
         "UPDATE episodes SET calls = 3",
     ] {
         let scratch = in_sqlite();
