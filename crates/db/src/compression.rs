@@ -36,7 +36,7 @@ static CONTENT_ENCODER: LazyLock<CDict> = LazyLock::new(|| CDict::create(CONTENT
 static CONTENT_DECODER: LazyLock<DDict> = LazyLock::new(|| DDict::create(CONTENT_PHRASES));
 static SEAL_ENCODER: LazyLock<CDict> = LazyLock::new(|| CDict::create(SEAL_PHRASES, 3));
 static SEAL_DECODER: LazyLock<DDict> = LazyLock::new(|| DDict::create(SEAL_PHRASES));
-/// A negative level only looks for phrases, in a quarter of the time.
+/// A negative level only looks for phrases, which is faster.
 static AUDIT_ENCODER: LazyLock<CDict> = LazyLock::new(|| CDict::create(AUDIT_PHRASES, -1));
 static AUDIT_DECODER: LazyLock<DDict> = LazyLock::new(|| DDict::create(AUDIT_PHRASES));
 

@@ -44,9 +44,10 @@ impl Postgres {
 
 async fn insert_all(session: &mut Session, tables: Vec<Table>) -> Answer<()> {
     // The parts of one statement do not see each other's rows.
-    let (added, replacing) = tables.iter().partition(|(insert, _)| insert.replace_by.is_none());
+    let (added, replacing): (Vec<_>, Vec<_>) =
+        tables.iter().partition(|(insert, _)| insert.replace_by.is_none());
     let mut statements = Vec::new();
-    for tables in <[Vec<&Table>; 2]>::from((added, replacing)) {
+    for tables in [added, replacing] {
         if !tables.is_empty() {
             let values = tables.iter().flat_map(|(insert, rows)| arrays(*insert, rows));
             statements.push((statement(session, &tables).await?, Vec::from_iter(values)));

@@ -177,7 +177,7 @@ pub(super) fn load(
     let mut labels = HashMap::<_, _>::from_iter(keys.iter().copied().zip(db.labels_of(&keys)?));
     let mut behind = HashMap::<_, Vec<_>>::new();
     for row in rows {
-        behind.entry(row.first()).or_insert_with(|| Vec::with_capacity(1)).push(row);
+        behind.entry(row.first()).or_default().push(row);
     }
     let mut loaded = Conversations::new();
 

@@ -6,7 +6,7 @@ use astp_context::{Timestamp, Uuid};
 use ctxseal_db::{CallKey, Db, EpisodeKey, Place};
 use hashbrown::{HashMap, HashSet};
 
-use super::{history::Few, keys::ContextKeys};
+use super::{Few, keys::ContextKeys};
 use crate::Result;
 
 /// How long a key that is made from a whole context is kept.

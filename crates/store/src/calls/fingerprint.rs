@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use astp_context::{Provision, ReplyPart, Role, Uuid};
 use sha2::{Digest, Sha256};
 
-use super::history::Few;
+use super::Few;
 
 /// The first half of a keyed SHA-256.
 pub(crate) type Fingerprint = [u8; 16];

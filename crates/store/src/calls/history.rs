@@ -3,16 +3,13 @@
 use astp_context::{Outcome, Role, SealedCall, Text, Timestamp, Uuid};
 use ctxseal_db::ErasureNote;
 use hashbrown::HashMap;
-use smallvec::SmallVec;
 
 use super::{
+    Few,
     fingerprint::{Fingerprint, PartPrint, TurnPrint},
     journal::{Event, NotedCall, NotedTurn, Record},
     runs::PlaceIndex,
 };
-
-/// A list that nearly always has one item, and then takes no allocation.
-pub(crate) type Few<T> = SmallVec<[T; 1]>;
 
 /// One part of one turn. Slots are in the order of recording.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -31,3 +31,6 @@ mod unfinished;
 mod write;
 mod write_call;
 mod write_excerpt;
+
+/// A list that nearly always has one item, and then takes no allocation.
+pub(crate) type Few<T> = smallvec::SmallVec<[T; 1]>;

@@ -12,7 +12,10 @@ use astp_context::{Violation, entry_hashes};
 use astp_core::protocol::audit::{CLOCK_RESET, verify_chain, verify_clocks};
 use ctxseal_db::{Db, EpisodeRow};
 
-use crate::{Notice, Result, Store, clock, prove::export::full_proof, read::episode::Loaded};
+use crate::{
+    Notice, Result, Store, calls::context::Calls, clock, prove::export::full_proof,
+    read::episode::Loaded,
+};
 
 pub use self::report::{CheckReport, Problem};
 
@@ -86,7 +89,7 @@ fn check_episode(db: &Db, row: &EpisodeRow, report: &mut CheckReport) -> Result<
     if db.labels(row.key)?.len() as u64 != row.label_count {
         report.fail("damaged", format!("episode {id} has lost or gained a label"));
     }
-    report.note(crate::calls::context::Calls::confirm(db, row, &loaded))?;
+    report.note(Calls::confirm(db, row, &loaded))?;
     let chain = db.chain(&id.to_string())?;
     history::check_episode(db, row, &loaded, &chain, report)?;
     ages::check_episode(db, row, &chain, report)?;
